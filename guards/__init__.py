@@ -1,0 +1,1 @@
+"""Decisions. Pure and synchronous: the clock and new ids arrive as arguments."""

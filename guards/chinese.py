@@ -1,0 +1,3 @@
+"""The Chinese for each sentence that goes through `say`."""
+
+CHINESE: dict[str, str] = {}

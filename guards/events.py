@@ -1,0 +1,92 @@
+"""Events and people, apart from how they are stored."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from typing import Literal
+
+Response = Literal["accepted", "declined", "tentative", "needs_action"]
+Scope = Literal["this", "following", "all"]
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """From `start` up to `end`. Both are UTC: Python compares and subtracts other zones by wall clock."""
+
+    start: datetime
+    end: datetime
+
+    def overlaps(self, other: "Span") -> bool:
+        """An instant belongs to the span that starts at it (RFC 4791, 9.9)."""
+        if self.start == other.start:
+            return True
+        return self.start < other.end and other.start < self.end
+
+
+@dataclass(frozen=True, slots=True)
+class When:
+    """Two UTC datetimes, or two dates for an all-day event. `end` is exclusive either way."""
+
+    start: datetime | date
+    end: datetime | date
+
+    @property
+    def all_day(self) -> bool:
+        return not isinstance(self.start, datetime)
+
+    @property
+    def length(self) -> timedelta:
+        return instant(self.end, UTC) - instant(self.start, UTC)
+
+    def span(self, zone: tzinfo) -> Span:
+        return Span(instant(self.start, zone), instant(self.end, zone))
+
+
+def instant(moment: datetime | date, zone: tzinfo) -> datetime:
+    """`moment` in UTC. A date stands for its first moment in `zone`."""
+    if not isinstance(moment, datetime):
+        moment = datetime.combine(moment, time(), zone)
+    return moment.astimezone(UTC)
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    """`email` is in lower case without `mailto:`; an address of another scheme stays a whole URI."""
+
+    email: str
+    name: str = ""
+    response: Response = "needs_action"
+
+
+@dataclass(frozen=True, slots=True)
+class Contact:
+    """Someone the user may mean. One who is known only from an `invitation` is never chosen by name."""
+
+    name: str
+    email: str
+    source: Literal["address_book", "meeting", "invitation"]
+    family: str = ""
+    given: str = ""
+    nicknames: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    """What an event says, apart from its time."""
+
+    title: str = ""
+    location: str = ""
+    description: str = ""
+    organizer: Person | None = None
+    attendees: tuple[Person, ...] = ()
+    reminders: tuple[int, ...] = ()  # minutes before the start
+    private: bool = False
+    transparent: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Occurrence:
+    """`key` is empty for a single event. In a series it names the original slot, in any viewer's zone."""
+
+    key: str
+    when: When
+    details: Details

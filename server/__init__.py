@@ -1,0 +1,1 @@
+"""Puts the guards and the adapters together."""
