@@ -1,0 +1,1 @@
+"""CalDAV and CardDAV: discovery, reads and conditional writes."""

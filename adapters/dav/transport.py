@@ -1,0 +1,220 @@
+"""One request and its reply: sent once, within a deadline and a size limit. Slow to import."""
+
+import copy
+import logging
+import ssl
+import urllib.request
+from collections.abc import Generator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import anyio
+import httpx2
+from caldav.aio import AsyncDAVClient
+from caldav.lib.error import AuthorizationError, RateLimitError
+from caldav.lib.python_utilities import WireBytes
+
+from adapters.dav import urls
+from adapters.dav.replies import Reply, Undelivered, too_large
+from guards.language import say
+from guards.results import Failed
+
+# An assistant's calls come seconds apart, and a new TLS connection costs more than a warm read.
+_POOL = httpx2.Limits(max_connections=10, keepalive_expiry=60)
+
+# Both log addresses and headers, and caldav logs bodies.
+for _name in ("caldav", "httpcore2"):
+    logging.getLogger(_name).setLevel(logging.CRITICAL + 1)
+
+
+class Dropped(Failed):
+    """A kept-alive connection turned out to be closed."""
+
+
+class Transport:
+    """Speaks to one origin. The caller has decided that it may see the password."""
+
+    def __init__(self, origin: str, username: str, password: str, ca_file: Path | None) -> None:
+        self._pool = _pool(origin, ca_file)
+        self._credentials = _Credentials(username, password)
+        self._client = _Client(
+            origin,
+            auth=self._credentials,
+            enable_rfc6764=False,
+            rate_limit_handle=False,
+            features={"http.multiplexing": {"support": "unsupported"}},
+            # Apache and nginx alter the ETag of what they compress.
+            headers={"User-Agent": "Calwarden", "Accept-Encoding": "identity"},
+        )
+
+    async def aclose(self) -> None:
+        await self._pool.aclose()
+
+    async def send(
+        self, method: str, url: str, body: bytes, headers: Mapping[str, str], seconds: float, limit: int
+    ) -> Reply:
+        exchange = _Exchange(self._pool, limit)
+        client: Any = copy.copy(self._client)
+        client.session = exchange
+        try:
+            with anyio.fail_after(seconds), suppress(AuthorizationError, RateLimitError):
+                await client.request(url, method, WireBytes(body), headers)
+        except (OSError, httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+            raise exchange.failure(error, urls.host(url), seconds) from None
+        return exchange.reply
+
+
+class _Client(AsyncDAVClient):
+    MAX_REDIRECTS = 0
+
+    def _create_session(self) -> None:
+        """Its own session reads without limit and follows a GET anywhere, so each request brings one."""
+
+    def _prepare_request(self, url: str, method: str, body: str, headers: Mapping[str, str] | None) -> Any:
+        """The body is only wanted here for a log line, which fails on an object that is not UTF-8."""
+        return super()._prepare_request(url, method, "(body)" if body else "", headers)
+
+
+class _Credentials(httpx2.Auth):
+    """Basic from the first request (Yahoo never challenges), and Digest once nothing else is offered."""
+
+    def __init__(self, username: str, password: str) -> None:
+        self._digest = httpx2.DigestAuth(username, password)
+        self._scheme: httpx2.Auth = httpx2.BasicAuth(username, password)
+
+    def sign(self, request: httpx2.Request) -> None:
+        next(self._scheme.auth_flow(request))
+
+    def learn(self, request: httpx2.Request, response: httpx2.Response) -> None:
+        """Keep a Digest challenge for the next request. Whether there is one is the caller's choice."""
+        if asks_for_digest(response.status_code, response.headers):
+            response.request = request
+            flow: Generator[httpx2.Request, httpx2.Response, None] = self._digest.auth_flow(request)
+            next(flow)
+            # A challenge that cannot be met leaves the 401 to speak for itself.
+            with suppress(StopIteration, ValueError, NotImplementedError, httpx2.ProtocolError):
+                flow.send(response)
+                self._scheme = self._digest
+
+
+def asks_for_digest(status: int, headers: Mapping[str, str]) -> bool:
+    offered = headers.get("www-authenticate", "").lower()
+    return status == 401 and "digest " in offered and "basic realm" not in offered
+
+
+class _Exchange:
+    """The session for one request. It keeps the body from caldav, which logs any that is not XML."""
+
+    reply: Reply
+
+    def __init__(self, pool: httpx2.AsyncHTTPTransport, limit: int) -> None:
+        self._pool = pool
+        self._limit = limit
+        self._dialled = self._sent = self._answered = False
+
+    async def request(
+        self, method: str, url: str, headers: dict[str, str], auth: _Credentials, data: bytes | None, **_: Any
+    ) -> httpx2.Response:
+        request = httpx2.Request(method, url, headers=headers, content=data, extensions={"trace": self._note})
+        if request.url.host.endswith(".localhost"):  # never left to a resolver: RFC 6761, 6.3
+            request.extensions = {**request.extensions, "sni_hostname": request.url.host}
+            request.url = request.url.copy_with(host="localhost")
+        auth.sign(request)
+        response = await self._pool.handle_async_request(request)
+        self._answered = True
+        try:
+            body = await self._read(response)
+        finally:
+            with anyio.CancelScope(shield=True):
+                await response.aclose()
+        auth.learn(request, response)
+        self.reply = Reply(url, response.status_code, dict(response.headers), body)
+        return _Status(response.status_code)
+
+    async def _read(self, response: httpx2.Response) -> bytes:
+        chunks, size = [], 0
+        async for chunk in response.aiter_bytes():
+            size += len(chunk)
+            if size > self._limit:
+                raise too_large(self._limit)
+            chunks.append(chunk)
+        return b"".join(chunks)
+
+    async def _note(self, event: str, info: dict[str, Any]) -> None:
+        if event.endswith("connect_tcp.started"):
+            self._dialled = True
+        elif event.endswith("send_request_headers.started") and info["request"].method != b"CONNECT":
+            self._sent = True
+
+    def failure(self, error: BaseException, host: str, seconds: float) -> Failed:
+        if isinstance(error, TimeoutError):
+            kind = Failed if self._sent else Undelivered
+            message = say(
+                "The calendar server {host} timed out after {seconds} seconds. "
+                "Check the network and try again.",
+                host=host,
+                seconds=f"{seconds:g}",
+            )
+            return kind("unreachable", message)
+        if not self._sent:
+            return Undelivered("unreachable", _why_no_connection(error, host))
+        message = say(
+            "The calendar server {host} broke off or sent no valid reply. Check the network and try again.",
+            host=host,
+        )
+        return (Failed if self._dialled or self._answered else Dropped)("unreachable", message)
+
+
+class _Status(httpx2.Response):
+    reason = ""
+
+
+def _why_no_connection(error: BaseException | None, host: str) -> str:
+    while error is not None:
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return say(
+                "The TLS certificate of {host} is not trusted, has expired or is for another name. "
+                "Check the address; for a private CA, give its certificate as ca_file.",
+                host=host,
+            )
+        if isinstance(error, ssl.SSLError):
+            return say(
+                "No TLS connection to {host} could be agreed. Check that it serves HTTPS on that port.",
+                host=host,
+            )
+        error = error.__cause__ or error.__context__
+    return say(
+        "The calendar server {host} could not be reached. Check the address, the network "
+        "and that the server is running.",
+        host=host,
+    )
+
+
+def _pool(origin: str, ca_file: Path | None) -> httpx2.AsyncHTTPTransport:
+    if origin.startswith("http://"):
+        # Never through a proxy, which would read the password. An empty context spares loading the CAs.
+        return httpx2.AsyncHTTPTransport(verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), limits=_POOL)
+    trust = _trust(ca_file)
+    try:
+        return httpx2.AsyncHTTPTransport(verify=trust, limits=_POOL, proxy=proxy_for(origin))
+    except (ValueError, ImportError, httpx2.InvalidURL):
+        message = say("The proxy in HTTPS_PROXY cannot be used. Give an http:// or https:// proxy, or none.")
+        raise Undelivered("not_configured", message) from None
+
+
+def proxy_for(origin: str) -> str | None:
+    if urls.is_loopback(origin) or urllib.request.proxy_bypass(urls.host(origin)):
+        return None
+    proxy = urllib.request.getproxies().get("https")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+def _trust(ca_file: Path | None) -> ssl.SSLContext:
+    if ca_file is None:
+        return httpx2.create_ssl_context()
+    try:
+        return ssl.create_default_context(cafile=ca_file)
+    except OSError:
+        message = say("{file} holds no readable PEM certificate. Correct ca_file.", file=ca_file)
+        raise Undelivered("not_configured", message) from None

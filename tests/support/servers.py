@@ -1,0 +1,112 @@
+"""The four servers: where each keeps things, and how it gets a new user."""
+
+import hashlib
+import pickle
+import re
+import uuid
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+import httpx2
+
+from adapters.radicale import local_radicale
+from tests.support.accounts import NAMESPACES, Account, Calendar
+
+PASSWORD = "correct-horse"
+SCRIPTS = Path(__file__).parents[2] / ".ci" / "servers"
+
+
+class Server:
+    schedules = True
+    default_calendar = "calendar"
+
+    def __init__(self, url, folder):
+        self.url = url
+        self.folder = folder
+        # No keep-alive: Cyrus ties a connection to its first user.
+        self.http = httpx2.Client(trust_env=False, timeout=60, headers={"Connection": "close"})
+
+    def new_account(self):
+        account = Account(self, f"u{uuid.uuid4().hex[:10]}", PASSWORD)
+        self.add_user(account)
+        return account
+
+
+class Radicale(Server):
+    name = "radicale"
+    schedules = False
+    calendar_home = card_home = "{user}/"
+
+    def add_user(self, account):
+        with (self.folder / "users").open("a") as users:
+            users.write(f"{account.username}:{account.password}\n")
+        account.must("PROPFIND", account.home)
+
+    def share(self, calendar, account, writable, url=None):
+        url = url or f"{account.home}{calendar.owner.username}/"
+        share = {"PathOrToken": httpx2.URL(url).path}
+        terms = {
+            "PathMapped": httpx2.URL(calendar.url).path,
+            "User": account.username,
+            "Permissions": "rw" if writable else "r",
+            "Enabled": "true",
+            "Hidden": "false",
+        }
+        steps = [
+            (calendar.owner, "create", share | terms),
+            (account, "enable", share),
+            (account, "unhide", share),
+        ]
+        for user, action, form in steps:
+            user.must(
+                "POST",
+                f"{self.url}.sharing/v1/map/{action}",
+                str(httpx2.QueryParams(form)),
+                {"Content-Type": "application/x-www-form-urlencoded"},
+            )
+        return url
+
+    def hand_over(self, calendar, account):
+        """Radicale reads its rights only at start-up, but a share can be made at any time."""
+        owner = self.new_account()
+        source = f"{owner.home}calendar/"
+        self.files(calendar.source).rename(self.files(source))
+        self.share(Calendar(calendar.name, source, owner, source), account, False, calendar.url)
+        return Calendar(calendar.name, calendar.url, owner, source)
+
+    def files(self, url):
+        return self.folder / "collections" / "collection-root" / url.removeprefix(self.url)
+
+    def plant(self, calendar, name, data):
+        """Radicale rewrites or hides a file as it reads it, unless its cache already has an entry."""
+        folder = self.files(calendar.source)
+        cache = folder / ".Radicale.cache" / "item"
+        cache.mkdir(parents=True, exist_ok=True)
+        text = data.decode(errors="replace")
+        uid = re.search(r"^UID:(.*?)\r?$", text, re.MULTILINE)
+        key = hashlib.sha256(f"radicale=3.3.1;vobject={version('vobject')};".encode() + data).hexdigest()
+        entry = (key, uid[1] if uid else name, f'"{key}"', text, "VCALENDAR", "VEVENT", -(2**40), 2**40)
+        (cache / name).write_bytes(pickle.dumps(entry))
+        (folder / name).write_bytes(data)
+
+
+class Xandikos(Server):
+    name = "xandikos"
+    calendar_home = "{user}/calendars/"
+    card_home = "{user}/contacts/"
+    inbox = "{user}/inbox/"
+
+    def add_user(self, account):
+        account.must(
+            "PROPPATCH",
+            f"{self.url}{account.username}/",
+            f"<propertyupdate {NAMESPACES}><set><prop><C:calendar-user-address-set>"
+            f"<href>mailto:{account.email}</href></C:calendar-user-address-set></prop></set></propertyupdate>",
+        )
+
+
+@contextmanager
+def radicale(folder):
+    with local_radicale(folder, {}) as url:
+        yield Radicale(url, folder)
