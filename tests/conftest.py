@@ -1,8 +1,11 @@
 """Servers last for the session, and every test gets a new account on them."""
 
+from contextlib import closing
+
 import pytest
 
 from tests.support import servers
+from tests.support.proxy import Proxy
 
 
 @pytest.fixture(scope="session")
@@ -16,6 +19,50 @@ def radicale(tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="session")
+def xandikos(tmp_path_factory):
+    with servers.xandikos(tmp_path_factory.mktemp("xandikos")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def cyrus():
+    return servers.Cyrus()
+
+
+@pytest.fixture(scope="session")
+def davical():
+    return servers.Davical()
+
+
 @pytest.fixture
 def account(radicale):
     return radicale.new_account()
+
+
+@pytest.fixture(params=servers.available())
+def any_account(request):
+    return request.getfixturevalue(request.param).new_account()
+
+
+@pytest.fixture(params=[name for name in servers.available() if name != "radicale"])
+def scheduling_account(request):
+    """On each server that delivers invitations. Its `guest` is someone to invite."""
+    return request.getfixturevalue(request.param).new_account()
+
+
+@pytest.fixture(params=[name for name in servers.available() if name != "xandikos"])
+def sharing_account(request):
+    """On each server where `add_shared_calendar` works."""
+    return request.getfixturevalue(request.param).new_account()
+
+
+@pytest.fixture
+def proxy(request, tmp_path_factory):
+    """In front of the server of whichever account the test takes."""
+    kinds = ("any_account", "scheduling_account", "sharing_account")
+    account = request.getfixturevalue(
+        next((kind for kind in kinds if kind in request.fixturenames), "account")
+    )
+    with closing(Proxy(account.url, tmp_path_factory.mktemp("proxy"))) as proxy:
+        yield proxy

@@ -17,6 +17,8 @@ VERSION = (DAV + "sync-token", APPLE + "getctag")
 # Radicale reads every object to work out either of those, but only looks at the files' times for this.
 RADICALE_VERSION = (DAV + "getlastmodified",)
 
+# Its bind and unbind cover collections too, so someone who may only write events has neither.
+_CYRUS = "{http://cyrusimap.org/ns/}"
 _NOT_FOR_EVENTS = {
     CALDAV + "schedule-inbox",
     CALDAV + "schedule-outbox",
@@ -61,9 +63,9 @@ def rights(entry: Entry, *, owned: bool, radicale: bool) -> Rights:
     write = everything or DAV + "write" in held or (radicale and DAV + "write-content" in held)
     return Rights(
         read=everything or DAV + "read" in held,
-        create=write or DAV + "bind" in held,
+        create=write or DAV + "bind" in held or _CYRUS + "add-resource" in held,
         edit=write or DAV + "write-content" in held,
-        delete=write or DAV + "unbind" in held,
+        delete=write or DAV + "unbind" in held or _CYRUS + "remove-resource" in held,
     )
 
 

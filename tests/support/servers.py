@@ -1,8 +1,11 @@
 """The four servers: where each keeps things, and how it gets a new user."""
 
 import hashlib
+import os
 import pickle
 import re
+import subprocess
+import sys
 import uuid
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -14,6 +17,7 @@ from adapters.radicale import local_radicale
 from tests.support.accounts import NAMESPACES, Account, Calendar
 
 PASSWORD = "correct-horse"
+STARTED = "DAV_TEST_SERVERS"  # the folder of a running Cyrus and DAViCal
 SCRIPTS = Path(__file__).parents[2] / ".ci" / "servers"
 
 
@@ -104,9 +108,74 @@ class Xandikos(Server):
             f"<propertyupdate {NAMESPACES}><set><prop><C:calendar-user-address-set>"
             f"<href>mailto:{account.email}</href></C:calendar-user-address-set></prop></set></propertyupdate>",
         )
+        account.must("DELETE", f"{account.home}calendar/")
+
+
+class Scripted(Server):
+    """Started by .ci/servers/with-servers, and given users by the script of its name."""
+
+    def __init__(self):
+        folder = Path(os.environ[STARTED]) / self.name
+        super().__init__((folder / "url").read_text().strip(), folder)
+
+    def script(self, action, *arguments):
+        subprocess.run([SCRIPTS / self.name, action, self.folder, *arguments], check=True)
+
+    def add_user(self, account):
+        self.script("add-user", account.username, account.password)
+
+    def grant(self, calendar, account, writable):
+        name = calendar.url.split("/")[-2]
+        access = "write" if writable else "read"
+        self.script("share", calendar.owner.username, name, account.username, access)
+        return name
+
+
+class Cyrus(Scripted):
+    name = "cyrus"
+    default_calendar = "Default"
+    calendar_home = "dav/calendars/user/{user}/"
+    card_home = "dav/addressbooks/user/{user}/"
+    inbox = "dav/calendars/user/{user}/Inbox/"
+
+    def share(self, calendar, account, writable):
+        return f"{account.home}{calendar.owner.username}.{self.grant(calendar, account, writable)}/"
+
+
+class Davical(Scripted):
+    name = "davical"
+    calendar_home = card_home = "{user}/"
+    inbox = "{user}/.in/"
+
+    def share(self, calendar, account, writable):
+        self.grant(calendar, account, writable)
+        return f"{account.home}{calendar.owner.username}/"
+
+
+def available():
+    return ["radicale", "xandikos", *(["cyrus", "davical"] if os.environ.get(STARTED) else [])]
 
 
 @contextmanager
 def radicale(folder):
     with local_radicale(folder, {}) as url:
         yield Radicale(url, folder)
+
+
+@contextmanager
+def xandikos(folder):
+    (folder / "data").mkdir()
+    command = [
+        sys.executable,
+        "-P",
+        Path(__file__).with_name("xandikos_server.py"),
+        folder / "data",
+        PASSWORD,
+    ]
+    with (
+        (folder / "log").open("wb") as log,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log) as process,
+    ):
+        port = process.stdout.readline().strip()
+        assert port, (folder / "log").read_text()
+        yield Xandikos(f"http://127.0.0.1:{int(port)}/", folder)
