@@ -1,0 +1,63 @@
+"""The times of day that a phrase may mean, and the instants that a clock time may be."""
+
+from collections.abc import Container
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from guards.times.phrase import Clock, Doubt, Part, Phrase, Unreadable
+
+WINDOWS: dict[Part, tuple[int, int]] = {
+    "before dawn": (0, 6),
+    "morning": (5, 12),
+    "lunchtime": (11, 14),
+    "afternoon": (12, 18),
+    "dusk": (17, 20),
+    "evening": (18, 24),
+    "late night": (22, 24),
+}
+# The hours that each part can name. From 24 on they are the next day's: 晚上12点, "tonight at 1".
+_HOURS: dict[Part, Container[int]] = {
+    "before dawn": range(8),
+    "morning": range(13),
+    "lunchtime": range(10, 15),
+    "afternoon": range(12, 24),
+    "dusk": range(16, 21),
+    "evening": range(16, 29),
+    "late night": {*range(5), *range(21, 29)},
+}
+
+
+def find_times(clock: Clock, phrase: Phrase) -> list[timedelta]:
+    """Each reading of `clock`, as wall-clock time since the day began."""
+    if clock.hour > 24 or abs(clock.minute) > 59 or clock.second > 59:
+        raise Unreadable("impossible")
+    hours = _hours(clock, phrase)
+    if phrase.part:
+        hours = [h for hour in hours for h in (hour, hour + 24) if h in _HOURS[phrase.part]]
+    if not hours or (clock.hour == 24 and (clock.minute > 0 or clock.second)):
+        raise Unreadable("impossible")
+    return [
+        timedelta(hours=hour, minutes=clock.minute, seconds=clock.second) for hour in dict.fromkeys(hours)
+    ]
+
+
+def _hours(clock: Clock, phrase: Phrase) -> list[int]:
+    hour = clock.hour
+    if clock.style == "midnight":
+        return [24, 0] if phrase.dated else [24]
+    if clock.style == "am":
+        return [hour % 12] if hour <= 12 else []
+    if clock.style == "pm":
+        return [hour % 12 + 12] if 0 < hour < 24 else []
+    if not 1 <= hour <= 12 or (clock.style == "24h" and not phrase.part):
+        return [hour]
+    if hour == 12:
+        return [12, 0] if phrase.part else [12, 24]
+    return [hour, hour + 12]
+
+
+def find_instants(wall: datetime, zone: tzinfo) -> tuple[list[datetime], set[Doubt]]:
+    """When clocks in `zone` show `wall`; where they skip it, the times either side of the gap (PEP 495)."""
+    first, second = (wall.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
+    if first == second:
+        return [first], set()
+    return [first, second], {"repeated" if first < second else "skipped"}

@@ -1,0 +1,191 @@
+"""The days that a phrase may mean."""
+
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from typing import Literal
+
+from dateutil.relativedelta import relativedelta
+
+from guards.times.phrase import YEARS, Doubt, Phrase, Unreadable
+
+Purpose = Literal["read", "match", "plan"]
+
+DAY = timedelta(days=1)
+WEEK = timedelta(weeks=1)
+_JUST_PASSED = timedelta(days=60)
+
+
+@dataclass(frozen=True)
+class Days:
+    first: date
+    count: int = 1
+
+    def each(self) -> list[date]:
+        return [self.first + DAY * n for n in range(self.count)]
+
+    def __contains__(self, day: date) -> bool:
+        return 0 <= (day - self.first).days < self.count
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    """A time alone falls on `anchor`. For an `ending` that is the start's day, and "Friday" follows it."""
+
+    today: date
+    anchor: date
+    purpose: Purpose
+    ending: bool
+
+    @property
+    def origin(self) -> date:
+        return self.anchor if self.ending else self.today
+
+
+def find_days(phrase: Phrase, view: Viewpoint) -> tuple[list[Days], set[Doubt]]:
+    claims = [claim for claim in (_by_date(phrase, view), *_by_count(phrase, view.today)) if claim]
+    if not claims:
+        return _by_name(phrase, view), set()
+    if phrase.weekend and (len(claims) > 1 or phrase.weeks is None or phrase.weekday is not None):
+        raise Unreadable
+    narrowest, *others = sorted(claims, key=lambda claim: claim[0].count)
+    if narrowest[0].count > 1 and (others or phrase.weekday is not None):
+        raise Unreadable
+    if phrase.which:
+        others.append(_by_name(phrase, view))
+    agreed = [
+        days
+        for days in narrowest
+        if phrase.weekday in (None, days.first.weekday())
+        and all(any(days.first in wider for wider in claim) for claim in others)
+    ]
+    if agreed:
+        return agreed, {"order"} if phrase.swappable and len(agreed) > 1 else set()
+    rivals = [days for claim in others for days in claim if days.count == 1]
+    if phrase.weekday is not None and not rivals:
+        rivals = [Days(_weekday_from(days.first - 3 * DAY, phrase.weekday)) for days in narrowest]
+    return narrowest + rivals, {"contradiction"}
+
+
+def _by_count(phrase: Phrase, today: date) -> list[list[Days]]:
+    claims = []
+    if phrase.days is not None:
+        claims.append(Days(today + DAY * phrase.days))
+    if phrase.months_on is not None:
+        claims.append(Days(today + relativedelta(months=phrase.months_on)))
+    if phrase.stretch is not None:
+        first = today + DAY * min(phrase.stretch, 0)
+        claims.append(Days(first, phrase.stretch if phrase.stretch > 0 else 1 - phrase.stretch))
+    if phrase.weeks is not None:
+        monday = _monday(today) + WEEK * phrase.weeks
+        if phrase.weekday is not None:
+            claims.append(Days(monday + DAY * phrase.weekday))
+        else:
+            claims.append(Days(monday + 5 * DAY, 2) if phrase.weekend else Days(monday, 7))
+    return [[days] for days in claims]
+
+
+def _by_name(phrase: Phrase, view: Viewpoint) -> list[Days]:
+    if phrase.weekend:
+        if phrase.weekday is not None:
+            raise Unreadable
+        return [
+            Days(day, 2)
+            for day in sorted({_weekday_from(view.today + DAY, 5), _monday(view.today) + 12 * DAY})
+        ]
+    if phrase.weekday is None:
+        return [Days(view.anchor)]
+    return [Days(day) for day in sorted(_weekdays(phrase.weekday, phrase.which, view))]
+
+
+def _weekdays(weekday: int, which: str | None, view: Viewpoint) -> set[date]:
+    today = view.today
+    this_week = _monday(today) + DAY * weekday
+    if which == "next":
+        soonest = _weekday_from(today + DAY, weekday)
+        # Few would call tomorrow "next Monday", though it is in next week.
+        return {soonest, soonest + WEEK if soonest == today + DAY else this_week + WEEK}
+    if which == "last":
+        return {_weekday_from(today - WEEK, weekday), this_week - WEEK}
+    if which == "this":
+        coming = _weekday_from(today, weekday)
+        return {coming} if today.weekday() >= 5 else {coming, this_week}
+    coming = _weekday_from(view.origin, weekday)
+    if coming == today and view.purpose != "read" and not view.ending:
+        return {coming, coming + WEEK}
+    return {coming}
+
+
+def _by_date(phrase: Phrase, view: Viewpoint) -> list[Days]:
+    if phrase.swappable:
+        plain = replace(phrase, swappable=None)
+        return _by_date(plain, view) + _by_date(replace(plain, month=phrase.day, day=phrase.month), view)
+    year, month = _year_and_month(phrase, view.today)
+    if month is None and year is not None:
+        if phrase.said - {"year", "years", "zones"}:
+            raise Unreadable
+        return [_whole(date(year, 1, 1), relativedelta(years=1))]
+    if month is None:
+        return [] if phrase.day is None else [Days(day) for day in _without_month(phrase.day, view)]
+    if phrase.day is not None:
+        days = [date(year, month, phrase.day)] if year else _without_year(month, phrase.day, view)
+        return [Days(day) for day in days]
+    this_month = replace(view, today=view.today.replace(day=1), anchor=view.anchor.replace(day=1))
+    firsts = [date(year, month, 1)] if year else _without_year(month, 1, this_month)
+    return [_whole(first, relativedelta(months=1)) for first in firsts]
+
+
+def _year_and_month(phrase: Phrase, today: date) -> tuple[int | None, int | None]:
+    if {"year", "years"} <= phrase.said or (
+        phrase.months is not None and {"year", "years", "month"} & phrase.said
+    ):
+        raise Unreadable
+    if phrase.year is not None and phrase.year not in YEARS:
+        raise Unreadable("year")
+    if phrase.months is not None:
+        day = today + relativedelta(months=phrase.months)
+        return day.year, day.month
+    return phrase.year if phrase.years is None else today.year + phrase.years, phrase.month
+
+
+def _without_year(month: int, day: int, view: Viewpoint) -> list[date]:
+    origin = view.origin
+    # 29 February can be eight years away.
+    past, coming = _around(origin, [(origin.year + step, month, day) for step in range(-8, 9)])
+    just_passed = origin - past <= _JUST_PASSED
+    if view.ending:
+        return [past if just_passed and past.year == origin.year else coming]
+    nearest = past if origin - past < coming - origin else coming
+    if view.purpose == "read":
+        return [nearest]
+    if view.purpose == "match":
+        return sorted({nearest, coming})
+    return [past, coming] if just_passed else [coming]
+
+
+def _without_month(day: int, view: Viewpoint) -> list[date]:
+    origin = view.origin
+    months = [origin + relativedelta(months=step) for step in range(-2, 3)]
+    past, coming = _around(origin, [(month.year, month.month, day) for month in months])
+    if view.ending or past.month != origin.month or (view.purpose == "plan" and origin - past > WEEK):
+        return [coming]
+    return [past, coming]
+
+
+def _around(origin: date, numbers: list[tuple[int, int, int]]) -> tuple[date, date]:
+    """The last of these dates before `origin` and the first from it on, leaving out any that do not exist."""
+    real = [day for year, month, n in numbers if (day := date(year, month, 1) + DAY * (n - 1)).month == month]
+    if not real:
+        raise Unreadable("impossible")
+    return max(day for day in real if day < origin), min(day for day in real if day >= origin)
+
+
+def _whole(first: date, length: relativedelta) -> Days:
+    return Days(first, (first + length - first).days)
+
+
+def _monday(day: date) -> date:
+    return day - DAY * day.weekday()
+
+
+def _weekday_from(day: date, weekday: int) -> date:
+    return day + DAY * ((weekday - day.weekday()) % 7)

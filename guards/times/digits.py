@@ -1,0 +1,89 @@
+"""The grammar of dates and times in digits: ISO 8601 and its everyday relatives."""
+
+import re
+from datetime import timedelta
+
+from guards.times.phrase import Clock, Phrase, Unreadable, rule
+
+_SECONDS = r":(?P<second>\d\d)(?:[.,]\d{1,9})?"
+# Zones had offsets with seconds into the twentieth century.
+_OFFSET = r"(?P<offset>z|(?:\+(?:0\d|1[0-4])|-(?:0\d|1[0-2]))(?::?[0-5]\d(?::(?!00)[0-5]\d)?)?)(?![:\d])"
+_MERIDIEM = r" ?(?P<half>[ap])\.? ?m\.?"
+
+
+def _date(found: re.Match[str]) -> Phrase:
+    return Phrase(year=int(found["year"]), month=int(found["month"]), day=int(found["day"]))
+
+
+def _either_order(found: re.Match[str]) -> Phrase:
+    month, day = sorted((int(found[1]), int(found["second"])))
+    year = found.groupdict().get("year")
+    swappable = month != day and day <= 12
+    if swappable:
+        month, day = int(found[1]), int(found["second"])
+    return Phrase(year=int(year) if year else None, month=month, day=day, swappable=swappable or None)
+
+
+def _offset(text: str | None) -> timedelta | None:
+    if text is None:
+        return None
+    digits = text[1:].replace(":", "").ljust(6, "0")
+    size = timedelta(hours=int(digits[:2]), minutes=int(digits[2:4]), seconds=int(digits[4:]))
+    return -size if text[0] == "-" else size
+
+
+def _iso_time(found: re.Match[str]) -> Phrase:
+    parts = found.groupdict()
+    clock = Clock(int(found["hour"]), int(found["minute"] or 0), int(parts.get("second") or 0), "24h")
+    return Phrase(clock=clock, offset=_offset(found["offset"]))
+
+
+def _typed_time(found: re.Match[str]) -> Phrase:
+    """Two digits before a colon are the 24-hour clock, as in ISO 8601; one digit leaves it open."""
+    parts = found.groupdict()
+    numbers = int(found["hour"]), int(found["minute"] or 0), int(parts.get("second") or 0)
+    if half := parts.get("half"):
+        return Phrase(clock=Clock(*numbers, "am" if half == "a" else "pm"))
+    if "." in found[0]:
+        return Phrase(clock=Clock(*numbers, "bare"))
+    return Phrase(clock=Clock(*numbers, "24h" if len(found["hour"]) == 2 else "open"))
+
+
+def _date_without_year(found: re.Match[str]) -> Phrase:
+    if int(found["second"]) <= 12 or int(found[1]) > 12:
+        raise Unreadable
+    return _either_order(found)
+
+
+def mark_offset(text: str) -> str:
+    """After a date, `15:00-05:00` ends in an offset where `03:00-05:00` is a range."""
+    found = re.fullmatch(r"(\d{4}-\d\d-\d\d) (\d\d:\d\d)-(\d\d:\d\d)", text)
+    if found and "03:00" <= found[3] <= min(found[2], "10:00"):
+        return text.replace(" ", "t")
+    return text
+
+
+RULES = [
+    rule(r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)[日号]?", _date),
+    rule(r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)", _date),
+    rule(r"(\d{4})[-/](\d\d?)", lambda found: Phrase(year=int(found[1]), month=int(found[2]))),
+    rule(r"(\d\d?)([-/.])(?P<second>\d\d?)\2(?P<year>\d{4})", _either_order),
+    rule(r"(\d\d?)[/.](\d\d?)[日号]", lambda found: Phrase(month=int(found[1]), day=int(found[2]))),
+    rule(r"(\d\d?)/(?P<second>\d\d?)", _either_order),
+    rule(r"^(0\d)-(?P<second>\d\d)", _date_without_year),
+    rule(rf"(?<=\d)t(?P<hour>\d\d?):(?P<minute>\d\d)(?:{_SECONDS})?(?: ?{_OFFSET})?", _iso_time),
+    rule(rf"(?<=\d)t(?P<hour>\d\d)(?:(?P<minute>\d\d)(?P<second>\d\d)?)?(?:{_OFFSET})?", _iso_time),
+    rule(rf"(?P<hour>\d\d?):(?P<minute>\d\d){_SECONDS} ?{_OFFSET}", _iso_time),
+    rule(rf"(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?:{_SECONDS})?)?{_MERIDIEM}", _typed_time),
+    rule(rf"(?P<hour>\d\d?):(?P<minute>\d\d)(?:{_SECONDS})?", _typed_time),
+    rule(r"(?P<hour>\d\d?)\.(?P<minute>\d\d)", _typed_time),
+    rule(
+        rf"(?=[z+]|(?<= )-\d{{4}}(?![-/.年])){_OFFSET}", lambda found: Phrase(offset=_offset(found["offset"]))
+    ),
+]
+
+# Tried after the words of both languages, which may claim the number.
+LEFTOVERS = [
+    rule(r"\d{4}", lambda found: Phrase(year=int(found[0]))),
+    rule(r"\d\d?", lambda found: Phrase(clock=Clock(int(found[0]), style="bare"))),
+]

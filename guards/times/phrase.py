@@ -1,0 +1,89 @@
+"""What a phrase says, before it is laid on a calendar."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Literal
+
+MAX_LENGTH = 200
+YEARS = range(1900, 2201)
+
+Part = Literal["before dawn", "morning", "lunchtime", "afternoon", "dusk", "evening", "late night"]
+Fault = Literal["words", "impossible", "year", "backwards"]
+Doubt = Literal["offset", "contradiction", "order", "zone", "skipped", "hour", "day", "repeated", "rough"]
+
+
+class Unreadable(Exception):
+    def __init__(self, fault: Fault = "words") -> None:
+        super().__init__(fault)
+        self.fault = fault
+
+
+@dataclass(frozen=True)
+class Clock:
+    """`minute` is negative in "quarter to four". A `bare` number might be no time at all."""
+
+    hour: int
+    minute: int = 0
+    second: int = 0
+    style: Literal["24h", "am", "pm", "open", "bare", "midnight"] = "open"
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Each field is None where the words are silent. The plural ones count from today."""
+
+    year: int | None = None
+    month: int | None = None
+    day: int | None = None
+    swappable: bool | None = None  # 03/04
+    years: int | None = None
+    months: int | None = None
+    weeks: int | None = None
+    days: int | None = None
+    months_on: int | None = None  # "in 2 months" is a day, where "next month" is a month
+    stretch: int | None = None  # "the next 3 days"; negative for past days
+    weekday: int | None = None
+    weekend: bool | None = None
+    which: str | None = None  # English "this", "next" or "last" before a weekday
+    part: Part | None = None
+    clock: Clock | None = None
+    from_now: timedelta | None = None
+    offset: timedelta | None = None
+    zones: tuple[str, ...] | None = None
+    rough: bool | None = None
+
+    @property
+    def said(self) -> set[str]:
+        return {name for name, value in vars(self).items() if value is not None}
+
+    @property
+    def dated(self) -> bool:
+        return bool(self.said - {"part", "clock", "offset", "zones", "rough"})
+
+    def __add__(self, other: "Phrase") -> "Phrase":
+        """Saying one thing twice is refused: keeping either would be reading the phrase in part."""
+        if self.said & other.said:
+            raise Unreadable
+        return replace(self, **{name: getattr(other, name) for name in other.said})
+
+
+Meaning = Phrase | Callable[[re.Match[str]], Phrase]
+Rule = tuple[re.Pattern[str], Meaning]
+
+
+def rule(pattern: str, meaning: Meaning) -> Rule:
+    """A rule never ends inside a Latin word or a number."""
+    return re.compile(rf"(?:{pattern})(?!(?<=[a-z])[a-z]|(?<=\d)\d)", re.ASCII), meaning
+
+
+def counted(amount: float, unit: str) -> Phrase:
+    """So many minutes, hours, days, weeks, months or years from now."""
+    if unit in ("minute", "hour"):
+        return Phrase(from_now=timedelta(minutes=amount * (60 if unit == "hour" else 1)))
+    if amount != int(amount):
+        raise Unreadable
+    if unit in ("day", "week"):
+        return Phrase(days=int(amount) * (7 if unit == "week" else 1))
+    return Phrase(months_on=int(amount) * (12 if unit == "year" else 1))

@@ -1,0 +1,90 @@
+"""The stretch of time that a read covers, or in which an event is looked for."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from guards.events import Span, When, instant
+from guards.language import say
+from guards.results import Question, Unclear
+from guards.times.days import DAY, WEEK
+from guards.times.readings import Reading, Readings, backwards, offer
+from guards.times.resolving import Setting, read, read_end
+
+_YEAR = 366 * DAY
+
+
+def read_range(
+    start: str | None, end: str | None, *, zone: ZoneInfo, now: datetime, searching: bool = False
+) -> Span:
+    """Raises Unclear with every question. `searching` widens the default to a year either way."""
+    setting = Setting(zone, now, "read", anchor=now)
+    start, end = (start or "").strip(), (end or "").strip()
+    if not start:
+        return _without_start(end, setting, searching)
+    try:
+        first = _settle(read("start", start, setting))
+    except Unclear as unclear:
+        raise Unclear(*unclear.questions, *_questions_of_end(end, setting)) from None
+    if end:
+        return Span(first.span.start, _until(end, first, setting))
+    if first.kind != "instant":
+        return first.span
+    day = first.span.start.astimezone(first.zone).date()
+    return Span(first.span.start, instant(day + DAY, first.zone))
+
+
+def read_match(text: str, *, zone: ZoneInfo, now: datetime) -> list[Span]:
+    """Where to look for an event: several spans where the events themselves can settle the reading."""
+    readings = read("match_date", text, Setting(zone, now, "match", anchor=now))
+    if readings.must_ask:
+        raise Unclear(readings.question())
+    return sorted({reading.span for reading in readings.each}, key=lambda span: (span.start, span.end))
+
+
+def _settle(readings: Readings) -> Reading:
+    if readings.sole is None:
+        raise Unclear(readings.question())
+    return readings.sole
+
+
+def _without_start(end: str, setting: Setting, searching: bool) -> Span:
+    today = setting.now.astimezone(setting.zone).date()
+    usual = When(today - _YEAR, today + _YEAR + DAY) if searching else When(today, today + WEEK)
+    span = usual.span(setting.zone)
+    if not end:
+        return span
+    until = _settle(read("end", end, setting.after(setting.now))).span.end
+    if until <= span.start:
+        raise Unclear(
+            Question("start", "missing", say("The end is in the past. From when should the search run?"))
+        )
+    return Span(span.start, until)
+
+
+def _until(text: str, first: Reading, setting: Setting) -> datetime:
+    begin = first.span.start
+    end = read_end(text, first, setting)
+    later = [reading for reading in end.each if reading.span.end > begin]
+    if not later:
+        next_day = () if end.dated else read("end", text, setting.after(begin).next_day()).each
+        raise Unclear(backwards(offer((r for r in next_day if r.span.end > begin), setting.zone)))
+    until = _settle(end.only(later)).span.end
+    if first.kind in ("times", "days") and until != first.span.end:
+        question = say("The start is a range that has another end. When should it end?")
+        raise Unclear(
+            Question(
+                "end", "invalid", question, offer([Reading.at(first.span.end, setting.zone)], setting.zone)
+            )
+        )
+    return until
+
+
+def _questions_of_end(text: str, setting: Setting) -> list[Question]:
+    """What is wrong with the end whatever the start turns out to be."""
+    if not text:
+        return []
+    try:
+        end = read("end", text, setting.after(setting.now))
+    except Unclear as unclear:
+        return list(unclear.questions)
+    return [end.question()] if end.dated and end.must_ask else []
