@@ -42,8 +42,9 @@ _COMPOUNDS = re.compile(
 _AS_SURNAME = dict(
     re.findall(
         r"(\w+):(\S+)",
-        "曾:zeng 单:shan 区:ou 仇:qiu 解:xie 查:zha 朴:piao 盖:ge,gai 缪:miao 翟:zhai 乐:yue,le 覃:qin,tan 沈:shen"
-        " 种:chong 秘:bi 繁:po 召:shao 折:she 员:yun 柏:bai,bo 尉迟:yuchi 万俟:moqi 长孙:zhangsun 澹台:tantai",
+        "曾:zeng 单:shan 区:ou 仇:qiu 解:xie 查:zha 朴:piao 盖:ge,gai 缪:miao 翟:zhai 乐:yue,le 沈:shen"
+        " 覃:qin,tan 种:chong 秘:bi 繁:po 召:shao 折:she 员:yun 柏:bai,bo"
+        " 尉迟:yuchi 万俟:moqi 长孙:zhangsun 澹台:tantai",
     )
 )
 _ALSO_READ = {"乐": "yue", "朝": "zhao", "长": "chang", "重": "chong", "行": "hang", "茜": "xi", "柏": "bo"}
@@ -207,6 +208,8 @@ def _is_part(words: Words, joined: str, name: _Name) -> bool:
         return False
     if joined in name.words or any(joined == a + b for form in name.forms for a, b in pairwise(form)):
         return True
+    if len(set(words)) < len(words):  # Li Li is not every Li
+        return False
     rest = [word for word in words if word not in name.words]
     initials = {word[0] for word in name.words - set(words) if word.isascii()}
     return len(rest) < len(words) and initials.issuperset(rest)
@@ -250,12 +253,14 @@ def _in_latin_letters(words: Words, people: list[Contact]) -> dict[Contact, _Fit
         families = _spellings(stem, surname=True)
         return {person: _Fit.PART for person in latin if not _name(person).families.isdisjoint(families)}
     sounds = _sounds(stem) if len(stem) > 1 else set()
-    return {
-        person: _Fit.PART
-        for person in latin
-        for sound in sounds
-        if (fit := _fit((sound,), _name(person))) is not None and fit <= _Fit.PART
-    }
+    # 李娜 has a surname, so she is Na Li and only sounds like Lina Holm.
+    enough = _Fit.KNOWN_AS if stem[0] in _SURNAMES else _Fit.PART
+    fits = {}
+    for person in latin:
+        found = [fit for sound in sounds if (fit := _fit((sound,), _name(person))) is not None]
+        if found and min(found) <= _Fit.PART:
+            fits[person] = _Fit.PART if min(found) <= enough else _Fit.ALIKE
+    return fits
 
 
 def _resemblance(words: Words, name: _Name) -> _Fit | None:

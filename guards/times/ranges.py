@@ -8,7 +8,7 @@ from guards.language import say
 from guards.results import Question, Unclear
 from guards.times.days import DAY, WEEK
 from guards.times.readings import Reading, Readings, backwards, offer
-from guards.times.resolving import Setting, read, read_end
+from guards.times.resolving import Setting, read, read_end, read_next_day
 
 _YEAR = 366 * DAY
 
@@ -64,19 +64,17 @@ def _without_start(end: str, setting: Setting, searching: bool) -> Span:
 def _until(text: str, first: Reading, setting: Setting) -> datetime:
     begin = first.span.start
     end = read_end(text, first, setting)
+    if first.kind in ("times", "days"):
+        if all(reading.span.end != first.span.end for reading in end.each):
+            question = say("The start is a range that has another end. When should it end?")
+            options = offer([Reading.at(first.span.end, setting.zone)], setting.zone)
+            raise Unclear(Question("end", "invalid", question, options))
+        return first.span.end
     later = [reading for reading in end.each if reading.span.end > begin]
     if not later:
-        next_day = () if end.dated else read("end", text, setting.after(begin).next_day()).each
-        raise Unclear(backwards(offer((r for r in next_day if r.span.end > begin), setting.zone)))
-    until = _settle(end.only(later)).span.end
-    if first.kind in ("times", "days") and until != first.span.end:
-        question = say("The start is a range that has another end. When should it end?")
-        raise Unclear(
-            Question(
-                "end", "invalid", question, offer([Reading.at(first.span.end, setting.zone)], setting.zone)
-            )
-        )
-    return until
+        next_day = [] if end.dated else read_next_day(end, begin, setting)
+        raise Unclear(backwards(offer(next_day, setting.zone)))
+    return _settle(end.only(later)).span.end
 
 
 def _questions_of_end(text: str, setting: Setting) -> list[Question]:

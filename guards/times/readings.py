@@ -92,7 +92,8 @@ class Readings:
         return replace(self, each=self.each + other.each, doubts=self.doubts | other.doubts | {doubt})
 
     def question(self) -> Question:
-        return Question(self.field, "ambiguous", self._sentence(), offer(self.each, self.zone))
+        each = map(_last_day, self.each) if self.field == "end" else self.each
+        return Question(self.field, "ambiguous", self._sentence(), offer(each, self.zone))
 
     def _sentence(self) -> str:
         text = quoted(self.text)
@@ -111,6 +112,13 @@ class Readings:
         }
         inexact = say("“{text}” is not an exact time. Which time is meant?", text=text)
         return next((sentence for doubt, sentence in sentences.items() if doubt in self.doubts), inexact)
+
+
+def _last_day(reading: Reading) -> Reading:
+    """A range of days is no answer to a question about the end."""
+    if reading.kind != "period":
+        return reading
+    return Reading("day", When(reading.when.end - DAY, reading.when.end), reading.zone)
 
 
 def unreadable(field: str, text: str, fault: Fault) -> Question:

@@ -13,6 +13,7 @@ from guards.times.phrase import Clock, Doubt, Part, Phrase, Unreadable
 from guards.times.readings import Reading, Readings, unreadable
 from guards.times.scanning import scan
 
+_MIDNIGHT = Clock(0, style="24h")
 _HALF_DAY = timedelta(hours=12)
 
 
@@ -39,6 +40,8 @@ def read(field: str, text: str, setting: Setting) -> Readings:
     doubts: set[Doubt] = set()
     try:
         first, last = scan(text, ending=setting.ending)
+        if setting.all_day and not (last or setting.ending) and first.dated and first.clock == _MIDNIGHT:
+            first = replace(first, clock=None, offset=None)  # how programs write a date
         found = _range(first, last, setting, doubts) if last else _single(first, setting, doubts)
         if not all(reading.in_known_years(setting.zone) for reading in found):
             raise Unreadable("year")
@@ -54,8 +57,6 @@ def read(field: str, text: str, setting: Setting) -> Readings:
 def _single(phrase: Phrase, setting: Setting, doubts: set[Doubt]) -> list[Reading]:
     if phrase.from_now is not None:
         return [_from_now(phrase, phrase.from_now, setting)]
-    if setting.all_day and not setting.ending and phrase.dated and phrase.clock == Clock(0, style="24h"):
-        phrase = replace(phrase, clock=None, offset=None)  # how programs write a date
     if not phrase.clock and (
         not (phrase.dated or phrase.part) or (phrase.offset is not None and not phrase.zones)
     ):
@@ -195,4 +196,13 @@ def read_end(text: str, start: Reading, setting: Setting) -> Readings:
     if said.zones or said.offset is not None:
         return end
     there = read("end", text, replace(setting, zone=start.zone))
-    return end.only(there.each).plus(end, "hour") if end.has_time else end.only(there.each)
+    return end.only(there.each).plus(end, "hour") if end.each[0].kind == "instant" else end.only(there.each)
+
+
+def read_next_day(end: Readings, begin: datetime, setting: Setting) -> list[Reading]:
+    """An end that is a time alone, on the day after the start's."""
+    try:
+        readings = read("end", end.text, setting.after(begin).next_day()).each
+    except Unclear:  # the day after the last that can be named
+        return []
+    return [reading for reading in readings if reading.span.end > begin]

@@ -4,12 +4,12 @@ from datetime import datetime, timedelta
 
 from guards.events import When
 from guards.language import say
-from guards.results import Option, Unclear
+from guards.results import Option
 from guards.times.clocks import find_instants
 from guards.times.days import DAY, WEEK
 from guards.times.draft import MINUTE, Draft, Timing, lengths
 from guards.times.readings import Reading, Readings, backwards, offer
-from guards.times.resolving import read
+from guards.times.resolving import read_next_day
 from guards.times.wording import describe, name_days, name_part
 
 _HOUR = timedelta(hours=1)
@@ -120,7 +120,7 @@ def _agreed(draft: Draft, end: Readings, begin: datetime, length: timedelta) -> 
     """With a length as well, the end only has to allow it."""
     zone, finish = draft.setting.zone, begin + length
     by_length = Reading.at(finish, zone)
-    readings = end.each if end.dated else (*end.each, *_next_day(draft, end, begin))
+    readings = end.each if end.dated else (*end.each, *read_next_day(end, begin, draft.setting))
     if not any(r.span.start < finish <= r.span.end or r.span.end == finish for r in readings):
         question = say(
             "The end and the length disagree: {minutes} minutes gives {when}."
@@ -140,7 +140,7 @@ def _finish(draft: Draft, end: Readings, begin: datetime) -> datetime | None:
     zone = draft.setting.zone
     later = end.only(reading for reading in end.each if reading.span.end > begin)
     if not later.each:
-        next_day = [] if end.dated else [r for r in _next_day(draft, end, begin) if r.span.end > begin]
+        next_day = [] if end.dated else read_next_day(end, begin, draft.setting)
         draft.questions.append(backwards(offer(next_day or [Reading.at(begin + _HOUR, zone)], zone)))
     elif not later.sole:
         draft.questions.append(later.question())
@@ -154,10 +154,3 @@ def _finish(draft: Draft, end: Readings, begin: datetime) -> datetime | None:
     else:
         return later.sole.span.end
     return None
-
-
-def _next_day(draft: Draft, end: Readings, begin: datetime) -> tuple[Reading, ...]:
-    try:
-        return read("end", end.text, draft.setting.after(begin).next_day()).each
-    except Unclear:  # the day after the last that can be named
-        return ()

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from guards.events import When, instant
@@ -10,7 +10,7 @@ from guards.language import say
 from guards.results import Option, Question, Unclear
 from guards.times.all_day import settle_all_day
 from guards.times.days import DAY
-from guards.times.draft import MINUTE, Draft, Timing, lengths
+from guards.times.draft import MINUTE, Draft, Timing
 from guards.times.phrase import YEARS
 from guards.times.readings import Reading, Readings
 from guards.times.resolving import Setting, read, read_end
@@ -64,7 +64,9 @@ def read_timing(
 def _read_start(draft: Draft, text: str, end: str, all_day: bool | None) -> None:
     current = draft.current
     if current:
-        draft.setting = replace(draft.setting, anchor=instant(current.start, draft.setting.zone))
+        zone = draft.setting.zone
+        anchor = datetime.combine(current.start, time(12), zone) if current.all_day else current.start
+        draft.setting = replace(draft.setting, anchor=instant(anchor, zone))
     elif draft.awaits_event:
         draft.setting = replace(draft.setting, anchor=_QUIET_DAY)
     if not text:
@@ -135,7 +137,7 @@ def _read_duration(draft: Draft, minutes: int | None) -> None:
         draft.duration = minutes * MINUTE
     else:
         question = say("An event cannot have that length. How many minutes should it last?")
-        draft.ask("duration_minutes", "invalid", question, lengths())
+        draft.ask("duration_minutes", "invalid", question)
 
 
 def _is_all_day(draft: Draft, all_day: bool | None) -> bool | None:
