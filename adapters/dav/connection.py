@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
@@ -24,7 +25,10 @@ _IGNORES_CONDITIONS = re.compile(r"/SOGo/dav/|://[^/]+/dav/[^/]+%40[^/]+/|://([^
 
 
 class Connection:
-    """Making one does no work and cannot fail: a bad address is reported by the first request."""
+    """Making one does no work and cannot fail: a bad address is reported by the first request.
+
+    `via` is where the demo's server listens this time, so that its addresses can stay the same.
+    """
 
     def __init__(
         self,
@@ -35,11 +39,13 @@ class Connection:
         ca_file: Path | None = None,
         allow_http: bool = False,
         timeout: float = 20,
+        via: str | None = None,
     ) -> None:
         self._address = url
         self._login = (username, password, ca_file)
         self._allow_http = allow_http
         self._timeout = timeout
+        self._via = via
         self._transports: dict[str, Transport] = {}
         # What has been learnt about the server so far.
         self.honours_conditions = True
@@ -95,13 +101,20 @@ class Connection:
         from adapters.dav.transport import Transport
 
         self.permit(url)
-        origin = urls.origin(url)
+        target = self._route(url)
+        if "Destination" in headers:
+            headers = {**headers, "Destination": self._route(headers["Destination"])}
+        origin = urls.origin(target)
         if origin not in self._transports:
             self._transports[origin] = Transport(origin, *self._login)
         if _IGNORES_CONDITIONS.search(url):
             self.honours_conditions = False
         seconds, limit = (self._timeout * BULK_TIMEOUTS, BULK_BYTES) if bulk else (self._timeout, REPLY_BYTES)
-        return await self._transports[origin].send(method, url, body, headers, seconds, limit)
+        reply = await self._transports[origin].send(method, target, body, headers, seconds, limit)
+        return replace(reply, url=url)
+
+    def _route(self, url: str) -> str:
+        return urls.origin(self._via) + url.removeprefix(urls.origin(url)) if self._via else url
 
     async def read(
         self, method: str, url: str, body: bytes, headers: Mapping[str, str], *, bulk: bool = False

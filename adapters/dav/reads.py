@@ -85,8 +85,12 @@ async def _get(connection: Connection, url: str) -> Reply:
     return await connection.read("GET", url, b"", {"Cache-Control": "no-cache"})
 
 
+def _is_object(reply: Reply) -> bool:
+    return reply.status == 200 and not reply.is_page and b"BEGIN:" in reply.body[:1000].upper()
+
+
 def _stored(url: str, reply: Reply) -> Stored:
-    if reply.status != 200 or reply.is_page or b"BEGIN:" not in reply.body[:1000].upper():
+    if not _is_object(reply):
         raise refusal(reply)
     return Stored(url, _strong(reply.headers.get("etag", "")), reply.body)
 
@@ -112,6 +116,11 @@ async def _check_served(connection: Connection, collection_url: str) -> None:
     reply = await propfind(connection, collection_url, [DAV + "resourcetype"])
     if reply.status in _GONE:  # the calendar may have gone with its objects
         reply = await propfind(connection, urls.parent(collection_url), [DAV + "resourcetype"])
+    _expect_listing(reply)
+
+
+def _expect_listing(reply: Reply) -> None:
+    """Even an empty collection lists itself."""
     if not list(Multistatus(reply)):
         raise garbled()
 
@@ -150,13 +159,12 @@ async def _salvage(connection: Connection, collection_url: str, url: str) -> Sto
         reply = await _get(connection, url)
         if reply.status in _GONE:
             result = None
-        elif reply.status < 400 or reply.status in _OUTAGES:
+        elif reply.status in _OUTAGES or _is_object(reply):
             return _stored(url, reply)
     except Unreadable:
         pass
     # Blame the object only while its calendar answers.
-    if not list(Multistatus(await propfind(connection, collection_url, [DAV + "resourcetype"]))):
-        raise garbled()
+    _expect_listing(await propfind(connection, collection_url, [DAV + "resourcetype"]))
     return result
 
 
@@ -189,12 +197,11 @@ async def _sync(connection: Connection, collection_url: str, since: str) -> List
 async def _list(connection: Connection, collection_url: str) -> Listing:
     reply = await propfind(connection, collection_url, [_ETAG], depth=1, bulk=True)
     etags: dict[str, str] = {}
-    page = Multistatus(reply)
-    if _gather(page, collection_url, etags, set()):
+    if _gather(Multistatus(reply), collection_url, etags, set()):
         message = say("The calendar server lists only part of a calendar. Ask its administrator to list all.")
         raise Failed("refused", message)
-    if not etags and not list(page):  # even an empty calendar lists itself
-        raise garbled()
+    if not etags:
+        _expect_listing(reply)
     return Listing(etags, frozenset(), whole=True, token="")
 
 

@@ -94,7 +94,7 @@ def too_large(limit: int) -> Unreadable:
         "refused",
         say(
             "The calendar server's reply is too large (over {megabytes} MB). "
-            "Split the calendar, or hide it in the configuration.",
+            "Remove large attachments, or split the calendar.",
             megabytes=limit // 1_000_000,
         ),
     )

@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import re
 import ssl
 import urllib.request
 from collections.abc import Generator, Mapping
@@ -21,7 +22,8 @@ from guards.language import say
 from guards.results import Failed
 
 # An assistant's calls come seconds apart, and a new TLS connection costs more than a warm read.
-_POOL = httpx2.Limits(max_connections=10, keepalive_expiry=60)
+# More than six at once overflow the backlog of Radicale's own server, which costs a second.
+_POOL = httpx2.Limits(max_connections=6, keepalive_expiry=60)
 
 # Both log addresses and headers, and caldav logs bodies.
 for _name in ("caldav", "httpcore2"):
@@ -99,8 +101,8 @@ class _Credentials(httpx2.Auth):
 
 
 def asks_for_digest(status: int, headers: Mapping[str, str]) -> bool:
-    offered = headers.get("www-authenticate", "").lower()
-    return status == 401 and "digest " in offered and "basic realm" not in offered
+    offered = re.findall(r"(?:^|,)\s*(basic|digest)\b", headers.get("www-authenticate", "").lower())
+    return status == 401 and set(offered) == {"digest"}
 
 
 class _Exchange:
