@@ -61,9 +61,10 @@ class Proxy:
     def __init__(self, upstream, folder):
         self.requests = []
         self.tls = self.ca_file = None
+        self.keep_alive = False  # a client retries a read on a kept connection, which would hide a rule
         self._upstream = urlsplit(upstream)
         self._folder = folder
-        self._base = "http://127.0.0.1"
+        self.host = "127.0.0.1"  # or any name under .localhost
         self._rules = []
         self._holds = []
         self._lock = threading.Lock()
@@ -73,7 +74,7 @@ class Proxy:
 
     @property
     def origin(self):
-        return f"{self._base}:{self.port}"
+        return f"{'https' if self.tls else 'http'}://{self.host}:{self.port}"
 
     @property
     def url(self):
@@ -95,7 +96,7 @@ class Proxy:
         authority.cert_pem.write_to_path(self.ca_file)
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         authority.issue_cert(host, *also).configure_cert(self.tls)
-        self._base = f"https://{host}"
+        self.host = host
 
     def rule(self, action, method=None, *, path="", containing=b"", skip=0, times=1):
         """Let `action(request, forward)` answer. An older rule wraps a newer one.
@@ -269,8 +270,6 @@ class _Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    """One request a connection, so that a rule for one request is never hidden by a client's retry."""
-
     def __init__(self, proxy, connection, *args):
         self.proxy = proxy
         # A client may hang up, be killed or distrust the certificate.
@@ -285,7 +284,9 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(headers.get("content-length", 0)))
         response = self.proxy.receive(Request(self.command, self.path, headers, body))
         if isinstance(response, Response):
-            fields = {"connection": "close", "content-length": len(response.body), **response.headers}
+            self.close_connection = not self.proxy.keep_alive
+            fields = {"content-length": len(response.body), **response.headers}
+            fields["connection"] = "close" if self.close_connection else "keep-alive"
             head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
             response = [f"HTTP/1.1 {response.status} -\r\n{head}\r\n".encode("latin-1") + response.body]
         for chunk in response or ():

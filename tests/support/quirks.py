@@ -47,8 +47,10 @@ def suffixed_etags(proxy):
     _alter_etag_header(proxy, lambda etag: etag[:-1] + '-gzip"')
 
 
-def conditions_ignored(proxy):
-    """SOGo, Zimbra and Posteo, though nothing here lets a client recognise one of them."""
+def conditions_ignored(proxy, recognisable=True):
+    """SOGo, Zimbra and Posteo. It is under Posteo's name that a client can recognise it."""
+    if recognisable:
+        proxy.host = "posteo.localhost"
 
     def action(request, forward):
         headers = {name: value for name, value in request.headers.items() if not name.startswith("if-")}

@@ -1,0 +1,18 @@
+import pytest
+
+from adapters.dav.connection import Connection
+
+
+@pytest.fixture
+async def connect():
+    """connect(account), or connect(account, proxy) to go through it. Any argument can be overridden."""
+    opened = []
+
+    def open_connection(account, proxy=None, **overrides):
+        settings = {"url": (proxy or account).url, "username": account.username, "password": account.password}
+        opened.append(Connection(**settings | {"ca_file": proxy and proxy.ca_file} | overrides))
+        return opened[-1]
+
+    yield open_connection
+    for connection in opened:
+        await connection.aclose()

@@ -1,0 +1,70 @@
+import pytest
+
+from adapters.dav import urls, writes
+from adapters.dav.discovery import calendars, discover
+from adapters.dav.reads import changes, fetch, multiget
+from guards.results import Failed
+from tests.support.objects import event
+from tests.support.quirks import QUIRKS, conditions_ignored, no_challenge
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.mark.parametrize("quirk", QUIRKS)
+async def test_a_calendar_is_read_whole_and_written_despite_the_quirk(any_account, proxy, connect, quirk):
+    work = any_account.add_calendar("Work")
+    for name in "abcde":
+        any_account.put(work, event(uid=name), f"{name}.ics")
+    QUIRKS[quirk](proxy)
+    connection = connect(any_account, proxy)
+    (calendar,) = await calendars(connection, await discover(connection))
+    assert urls.host(calendar.url).startswith("p12-") is (quirk == "home_on_another_host")
+    assert connection.honours_conditions is (quirk != "conditions_ignored")
+
+    listing = await changes(connection, calendar.url, "")
+    found = await multiget(connection, calendar.url, list(listing.etags))
+    assert listing.whole
+    assert {urls.last_segment(url): stored.data for url, stored in found.items()} == any_account.objects(work)
+
+    first, second = [await fetch(connection, calendar.url + name) for name in ("a.ics", "b.ics")]
+    assert (
+        await writes.replace(connection, first.url, first.etag, event("New", uid="a"))
+    ).outcome == "accepted"
+    assert (await writes.delete(connection, second.url, second.etag)).outcome == "accepted"
+    assert b"SUMMARY:New" in any_account.objects(work)["a.ics"]
+    assert await fetch(connection, second.url) is None
+
+    later = await changes(connection, calendar.url, listing.token)
+    assert later.etags[first.url] != listing.etags[first.url]
+    assert second.url not in later.etags if later.whole else second.url in later.removed
+
+
+async def test_a_401_without_a_challenge_is_a_wrong_password(account, proxy, connect):
+    no_challenge(proxy)
+    with pytest.raises(Failed) as caught:
+        await discover(connect(account, proxy, password="wrong"))
+    assert caught.value.reason == "auth_failed"
+
+
+async def test_where_conditions_are_ignored_a_stale_delete_goes_through(account, proxy, connect):
+    work = account.add_calendar("Work")
+    name = account.put(work, event())
+    conditions_ignored(proxy)
+    assert (
+        await writes.delete(connect(account, proxy), proxy.via(work.url) + name, '"0"')
+    ).outcome == "accepted"
+    assert account.objects(work) == {}
+
+
+@pytest.mark.parametrize(
+    ("path", "honoured"),
+    [
+        ("SOGo/dav/me/Calendar/", False),
+        ("dav/me%40example.test/Calendar/", False),
+        ("dav/calendars/user/me%40example.test/", True),
+    ],
+)
+async def test_sogo_and_zimbra_are_known_by_their_paths(account, proxy, connect, path, honoured):
+    connection = connect(account, proxy)
+    await connection.read("OPTIONS", proxy.url + path, b"", {})
+    assert connection.honours_conditions is honoured

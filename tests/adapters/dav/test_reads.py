@@ -1,0 +1,197 @@
+import re
+
+import pytest
+
+from adapters.dav.connection import REPLY_BYTES
+from adapters.dav.reads import changes, fetch, multiget
+from guards.results import Failed
+from tests.support.objects import event
+from tests.support.quirks import long_results_cut, no_sync, weak_etags
+
+pytestmark = pytest.mark.anyio
+
+
+def caught_up(known, listing):
+    kept = {} if listing.whole else {url: etag for url, etag in known.items() if url not in listing.removed}
+    return kept | listing.etags
+
+
+async def test_every_way_to_read_gives_the_same_address_etag_and_bytes(any_account, connect):
+    work = any_account.add_calendar("Work")
+    for name in ("me@example.test.ics", "a b+c=d&e.ics", "周会.ics", "100%.ics"):
+        any_account.put(work, event("与小林的会 <&> ]]> " * 9 + "end", "DESCRIPTION:one\\ntwo"), name)
+    connection = connect(any_account)
+    listing = await changes(connection, work.url, "")
+    batch = await multiget(connection, work.url, list(listing.etags))
+    assert work.url + "me%40example.test.ics" in batch
+    assert sorted(stored.data for stored in batch.values()) == sorted(any_account.objects(work).values())
+    for url, etag in listing.etags.items():
+        assert await fetch(connection, url) == batch[url]
+        assert batch[url].etag == etag
+
+
+async def test_what_is_gone_is_none(any_account, connect):
+    work = any_account.add_calendar("Work")
+    home = any_account.add_calendar("Home")
+    there, gone = home.url + any_account.put(home, event()), home.url + "gone.ics"
+    connection = connect(any_account)
+    assert await fetch(connection, gone) is None
+    found = await multiget(connection, home.url, [there, gone])
+    assert found == {there: await fetch(connection, there), gone: None}
+    assert (await changes(connection, work.url, "")).etags == {}
+    any_account.delete(home)
+    assert await fetch(connection, there) is None
+    with pytest.raises(Failed):
+        await changes(connection, home.url, "")
+
+
+async def test_catching_up_by_difference_ends_where_a_fresh_listing_does(any_account, connect):
+    work = any_account.add_calendar("Work")
+    for name in "abc":
+        any_account.put(work, event(uid=name), f"{name}.ics")
+    connection = connect(any_account)
+    listing = await changes(connection, work.url, "")
+    known = listing.etags
+    assert listing.whole
+    for edit in (
+        lambda: any_account.put(work, event("Changed", uid="a"), "a.ics"),
+        lambda: any_account.delete(work, "b.ics"),
+        lambda: (any_account.delete(work, "c.ics"), any_account.put(work, event("Back", uid="c"), "c.ics")),
+        lambda: any_account.delete(work, any_account.put(work, event())),
+        lambda: None,
+    ):
+        edit()
+        listing = await changes(connection, work.url, listing.token)
+        known = caught_up(known, listing)
+        assert known == (await changes(connection, work.url, "")).etags
+        assert listing.whole is (any_account.server == "davical")
+    assert set(known) == {work.url + "a.ics", work.url + "c.ics"}
+
+
+@pytest.mark.parametrize("token", ["nonsense", "data:,99999", "http://radicale.org/ns/sync/" + "0" * 64])
+async def test_a_forgotten_token_gives_a_whole_listing(any_account, connect, token):
+    work = any_account.add_calendar("Work")
+    name = any_account.put(work, event())
+    listing = await changes(connect(any_account), work.url, token)
+    assert (listing.whole, list(listing.etags)) == (True, [work.url + name])
+
+
+async def test_a_token_from_before_a_calendar_was_made_anew_keeps_nothing_old(any_account, connect):
+    any_account.add_calendar("Default, which Cyrus will not delete")
+    work = any_account.add_calendar("Work")
+    any_account.put(work, event())
+    connection = connect(any_account)
+    old = await changes(connection, work.url, "")
+    any_account.must("DELETE", work.url)
+    assert any_account.request("MKCALENDAR", work.url).is_success
+    names = {any_account.put(work, event()) for _ in range(2)}
+    known = caught_up(old.etags, await changes(connection, work.url, old.token))
+    assert set(known) == {work.url + name for name in names}
+
+
+async def test_a_difference_that_is_cut_is_followed_to_its_end(account, proxy, connect):
+    work = account.add_calendar("Work")
+    old = account.put(work, event())
+    long_results_cut(proxy)
+    connection, url = connect(account, proxy), proxy.via(work.url)
+    token = (await changes(connection, url, "")).token
+    account.delete(work, old)
+    names = {account.put(work, event()) for _ in range(7)}
+    listing = await changes(connection, url, token)
+    assert (set(listing.etags), listing.removed) == ({url + name for name in names}, {url + old})
+    assert not listing.whole
+
+
+async def test_a_listing_that_stays_cut_is_a_failure(account, proxy, connect):
+    url = proxy.via(account.add_calendar("Work").url)
+    account.put("Work", event())
+    cut = f"<response><href>{url}</href><status>HTTP/1.1 507 Full</status></response></multistatus>"
+    proxy.rewrite(b"</multistatus>", cut.encode(), times=None)
+    with pytest.raises(Failed, match="only part"):
+        await changes(connect(account, proxy), url, "")
+
+
+async def test_a_server_without_sync_is_asked_for_it_once(account, proxy, connect):
+    url = proxy.via(account.add_calendar("Work").url)
+    no_sync(proxy)
+    connection = connect(account, proxy)
+    for _ in range(2):
+        await changes(connection, url, "")
+    assert [request.method for request in proxy.requests] == ["REPORT", "PROPFIND", "PROPFIND"]
+
+
+async def test_members_are_read_from_the_calendars_host_and_strays_are_not_passed_over(
+    account, proxy, connect
+):
+    work = account.add_calendar("Work")
+    name = account.put(work, event())
+    connection, url = connect(account, proxy), proxy.via(work.url)
+    proxy.rewrite(b"<href>/", b"<href>http://backend.localhost/")
+    assert list((await changes(connection, url, "")).etags) == [url + name]
+    proxy.rewrite(b"<href>/", b"<href>/prefix/")
+    with pytest.raises(Failed, match="base path"):
+        await changes(connection, url, "")
+
+
+async def test_an_object_without_an_etag_never_looks_unchanged(account, proxy, connect):
+    url = proxy.via(account.add_calendar("Work").url)
+    account.put("Work", event())
+    proxy.rewrite_request(b"getetag", b"x-unknown", times=None)
+    connection = connect(account, proxy)
+    assert (await changes(connection, url, "")).etags != (await changes(connection, url, "")).etags
+
+
+async def test_an_etag_asked_for_later_comes_with_its_own_body(account, proxy, connect):
+    work = account.add_calendar("Work")
+    name = account.put(work, event("Old", uid="a"))
+    weak_etags(proxy)
+    proxy.after(lambda: account.put(work, event("New", uid="a"), name), "GET")
+    stored = await fetch(connect(account, proxy), proxy.via(work.url) + name)
+    now = account.must("GET", work.url + name)
+    assert (stored.etag, stored.data) == (now.headers["etag"], now.content)
+
+
+async def test_an_etag_that_is_weak_everywhere_is_not_offered_for_a_write(account, proxy, connect):
+    work = account.add_calendar("Work")
+    name = account.put(work, event())
+    weak_etags(proxy)
+    proxy.rewrite(b'<getetag>"', b'<getetag>W/"', times=None)
+    stored = await fetch(connect(account, proxy), proxy.via(work.url) + name)
+    assert (stored.etag, stored.data) == ("", account.objects(work)[name])
+
+
+async def test_an_object_that_breaks_the_xml_is_fetched_by_itself(account, proxy, connect):
+    work = account.add_calendar("Work")
+    url = proxy.via(work.url)
+    planted = {
+        account.plant(work, data): data for data in [event("Bell \x07"), *(event() for _ in range(31))]
+    }
+    found = await multiget(connect(account, proxy), url, [url + name for name in planted])
+    assert {key: stored.data for key, stored in found.items()} == {url + n: d for n, d in planted.items()}
+    assert len(proxy.requests) <= 12
+
+
+@pytest.mark.parametrize("trouble", ["error", "size"])
+async def test_an_object_that_cannot_be_handed_over_is_empty_and_the_rest_arrive(
+    account, proxy, connect, trouble
+):
+    work = account.add_calendar("Work")
+    url = proxy.via(work.url)
+    good = [account.put(work, event()) for _ in range(2)]
+    account.put(work, event("Trouble"), "bad.ics")
+    if trouble == "error":
+        proxy.answer(500, containing=b"bad.ics", times=None)
+        proxy.answer(500, path="bad.ics", times=None)
+    else:
+        proxy.rewrite(b"Trouble", b"x" * REPLY_BYTES, times=None)
+    found = await multiget(connect(account, proxy), url, [url + name for name in ("bad.ics", *good)])
+    assert (found[url + "bad.ics"].data, found[url + "bad.ics"].etag) == (b"", "")
+    assert all(re.search(b"SUMMARY:Standup", found[url + name].data) for name in good)
+
+
+async def test_a_server_that_fails_for_everything_is_not_asked_for_each_object(account, proxy, connect):
+    url = proxy.via(account.add_calendar("Work").url)
+    proxy.answer(500, times=None)
+    with pytest.raises(Failed, match="HTTP 500"):
+        await multiget(connect(account, proxy), url, [f"{url}{n}.ics" for n in range(500)])
+    assert len(proxy.requests) <= 12
