@@ -1,0 +1,64 @@
+"""How much one object may cost. Anyone who can send an invitation can put an object in a calendar."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from guards.events import Span
+
+MAX_BYTES = 20_000_000
+MAX_LINES = 100_000
+MAX_DEPTH = 8
+MAX_EVENTS = 4_000
+MAX_DATES = 10_000
+MAX_RULES = 8
+MAX_RANGES = 100
+MAX_ZONES = 8
+
+DAY = timedelta(days=1)
+SECOND = timedelta(seconds=1)
+# Both are far enough from the ends of `datetime` to be converted to any zone.
+DAWN = datetime(2, 1, 1, tzinfo=UTC)
+FOREVER = datetime(9999, 1, 1, tzinfo=UTC)
+
+Reason = Literal[
+    "not_icalendar",
+    "truncated",
+    "too_large",
+    "several_events",
+    "bad_time",
+    "unknown_zone",
+    "bad_rule",
+    "costly_rule",
+]
+
+
+class Unreadable(Exception):
+    """`span` is a generous bound on when the event could be, or None where not even that is evident."""
+
+    def __init__(self, reason: Reason, span: Span | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.span = span
+
+
+class Budget:
+    """Work counted in steps of a few microseconds, so that a verdict is the same on every machine."""
+
+    def __init__(self, steps: int = 200_000) -> None:
+        self._left = steps
+
+    def spend(self, steps: int) -> None:
+        self._left -= steps
+        if self._left < 0:
+            raise Unreadable("costly_rule")
+
+
+def moved(moment: datetime, by: timedelta = timedelta()) -> datetime:
+    """`moment + by`, held between DAWN and FOREVER."""
+    try:
+        result = moment + by
+    except OverflowError:
+        result = datetime.max if by.days >= 0 else datetime.min
+    if DAWN.year <= result.year < FOREVER.year:
+        return result
+    return (DAWN if result.year < DAWN.year else FOREVER).replace(tzinfo=moment.tzinfo)

@@ -1,0 +1,221 @@
+"""An object as a tree of its own lines, so that what is not edited is written back byte for byte."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from guards.ical.limits import MAX_BYTES, MAX_DEPTH, MAX_LINES, Unreadable
+
+# A line with its folds and any blank lines after it, and its name.
+_LINE = re.compile(rb"((?:\xef\xbb\xbf)?([\w.-]*)[^\n]*(?:\n(?=[ \t\r\n])[^\n]*)*\n?)")
+_FOLD = re.compile(rb"\n[ \t]?")
+_HEAD = re.compile(r'[^":]*(?:"[^"]*"[^":]*)*(?=:)|[^:]*')
+_PARAMETER = re.compile(r';((?:[^";]+|"[^"]*"|")*)')
+_BREAKS = re.compile("\r\n|[\r\v\f\x85\u2028\u2029]")
+# Controls but for tab and line feed, and what UTF-8 or the XML of a CalDAV report cannot carry.
+_FORBIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+class Line:
+    """One content line, which never changes. It is taken apart when first asked."""
+
+    __slots__ = ("_parts", "name", "raw")
+
+    def __init__(self, raw: bytes, name: str) -> None:
+        self.raw = raw
+        self.name = name
+        self._parts: tuple[dict[str, str], str] | None = None
+
+    @classmethod
+    def of(cls, name: str, value: str, parameters: Iterable[str] = ()) -> "Line":
+        """`value` and each `NAME=value` of `parameters` are already escaped."""
+        from icalendar.parser import Contentline
+
+        line = Contentline(f"{';'.join((name, *parameters))}:{value}")  # type: ignore[no-untyped-call]
+        return cls(line.to_ical() + b"\r\n", name)  # type: ignore[no-untyped-call]
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        """Each `NAME=value` as it is written, by name."""
+        return self._split()[0]
+
+    @property
+    def value(self) -> str:
+        return self._split()[1]
+
+    @property
+    def text(self) -> str:
+        return unescape(self.value)
+
+    def parameter(self, name: str) -> str:
+        value = self.parameters.get(name, "").partition("=")[2].strip().strip('"')
+        if "^" in value:
+            from icalendar.parser import rfc_6868_unescape
+
+            return rfc_6868_unescape(value)
+        return value
+
+    def with_parameters(self, **values: str) -> "Line":
+        parameters = self.parameters | {name: parameter(name, value) for name, value in values.items()}
+        return Line.of(self.name, self.value, parameters.values())
+
+    def _split(self) -> tuple[dict[str, str], str]:
+        if self._parts is None:
+            # Unfolded as bytes, because some programs fold inside a character (RFC 5545, 3.1).
+            line = _FOLD.sub(b"", self.raw.replace(b"\r", b"")).decode(errors="replace")
+            head = _head(line)
+            written = _PARAMETER.findall(head) if ";" in head else ()
+            parameters = {each.partition("=")[0].strip().upper(): each for each in written if each}
+            self._parts = parameters, line[len(head) + 1 :]
+        return self._parts
+
+
+def _head(line: str) -> str:
+    """The name and parameters of `line`."""
+    head = line.partition(":")[0]
+    if '"' in head and (match := _HEAD.match(line)):
+        return match[0]
+    if "TZID=" in head and line.count(":") > 1 and not line[len(head) + 1 :][:4].isdigit():
+        return line.rpartition(":")[0]  # a name such as GMT+08:00, which should have been quoted
+    return head
+
+
+@dataclass(eq=False, slots=True)
+class Component:
+    name: str
+    begin: bytes = b""
+    end: bytes = b""
+    children: list["Line | Component"] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, name: str, *children: "Line | Component") -> "Component":
+        return cls(name, f"BEGIN:{name}\r\n".encode(), f"END:{name}\r\n".encode(), list(children))
+
+    def __bytes__(self) -> bytes:
+        return b"".join(self._raw())
+
+    def _raw(self) -> Iterator[bytes]:
+        yield self.begin
+        for child in self.children:
+            if isinstance(child, Line):
+                yield child.raw
+            else:
+                yield from child._raw()
+        yield self.end
+
+    def copy(self) -> "Component":
+        children = [child if isinstance(child, Line) else child.copy() for child in self.children]
+        return Component(self.name, self.begin, self.end, children)
+
+    def components(self, name: str) -> list["Component"]:
+        return [child for child in self.children if child.name == name and isinstance(child, Component)]
+
+    def lines(self, name: str) -> list[Line]:
+        """The lines of that name that hold a value."""
+        return [c for c in self.children if c.name == name and isinstance(c, Line) and c.value.strip()]
+
+    def line(self, name: str) -> Line | None:
+        for child in self.children:
+            if child.name == name and isinstance(child, Line) and child.value.strip():
+                return child
+        return None
+
+    def text(self, name: str) -> str:
+        line = self.line(name)
+        return line.text if line else ""
+
+    def word(self, name: str) -> str:
+        return self.text(name).strip().upper()
+
+    def add(self, line: Line) -> None:
+        """Properties come before sub-components (RFC 5545, 3.6.1)."""
+        nested = (index for index, child in enumerate(self.children) if isinstance(child, Component))
+        self.children.insert(next(nested, len(self.children)), line)
+
+    def put(self, line: Line) -> None:
+        """Make `line` the only one of its name. One that says the same stays as it is written."""
+        old = self.line(line.name)
+        if old is None:
+            self.remove(line.name)
+            self.add(line)
+        elif (old.value, old.parameters) != (line.value, line.parameters):
+            self.children = [
+                line if c is old else c for c in self.children if c is old or c.name != line.name
+            ]
+
+    def swap(self, changes: "dict[Line, Line | None] | dict[Component, None]") -> None:
+        """Replace each key by its value, or take it out where that is None."""
+        table: dict[Line | Component, Line | None] = dict(changes.items())
+        swapped = (table.get(child, child) for child in self.children)
+        self.children = [child for child in swapped if child is not None]
+
+    def remove(self, *names: str) -> None:
+        self.children = [child for child in self.children if child.name not in names]
+
+
+def parse(data: bytes) -> Component:
+    """The nameless root of `data`: `bytes(parse(data)) == data`."""
+    if len(data) > MAX_BYTES or data.count(b"\n") > 4 * MAX_LINES:
+        raise Unreadable("too_large")
+    found = _LINE.findall(data)
+    if len(found) > MAX_LINES:
+        raise Unreadable("too_large")
+    path = [Component("")]
+    for raw, name in found:
+        line = Line(raw, name.decode().upper())
+        if line.name == "BEGIN":
+            _begin(path, line)
+        elif line.name == "END":
+            _end(path, line)
+        elif raw:
+            path[-1].children.append(line)
+    if len(path) > 2:
+        raise Unreadable("truncated")
+    return path[0]
+
+
+def _begin(path: list[Component], line: Line) -> None:
+    component = Component(line.value.strip().upper(), line.raw)
+    if component.name == "VEVENT":
+        del path[2:]  # whatever came before it lacks its END
+    if len(path) > MAX_DEPTH:
+        raise Unreadable("too_large")
+    path[-1].children.append(component)
+    path.append(component)
+
+
+def _end(path: list[Component], line: Line) -> None:
+    name = line.value.strip().upper()
+    for depth in range(len(path) - 1, 0, -1):
+        if path[depth].name == name:
+            path[depth].end = line.raw
+            del path[depth:]
+            return
+    path[-1].children.append(line)
+
+
+def unescape(value: str) -> str:
+    if "\\" not in value:
+        return value
+    from icalendar.parser import unescape_backslash
+
+    return str(unescape_backslash(value))
+
+
+def clean(text: str) -> str:
+    """`text` as an object can hold it: with one kind of line break and no other control character."""
+    return _FORBIDDEN.sub("", _BREAKS.sub("\n", text))
+
+
+def escape(text: str) -> str:
+    from icalendar import vText
+
+    # Backslashes are kept from icalendar, which would turn the one in C:\New into a line break.
+    return "\\\\".join(vText(part).to_ical().decode() for part in clean(text).split("\\"))
+
+
+def parameter(name: str, value: str) -> str:
+    from icalendar.parser import param_value
+
+    value = clean(value).replace("\n", " ")
+    return f"{name}={param_value(value, always_quote=chr(92) in value)}"

@@ -1,0 +1,90 @@
+"""Dates, times, offsets and durations as they are written, with the slips whose intent is evident."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from guards.ical.limits import Unreadable, moved
+
+_STAMP = re.compile(
+    r"(\d{4})-?(\d\d)-?(\d\d)(?:[T ](\d\d):?(\d\d)(?::?(\d\d)(?:\.\d+)?)?)?(Z|[+-]\d\d:?\d\d)?", re.ASCII
+)
+_OFFSET = re.compile(r"([+-])(\d\d?)(?:[:.]?([0-5]\d)(?::?([0-5]\d))?)?", re.ASCII)
+_DURATION = re.compile(
+    r"([+-]?)P(?=.*\d)(?:(\d{1,5})W)?(?:(\d{1,6})D)?(T)?(?:(\d{1,7})H)?(?(4)(?:(\d{1,9})M)?)(?:(\d{1,10})S)?",
+    re.ASCII,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    wall: datetime  # naive
+    is_date: bool
+    offset: timedelta | None  # what a closing Z or +08:00 says
+
+
+@dataclass(frozen=True, slots=True)
+class Length:
+    """Seconds on the wall clock, as days are, and then seconds that really pass (RFC 5545, 3.3.6)."""
+
+    nominal: int = 0
+    exact: int = 0
+
+    @property
+    def roughly(self) -> timedelta:
+        return timedelta(seconds=self.nominal + self.exact)
+
+
+def read_stamp(text: str) -> Stamp:
+    match = _STAMP.fullmatch(text.strip().upper())
+    if not match:
+        raise Unreadable("bad_time")
+    year, month, day, hour, minute, second = (int(part or 0) for part in match.groups()[:6])
+    try:
+        wall = moved(datetime(year, month, day, 0 if hour == 24 else hour, minute, second - (second == 60)))
+    except ValueError:
+        raise Unreadable("bad_time") from None
+    if match[4] is None:
+        return Stamp(wall, True, None)
+    offset = timedelta() if match[7] == "Z" else read_offset(match[7]) if match[7] else None
+    return Stamp(moved(wall, timedelta(days=1)) if hour == 24 else wall, False, offset)
+
+
+def write_stamp(wall: datetime, *, is_date: bool = False) -> str:
+    day = f"{wall.year:04}{wall:%m%d}"
+    return day if is_date else f"{day}T{wall:%H%M%S}"
+
+
+def read_offset(text: str) -> timedelta:
+    match = _OFFSET.fullmatch(text.strip())
+    if not match or int(match[2]) > 23:
+        raise Unreadable("unknown_zone")
+    offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0), seconds=int(match[4] or 0))
+    return -offset if match[1] == "-" else offset
+
+
+def write_offset(offset: timedelta) -> str:
+    minutes, seconds = divmod(abs(int(offset.total_seconds())), 60)
+    sign = "-" if offset.days < 0 else "+"
+    return f"{sign}{minutes // 60:02}{minutes % 60:02}" + (f"{seconds:02}" if seconds else "")
+
+
+def read_length(text: str) -> Length:
+    """icalendar's vDuration will not do: it takes PT24H and P1D for the same."""
+    match = _DURATION.fullmatch(text.strip().upper())
+    if not match:
+        raise Unreadable("bad_time")
+    weeks, days, hours, minutes, seconds = (int(match[group] or 0) for group in (2, 3, 5, 6, 7))
+    sign = -1 if match[1] == "-" else 1
+    return Length(sign * (weeks * 7 + days) * 86400, sign * (hours * 3600 + minutes * 60 + seconds))
+
+
+def write_length(length: Length) -> str:
+    sign = "-" if length.nominal + length.exact < 0 else ""
+    days, rest = divmod(abs(length.nominal), 86400)
+    minutes, seconds = divmod(rest + abs(length.exact), 60)
+    hours, minutes = divmod(minutes, 60)
+    clock = f"{hours}H" if hours else ""
+    clock += f"{minutes}M" if minutes or (hours and seconds) else ""
+    clock += f"{seconds}S" if seconds or not (days or clock) else ""
+    return f"{sign}P" + (f"{days}D" if days else "") + (f"T{clock}" if clock else "")

@@ -1,0 +1,134 @@
+"""A recurrence rule in words."""
+
+from collections.abc import Iterable, Iterator
+from datetime import tzinfo
+
+from guards.ical.limits import Unreadable
+from guards.ical.moments import Moment
+from guards.ical.rules import KNOWN_PARTS, MONTHS, Rule, read_rule
+from guards.language import say
+
+
+def describe_rule(rule: str, zone: tzinfo) -> str:
+    """`zone` is the one in which the last day is given."""
+    if not rule:
+        return say("does not repeat")
+    try:
+        parsed = read_rule(rule)
+    except Unreadable:
+        return say("by the rule {rule}", rule=rule)
+    words = _how_often(parsed)
+    for clause in (*_which_days(parsed), *_which_times(parsed), *_how_long(parsed, zone)):
+        words = say("{rule}, {clause}", rule=words, clause=clause)
+    return words
+
+
+def _how_often(rule: Rule) -> str:
+    n = rule.interval
+    once, several = {
+        "SECONDLY": (say("every second"), say("every {n} seconds", n=n)),
+        "MINUTELY": (say("every minute"), say("every {n} minutes", n=n)),
+        "HOURLY": (say("every hour"), say("every {n} hours", n=n)),
+        "DAILY": (say("every day"), say("every {n} days", n=n)),
+        "WEEKLY": (say("every week"), say("every {n} weeks", n=n)),
+        "MONTHLY": (say("every month"), say("every {n} months", n=n)),
+        "YEARLY": (say("every year"), say("every {n} years", n=n)),
+    }[rule.frequency]
+    return once if n == 1 else several
+
+
+def _which_days(rule: Rule) -> Iterator[str]:
+    if months := rule.numbers.get("BYMONTH"):
+        yield say("in {months}", months=_listed(_month(each) for each in months))
+    if weeks := rule.numbers.get("BYWEEKNO"):
+        yield say("in the {which} week of the year", which=_ordinals(weeks))
+    if days := rule.numbers.get("BYYEARDAY"):
+        yield say("on the {which} day of the year", which=_ordinals(days))
+    if days := rule.numbers.get("BYMONTHDAY"):
+        yield say("on the {which} day of the month", which=_ordinals(days))
+    if rule.days:
+        named = (_day(which if rule.frequency in MONTHS else 0, day) for which, day in rule.days)
+        yield say("on {days}", days=_listed(named))
+    if rule.week_start:
+        yield say("with weeks starting on {day}", day=_day(0, rule.week_start))
+
+
+def _which_times(rule: Rule) -> Iterator[str]:
+    if hours := rule.numbers.get("BYHOUR"):
+        yield say("at hour {hours}", hours=_listed(map(str, hours)))
+    if minutes := rule.numbers.get("BYMINUTE"):
+        yield say("at minute {minutes}", minutes=_listed(map(str, minutes)))
+    if seconds := rule.numbers.get("BYSECOND"):
+        yield say("at second {seconds}", seconds=_listed(map(str, seconds)))
+    if positions := rule.numbers.get("BYSETPOS"):
+        yield say("only the {which} of these each time", which=_ordinals(positions))
+    if others := [f"{name}={value}" for name, value in rule.parts.items() if name not in KNOWN_PARTS]:
+        yield say("with {parts}", parts=_listed(others))
+
+
+def _how_long(rule: Rule, zone: tzinfo) -> Iterator[str]:
+    if rule.count:
+        yield say("once") if rule.count == 1 else say("{count} times", count=rule.count)
+    if rule.until:
+        until = Moment.of(rule.until)
+        yield say("until {day}", day=(until.utc.astimezone(zone) if until.zone else until.wall).date())
+
+
+def _listed(words: Iterable[str]) -> str:
+    *most, last = words
+    if not most:
+        return last
+    joined = most[0]
+    for word in most[1:]:
+        joined = say("{items}, {item}", items=joined, item=word)
+    return say("{items} and {item}", items=joined, item=last)
+
+
+def _ordinals(numbers: Iterable[int]) -> str:
+    return _listed(_ordinal(n) for n in sorted(numbers, key=lambda n: (n < 0, n)))
+
+
+def _ordinal(n: int) -> str:
+    """The forms are whole templates because a translation has no suffixes."""
+    if n == -1:
+        return say("last")
+    size = abs(n)
+    ending = 0 if size % 100 in (11, 12, 13) or size % 10 > 3 else size % 10
+    if n < 0:
+        return (
+            say("{n}th-to-last", n=size),
+            say("{n}st-to-last", n=size),
+            say("{n}nd-to-last", n=size),
+            say("{n}rd-to-last", n=size),
+        )[ending]
+    return (say("{n}th", n=n), say("{n}st", n=n), say("{n}nd", n=n), say("{n}rd", n=n))[ending]
+
+
+def _day(which: int, day: int) -> str:
+    name = (
+        say("Monday"),
+        say("Tuesday"),
+        say("Wednesday"),
+        say("Thursday"),
+        say("Friday"),
+        say("Saturday"),
+        say("Sunday"),
+    )[day]
+    return say("the {which} {day}", which=_ordinal(which), day=name) if which else name
+
+
+def _month(number: int) -> str:
+    return (
+        say("January"),
+        say("February"),
+        say("March"),
+        say("April"),
+        say("May"),
+        say("June"),
+        say("July"),
+        say("August"),
+        say("September"),
+        say("October"),
+        say("November"),
+        say("December"),
+    )[number - 1]
