@@ -1,10 +1,36 @@
 """Reading, expanding, editing and comparing calendar objects."""
 
+from guards.ical.cancelling import cancel
+from guards.ical.changing import change, create
+from guards.ical.comparing import altered, differences
+from guards.ical.disclosure import extras
 from guards.ical.edits import Author, Edit, Rewrite
 from guards.ical.item import Item
 from guards.ical.limits import Unreadable
 from guards.ical.reading import read
 from guards.ical.repeat import check_rule
+from guards.ical.responding import respond
+from guards.ical.restoring import restore
+from guards.ical.scopes import Reach, reach
 from guards.ical.wording import describe_rule
 
-__all__ = ["Author", "Edit", "Item", "Rewrite", "Unreadable", "check_rule", "describe_rule", "read"]
+__all__ = [
+    "Author",
+    "Edit",
+    "Item",
+    "Reach",
+    "Rewrite",
+    "Unreadable",
+    "altered",
+    "cancel",
+    "change",
+    "check_rule",
+    "create",
+    "describe_rule",
+    "differences",
+    "extras",
+    "reach",
+    "read",
+    "respond",
+    "restore",
+]

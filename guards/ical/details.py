@@ -38,7 +38,8 @@ def read_details(event: Component, timing: Timing, *, private: bool = False) -> 
 
 
 def person(line: Line) -> Person:
-    return Person(address(line), unescape(line.parameter("CN")), response(line))
+    scheduled = line.parameter("SCHEDULE-AGENT").upper() in ("", "SERVER")
+    return Person(address(line), unescape(line.parameter("CN")), response(line), scheduled)
 
 
 def response(line: Line) -> Response:

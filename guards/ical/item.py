@@ -9,7 +9,7 @@ from operator import itemgetter
 from guards.events import Details, Occurrence, Span
 from guards.ical.limits import DAWN, DAY, FOREVER, SECOND, Budget, moved
 from guards.ical.moments import Timing
-from guards.ical.series import Series, key_of, slot_of
+from guards.ical.series import Series, between, key_of, slot_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +75,11 @@ class Item:
         slot = slot_of(key)
         return next((each for _, each in self.by_slot(slot, slot, zone)), None) if slot else None
 
+    def first(self, zone: tzinfo) -> Occurrence | None:
+        if not self.recurring:
+            return self.occurrence("", zone)
+        return next((each for _, each in self.by_slot(DAWN, None, zone)), None)
+
     def by_slot(
         self, low: datetime, high: datetime | None, zone: tzinfo
     ) -> Iterator[tuple[datetime, Occurrence]]:
@@ -96,8 +101,8 @@ class Item:
         self, low: datetime, high: datetime, zone: tzinfo
     ) -> Iterator[tuple[datetime, Occurrence]]:
         skipped = self.series.skipped if self.series else frozenset()
-        for each in self.overrides:
-            if low <= each.slot <= high and not each.cancelled and each.slot not in skipped:
+        for each in between(self.overrides, low, high):
+            if not each.cancelled and each.slot not in skipped:
                 yield each.slot, Occurrence(key_of(each.slot), each.timing.when(zone), each.details)
 
     def _stretches(self) -> list[_Stretch]:
@@ -120,7 +125,7 @@ class Item:
             high = min(high or FOREVER, stretch.high)
         if not series or (high and low > high):
             return
-        overridden = {each.slot for each in self.overrides}
+        overridden = {each.slot for each in between(self.overrides, low, high or FOREVER)}
         for slot, wall in series.slots(low, high, budget):
             if slot in series.skipped or slot in overridden:
                 continue

@@ -1,7 +1,7 @@
 """An object as a tree of its own lines, so that what is not edited is written back byte for byte."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from guards.ical.limits import MAX_BYTES, MAX_DEPTH, MAX_LINES, Unreadable
@@ -10,6 +10,7 @@ from guards.ical.limits import MAX_BYTES, MAX_DEPTH, MAX_LINES, Unreadable
 _LINE = re.compile(rb"((?:\xef\xbb\xbf)?([\w.-]*)[^\n]*(?:\n(?=[ \t\r\n])[^\n]*)*\n?)")
 _FOLD = re.compile(rb"\n[ \t]?")
 _HEAD = re.compile(r'[^":]*(?:"[^"]*"[^":]*)*(?=:)|[^:]*')
+_MAX_HEAD = 50_000
 _PARAMETER = re.compile(r';((?:[^";]+|"[^"]*"|")*)')
 _BREAKS = re.compile("\r\n|[\r\v\f\x85\u2028\u2029]")
 # Controls but for tab and line feed, and what UTF-8 or the XML of a CalDAV report cannot carry.
@@ -64,7 +65,7 @@ class Line:
             # Unfolded as bytes, because some programs fold inside a character (RFC 5545, 3.1).
             line = _FOLD.sub(b"", self.raw.replace(b"\r", b"")).decode(errors="replace")
             head = _head(line)
-            written = _PARAMETER.findall(head) if ";" in head else ()
+            written = _PARAMETER.findall(head, 0, _MAX_HEAD) if ";" in head else ()
             parameters = {each.partition("=")[0].strip().upper(): each for each in written if each}
             self._parts = parameters, line[len(head) + 1 :]
         return self._parts
@@ -73,7 +74,7 @@ class Line:
 def _head(line: str) -> str:
     """The name and parameters of `line`."""
     head = line.partition(":")[0]
-    if '"' in head and (match := _HEAD.match(line)):
+    if '"' in head and (match := _HEAD.match(line, 0, _MAX_HEAD)):
         return match[0]
     if "TZID=" in head and line.count(":") > 1 and not line[len(head) + 1 :][:4].isdigit():
         return line.rpartition(":")[0]  # a name such as GMT+08:00, which should have been quoted
@@ -127,10 +128,11 @@ class Component:
     def word(self, name: str) -> str:
         return self.text(name).strip().upper()
 
-    def add(self, line: Line) -> None:
+    def add(self, *lines: Line) -> None:
         """Properties come before sub-components (RFC 5545, 3.6.1)."""
         nested = (index for index, child in enumerate(self.children) if isinstance(child, Component))
-        self.children.insert(next(nested, len(self.children)), line)
+        place = next(nested, len(self.children))
+        self.children[place:place] = lines
 
     def put(self, line: Line) -> None:
         """Make `line` the only one of its name. One that says the same stays as it is written."""
@@ -143,7 +145,7 @@ class Component:
                 line if c is old else c for c in self.children if c is old or c.name != line.name
             ]
 
-    def swap(self, changes: "dict[Line, Line | None] | dict[Component, None]") -> None:
+    def swap(self, changes: "Mapping[Line, Line | None] | Mapping[Component, None]") -> None:
         """Replace each key by its value, or take it out where that is None."""
         table: dict[Line | Component, Line | None] = dict(changes.items())
         swapped = (table.get(child, child) for child in self.children)

@@ -38,6 +38,20 @@ class Document:
     master: Component | None
     overrides: dict[datetime, Component]
 
+    def range_over(self, slot: datetime) -> Override | None:
+        """The THISANDFUTURE override that is in force at `slot`."""
+        ranges = (each for each in reversed(self.item.overrides) if each.shift is not None)
+        return next((each for each in ranges if each.slot <= slot), None)
+
+    def event_at(self, slot: datetime | None) -> Component | None:
+        """The event that speaks for `slot`; without one, the master."""
+        if slot is None:
+            return self.master
+        if slot in self.overrides:
+            return self.overrides[slot]
+        onward = self.range_over(slot)
+        return self.overrides[onward.slot] if onward else self.master
+
 
 def read(data: bytes) -> Item | None:
     """None where `data` holds no event, as a task does not. Raises Unreadable, and nothing else."""

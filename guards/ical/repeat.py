@@ -37,7 +37,7 @@ def check_rule(text: str, when: When | None, zone: tzinfo) -> str:
     if when is None:
         return str(rule)
     start = Moment(_ANY_START).showing(when.start, zone)
-    check_start(rule, start.wall, zone)
+    check_start(rule, start, zone)
     if start.is_date:
         rule = rule.replace(BYHOUR=None, BYMINUTE=None, BYSECOND=None)
     return str(ending_like(rule, Moment(start.wall, "" if start.is_date else "UTC", start.is_date), zone))
@@ -53,22 +53,19 @@ def ending_like(rule: Rule, start: Moment, zone: tzinfo) -> Rule:
     return rule.replace(UNTIL=write_stamp(last, is_date=start.is_date))
 
 
-def check_start(rule: Rule, start: datetime, zone: tzinfo) -> None:
+def check_start(rule: Rule, start: Moment, zone: tzinfo) -> None:
     """Programs disagree on a series whose start is not one of its occurrences (RFC 5545, 3.8.5.3)."""
-    check_end(rule, start, zone)
-    if not gives(rule, start, start):
+    first = start.utc if start.zone else start.wall.replace(tzinfo=zone)
+    if rule.until and _last(Moment.of(rule.until), zone) < first:
+        raise _ask(say("The rule ends before the event starts. Until when should it repeat?"), zone)
+    if not gives(rule, start.wall, start.wall):
         plain = rule.replace(**dict.fromkeys((*DAY_PARTS, *CLOCK_PARTS, "BYSETPOS")))
         question = say(
             "The start, {day}, does not fit this rule: {rule}. Should the start or the rule change?",
-            day=start.date(),
+            day=start.wall.date(),
             rule=describe_rule(str(rule), zone),
         )
-        raise _ask(question, zone, str(plain.spelled_out(start)))
-
-
-def check_end(rule: Rule, start: datetime, zone: tzinfo) -> None:
-    if rule.until and _last(Moment.of(rule.until), zone).replace(tzinfo=None) < start:
-        raise _ask(say("The rule ends before the event starts. Until when should it repeat?"), zone)
+        raise _ask(question, zone, str(plain.spelled_out(start.wall)))
 
 
 def _last(until: Moment, zone: tzinfo) -> datetime:

@@ -12,6 +12,7 @@ from datetime import UTC, datetime, timedelta
 from heapq import merge
 from operator import attrgetter
 from string import ascii_lowercase, digits
+from typing import Protocol, TypeVar
 
 from guards.events import Details
 from guards.ical.limits import DAWN, DAY, FOREVER, Budget, moved
@@ -25,6 +26,18 @@ _ALPHABET = digits + ascii_lowercase
 _KEY = re.compile(r"[0-9a-z]{6,7}|[0-9a-z]{7}[0-9]{2}")
 _ZERO = datetime(1, 1, 1, tzinfo=UTC)
 _slot = attrgetter("slot")
+
+
+class _AtSlot(Protocol):
+    @property
+    def slot(self) -> datetime: ...
+
+
+T = TypeVar("T", bound=_AtSlot)
+
+
+def between(ordered: tuple[T, ...], low: datetime, high: datetime) -> tuple[T, ...]:
+    return ordered[bisect_left(ordered, low, key=_slot) : bisect_right(ordered, high, key=_slot)]
 
 
 def key_of(slot: datetime) -> str:
@@ -91,7 +104,7 @@ class Series:
 
     def timing_at(self, slot: datetime) -> Timing:
         timing = self.timing
-        for added in self._added(slot, slot):
+        for added in between(self.added, slot, slot):
             if added.length:
                 return Timing(timing.start, timing.zone, timing.all_day, added.length)
         return timing
@@ -109,7 +122,7 @@ class Series:
         found = self.ruled(low, high, budget)
         if self.added:
             zone = clock(self.timing.zone)
-            dates = self._added(low, high or FOREVER)
+            dates = between(self.added, low, high or FOREVER)
             found = merge(found, ((a.slot, a.slot.astimezone(zone).replace(tzinfo=None)) for a in dates))
         seen = set()
         for slot, wall in found:
@@ -127,8 +140,13 @@ class Series:
         given = merge(*(self._given(repeat, low, high, budget) for repeat in self.repeats))
         yield from (each for each in given if each[0] != first)
 
-    def _added(self, low: datetime, high: datetime) -> tuple[Added, ...]:
-        return self.added[bisect_left(self.added, low, key=_slot) : bisect_right(self.added, high, key=_slot)]
+    def last_ruled(self, high: datetime) -> datetime:
+        """The wall-clock time of the last of those up to `high`."""
+        budget = Budget()
+        for low in (moved(high, -8 * DAY), moved(high, -400 * DAY), DAWN):
+            if walls := [wall for _, wall in self.ruled(low, high, budget)]:
+                return max(walls)
+        return self.timing.start
 
     def _given(
         self, repeat: Repeat, low: datetime, high: datetime | None, budget: Budget

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from guards.events import Span, When
-from guards.ical import Author, read
+from guards.ical import Author, Edit, change, read
 
 BERLIN = ZoneInfo("Europe/Berlin")
 SHANGHAI = ZoneInfo("Asia/Shanghai")
@@ -90,3 +90,16 @@ def key(data, start):
 
 def lines_of(data):
     return data.decode().replace("\r\n ", "").splitlines()
+
+
+def changed(data, start="", scope=None, author=ME, **edit):
+    """Of the occurrence whose start is shown as `start`."""
+    return change(data, key(data, start), scope, Edit(**edit), author, "split@example.org")
+
+
+def answers(details):
+    return {each.email.partition("@")[0]: each.response for each in details.attendees}
+
+
+def sequences(data):
+    return [int(line[9:]) for line in lines_of(data) if line.startswith("SEQUENCE:")]

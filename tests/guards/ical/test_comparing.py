@@ -1,0 +1,120 @@
+import pytest
+
+from guards.ical import altered, cancel, differences, read
+from guards.results import Difference
+from tests.guards.ical.samples import (
+    ALARM,
+    BERLIN,
+    GUESTS,
+    ME,
+    MONDAY,
+    at,
+    calendar,
+    changed,
+    event,
+    key,
+    override,
+)
+
+MASTER = event(
+    MONDAY,
+    "RRULE:FREQ=WEEKLY;COUNT=6 EXDATE:20310310T090000Z,20310317T090000Z",
+    "SUMMARY:a\\,b LOCATION:Here CATEGORIES:x,y GEO:1.5;2.5 X-OWN:1",
+    GUESTS,
+    ALARM,
+)
+MOVED = override("0324", "0325T1400", "0325T1500", "SUMMARY:Moved")
+STORED = calendar(MASTER, MOVED)
+
+
+def after(old, new, **options):
+    found = STORED.replace(old.encode(), new.replace(" ", "\r\n").encode())
+    assert found != STORED
+    return differences(STORED, found, BERLIN, **{"answers": True, **options})
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("\r\n", "\n"),
+        ("DTEND;TZID=Europe/Berlin:20310303T110000", "DURATION:PT60M"),
+        ("COUNT=6", "INTERVAL=1;BYDAY=MO;WKST=SU;UNTIL=20310408"),
+        (",20310317T090000Z", " EXDATE;TZID=Europe/Berlin:20310317T100000"),
+        ("Europe/Berlin", "Europe/Paris"),
+        ("a\\,b", "a,b"),
+        ("x,y", "y CATEGORIES:x"),
+        ("1.5;2.5", "1.500000;2.500000"),
+        ("-PT10M", "-P0DT0H10M0S"),
+        ("CN=Lin;", "SCHEDULE-STATUS=1.2;ROLE=REQ-PARTICIPANT;"),
+        ("mailto:lin", "MAILTO:Lin"),
+        ("DTSTAMP:20310101T000000Z", "DTSTAMP:20310102T000000Z SEQUENCE:7 CLASS:PUBLIC TRANSP:OPAQUE"),
+    ],
+)
+def test_what_servers_rewrite_is_no_difference(old, new):
+    assert after(old, new, strict=True) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fields"),
+    [
+        ("20310303T110000", "20310303T113000", "end"),
+        ("20310325T140000", "20310325T143000", "start"),
+        ("COUNT=6", "COUNT=7", "repeat"),
+        (",20310317T090000Z", "", "repeat"),
+        ("X-OWN:1", "X-OWN:1 RDATE:20310501T090000Z", "repeat"),
+        ("SUMMARY:Moved", "STATUS:CANCELLED", "repeat"),
+        ("RECURRENCE-ID;", "RECURRENCE-ID;RANGE=THISANDFUTURE;", "repeat"),
+        ("DTSTART;TZID=Europe/Berlin:20310303T100000", "DTSTART:20310303T090000Z", "repeat timezone"),
+        ("SUMMARY:Moved", "SUMMARY:Other DESCRIPTION:New", "title description"),
+        (
+            "LOCATION:Here",
+            "CLASS:PRIVATE STATUS:TENTATIVE TRANSP:TRANSPARENT",
+            "location CLASS STATUS TRANSP",
+        ),
+        ("mailto:lin", "mailto:wei", "attendees"),
+        ("CN=Lin;", "ROLE=OPT-PARTICIPANT;", "attendees"),
+        ("CN=Me:mailto:me", "CN=Me:mailto:boss", "attendees organizer"),
+        ("ACCEPTED;X-SEAT", "DECLINED;X-SEAT", "response"),
+        ("-PT10M", "-PT5M", "reminders"),
+        ("X-OWN:1", "X-OWN:2", "X-OWN"),
+        ("UID:sample", "UID:other", "UID"),
+        ("FREQ=WEEKLY", "FREQ=SECONDLY;INTERVAL=0", "event"),
+    ],
+)
+def test_a_real_change_is_named_by_its_field(old, new, fields):
+    assert list(dict.fromkeys(each.field for each in after(old, new))) == fields.split()
+
+
+def test_values_are_readable():
+    assert after("20310303T110000", "20310303T113000") == [
+        Difference("end", "2031-03-03T11:00:00+01:00", "2031-03-03T11:30:00+01:00")
+    ]
+    assert after("ACCEPTED;X-SEAT", "DECLINED;X-SEAT") == [
+        Difference("response", "lin@example.org: accepted", "lin@example.org: declined")
+    ]
+
+
+def test_answers_and_added_properties_count_only_when_asked():
+    assert after("ACCEPTED;X-SEAT", "DECLINED;X-SEAT", answers=False) == []
+    assert after("X-OWN:1", "X-OWN:1 URL:x") == []
+    assert after("X-OWN:1", "X-OWN:1 URL:x", strict=True) == [Difference("URL", "", "x")]
+
+
+def test_an_override_that_holds_only_a_reply_differs_only_in_answers():
+    replied = changed(STORED, "03-31", "this", location="MARK").data.replace(b"MARK", b"Here")
+    head, _, tail = replied.rpartition(b"ACCEPTED")
+    replied = head + b"DECLINED" + tail
+    assert differences(STORED, replied, BERLIN, answers=False, strict=True) == []
+    assert [each.field for each in differences(STORED, replied, BERLIN, answers=True)] == ["response"]
+
+
+def test_altered_pairs_the_occurrences_that_differ():
+    data = changed(STORED, "03-31", "this", when=at("04-01 09:00")).data
+    data = cancel(data, key(data, "03-25"), "this", ME).data
+    pairs = [(old.when, new and new.when) for old, new in altered(read(STORED), read(data), BERLIN)]
+    assert pairs == [(at("03-25 14:00"), None), (at("03-31 10:00"), at("04-01 09:00"))]
+
+
+@pytest.mark.parametrize("edit", [{"title": "New"}, {"when": at("03-03 11:00")}, {"rule": "FREQ=WEEKLY"}])
+def test_altered_gives_nothing_where_the_series_itself_differs(edit):
+    assert altered(read(STORED), read(changed(STORED, "03-03", "all", **edit).data), BERLIN) is None
