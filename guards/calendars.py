@@ -1,6 +1,7 @@
-"""Calendars and stored objects, as a server describes them."""
+"""Calendars and stored objects."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,3 +32,38 @@ class Stored:
     url: str
     etag: str
     data: bytes
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Who the user is on one account."""
+
+    account: str  # its name in the configuration
+    user: str  # the server's origin plus the principal
+    name: str
+    addresses: tuple[str, ...]
+    schedules: bool  # the server delivers invitations
+
+
+@dataclass(frozen=True)
+class Place:
+    """A calendar as a plan remembers it, without rights: those are asked for afresh."""
+
+    url: str
+    name: str  # unique among the user's calendars
+    server_name: str
+    me: Identity
+
+
+@dataclass(frozen=True)
+class Calendar(Place):
+    """A calendar that the user may see, with the server's rights narrowed by their policy."""
+
+    access: Literal["write", "read", "busy"]
+    rights: Rights
+    owned: bool
+    version: str
+
+    @property
+    def place(self) -> Place:
+        return Place(self.url, self.name, self.server_name, self.me)

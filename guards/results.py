@@ -1,6 +1,7 @@
 """What a tool call can end with."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -100,3 +101,33 @@ class Failed(Stop):
     def __init__(self, reason: FailedReason, message: str) -> None:
         super().__init__(Result("failed", message, {"reason": reason}))
         self.reason = reason
+
+
+class Questions:
+    """Gathers what is unclear in one call, so that it is all asked at once."""
+
+    def __init__(self, *questions: Question) -> None:
+        self._open = list(questions)
+
+    def add(self, *questions: Question) -> None:
+        for question in questions:
+            # An argument that was refused as invalid looks missing to the later stages.
+            if question not in self._open and not (
+                question.reason == "missing" and self.about(question.field)
+            ):
+                self._open.append(question)
+
+    def about(self, *fields: str) -> bool:
+        return any(question.field in fields for question in self._open)
+
+    @contextmanager
+    def gathering(self) -> Iterator[None]:
+        """Note the questions that the block raises, and go on after it."""
+        try:
+            yield
+        except Unclear as unclear:
+            self.add(*unclear.questions)
+
+    def ask(self) -> None:
+        if self._open:
+            raise Unclear(*self._open)

@@ -1,0 +1,125 @@
+"""The events in a span of time, as this user may see them, and what could not be read."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+
+from guards import ical
+from guards.calendars import Calendar, Place
+from guards.events import Details, Occurrence, Person, Response, Span, instant
+
+REF_LENGTH = 10
+EVENT_ID = re.compile(rf"[a-z2-7]{{{REF_LENGTH}}}[a-z0-9_-]{{0,20}}")
+
+
+def object_ref(user: str, url: str) -> str:
+    """The first part of an event id. It is computed, so every process agrees on it."""
+    digest = hashlib.sha256(f"{user} {url}".encode()).digest()
+    return base64.b32encode(digest).decode().lower()[:REF_LENGTH]
+
+
+def participants(details: Details) -> list[Person]:
+    everyone = (*details.attendees, *filter(None, [details.organizer]))
+    return list({person.email: person for person in reversed(everyone)}.values())[::-1]
+
+
+def others(details: Details, place: Place) -> list[Person]:
+    return [person for person in participants(details) if person.email not in place.me.addresses]
+
+
+def my_response(details: Details, place: Place) -> Response | None:
+    mine = [person.response for person in details.attendees if person.email in place.me.addresses]
+    return next((response for response in mine if response != "needs_action"), mine[0] if mine else None)
+
+
+def is_guest_copy(details: Details, place: Place) -> bool:
+    """Whether this is a meeting that someone else organizes. A ticket with no guests is no meeting."""
+    organizer = details.organizer
+    return bool(details.attendees) and organizer is not None and organizer.email not in place.me.addresses
+
+
+def is_busy(details: Details, place: Place) -> bool:
+    return not details.transparent and my_response(details, place) != "declined"
+
+
+def is_concealed(details: Details, calendar: Calendar) -> bool:
+    return calendar.access == "busy" or (details.private and not calendar.owned)
+
+
+def conceal(item: ical.Item, calendar: Calendar) -> ical.Item:
+    """`item` without the text that this user may not see."""
+
+    def keep(details: Details) -> Details:
+        if is_concealed(details, calendar):
+            return Details(private=True, transparent=not is_busy(details, calendar))
+        return details
+
+    if any(is_concealed(details, calendar) for details in item.versions):
+        return item.redacted(keep)
+    return item
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A stored object that could be read."""
+
+    calendar: Calendar
+    url: str
+    item: ical.Item
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    entry: Entry
+    occurrence: Occurrence
+
+    @property
+    def id(self) -> str:
+        return object_ref(self.entry.calendar.me.user, self.entry.url) + self.occurrence.key
+
+    @property
+    def concealed(self) -> bool:
+        return is_concealed(self.occurrence.details, self.entry.calendar)
+
+    @property
+    def busy(self) -> bool:
+        return is_busy(self.occurrence.details, self.entry.calendar)
+
+    def position(self, zone: tzinfo) -> tuple[datetime, str]:
+        return instant(self.occurrence.when.start, zone), self.id
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """An object, a calendar or an account that could not be read. `span` bounds it, where that is known."""
+
+    source: str  # the calendar's name, or the account's
+    reason: str
+    ref: str = ""
+    span: Span | None = None
+
+    def may_touch(self, span: Span) -> bool:
+        return self.span is None or self.span.overlaps(span)
+
+
+@dataclass(frozen=True)
+class Agenda:
+    events: Sequence[Event]  # by start
+    gaps: Sequence[Gap]
+
+
+def expand(entries: Iterable[Entry], gaps: Iterable[Gap], window: Span, zone: tzinfo) -> Agenda:
+    events: list[Event] = []
+    unread = [gap for gap in gaps if gap.may_touch(window)]
+    for entry in entries:
+        try:
+            events += [Event(entry, occurrence) for occurrence in entry.item.occurrences(window, zone)]
+        except ical.Unreadable as problem:
+            ref = object_ref(entry.calendar.me.user, entry.url)
+            unread.append(Gap(entry.calendar.name, problem.reason, ref, problem.span))
+    # All that a concealed event tells is that the time is taken.
+    shown = [event for event in events if event.busy or not event.concealed]
+    return Agenda(sorted(shown, key=lambda event: event.position(zone)), unread)

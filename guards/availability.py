@@ -1,0 +1,80 @@
+"""Busy and free time. Conflict warnings and suggested slots both come from here."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta, tzinfo
+from itertools import accumulate, islice, zip_longest
+
+from guards.agenda import Agenda, Event
+from guards.events import Span
+from guards.hours import Hours
+
+_GRID = timedelta(minutes=15)
+# An unreadable object that might be anywhere in a longer span is reported beside the slots instead,
+# or one broken invitation would leave no free time at all.
+_LONGEST_GAP_KEPT_CLEAR = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Slot:
+    span: Span
+    free: Span  # the whole free period around it
+
+
+def occupied(agenda: Agenda, zone: tzinfo) -> list[tuple[Span, Event]]:
+    spans = ((event.occurrence.when.span(zone), event) for event in agenda.events if event.busy)
+    return [(span, event) for span, event in spans if span.start < span.end]
+
+
+def clashes(spans: Sequence[Span], agenda: Agenda, zone: tzinfo) -> list[Event]:
+    """The busy events that overlap any of `spans`, which are in order of start."""
+    spans = [span for span in spans if span.start < span.end]
+    starts = [span.start for span in spans]
+    latest_ends = list(accumulate((span.end for span in spans), max))
+    return [
+        event
+        for span, event in occupied(agenda, zone)
+        if (begun := bisect_left(starts, span.end)) and latest_ends[begun - 1] > span.start
+    ]
+
+
+def taken(agenda: Agenda, zone: tzinfo) -> list[Span]:
+    unread = [gap.span for gap in agenda.gaps if gap.span]
+    return [span for span, _ in occupied(agenda, zone)] + [
+        span for span in unread if span.end - span.start <= _LONGEST_GAP_KEPT_CLEAR
+    ]
+
+
+def free_periods(window: Span, busy: Iterable[Span], hours: Hours | None, zone: tzinfo) -> list[Span]:
+    closed = _complement(window, hours.within(window, zone)) if hours else []
+    return _complement(window, [*busy, *closed])
+
+
+def _complement(window: Span, spans: Iterable[Span]) -> list[Span]:
+    rest, cursor = [], window.start
+    for span in sorted((s for s in spans if s.start < window.end), key=lambda s: s.start):
+        if cursor < span.start:
+            rest.append(Span(cursor, span.start))
+        cursor = max(cursor, span.end)
+    return [*rest, Span(cursor, window.end)] if cursor < window.end else rest
+
+
+def slots(periods: Sequence[Span], length: timedelta, limit: int) -> list[Slot]:
+    """Up to `limit` slots, by start. Each free period gives one before any gives a second."""
+    rounds = zip_longest(*(_slots_in(period, length) for period in periods))
+    chosen = islice((slot for each_round in rounds for slot in each_round if slot), limit)
+    return sorted(chosen, key=lambda slot: slot.span.start)
+
+
+def _slots_in(period: Span, length: timedelta) -> Iterator[Slot]:
+    start = period.start + timedelta(seconds=-period.start.timestamp()) % _GRID
+    if start + length > period.end:
+        start = period.start
+    while start + length <= period.end:
+        yield Slot(Span(start, start + length), period)
+        start += length + -length % (2 * _GRID)
+
+
+def is_outside(hours: Hours, span: Span, zone: tzinfo) -> bool:
+    return bool(_complement(span, hours.within(span, zone)))

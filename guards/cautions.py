@@ -1,0 +1,171 @@
+"""What a person should know before approving, worked out on the calendar as the whole plan leaves it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence, Set
+from dataclasses import dataclass
+from datetime import datetime, timedelta, tzinfo
+
+from guards import availability, ical, matching, times
+from guards.agenda import Agenda, Event, is_busy
+from guards.events import Occurrence, Scope, Span, When
+from guards.hours import Hours
+from guards.language import say
+from guards.names import fold
+from guards.people import label
+from guards.permission import newcomers
+from guards.plan import Caution, Step
+from guards.preview import Change, changes_in
+from guards.report import SHOWN_DESCRIPTION
+
+_HORIZON = timedelta(days=366)  # how far a series is checked
+_GRACE = timedelta(minutes=5)  # "now" is not in the past by the time that it is asked for
+_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    agenda: Callable[[Span], Agenda]  # with the plan applied
+    known_addresses: Set[str]
+    hours: Hours | None
+    zone: tzinfo
+    now: datetime  # the preview's, at confirm too, so that both look at the same dates
+
+
+def is_past(
+    event: Event | None, after: When | None, scope: Scope | None, zone: tzinfo, now: datetime
+) -> bool:
+    """Whether a change touches an event that is over, or makes one begin before now."""
+    if event and scope == "all" and event.entry.item.recurring and event.entry.item.bounds.end > now:
+        return False  # whichever occurrence stands for a running series, "all" says that its past is meant
+    before = event.occurrence.when if event else None
+    if any(when and when.span(zone).end < now - _GRACE for when in (before, after)):
+        return True
+    if after is None or after.all_day or (before and before.start == after.start):
+        return False
+    return after.span(zone).start < now - _GRACE
+
+
+def duplicates(title: str, when: When, events: Sequence[Event]) -> list[Event]:
+    return [
+        event
+        for event in events
+        if event.occurrence.when.start == when.start
+        and not event.concealed
+        and fold(event.occurrence.details.title) == fold(title)
+    ]
+
+
+def cautions(steps: Sequence[Step], around: Surroundings) -> tuple[Caution, ...]:
+    found: list[Caution] = []
+    for step in steps:
+        changes = changes_in(step, around.zone)
+        found += _about_time(step, changes, around)
+        found += _about_guests(step, around)
+        for change, revision in zip(changes, step.revisions, strict=True):
+            if not revision.remainder:
+                found += _about_change(change, around)
+    return tuple(dict.fromkeys(found))
+
+
+def appeared(now: Sequence[Caution], shown: Sequence[Caution]) -> list[Caution]:
+    """The clashes, duplicates and blind spots that the preview did not have."""
+    seen = {(caution.code, subject) for caution in shown for subject in caution.subjects}
+    return [caution for caution in now if any((caution.code, s) not in seen for s in caution.subjects)]
+
+
+def _about_change(change: Change, around: Surroundings) -> Iterator[Caution]:
+    before, after = (event.occurrence if event else None for event in (change.before, change.after))
+    scope = change.series.scope if change.series else None
+    if is_past(change.before, after.when if after else None, scope, around.zone, around.now):
+        yield Caution(code="in_the_past", message=say("This changes the calendar in the past."))
+    unseen = before and len(before.details.description) > SHOWN_DESCRIPTION
+    if unseen and before and after and before.details.description != after.details.description:
+        message = say("This replaces a long description, of which the assistant saw only the beginning.")
+        yield Caution(code="replaces_unseen_text", message=message)
+
+
+def _about_guests(step: Step, around: Surroundings) -> Iterator[Caution]:
+    for person in newcomers(step):
+        if person.email not in around.known_addresses:
+            message = say(
+                "{person} is in no address book, and in no meeting that you organized or accepted.",
+                person=label(person),
+            )
+            yield Caution(code="unknown_address", message=message)
+
+
+def _about_time(step: Step, changes: Sequence[Change], around: Surroundings) -> Iterator[Caution]:
+    placed = _newly_placed(step, changes, around)
+    if not placed:
+        return
+    zone = around.zone
+    spans = [occurrence.when.span(zone) for occurrence in placed]
+    agenda = around.agenda(Span(spans[0].start, max(span.end for span in spans)))
+    rest = Agenda([event for event in agenda.events if event.entry.url != step.final_url], agenda.gaps)
+    busy = [span for span, o in zip(spans, placed, strict=True) if is_busy(o.details, step.calendar)]
+    placed_keys = {occurrence.key for occurrence in placed}
+    clashes = [
+        event
+        for event in availability.clashes(busy, agenda, zone)
+        if event.entry.url != step.final_url or event.occurrence.key not in placed_keys
+    ]
+    if clashes:
+        message = say("This overlaps {events}.", events=_listed(clashes, zone))
+        yield _quoting(Caution(code="conflict", message=message), clashes, step)
+    if step.revisions[0].before is None and (twins := _twins(placed, rest)):
+        message = say("The calendar already has {events}.", events=_listed(twins, zone))
+        yield _quoting(Caution(code="duplicate", message=message), twins, step)
+    if gaps := [gap for gap in agenda.gaps if any(gap.may_touch(span) for span in busy)]:
+        message = say("Some events could not be read, so this time may not be free.")
+        subjects = frozenset(gap.ref or gap.source for gap in gaps)
+        yield Caution(code="unreadable_events", message=message, subjects=subjects)
+    timed = [o.when for o in placed if not o.when.all_day and "respond" not in step.actions]
+    hours = around.hours
+    if outside := [when for when in timed if hours and availability.is_outside(hours, when.span(zone), zone)]:
+        message = say("{time} is outside your working hours.", time=times.describe(outside[0], zone))
+        yield Caution(code="outside_working_hours", message=message)
+
+
+def _newly_placed(step: Step, changes: Sequence[Change], around: Surroundings) -> list[Occurrence]:
+    """The occurrences that take up time which the object did not take up before."""
+    afters = [(change.after, change.series) for change in changes if change.after]
+    new = ical.read(step.after) if step.after else None
+    if new is None or not afters:
+        return []
+    spans = [event.occurrence.when.span(around.zone) for event, _ in afters]
+    start, end = min(span.start for span in spans), max(span.end for span in spans)
+    if any(series and series.scope != "this" for _, series in afters):
+        start = min(start, max(around.now, new.bounds.start))
+        end = max(end, max(start, around.now) + _HORIZON)
+    window = Span(start, end + timedelta(seconds=1))
+    earlier = step.revisions[0].before
+    old = ical.read(earlier) if earlier else None
+    held = {
+        (occurrence.when, is_busy(occurrence.details, step.calendar))
+        for occurrence in (old.occurrences(window, around.zone) if old else [])
+    }
+    return [
+        occurrence
+        for occurrence in new.occurrences(window, around.zone)
+        if (occurrence.when, is_busy(occurrence.details, step.calendar)) not in held
+    ]
+
+
+def _twins(placed: Sequence[Occurrence], agenda: Agenda) -> list[Event]:
+    by_start = defaultdict(list)
+    for event in agenda.events:
+        by_start[event.occurrence.when.start].append(event)
+    return [twin for o in placed for twin in duplicates(o.details.title, o.when, by_start[o.when.start])]
+
+
+def _listed(events: Sequence[Event], zone: tzinfo) -> str:
+    named = "; ".join(matching.label(event, zone) for event in events[:_NAMED])
+    if len(events) <= _NAMED:
+        return named
+    return say("{events}; and {count} more", events=named, count=len(events) - _NAMED)
+
+
+def _quoting(caution: Caution, events: Sequence[Event], step: Step) -> Caution:
+    subjects = frozenset(f"{step.url} {event.id} {event.occurrence.when.start}" for event in events)
+    quotes = tuple(event.entry.calendar.place for event in events[:_NAMED] if not event.concealed)
+    return caution.model_copy(update={"subjects": subjects, "quotes": quotes})

@@ -1,0 +1,111 @@
+"""Which calendars the user has, what they are called, and how far each may be used."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from guards.calendars import Calendar, Collection, Identity, Place, Rights
+from guards.language import say
+from guards.names import fold
+from guards.policy import Access, bans
+from guards.results import Failed, Option, Question, QuestionReason, Source, Unclear
+from guards.text import brief
+
+
+@dataclass(frozen=True)
+class Directory:
+    calendars: Sequence[Calendar]  # without the hidden ones
+    concealed: frozenset[str]  # the addresses of hidden and busy-only calendars
+    outages: Mapping[str, Failed]  # by account
+
+    def at(self, url: str) -> Calendar | None:
+        return next((calendar for calendar in self.calendars if calendar.url == url), None)
+
+    def named(self, name: str, field: str, *, writing: bool = False) -> Calendar:
+        found = [c for c in self.calendars if fold(c.name) == fold(name)]
+        found = found or [c for c in self.calendars if bans([name], c)]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise _which(field, "ambiguous", say("Which calendar “{name}”?", name=brief(name)), found)
+        if self.outages:
+            raise next(iter(self.outages.values()))
+        question = say("There is no calendar called “{name}”. Which one?", name=brief(name))
+        raise _which(field, "not_found", question, self._writable() if writing else self.calendars)
+
+    def for_new_event(self, asked: str | None, preferred: str | None) -> tuple[Calendar, Source]:
+        if name := asked or preferred:
+            return self.named(name, "calendar", writing=True), "request" if asked else "preference"
+        choices = self._writable()
+        if not choices:
+            raise Failed("not_configured", say("This account has no calendar for events. Create one first."))
+        if len(choices) == 1 and not self.outages:
+            return choices[0], "context"
+        raise _which("calendar", "missing", say("Which calendar?"), choices)
+
+    def _writable(self) -> Sequence[Calendar]:
+        """Where nothing can be written, any calendar will do for a preview."""
+        return [c for c in self.calendars if c.rights.create] or self.calendars
+
+
+def _which(field: str, reason: QuestionReason, question: str, calendars: Sequence[Calendar]) -> Unclear:
+    return Unclear(Question(field, reason, question, [Option(c.name, c.name) for c in calendars]))
+
+
+def directory(
+    listed: Sequence[tuple[Identity, Collection]], outages: Mapping[str, Failed], access: Access
+) -> Directory:
+    """Apply `access` to what the servers list."""
+    collections = {collection.url: collection for _, collection in listed}
+    places = _named_apart([Place(c.url, c.name, c.name, me) for me, c in listed], access)
+    if unmatched := _unmatched_ban(places, access):
+        # A ban that matches nothing may be meant for a calendar that was renamed, so nothing is shown.
+        cause = next(iter(outages.values()), unmatched)
+        return Directory([], frozenset(), {"": cause})
+    calendars = [_narrowed(p, collections[p.url], access) for p in places if not bans(access.hidden, p)]
+    return Directory(calendars, frozenset(p.url for p in places if access.conceals(p)), outages)
+
+
+def _named_apart(places: Sequence[Place], access: Access) -> list[Place]:
+    """Namesakes become `account/Name`, and then gain the last part of their address."""
+    places = sorted({place.url: place for place in places}.values(), key=lambda p: (fold(p.name), p.url))
+    for longer in ("{account}/{name}", "{account}/{name} ({folder})"):
+        counts = Counter(fold(p.name) for p in places if not bans(access.hidden, p))
+        places = [_renamed(p, longer) if counts[fold(p.name)] > 1 else p for p in places]
+    return places
+
+
+def _renamed(place: Place, pattern: str) -> Place:
+    folder = "/".join(place.url.split("/")[-3:-1])
+    return replace(
+        place, name=pattern.format(account=place.me.account, name=place.server_name, folder=folder)
+    )
+
+
+def _unmatched_ban(places: Sequence[Place], access: Access) -> Failed | None:
+    for key in ("read_only", "busy_only", "hidden"):
+        for entry in getattr(access, key):
+            if not any(bans([entry], place) for place in places):
+                message = say(
+                    "In the configuration, access.{key} names “{entry}”, but there is no such calendar. "
+                    "Correct or remove that entry and restart Calwarden.",
+                    key=key,
+                    entry=brief(entry),
+                )
+                return Failed("not_configured", message)
+    return None
+
+
+def _narrowed(place: Place, collection: Collection, access: Access) -> Calendar:
+    rights = collection.rights
+    level: Literal["write", "read", "busy"] = "write"
+    if bans(access.busy_only, place) or not rights.read:
+        level = "busy"
+    elif bans(access.read_only, place) or not (rights.create or rights.edit or rights.delete):
+        level = "read"
+    if level != "write":
+        rights = Rights(read=rights.read, create=False, edit=False, delete=False)
+    return Calendar(
+        **vars(place), access=level, rights=rights, owned=collection.owned, version=collection.version
+    )

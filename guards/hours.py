@@ -1,0 +1,67 @@
+"""Working hours, as people write them: `Mon-Fri 09:00-12:00, 13:00-18:00; Sat 10:00-12:00`."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, time, timedelta, tzinfo
+
+from guards.events import Span
+
+_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DAYS = {name[:length]: day for day, name in enumerate(_NAMES) for length in range(3, 10)} | {
+    prefix + digit: min(day, 6) for prefix in ("周", "星期") for day, digit in enumerate("一二三四五六日天")
+}
+_DAY = "|".join(sorted(_DAYS, key=len, reverse=True))
+_TO = r"\s*(?:[-–—~至到]|to)\s*"
+_PART = re.compile(
+    rf"(?:(?P<first>{_DAY})(?:{_TO}(?P<last>{_DAY}))?"
+    rf"|(?P<h1>\d\d?):(?P<m1>[0-5]\d){_TO}(?P<h2>\d\d?):(?P<m2>[0-5]\d))[\s,;:、]*"
+)
+_WHOLE_DAY = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Hours:
+    periods: tuple[tuple[int, timedelta, timedelta], ...]  # weekday, and from and to after its midnight
+
+    def within(self, window: Span, zone: tzinfo) -> Iterator[Span]:
+        """The working periods inside `window`, in order."""
+        day = window.start.astimezone(zone).date() - _WHOLE_DAY  # a night shift begins the day before
+        while day <= window.end.astimezone(zone).date():
+            midnight = datetime.combine(day, time(), zone)
+            for weekday, opens, closes in self.periods:
+                if weekday == day.weekday():
+                    start = max((midnight + opens).astimezone(UTC), window.start)
+                    end = min((midnight + closes).astimezone(UTC), window.end)
+                    if start < end:
+                        yield Span(start, end)
+            day += _WHOLE_DAY
+
+
+def read_hours(text: str) -> Hours:
+    mistake = ValueError('write working hours like "Mon-Fri 09:00-18:00"')
+    rest = unicodedata.normalize("NFKC", text).lower().strip()
+    periods: set[tuple[int, timedelta, timedelta]] = set()
+    days, days_are_used = list(range(7)), True
+    while rest:
+        if not (part := _PART.match(rest)):
+            raise mistake
+        rest = rest[part.end() :]
+        if part["first"]:
+            first, last = _DAYS[part["first"]], _DAYS[part["last"] or part["first"]]
+            named = [(first + step) % 7 for step in range((last - first) % 7 + 1)]
+            days, days_are_used = (named if days_are_used else days + named), False
+            continue
+        opens = timedelta(hours=int(part["h1"]), minutes=int(part["m1"]))
+        closes = timedelta(hours=int(part["h2"]), minutes=int(part["m2"]))
+        if opens >= _WHOLE_DAY or closes > _WHOLE_DAY or opens == closes:
+            raise mistake
+        periods |= {(day, opens, closes if closes > opens else closes + _WHOLE_DAY) for day in days}
+        days_are_used = True
+    if not periods or not days_are_used:
+        raise mistake
+    return Hours(tuple(sorted(periods)))
+
+
+WAKING_HOURS = read_hours("08:00-20:00")

@@ -1,0 +1,177 @@
+"""A plan's life in the ledger. Each function gives the next record; the ledger swaps it in atomically."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Literal
+
+from pydantic import Field
+
+from guards.language import say
+from guards.plan import Frozen, Plan
+from guards.results import Blocked, Difference, FailedReason
+
+State = Literal[
+    "needs_approval",
+    "approved",
+    "unknown",  # a write is under way, or was when its process last spoke
+    "done",
+    "mismatch",
+    "partial",
+    "failed",
+    "changed",
+    "rejected",
+    "superseded",
+    "expired",
+]
+Answer = Literal["accepted", "stale", "refused", "lost"]
+
+TRANSITIONS: Mapping[State, frozenset[State]] = {
+    "needs_approval": frozenset({"approved", "unknown", "changed", "rejected", "superseded", "expired"}),
+    "approved": frozenset({"unknown", "changed", "rejected", "expired"}),
+    # Back to the first two only when the first request certainly never left.
+    "unknown": frozenset({"done", "mismatch", "partial", "failed", "changed", "needs_approval", "approved"}),
+}
+KEEP_BODIES = timedelta(days=7)
+
+
+class Outcome(Frozen):
+    """How one step ended."""
+
+    state: Literal["done", "mismatch", "failed", "changed"]
+    reason: FailedReason | None = None
+    message: str = ""
+    differences: tuple[Difference, ...] = ()
+    read_back: bytes | None = None
+
+
+class Claim(Frozen):
+    """The journal entry for the step in hand: its request may be on its way until `until`."""
+
+    until: datetime
+    answer: Answer | None = None  # the server's, where the read-back after it failed
+
+
+class Ask(Frozen):
+    """A form that a client was sent. `token` is a hash, and is emptied by the answer."""
+
+    token: str
+    at: datetime
+
+
+class Progress(Frozen):
+    approved_digest: str | None = None
+    asks: dict[str, Ask] = Field(default_factory=dict)  # by client
+    outcomes: tuple[Outcome, ...] = ()
+    claim: Claim | None = None
+    differences: tuple[Difference, ...] = ()  # why the plan is `changed`
+    successor: str | None = None
+
+
+@dataclass(frozen=True)
+class Record:
+    id: str
+    user: str
+    body: str | None  # the plan as JSON, until it is erased
+    created_at: datetime
+    expires_at: datetime
+    state: State = "needs_approval"
+    revision: int = 0
+    authorized_by: str | None = None
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+    step_count: int = 0
+    marks: frozenset[str] = frozenset()
+    progress: Progress = field(default_factory=Progress)
+
+    @cached_property
+    def plan(self) -> Plan | None:
+        return Plan.model_validate_json(self.body) if self.body else None
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(f"{self.user} {self.id} {self.body}".encode()).hexdigest()
+
+    @property
+    def is_approved(self) -> bool:
+        return self.progress.approved_digest == self.digest
+
+    @property
+    def is_finished(self) -> bool:
+        return self.state not in TRANSITIONS
+
+    def state_at(self, now: datetime) -> State:
+        return (
+            "expired"
+            if self.state in ("needs_approval", "approved") and now >= self.expires_at
+            else self.state
+        )
+
+
+def advance(record: Record, state: State, now: datetime, **progress: object) -> Record:
+    if state != record.state and state not in TRANSITIONS.get(record.state, ()):
+        raise ValueError(f"a plan cannot go from {record.state} to {state}")
+    ended_at = None if state in TRANSITIONS else record.ended_at or now
+    return replace(
+        record, state=state, ended_at=ended_at, progress=record.progress.model_copy(update=progress)
+    )
+
+
+def unknown_plan() -> Blocked:
+    return Blocked("unknown_plan", say("There is no such plan. Make a preview to get one."))
+
+
+def check_not_abandoned(record: Record, now: datetime) -> None:
+    state = record.state_at(now)
+    if state == "expired":
+        raise Blocked("expired", say("This plan has expired and nothing was changed. Preview it again."))
+    if state == "rejected":
+        raise Blocked("rejected", say("This plan was rejected, and nothing was changed."))
+    if state == "superseded":
+        message = say("This plan was extended into plan {plan_id}.", plan_id=record.progress.successor)
+        raise Blocked("superseded", message)
+
+
+def supersede(record: Record, successor: str, now: datetime) -> Record:
+    return advance(record, "superseded", now, successor=successor)
+
+
+def outdate(record: Record, differences: tuple[Difference, ...], now: datetime) -> Record:
+    return replace(advance(record, "changed", now, differences=differences), authorized_by=None)
+
+
+def follow(record: Record, successor: str, now: datetime) -> Record:
+    """Name the fresh plan that stands in for a changed one."""
+    return advance(record, "changed", now, successor=successor)
+
+
+def begin(record: Record, authorized_by: str, held: Claim, now: datetime) -> Record:
+    return replace(claim(record, held, now), authorized_by=authorized_by, started_at=now)
+
+
+def claim(record: Record, held: Claim, now: datetime) -> Record:
+    return advance(record, "unknown", now, claim=held)
+
+
+def release(record: Record, now: datetime) -> Record:
+    """Nothing left this machine, so the plan waits as before. A grant is never kept as an approval."""
+    if record.is_approved:
+        return replace(advance(record, "approved", now, claim=None), started_at=None)
+    return replace(advance(record, "needs_approval", now, claim=None), authorized_by=None, started_at=None)
+
+
+def settle(record: Record, outcome: Outcome, now: datetime) -> Record:
+    """Record the step in hand. Anything but `done` stops the plan."""
+    outcomes = (*record.progress.outcomes, outcome)
+    state: State
+    if len(outcomes) == record.step_count and outcome.state in ("done", "mismatch"):
+        state = outcome.state
+    elif outcome.state == "done":
+        state = "unknown"
+    elif len(outcomes) > 1 or outcome.state == "mismatch":
+        state = "partial"
+    else:
+        state = outcome.state
+    return advance(record, state, now, outcomes=outcomes, claim=None, differences=outcome.differences)

@@ -1,0 +1,121 @@
+"""The result that stands for a plan, at each point of its life."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from datetime import tzinfo
+
+from guards import report, times, wording
+from guards.calendars import Place
+from guards.language import say
+from guards.lifecycle import Record
+from guards.plan import Caution, Plan, Step
+from guards.preview import changes_in
+from guards.report import Json
+from guards.results import Difference, Result
+from guards.text import brief
+
+_SHOWN_DIFFERENCES = 20
+
+
+def changes(steps: Sequence[Step], zone: tzinfo, states: Sequence[str] = ()) -> list[Json]:
+    return [
+        report.change(change, zone) | ({"state": states[position]} if states else {})
+        for position, step in enumerate(steps)
+        for change in changes_in(step, zone)
+    ]
+
+
+def readable(cautions: Sequence[Caution], conceals: Callable[[Place], bool]) -> list[Caution]:
+    """A warning may quote a calendar that this reader's policy conceals, though the writer's did not."""
+    unquoted = {"message": say("This overlaps or repeats another event.")}
+    return [c.model_copy(update=unquoted) if any(map(conceals, c.quotes)) else c for c in cautions]
+
+
+def waiting(record: Record, plan: Plan, zone: tzinfo) -> Json:
+    return {
+        "plan_id": record.id,
+        "changes": changes(plan.steps, zone),
+        "warnings": [{"code": caution.code, "message": caution.message} for caution in plan.cautions],
+        "expires_at": times.iso(record.expires_at.replace(microsecond=0), zone),
+    }
+
+
+def proposal(record: Record, plan: Plan, authorized_by: str | None, zone: tzinfo) -> Result:
+    data, summary = waiting(record, plan, zone), wording.summary(plan)
+    if authorized_by:
+        message = say("{summary}. A standing grant covers this: call confirm to apply it.", summary=summary)
+        return Result("ready", message, data | {"authorized_by": authorized_by})
+    message = say(
+        "{summary}. Nothing has changed yet. Call confirm now, which asks the user.", summary=summary
+    )
+    return Result("needs_approval", message, data)
+
+
+def unwritable(steps: Sequence[Step], place: Place | None, zone: tzinfo) -> Result:
+    """`place` is the calendar that may not be written; None where no tool can write at all."""
+    if place:
+        message = say("“{name}” is read-only for you, so this is only a preview.", name=brief(place.name))
+    else:
+        message = say("This server is set up without the confirm tool, so this is only a preview.")
+    return Result("preview_only", message, {"changes": changes(steps, zone), "reason": "read_only"})
+
+
+def step_states(record: Record) -> list[str]:
+    states: list[str] = [outcome.state for outcome in record.progress.outcomes]
+    states += ["unknown"] * (record.state == "unknown" and record.progress.claim is not None)
+    return states + ["not_started"] * (record.step_count - len(states))
+
+
+def _differences(differences: Sequence[Difference]) -> Json:
+    shown = [asdict(difference) for difference in differences[:_SHOWN_DIFFERENCES]]
+    return {
+        "differences": [{key: value[: report.SHOWN_DESCRIPTION] for key, value in d.items()} for d in shown]
+    }
+
+
+def unknown(plan_id: str) -> Result:
+    message = say(
+        "The change may or may not have been made; the server has not shown which. "
+        "Call confirm again with this plan_id to find out. Do not make a new plan for it."
+    )
+    return Result("unknown", message, {"plan_id": plan_id})
+
+
+def changed(record: Record, fresh: Json | None) -> Result:
+    message = say("The calendar has changed since the preview, so nothing was written.")
+    if fresh:
+        message += " " + say("Tell the user what changed. If they still want it, confirm the new plan_id.")
+    return Result("changed", message, _differences(record.progress.differences) | (fresh or {}))
+
+
+def ended(record: Record, zone: tzinfo) -> Result:
+    """The recorded result of a plan that was written, or tried."""
+    assert record.state in ("done", "mismatch", "partial", "failed")
+    data: Json = {"plan_id": record.id, "authorized_by": record.authorized_by}
+    if record.plan is None:
+        message = say("This plan ended long ago, and its details have been erased.")
+        rest: Json = {"reason": "not_stored"} if record.state == "failed" else {"changes": []}
+        return Result(record.state, message, data | rest)
+    last, states = record.progress.outcomes[-1], step_states(record)
+    if record.state == "failed":
+        return Result(
+            "failed", f"{say('Nothing was changed.')} {last.message}", data | {"reason": last.reason}
+        )
+    data["changes"] = changes(record.plan.steps, zone, states)
+    if record.state == "done":
+        return Result(
+            "done",
+            say("Done, and read back from the server. {summary}.", summary=wording.summary(record.plan)),
+            data,
+        )
+    data |= _differences(last.differences)
+    if record.state == "mismatch":
+        return Result("mismatch", last.message, data)
+    message = say(
+        "{done} of {steps} steps are done and stand; preview_undo takes them back. "
+        "The next went wrong: {cause}",
+        done=states.count("done"),
+        steps=len(states),
+        cause=last.message or say("The event was changed by someone else."),
+    )
+    return Result("partial", message, data)

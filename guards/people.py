@@ -1,0 +1,109 @@
+"""Whom a name or an address means."""
+
+import re
+from collections.abc import Iterator, Sequence
+from email.utils import getaddresses
+
+from guards import ical, names
+from guards.agenda import is_guest_copy, my_response, others
+from guards.calendars import Calendar
+from guards.events import Contact, Person
+from guards.language import say
+from guards.results import Option, Question, Questions, Unclear
+from guards.text import brief
+
+MAX_OPTIONS = 20
+ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(\.[\w-]+)*")
+
+
+def met_in(item: ical.Item, calendar: Calendar) -> Iterator[Contact]:
+    """The people in an event. They count as known only if the user organized or accepted it."""
+    for details in item.versions:
+        if is_guest_copy(details, calendar):
+            known = my_response(details, calendar) == "accepted"
+        else:
+            known = calendar.owned or details.organizer is not None
+        for person in others(details, calendar):
+            if ADDRESS.fullmatch(person.email):
+                yield Contact(person.name, person.email, "meeting" if known else "invitation")
+
+
+def is_known(contact: Contact) -> bool:
+    return contact.source != "invitation"
+
+
+def label(person: Person | Contact) -> str:
+    """The address is always shown, and whole: a name is whatever its sender chose."""
+    name = re.sub(r"[<>]", "", brief(person.name))
+    address = brief(person.email, 320)
+    return f"{name} <{address}>" if name and name.lower() != address else address
+
+
+def resolve(
+    wanted: Sequence[str], contacts: Sequence[Contact], field: str, questions: Questions, *, complete: bool
+) -> list[Person]:
+    """The people in `wanted`. No name settles anything unless `contacts` is `complete`."""
+    found: dict[str, Person] = {}
+    for text in wanted:
+        with questions.gathering():
+            people = _by_address(text, contacts, field) or [_by_name(text, contacts, field, complete)]
+            found |= {person.email: person for person in people}
+    return list(found.values())
+
+
+def _by_address(text: str, contacts: Sequence[Contact], field: str) -> list[Person]:
+    if "@" not in text.lstrip("@"):
+        return []
+    pairs = getaddresses([re.sub(r"[;；，、]", ",", re.sub(r"(?i)mailto:", "", text))])
+    addresses = [address.lower() for name, address in pairs if name or address]
+    if "\n" in text or len(addresses) != text.count("@") or not all(map(ADDRESS.fullmatch, addresses)):
+        raise Unclear(Question(field, "invalid", say("“{text}” is not a mail address.", text=brief(text))))
+    # The name comes from the user's own records, or a model could dress a stranger as a friend.
+    known = (c for c in contacts if c.email in addresses and is_known(c))
+    named = {c.email: c.name for c in sorted(known, key=lambda c: (c.source == "address_book", c.name))}
+    return [Person(address, named.get(address, "")) for address in addresses]
+
+
+def _by_name(text: str, contacts: Sequence[Contact], field: str, complete: bool) -> Person:
+    text = text.lstrip("@")
+    known = names.match(text, filter(is_known, contacts))
+    if len(known.close) == 1 and known.close[0].email and complete:
+        return Person(known.close[0].email, known.close[0].name)
+    strangers = names.match(text, (contact for contact in contacts if not is_known(contact)))
+    candidates = [*known.close, *strangers.close] or [*known.loose, *strangers.loose]
+    reachable = {c.email: c for c in reversed(candidates) if c.email}
+    options = [Option(_offered(c), c.email) for c in reversed(reachable.values())][:MAX_OPTIONS]
+    question = say("Who is “{name}”?", name=brief(text))
+    for contact in [c for c in known.close if not c.email][:3]:
+        question += " " + say("The address book has no mail address for {name}.", name=brief(contact.name))
+    if len(reachable) > MAX_OPTIONS:
+        question += " " + say("More people match than are listed; a fuller name narrows them down.")
+    if options:
+        raise Unclear(Question(field, "ambiguous", question, options))
+    raise Unclear(Question(field, "not_found", question + " " + say("Please give their mail address.")))
+
+
+def _offered(contact: Contact) -> str:
+    if is_known(contact):
+        return label(contact)
+    return say("{person}, known only from an invitation", person=label(contact))
+
+
+def among_guests(
+    wanted: Sequence[str], guests: Sequence[Person], contacts: Sequence[Contact], questions: Questions
+) -> list[str]:
+    """The addresses of the guests whom `wanted` names, by the event's names or the address book's."""
+    addresses = {guest.email for guest in guests}
+    pool = [Contact(guest.name, guest.email, "meeting") for guest in guests]
+    pool += [contact for contact in contacts if contact.email in addresses and is_known(contact)]
+    found: list[str] = []
+    for text in wanted:
+        exact = addresses & {text.lower(), *(address.lower() for _, address in getaddresses([text]))}
+        close = exact or {contact.email for contact in names.match(text, pool).close}
+        if len(close) == 1:
+            found += close
+            continue
+        options = [Option(label(guest), guest.email) for guest in guests if guest.email in close or not close]
+        question = say("Which guest is “{name}”?", name=brief(text))
+        questions.add(Question("remove_attendees", "ambiguous" if close else "not_found", question, options))
+    return found

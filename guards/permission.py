@@ -1,0 +1,110 @@
+"""Whether the user may make a change at all. No argument, confidence or approval enters into it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from guards import ical
+from guards.agenda import is_concealed, is_guest_copy, my_response, others
+from guards.calendars import Calendar, Place
+from guards.directory import Directory
+from guards.events import Occurrence, Person
+from guards.language import say
+from guards.people import label
+from guards.plan import Alter, Step
+from guards.policy import Access
+from guards.results import Blocked, Result, Stop
+from guards.text import brief
+
+
+def check_visible(item: ical.Item, calendar: Calendar) -> None:
+    """An event whose text is concealed cannot be previewed, let alone changed."""
+    if any(is_concealed(details, calendar) for details in item.versions):
+        message = say("Only the time of that event is visible to you, and it cannot be changed.")
+        raise Stop(Result("preview_only", message, {"changes": [], "reason": "read_only"}))
+
+
+def check_role(intent: Alter, item: ical.Item, occurrence: Occurrence, calendar: Calendar) -> None:
+    check_visible(item, calendar)
+    # A guest's own reminders, and the calendar that holds their copy, are theirs (RFC 6638, 3.2.2.1).
+    personal = intent.kind == "update" and replace(intent.edit, reminders=None) == ical.Edit()
+    if intent.kind == "respond":
+        check_invited(occurrence, calendar)
+    elif not personal or intent.scope == "following":
+        check_organizer(item, calendar)
+
+
+def check_organizer(item: ical.Item, calendar: Calendar) -> None:
+    """Some servers let a guest rewrite a meeting. Where nothing can be written, that is the reason given."""
+    for details in item.versions:
+        if calendar.access == "write" and details.organizer and is_guest_copy(details, calendar):
+            message = say(
+                "{organizer} organizes this meeting, so only they can move, edit or cancel it. "
+                "You can accept or decline it.",
+                organizer=label(details.organizer),
+            )
+            raise Blocked("not_organizer", message + _hint_at_address(calendar))
+
+
+def check_invited(occurrence: Occurrence, calendar: Calendar) -> None:
+    details = occurrence.details
+    if not is_guest_copy(details, calendar) or my_response(details, calendar) is None:
+        message = say("That event holds no invitation to you, so there is nothing to answer.")
+        raise Blocked("not_invited", message + _hint_at_address(calendar))
+
+
+def _hint_at_address(place: Place) -> str:
+    if any("@" in address and "/" not in address for address in place.me.addresses):
+        return ""
+    return " " + say("The server does not say what your mail address is; set CALWARDEN_EMAIL.")
+
+
+def people_in(data: bytes | None, place: Place) -> dict[str, Person]:
+    """Everyone but the user, in any occurrence of an object."""
+    item = ical.read(data) if data else None
+    versions = [details for details in item.versions if details.attendees] if item else []
+    return {person.email: person for details in versions for person in others(details, place)}
+
+
+def is_meeting(step: Step) -> bool:
+    versions = (data for revision in step.revisions for data in (revision.before, revision.after))
+    return any(people_in(data, step.calendar) for data in {step.before, step.after, *versions})
+
+
+def newcomers(step: Step) -> list[Person]:
+    """Those whom the step adds to any occurrence."""
+    earlier = people_in(step.revisions[0].before, step.moves_from or step.calendar)
+    return [person for email, person in people_in(step.after, step.calendar).items() if email not in earlier]
+
+
+def check_guests(guests: Sequence[Person], access: Access) -> None:
+    if access.attendee_domains is None:
+        return
+    for guest in guests:
+        if guest.email.rpartition("@")[2] not in access.attendee_domains:
+            message = say(
+                "{address} cannot be invited: the configuration allows guests only from {domains}.",
+                address=brief(guest.email, 320),
+                domains=", ".join(access.attendee_domains) or say("no domain"),
+            )
+            raise Blocked("attendee_not_allowed", message)
+
+
+def check_removable(*, honours_conditions: bool) -> None:
+    """Where a condition is ignored, removing a moved event's original could destroy a later edit."""
+    if not honours_conditions:
+        message = say(
+            "This server cannot delete on condition, so a move to another account could lose an edit."
+        )
+        raise Blocked("unsupported", message)
+
+
+def unwritable(steps: Sequence[Step], directory: Directory) -> Place | None:
+    """The first calendar in which a step lacks its right (RFC 3744, appendix B)."""
+    for step in steps:
+        right = {"create": "create", "replace": "edit", "delete": "delete", "move": "delete"}[step.method]
+        needs = [(step.calendar, right)] + [(step.final_place, "create")] * (step.method == "move")
+        for place, needed in needs:
+            calendar = directory.at(place.url)
+            if calendar is None or not getattr(calendar.rights, needed):
+                return place
+    return None

@@ -1,0 +1,194 @@
+"""Turns settled requests into steps. Requests on one object merge into one write."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from guards import ical
+from guards.calendars import Calendar, Stored
+from guards.directory import Directory
+from guards.events import When
+from guards.language import say
+from guards.permission import check_role, is_meeting
+from guards.plan import Alter, Create, Revision, Step
+from guards.policy import Action
+from guards.results import Blocked
+
+MAX_STEPS = 50
+
+
+@dataclass
+class Draft:
+    """One object, as the server holds it and as the requests so far would leave it."""
+
+    calendar: Calendar
+    url: str
+    stored: Stored | None
+    data: bytes | None
+    revisions: list[Revision] = field(default_factory=list)
+    move: tuple[Calendar, str, Revision] | None = None
+
+    def revise(self, revision: Revision, *, recurring: bool) -> None:
+        """A single event's revisions are shown as one. A series' may concern different dates."""
+        self.data = revision.after
+        if self.revisions and not recurring:
+            earlier = self.revisions.pop()
+            merged = {
+                "before": earlier.before,
+                "key_before": earlier.key_before,
+                "actions": earlier.actions | revision.actions,
+                "sources": earlier.sources | revision.sources,
+            }
+            revision = revision.model_copy(update=merged)
+        self.revisions.append(revision)
+
+
+class Drafts:
+    """`stored` has the server's present state of every object that the requests name."""
+
+    def __init__(self, directory: Directory, stored: Mapping[str, Stored | None], now: datetime) -> None:
+        self._directory, self._stored, self._now = directory, stored, now
+        self._drafts: dict[str, Draft] = {}
+
+    def calendar(self, url: str) -> Calendar:
+        if calendar := self._directory.at(url):
+            return calendar
+        raise Blocked("changed_since", say("That calendar is no longer available."))
+
+    def draft(self, calendar_url: str, url: str) -> Draft:
+        for draft in self._drafts.values():
+            if url == draft.url or (draft.move and url == draft.move[1]):
+                return draft
+        stored = self._stored.get(url)
+        self._drafts[url] = Draft(self.calendar(calendar_url), url, stored, stored.data if stored else None)
+        return self._drafts[url]
+
+    def author(self, calendar: Calendar, zone: str) -> ical.Author:
+        return ical.Author(calendar.me.addresses, calendar.me.name, ZoneInfo(zone), self._now)
+
+    def create(self, intent: Create) -> None:
+        draft = self.draft(intent.calendar_url, f"{intent.calendar_url}{intent.uid}.ics")
+        data = ical.create(intent.edit, intent.uid, self.author(draft.calendar, intent.zone))
+        scope = "all" if intent.edit.rule else None
+        draft.revise(_revision(intent, {"create"}, before=None, after=data, scope=scope), recurring=False)
+
+    def alter(self, intent: Alter) -> None:
+        draft = self.draft(intent.calendar_url, intent.url)
+        author = self.author(draft.calendar, intent.zone)
+        before = draft.data
+        item = ical.read(before) if before else None
+        occurrence = item.occurrence(intent.key, author.zone) if item else None
+        if not (before and item and occurrence):
+            raise Blocked("changed_since", say("That event no longer exists."))
+        check_role(intent, item, occurrence, draft.calendar)
+        edit = intent.edit
+        if edit.when and intent.keeps_length and edit.when.all_day == occurrence.when.all_day:
+            edit = replace(edit, when=When(edit.when.start, edit.when.start + occurrence.when.length))
+        rewrite = _rewrite(intent, edit, before, author)
+        # A new rule takes dates away as a cancellation does.
+        actions: set[Action] = (
+            {intent.kind, "cancel"} if item.rule and edit.rule is not None else {intent.kind}
+        )
+        keys = {"key_before": intent.key, "key_after": rewrite.key, "scope": intent.scope}
+        revision = _revision(intent, actions, before=before, after=rewrite.split or rewrite.data, **keys)
+        if rewrite.split:
+            self._split(draft, intent, revision, rewrite.data)
+        elif rewrite.data != before:
+            draft.revise(revision, recurring=item.recurring)
+        if intent.move_to:
+            self.move(draft, intent.move_to, f"{intent.move_to}{intent.spare_uid}.ics", revision)
+
+    def _split(self, draft: Draft, intent: Alter, revision: Revision, remainder: bytes | None) -> None:
+        calendar = draft.move[0] if draft.move else draft.calendar
+        self.draft(calendar.url, f"{calendar.url}{intent.spare_uid}.ics").revise(revision, recurring=True)
+        ending: dict[str, object] = {
+            "after": remainder,
+            "key_after": intent.key,
+            "remainder": True,
+            "sources": {},
+        }
+        draft.revise(revision.model_copy(update=ending), recurring=True)
+        # The new half is written first: a failure between the two leaves dates doubled, never lost.
+        self._drafts[draft.url] = self._drafts.pop(draft.url)
+
+    def move(self, draft: Draft, calendar_url: str, url: str, revision: Revision) -> None:
+        destination = self.calendar(calendar_url)
+        if draft.stored is None:
+            draft.calendar, draft.url = destination, url
+        else:
+            draft.move = (destination, url, revision) if destination.url != draft.calendar.url else None
+
+    def steps(self) -> tuple[Step, ...]:
+        steps = tuple(step for draft in self._drafts.values() for step in _steps(draft))
+        if len(steps) > MAX_STEPS:
+            raise too_many_steps()
+        return steps
+
+
+def too_many_steps() -> Blocked:
+    return Blocked(
+        "too_large", say("A plan holds at most {limit} steps. Confirm it and start another.", limit=MAX_STEPS)
+    )
+
+
+def _revision(intent: Create | Alter, actions: set[Action], **versions: object) -> Revision:
+    asked = {"actions": actions, "sources": intent.sources}
+    return Revision.model_validate(asked | versions)
+
+
+def _rewrite(intent: Alter, edit: ical.Edit, data: bytes, author: ical.Author) -> ical.Rewrite:
+    if intent.kind == "cancel":
+        return ical.cancel(data, intent.key, intent.scope, author)
+    if intent.response:
+        return ical.respond(data, intent.key, intent.scope, intent.response, author)
+    return ical.change(data, intent.key, intent.scope, edit, author, intent.spare_uid)
+
+
+def _steps(draft: Draft) -> Iterator[Step]:
+    stored, data = draft.stored, draft.data
+    write = Step(
+        method="create" if stored is None else "delete" if data is None else "replace",
+        calendar=draft.calendar,
+        url=draft.url,
+        etag=stored.etag if stored else None,
+        before=stored.data if stored else None,
+        after=data,
+        revisions=tuple(draft.revisions),
+    )
+    steps = _moving(write, *draft.move) if draft.move and data else [write] * (write.before != data)
+    if steps and stored and not stored.etag:
+        message = say("The server gives no version tag for this event, so a write could undo someone's edit.")
+        raise Blocked("unsupported", message)
+    yield from steps
+
+
+def _moving(write: Step, destination: Calendar, url: str, asked: Revision) -> Sequence[Step]:
+    edited = write.before != write.after
+    unchanged = {"before": write.after, "after": write.after, "key_before": asked.key_after}
+    revision = asked.model_copy(update=unchanged)
+    if destination.me.user == write.calendar.me.user:
+        # WebDAV's MOVE is one act, and tells the guests nothing.
+        moved = {"method": "move", "before": write.after, "moves_to": destination, "destination": url}
+        move = write.model_copy(
+            update=moved | {"revisions": (revision,), "etag": None if edited else write.etag}
+        )
+        return [write, move] if edited else [move]
+    if is_meeting(write) and (destination.me.schedules or write.calendar.me.schedules):
+        message = say("Moving a meeting to another account would tell its guests that it is cancelled.")
+        raise Blocked("unsupported", message)
+    copy = Step(
+        method="create",
+        calendar=destination,
+        url=url,
+        etag=None,
+        before=None,
+        after=write.after,
+        revisions=write.revisions or (revision,),
+        moves_from=write.calendar,
+    )
+    original = revision.model_copy(
+        update={"before": write.before, "after": None, "key_before": asked.key_before}
+    )
+    removal = {"method": "delete", "after": None, "revisions": (original,), "moves_to": destination}
+    return [copy, write.model_copy(update=removal)]

@@ -1,0 +1,115 @@
+"""What the user has configured about who may do what. No tool can change it."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Annotated, Literal, get_args
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+
+from guards.calendars import Place
+from guards.hours import Hours, read_hours
+from guards.names import fold
+
+ToolName = Literal[
+    "list_calendars",
+    "list_events",
+    "get_event",
+    "find_contacts",
+    "find_free_slots",
+    "list_changes",
+    "preview_create",
+    "preview_reschedule",
+    "preview_update",
+    "preview_cancel",
+    "preview_respond",
+    "preview_undo",
+    "confirm",
+]
+Action = Literal["create", "reschedule", "update", "cancel", "respond", "undo"]
+WarningCode = Literal[
+    "conflict",
+    "unknown_address",
+    "outside_working_hours",
+    "in_the_past",
+    "duplicate",
+    "unreadable_events",
+    "replaces_unseen_text",
+]
+Name = Annotated[str, Field(min_length=1)]
+Domain = Annotated[
+    str, Field(pattern=r"^@?[\w-]+(\.[\w-]+)*$"), AfterValidator(lambda text: text.removeprefix("@").lower())
+]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, defer_build=True)
+
+
+class Preferences(Section):
+    """The only defaults that may fill a gap."""
+
+    calendar: Name | None = None
+    duration_minutes: int | None = Field(None, gt=0, le=24 * 60)
+    working_hours: str | None = None
+
+    @field_validator("working_hours")
+    @classmethod
+    def _readable(cls, text: str | None) -> str | None:
+        if text is not None:
+            read_hours(text)
+        return text
+
+    @cached_property
+    def hours(self) -> Hours | None:
+        return read_hours(self.working_hours) if self.working_hours else None
+
+
+class Access(Section):
+    """Narrows what the CalDAV server allows, and never widens it."""
+
+    read_only: tuple[Name, ...] = ()
+    busy_only: tuple[Name, ...] = ()
+    hidden: tuple[Name, ...] = ()
+    attendee_domains: tuple[Domain, ...] | None = None
+
+    def conceals(self, place: Place) -> bool:
+        return bans((*self.hidden, *self.busy_only), place)
+
+
+def bans(entries: Iterable[str], place: Place) -> bool:
+    """A ban holds for every calendar of that name, so that a namesake cannot lift it."""
+    names = (place.name, place.server_name, f"{place.me.account}/{place.server_name}")
+    return not {fold(name) for name in names}.isdisjoint(map(fold, entries))
+
+
+class Grant(Section):
+    """A standing approval."""
+
+    name: Name
+    actions: tuple[Action, ...]
+    calendars: tuple[Name, ...] | None = None
+    with_attendees: bool = False
+    max_per_day: int | None = Field(None, ge=0)
+    allow_warnings: tuple[WarningCode, ...] = ()
+
+
+class Policy(Section):
+    tools: tuple[ToolName, ...] = get_args(ToolName)
+    review_below: float = Field(0.8, ge=0, le=1)
+    plan_minutes: float = Field(15, gt=0, le=7 * 24 * 60)
+    preferences: Preferences = Field(default_factory=Preferences)
+    access: Access = Field(default_factory=Access)
+    grants: tuple[Grant, ...] = ()
+
+    @field_validator("grants")
+    @classmethod
+    def _named_apart(cls, grants: tuple[Grant, ...]) -> tuple[Grant, ...]:
+        if len({grant.name for grant in grants}) < len(grants):
+            raise ValueError("two grants have the same name")
+        return grants
+
+    @cached_property
+    def version(self) -> str:
+        rules = self.model_dump_json(include=set(Policy.model_fields))
+        return hashlib.sha256(rules.encode()).hexdigest()[:12]

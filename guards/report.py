@@ -1,0 +1,105 @@
+"""Events and changes as results carry them. The model pays for every byte, so what is empty is left out."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta, tzinfo
+from typing import Any
+
+from guards import ical, times
+from guards.agenda import Event, Gap, is_guest_copy, my_response, others
+from guards.events import Person, Span, When
+from guards.people import label
+from guards.preview import Change
+
+SHOWN_DESCRIPTION = 4_000
+_SHOWN_LINE = 1_000
+_SHOWN_PEOPLE = 10
+_SHOWN_GAPS = 20
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+
+Json = dict[str, Any]
+
+
+def _present(**fields: object) -> Json:
+    return {name: value for name, value in fields.items() if value}
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
+def period(when: When | Span, zone: tzinfo) -> Json:
+    start, end = when.start, when.end
+    if isinstance(start, datetime):
+        start = start.astimezone(zone)
+    else:
+        end -= timedelta(days=1)
+    return {"start": times.iso(start, zone), "end": times.iso(end, zone), "day": _WEEKDAYS[start.weekday()]}
+
+
+def listed(event: Event, zone: tzinfo) -> Json:
+    details, calendar = event.occurrence.details, event.entry.calendar
+    people = [_cut(person.name or person.email, 100) for person in others(details, calendar)]
+    return {
+        "id": event.id,
+        "title": _cut(details.title, _SHOWN_LINE),
+        **period(event.occurrence.when, zone),
+        "calendar": calendar.name,
+        **_present(
+            all_day=event.occurrence.when.all_day,
+            recurring=event.entry.item.recurring,
+            location=_cut(details.location, _SHOWN_LINE),
+            people=people[:_SHOWN_PEOPLE],
+            more_people=len(people[_SHOWN_PEOPLE:]),
+            response=is_guest_copy(details, calendar) and my_response(details, calendar),
+            busy_only=event.concealed,
+        ),
+    }
+
+
+def detailed(event: Event, zone: tzinfo) -> Json:
+    details, rule = event.occurrence.details, event.entry.item.rule
+    return listed(event, zone) | {
+        "attendees": [_person(person) | {"response": person.response} for person in details.attendees],
+        "description": _cut(details.description, SHOWN_DESCRIPTION),
+        "reminders": list(details.reminders),
+        **_present(
+            organizer=details.organizer and _person(details.organizer),
+            description_cut=len(details.description) > SHOWN_DESCRIPTION,
+            recurrence=rule and {"rule": rule, "text": ical.describe_rule(rule, zone)},
+        ),
+    }
+
+
+def _person(person: Person) -> Json:
+    return {"name": _cut(person.name, 100), "email": _cut(person.email, 320)}
+
+
+def change(change: Change, zone: tzinfo) -> Json:
+    def side(event: Event | None) -> Json | None:
+        return listed(event, zone) | _present(**detailed(event, zone)) if event else None
+
+    series = change.series and {
+        "scope": change.series.scope,
+        "occurrences": change.series.reach.count,  # null: without end
+        "first": [times.iso(when.start, zone) for when in change.series.reach.first],
+    }
+    return {
+        "action": change.action,
+        "calendar": change.calendar.name,
+        "before": side(change.before),
+        "after": side(change.after),
+        "people": [label(person) for person in change.people],
+        "notifies": [person.email for person in change.notifies],
+        "sources": change.sources,
+        **_present(series=series, notes=change.notes),
+    }
+
+
+def unreadable(gaps: Sequence[Gap], zone: tzinfo) -> Json:
+    def one(gap: Gap) -> Json:
+        start = gap.span and gap.span.start.year > 1 and times.iso(gap.span.start, zone)
+        return {"calendar": gap.source, "reason": gap.reason, **_present(id=gap.ref, not_before=start)}
+
+    return _present(
+        unreadable=[one(gap) for gap in gaps[:_SHOWN_GAPS]], more_unreadable=len(gaps[_SHOWN_GAPS:])
+    )

@@ -1,0 +1,27 @@
+"""Keeping other people's text as text."""
+
+import re
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_LINE_BREAKS = re.compile(r"\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
+# What could move a terminal's cursor, reorder a line, or carry words that the reader cannot see.
+_UNSEEN = re.compile(
+    r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
+    r"\U000e0000-\U000e007f]"
+)
+
+
+def clean(text: str) -> str:
+    """`text` as it may be stored: one kind of line break, and no control characters."""
+    return _CONTROLS.sub("", _LINE_BREAKS.sub("\n", text)).strip()
+
+
+def one_line(text: str) -> str:
+    """`text`, whole, as it may be shown inside a line."""
+    return _UNSEEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def brief(text: str, length: int = 80) -> str:
+    """The beginning of `text`, for a label or a sentence."""
+    text = " ".join(text.split())
+    return one_line(text if len(text) <= length else text[: length - 1] + "…")

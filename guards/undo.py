@@ -1,0 +1,84 @@
+"""The inverse of what a plan wrote, as ordinary steps."""
+
+from collections.abc import Sequence
+from zoneinfo import ZoneInfo
+
+from guards import ical, verify
+from guards.language import say
+from guards.lifecycle import Record
+from guards.plan import Revision, Step, Undo
+from guards.planning import Draft, Drafts
+from guards.policy import Action
+from guards.results import Blocked
+
+_INVERSE: dict[Action, Action] = {"create": "cancel", "cancel": "create"}
+
+
+def written(record: Record) -> Sequence[tuple[Step, bytes | None]]:
+    """The steps that took effect, each with the object as it was left."""
+    if record.plan is None:
+        raise Blocked("nothing_to_undo", say("That plan ended too long ago: its details have been erased."))
+    steps = [
+        (step, outcome.read_back or step.after)
+        for step, outcome in zip(record.plan.steps, record.progress.outcomes, strict=False)
+        if outcome.state in ("done", "mismatch")
+    ]
+    if record.state == "unknown":
+        raise Blocked(
+            "nothing_to_undo", say("That plan's outcome is not known yet. Call confirm on it first.")
+        )
+    if not steps:
+        raise Blocked("nothing_to_undo", say("That plan has changed nothing, so there is nothing to undo."))
+    return steps
+
+
+def revert(drafts: Drafts, intent: Undo, record: Record) -> None:
+    for step, left in reversed(written(record)):
+        draft = drafts.draft(step.final_place.url, step.final_url if step.method == "move" else step.url)
+        if step.method == "move":
+            if draft.data is None:
+                raise Blocked("changed_since", say("That event no longer exists."))
+            revision = step.revisions[0].model_copy(
+                update={"actions": step.actions | {"undo"}, "sources": {}}
+            )
+            # Undoing an edit before the move finds this draft under the old address.
+            drafts.move(draft, step.calendar.url, step.url, revision)
+            continue
+        if later := verify.edits_since(step, left, draft.data, ZoneInfo(intent.zone)):
+            fields = ", ".join(dict.fromkeys(difference.field for difference in later))
+            message = say("The event was changed again ({fields}); an undo would lose that.", fields=fields)
+            raise Blocked("changed_since", message)
+        author = drafts.author(draft.calendar, intent.zone)
+        restored = ical.restore(step.before, draft.data, author) if step.before else None
+        for revision in _reversed(step, draft, restored):
+            draft.revise(revision, recurring=True)
+
+
+def _reversed(step: Step, draft: Draft, restored: bytes | None) -> list[Revision]:
+    if restored is None or draft.data is None:
+        # The whole object goes or comes back, whatever the requests were that led there.
+        action: Action = "cancel" if restored is None else "create"
+        key_before, key_after = step.revisions[-1].key_after, step.revisions[0].key_before
+        return [
+            Revision(
+                actions=frozenset({"undo", action}),
+                before=draft.data,
+                after=restored,
+                key_before=key_before if draft.data else "",
+                key_after=key_after if restored else "",
+                scope="all",
+            )
+        ]
+    last = len(step.revisions) - 1
+    return [
+        Revision(
+            actions=frozenset({"undo", *(_INVERSE.get(action, action) for action in revision.actions)}),
+            before=draft.data if position == last else revision.after,
+            after=restored if position == 0 else revision.before,
+            key_before=revision.key_after,
+            key_after=revision.key_before,
+            scope=revision.scope,
+            remainder=revision.remainder,
+        )
+        for position, revision in reversed(list(enumerate(step.revisions)))
+    ]

@@ -1,0 +1,177 @@
+"""A plan in words, for the person who decides it. Each changed field is whole, and all of it is text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+from zoneinfo import ZoneInfo
+
+from guards import ical, times
+from guards.agenda import Event, is_guest_copy, my_response
+from guards.events import Details, Occurrence
+from guards.language import say
+from guards.people import label
+from guards.plan import Caution, Plan, Step
+from guards.preview import Change, Series, changes_in
+from guards.text import brief, one_line
+
+
+@dataclass(frozen=True)
+class Row:
+    """One field. `old` is None where it does not change."""
+
+    name: str
+    old: str | None
+    new: str
+
+
+def headline(change: Change) -> str:
+    event = change.before or change.after
+    title = (brief(event.occurrence.details.title) if event else "") or say("(untitled)")
+    return {
+        "create": say("Create “{title}”", title=title),
+        "reschedule": say("Reschedule “{title}”", title=title),
+        "cancel": say("Cancel “{title}”", title=title),
+        "respond": say("Answer “{title}”", title=title),
+    }.get(change.action, say("Change “{title}”", title=title))
+
+
+def summary(plan: Plan) -> str:
+    zone = ZoneInfo(plan.zone)
+    changes = [change for step in plan.steps for change in changes_in(step, zone)]
+    first = changes[0]
+    whens = dict.fromkeys(event.occurrence.when for event in (first.before, first.after) if event)
+    sentence = f"{headline(first)}: {' → '.join(times.describe(when, zone) for when in whens)}"
+    if len(changes) == 1:
+        return sentence
+    return say("{first}, and {count} more", first=sentence, count=len(changes) - 1)
+
+
+def rows(change: Change, zone: tzinfo) -> list[Row]:
+    old, new = (_fields(event, zone) if event else None for event in (change.before, change.after))
+    whole = change.before is None or bool(change.invited)  # a new guest is sent everything
+    always = (say("When"), say("Calendar"), say("Repeats"), say("Guests"))
+    found = []
+    for name, value in (new or old or {}).items():
+        if old and new and old[name] != value:
+            found.append(Row(name, old[name], value))
+        elif value and (whole or name in always):
+            found.append(Row(name, None, value))
+    if change.series:
+        found.append(Row(say("Applies to"), None, _reach(change.series, zone)))
+    return found + _other_dates(change, zone)
+
+
+def _fields(event: Event, zone: tzinfo) -> dict[str, str]:
+    details, calendar, rule = event.occurrence.details, event.entry.calendar, event.entry.item.rule
+    answers = {
+        "accepted": say("accepted"),
+        "declined": say("declined"),
+        "tentative": say("tentative"),
+        "needs_action": say("not answered"),
+    }
+    answer = my_response(details, calendar) if is_guest_copy(details, calendar) else None
+    reminders = (say("{minutes} min before", minutes=minutes) for minutes in details.reminders)
+    guests = (label(person) for person in details.attendees if person.email not in calendar.me.addresses)
+    return {
+        say("Title"): details.title,
+        say("When"): times.describe(event.occurrence.when, zone),
+        say("Repeats"): ical.describe_rule(rule, zone) if rule else "",
+        say("Calendar"): calendar.name,
+        say("Place"): details.location,
+        say("Guests"): ", ".join(guests),
+        say("Your answer"): answers[answer] if answer else "",
+        say("Reminders"): ", ".join(reminders),
+        say("Description"): details.description,
+    }
+
+
+def _reach(series: Series, zone: tzinfo) -> str:
+    if series.scope == "this":
+        return say("this occurrence only")
+    count, dates = series.reach.count, "; ".join(times.describe(when, zone) for when in series.reach.first)
+    if count is None:
+        return say("every occurrence, without end, beginning with {dates}", dates=dates)
+    return say("{count} occurrences, beginning with {dates}", count=count, dates=dates)
+
+
+def _other_dates(change: Change, zone: tzinfo) -> list[Row]:
+    """A new guest of a series is also sent what its other occurrences say."""
+    if not (change.after and change.invited and change.series and change.series.scope != "this"):
+        return []
+
+    def texts(details: Details) -> list[tuple[str, str]]:
+        assert change.after
+        fields = _fields(
+            Event(change.after.entry, Occurrence("", change.after.occurrence.when, details)), zone
+        )
+        return [(name, value) for name, value in fields.items() if value]
+
+    shown = texts(change.after.occurrence.details)
+    others = dict.fromkeys(text for details in change.after.entry.item.versions for text in texts(details))
+    return [
+        Row(say("{field}, on other dates", field=name), None, value)
+        for name, value in others
+        if (name, value) not in shown
+    ]
+
+
+def step_rows(step: Step, change: Change, zone: tzinfo) -> list[Row]:
+    """The change's fields, and whatever else in the object goes out to a new guest."""
+    extras = ical.extras(step.after) if step.after and change.invited else []
+    told = [Row(say("Will be told"), None, ", ".join(map(label, change.notifies)))] if change.notifies else []
+    return [*rows(change, zone), *(Row(name, None, value) for name, value in extras), *told]
+
+
+def origins(change: Change) -> list[Row]:
+    names = {
+        "event": say("event"),
+        "title": say("title"),
+        "start": say("start"),
+        "end": say("end"),
+        "duration_minutes": say("length"),
+        "all_day": say("all day"),
+        "timezone": say("time zone"),
+        "calendar": say("calendar"),
+        "attendees": say("guests"),
+        "location": say("place"),
+        "description": say("description"),
+        "reminder_minutes": say("reminders"),
+        "repeat": say("repetition"),
+        "scope": say("scope"),
+        "response": say("answer"),
+    }
+    headings = {
+        "request": say("From the assistant"),
+        "preference": say("From your preferences"),
+        "context": say("From your calendar, contacts or computer"),
+    }
+    grouped = {
+        heading: [name for field, name in names.items() if change.sources.get(field) == source]
+        for source, heading in headings.items()
+    }
+    return [Row(heading, None, ", ".join(fields)) for heading, fields in grouped.items() if fields]
+
+
+def text(plan: Plan, cautions: Sequence[Caution]) -> str:
+    """The whole preview, for a form or a terminal."""
+    zone = ZoneInfo(plan.zone)
+    changes = [(step, change) for step in plan.steps for change in changes_in(step, zone)]
+    lines = []
+    for number, (step, change) in enumerate(changes, 1):
+        lines.append(f"{number}. {headline(change)}" if len(changes) > 1 else headline(change))
+        for row in (*step_rows(step, change, zone), *origins(change)):
+            lines += _lines(row)
+        lines += [*(f"  {one_line(note)}" for note in change.notes), ""]
+    lines += [say("Warning: {message}", message=one_line(caution.message)) for caution in cautions]
+    return "\n".join([*lines, say("Times are in {zone}.", zone=plan.zone)])
+
+
+def _lines(row: Row) -> Iterator[str]:
+    name, values = one_line(row.name), [row.new] if row.old is None else [row.old, row.new]
+    if all("\n" not in value and "→" not in value for value in values):
+        yield f"  {name}: " + " → ".join(one_line(value) or say("(none)") for value in values)
+        return
+    # Each line of an event's text is marked, so that it cannot pass for a line of the preview.
+    yield f"  {name}:"
+    for mark, value in zip("|" if row.old is None else "-+", values, strict=True):
+        yield from (f"    {mark} {one_line(line)}" for line in value.split("\n"))
