@@ -1,0 +1,1 @@
+"""Plans, approvals and the audit trail: the state that every process shares."""

@@ -1,0 +1,162 @@
+"""Reads and writes the ledger. Each method is one transaction, run off the event loop."""
+
+from collections.abc import Callable, Collection, Coroutine, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial, wraps
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from anyio import to_thread
+from sqlalchemy import ColumnElement, Connection, Row, func, select
+
+from adapters.ledger.database import open_database
+from adapters.ledger.tables import audit, logins, plans
+from guards.audit import AuditEntry
+from guards.grants import Today
+from guards.lifecycle import Progress, Record
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_PLAIN = [column.name for column in plans.columns if column.name not in ("marks", "progress")]
+
+
+@dataclass(frozen=True)
+class Quota:
+    """The most steps that a record's `authorized_by` may have begun since `since`, the record's included."""
+
+    users: Collection[str]
+    since: datetime
+    steps: int
+
+
+def _transaction(
+    work: Callable[Concatenate["Ledger", Connection, P], T],
+) -> Callable[Concatenate["Ledger", P], Coroutine[Any, Any, T]]:
+    def run(ledger: "Ledger", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        with ledger.engine.begin() as db:
+            return work(ledger, db, *args, **kwargs)
+
+    @wraps(work)
+    async def threaded(ledger: "Ledger", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await to_thread.run_sync(partial(run, ledger, *args, **kwargs))
+
+    return threaded
+
+
+class Ledger:
+    """`users` is None only for the terminal, whose operator owns the whole folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.engine = open_database(folder)
+
+    @_transaction
+    def add(self, db: Connection, record: Record, instead_of: Record | None = None) -> bool:
+        """Store a new plan, together with the next record of the plan that it replaces, or neither."""
+        if instead_of and not _swap(db, instead_of):
+            return False
+        db.execute(plans.insert().values(_values(record)))
+        return True
+
+    @_transaction
+    def swap(self, db: Connection, record: Record, quota: Quota | None = None) -> Record | None:
+        """Store the next record of a plan. None if another got there first, or it would pass `quota`."""
+        if quota:
+            used = _used(db, quota.users, quota.since).get(record.authorized_by or "", 0)
+            if used + record.step_count > quota.steps:
+                return None
+        return replace(record, revision=record.revision + 1) if _swap(db, record) else None
+
+    @_transaction
+    def plan(self, db: Connection, plan_id: str, users: Collection[str] | None) -> Record | None:
+        row = db.execute(select(plans).where(plans.c.id == plan_id, *_of(users))).first()
+        return _record(row) if row else None
+
+    @_transaction
+    def newest(self, db: Connection, users: Collection[str], limit: int, offset: int = 0) -> list[Record]:
+        query = (
+            select(plans).where(*_of(users)).order_by(plans.c.created_at.desc()).limit(limit).offset(offset)
+        )
+        return [_record(row) for row in db.execute(query)]
+
+    @_transaction
+    def waiting(self, db: Connection, users: Collection[str] | None, now: datetime) -> list[Record]:
+        query = select(plans).where(plans.c.state == "needs_approval", plans.c.expires_at > now, *_of(users))
+        return [_record(row) for row in db.execute(query.order_by(plans.c.created_at.desc()))]
+
+    @_transaction
+    def today(self, db: Connection, users: Collection[str], since: datetime) -> Today:
+        rejected = select(plans.c.marks).where(
+            plans.c.state == "rejected", plans.c.ended_at >= since, *_of(users)
+        )
+        return Today(_used(db, users, since), {mark for marks in db.scalars(rejected) for mark in marks})
+
+    @_transaction
+    def erase(self, db: Connection, ended_before: datetime) -> None:
+        """Erase the calendar text of plans that have ended. One that never did counts from its expiry."""
+        ended = func.coalesce(plans.c.ended_at, plans.c.expires_at) < ended_before
+        empty: dict[str, object] = {
+            "body": None,
+            "marks": [],
+            "progress": "{}",
+            "revision": plans.c.revision + 1,
+        }
+        db.execute(plans.update().where(plans.c.body.is_not(None), ended).values(empty))
+
+    @_transaction
+    def note(self, db: Connection, entry: AuditEntry) -> None:
+        db.execute(audit.insert().values(vars(entry)))
+
+    def trail(self) -> Iterator[AuditEntry]:
+        """The audit trail, oldest first, read in pages so that a slow reader holds no lock."""
+        last = 0
+        while True:
+            with self.engine.begin() as db:
+                rows = db.execute(
+                    select(audit).where(audit.c.id > last).order_by(audit.c.id).limit(1000)
+                ).all()
+            if not rows:
+                return
+            last = rows[-1].id
+            yield from (AuditEntry(**{k: v for k, v in row._asdict().items() if k != "id"}) for row in rows)
+
+    @_transaction
+    def remember_login(self, db: Connection, login: str, user: str) -> None:
+        if db.scalar(select(logins.c.user).where(logins.c.login == login)) != user:
+            db.execute(logins.delete().where(logins.c.login == login))
+            db.execute(logins.insert().values(login=login, user=user))
+
+    @_transaction
+    def user_of(self, db: Connection, login: str) -> str | None:
+        user: str | None = db.scalar(select(logins.c.user).where(logins.c.login == login))
+        return user
+
+
+def _of(users: Collection[str] | None) -> list[ColumnElement[bool]]:
+    return [] if users is None else [plans.c.user.in_(users)]
+
+
+def _swap(db: Connection, record: Record) -> bool:
+    values = _values(record) | {"revision": record.revision + 1}
+    del values["body"]  # a plan is frozen
+    unchanged = (plans.c.id == record.id, plans.c.user == record.user, plans.c.revision == record.revision)
+    return db.execute(plans.update().where(*unchanged).values(values)).rowcount == 1
+
+
+def _used(db: Connection, users: Collection[str], since: datetime) -> dict[str, int]:
+    query = select(plans.c.authorized_by, func.sum(plans.c.step_count)).group_by(plans.c.authorized_by)
+    wrote = plans.c.state.not_in(("failed", "changed"))
+    return {
+        row[0]: row[1] for row in db.execute(query.where(plans.c.started_at >= since, wrote, *_of(users)))
+    }
+
+
+def _values(record: Record) -> dict[str, Any]:
+    plain = {name: getattr(record, name) for name in _PLAIN}
+    return plain | {"marks": sorted(record.marks), "progress": record.progress.model_dump_json()}
+
+
+def _record(row: Row[Any]) -> Record:
+    plain = {name: getattr(row, name) for name in _PLAIN}
+    return Record(**plain, marks=frozenset(row.marks), progress=Progress.model_validate_json(row.progress))

@@ -1,0 +1,69 @@
+"""The ledger's tables as they are now. A change here needs a migration."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import JSON, Column, DateTime, Dialect, Index, Integer, MetaData, Table, Text, TypeDecorator
+
+HEAD = "0001"
+
+metadata = MetaData()
+
+
+class Utc(TypeDecorator[datetime]):
+    """SQLite keeps no zone."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+plans = Table(
+    "plans",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("user", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("created_at", Utc, nullable=False),
+    Column("expires_at", Utc, nullable=False),
+    Column("started_at", Utc),
+    Column("ended_at", Utc),
+    Column("authorized_by", Text),
+    Column("step_count", Integer, nullable=False),
+    # These three come from calendar text, and are erased together.
+    Column("marks", JSON, nullable=False),
+    Column("body", Text),
+    Column("progress", Text, nullable=False),
+    Index("plans_by_creation", "user", "created_at"),
+    Index("plans_by_start", "user", "started_at"),
+    Index("plans_by_state", "state", "ended_at"),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Utc, nullable=False),
+    Column("user", Text),
+    Column("tool", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("reason", Text),
+    Column("plan_id", Text),
+    Column("policy_version", Text),
+    Column("authorized_by", Text),
+    Column("arguments", JSON, nullable=False),
+    Column("candidates", JSON, nullable=False),
+)
+
+# Which user a sign-in turned out to be, so that their plans are found while the server is down.
+logins = Table(
+    "logins",
+    metadata,
+    Column("login", Text, primary_key=True),
+    Column("user", Text, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""A disposable copy of the calendars and address books, checked against the server before every answer."""
