@@ -1,0 +1,105 @@
+"""The commands. Each imports what it needs when it runs, since clients wait for `serve` to start."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import anyio
+import typer
+
+from adapters.folders import demo_folder
+from guards.results import Failed, Stop
+from server import settings
+
+app = typer.Typer(
+    help="Lets an assistant work on your CalDAV calendar without being able to damage it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Config = Annotated[Path | None, typer.Option("--config", help="The configuration file.")]
+StateDir = Annotated[
+    Path | None, typer.Option("--state-dir", help="The folder with the plans and the audit trail.")
+]
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except Stop as stop:
+        typer.echo(stop.result.message, err=True)
+        raise typer.Exit(1) from None
+
+
+@app.command()
+def serve(
+    config: Config = None,
+    state_dir: StateDir = None,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Serve a local sample calendar; needs no account.")
+    ] = False,
+) -> None:
+    """Serve MCP over standard input and output."""
+    from server.tools.protocol import serve_stdio
+
+    if demo:
+        from server.demo.sample import sample_account
+
+        folder = demo_folder(settings.state_dir(state_dir))
+        with _plain_errors(), sample_account(folder, settings.for_demo(config)) as sample:
+            anyio.run(serve_stdio, sample, folder)
+        return
+    try:
+        loaded = settings.load(config)
+    except Failed as mistake:
+        # Clients hide a server that exits, so this one stays to tell the user what to correct.
+        typer.echo(mistake.result.message, err=True)
+        anyio.run(serve_stdio, mistake, settings.state_dir(state_dir))
+        raise typer.Exit(1) from None
+    anyio.run(serve_stdio, loaded, settings.state_dir(state_dir))
+
+
+@app.command()
+def demo() -> None:
+    """Play two requests through a real MCP client, against a local CalDAV server."""
+    from server.demo.play import play
+
+    with _plain_errors():
+        play()
+
+
+@app.command()
+def approve(
+    plan_id: Annotated[str | None, typer.Argument(help="Default: each waiting plan in turn.")] = None,
+    config: Config = None,
+    state_dir: StateDir = None,
+) -> None:
+    """Show a waiting plan, and ask whether to approve it."""
+    from server.cli import deciding
+
+    with _plain_errors():
+        anyio.run(deciding.approve, settings.load(config), settings.state_dir(state_dir), plan_id)
+
+
+@app.command()
+def reject(plan_id: str, config: Config = None, state_dir: StateDir = None) -> None:
+    """Reject a waiting plan."""
+    from server.cli import deciding
+
+    with _plain_errors():
+        anyio.run(deciding.reject, settings.load(config), settings.state_dir(state_dir), plan_id)
+
+
+@app.command()
+def audit(
+    as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,
+    state_dir: StateDir = None,
+) -> None:
+    """Print the audit trail, oldest first."""
+    from server.cli.trail import print_trail
+
+    with _plain_errors():
+        print_trail(settings.state_dir(state_dir), as_json=as_json)

@@ -1,0 +1,1 @@
+"""A sample calendar on a local server, and a tour of it."""

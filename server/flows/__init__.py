@@ -1,0 +1,1 @@
+"""Each flow fetches facts, asks a guard and acts. No MCP and no HTTP."""

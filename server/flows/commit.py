@@ -1,0 +1,173 @@
+"""Journal, write, read back. This is the only caller of the module that writes to calendars.
+
+A step is claimed in the ledger before its request leaves. Only the call that holds the claim sends.
+Any other call only reads: the planned state settles the step at once, and anything else does once the
+request can no longer be on its way.
+"""
+
+import logging
+from collections.abc import Callable
+from zoneinfo import ZoneInfo
+
+import anyio
+
+from adapters.dav import reads, writes
+from guards import lifecycle, verify
+from guards.calendars import Stored
+from guards.language import say
+from guards.lifecycle import Answer, Claim, Outcome, Record
+from guards.plan import Plan, Step
+from guards.results import Failed, Stop
+from server.flows.service import Service, now
+from server.flows.view import session_at
+
+log = logging.getLogger(__name__)
+
+_WATCH_SECONDS = 10  # how long a call waits for the one that holds the claim
+_POLL_SECONDS = 0.25
+
+
+class Commit:
+    """Carries a begun plan as far as it can go. `permitted` raises where the right to write is gone."""
+
+    def __init__(self, service: Service, record: Record, permitted: Callable[[Plan], None]) -> None:
+        self._service, self._record, self._permitted = service, record, permitted
+        self._undelivered: Failed | None = None
+        self._sent_step: int | None = None
+
+    async def run(self, *, holding: bool) -> Record:
+        """The plan's record afterwards. It is `unknown` unless the server has shown what happened."""
+        try:
+            # A client that hangs up must not come between a write and its bookkeeping.
+            if holding:
+                with anyio.CancelScope(shield=True):
+                    await self._write(self._step.etag or "")
+            while self._record.state == "unknown" and self._record.plan:
+                if self._record.progress.claim is None:
+                    await self._next_step()
+                elif self._sent_step == len(self._record.progress.outcomes) or not await self._watch():
+                    break
+        except Exception as error:  # from here on, no fault may be reported as "nothing was changed"
+            log.warning("A write's outcome is not known: %s", type(error).__name__)
+        if self._undelivered:
+            raise self._undelivered
+        return self._record
+
+    @property
+    def _plan(self) -> Plan:
+        assert self._record.plan
+        return self._record.plan
+
+    @property
+    def _step(self) -> Step:
+        return self._plan.steps[len(self._record.progress.outcomes)]
+
+    async def _store(self, record: Record) -> bool:
+        """False if another call moved the plan on first; its record is then the one in hand."""
+        ledger = self._service.ledger
+        stored = await ledger.swap(record)
+        self._record = stored or await ledger.plan(record.id, [record.user]) or self._record
+        return stored is not None
+
+    async def _settle(self, outcome: Outcome) -> None:
+        await self._store(lifecycle.settle(self._record, outcome, now()))
+
+    async def _claim(self, claim: Claim) -> bool:
+        return await self._store(lifecycle.claim(self._record, claim, now()))
+
+    async def _next_step(self) -> None:
+        """Some servers ignore a condition, so the object is looked at once more just before."""
+        step = self._step
+        try:
+            # A plan may finish a moment late, but is not taken up again long after its time.
+            if now() > self._record.expires_at + self._service.lease:
+                raise Failed("not_stored", say("The plan expired before this step was written."))
+            self._permitted(self._plan)
+            found = await self._read(step.url) if step.before else None
+        except Stop as stop:
+            reason = stop.reason if isinstance(stop, Failed) else "refused"
+            await self._settle(Outcome(state="failed", reason=reason, message=stop.result.message))
+            return
+        if differences := verify.staleness(step, found, ZoneInfo(self._plan.zone)):
+            await self._settle(Outcome(state="changed", differences=tuple(differences)))
+            return
+        with anyio.CancelScope(shield=True):
+            if await self._claim(Claim(until=now() + self._service.lease)):
+                await self._write(found.etag if found else "")
+
+    async def _write(self, etag: str) -> None:
+        self._sent_step = len(self._record.progress.outcomes)
+        sent = await self._send(etag)
+        if sent.outcome == "not_sent" or (sent.failure and sent.failure.reason == "auth_failed"):
+            await self._never_applied(sent)
+            return
+        answer: Answer = sent.outcome
+        finding = await self._find()
+        connection = session_at(self._service, self._step.calendar).connection
+        if answer == "lost" and finding and finding.state == "old" and connection.honours_conditions:
+            # The condition lets at most one of the two requests through.
+            if not await self._claim(Claim(until=now() + self._service.lease)):
+                return
+            sent = await self._send(etag)
+            finding = await self._find()
+            # A refusal of the second says nothing of the first, which may still arrive.
+            answer = "accepted" if sent.outcome == "accepted" else "lost"
+        if finding and (answer != "lost" or finding.state == "planned"):
+            await self._conclude(answer, finding, sent.failure)
+        elif answer != "lost":
+            await self._claim(Claim(until=now(), answer=answer))
+
+    async def _never_applied(self, sent: writes.Sent) -> None:
+        assert sent.failure
+        if self._record.progress.outcomes:
+            await self._settle(
+                Outcome(state="failed", reason=sent.failure.reason, message=sent.failure.result.message)
+            )
+        elif await self._store(lifecycle.release(self._record, now())):
+            self._undelivered = sent.failure
+
+    async def _watch(self) -> bool:
+        """Follow a step that another call claimed. False if it cannot be settled yet."""
+        claimed, ledger = self._record, self._service.ledger
+        claim = claimed.progress.claim
+        assert claim
+        with anyio.move_on_after(_WATCH_SECONDS):
+            while self._record.revision == claimed.revision:
+                over = now() >= claim.until  # before the read, which is then the last word
+                finding = await self._find()
+                if finding is None:
+                    break
+                if over or finding.state == "planned":
+                    await self._conclude(claim.answer or "lost", finding, None)
+                    break
+                await anyio.sleep(_POLL_SECONDS)
+                self._record = await ledger.plan(claimed.id, [claimed.user]) or claimed
+        return self._record.revision != claimed.revision
+
+    async def _conclude(self, answer: Answer, finding: verify.Finding, refusal: Failed | None) -> None:
+        await self._settle(verify.judge(self._step, answer, finding, refusal, ZoneInfo(self._plan.zone)))
+
+    async def _send(self, etag: str) -> writes.Sent:
+        step = self._step
+        connection = session_at(self._service, step.calendar).connection
+        if step.method == "delete":
+            return await writes.delete(connection, step.url, etag)
+        if step.destination:
+            return await writes.move(connection, step.url, etag, step.destination)
+        assert step.after
+        if step.method == "create":
+            return await writes.create(connection, step.url, step.after)
+        return await writes.replace(connection, step.url, etag, step.after)
+
+    async def _read(self, url: str) -> Stored | None:
+        return await reads.fetch(session_at(self._service, self._step.calendar).connection, url)
+
+    async def _find(self) -> verify.Finding | None:
+        """None if the server cannot be read."""
+        step = self._step
+        try:
+            source = await self._read(step.url)
+            destination = await self._read(step.destination) if step.destination else None
+        except Failed:
+            return None
+        return verify.find(step, source, destination, ZoneInfo(self._plan.zone))

@@ -1,0 +1,95 @@
+"""Plans as this process may see them. Another process, under another policy, may have made them."""
+
+from collections.abc import AsyncIterator, Collection
+from functools import partial
+
+from guards import lifecycle, outcome, requests, times, wording
+from guards.calendars import Place
+from guards.directory import Directory
+from guards.language import say
+from guards.lifecycle import Record
+from guards.plan import Plan
+from guards.report import Json
+from guards.results import Option, Question, Result
+from server.flows.service import Call
+from server.flows.view import reachable, survey
+
+_PAGE = 50
+_OFFERED = 10
+
+
+def _conceals(call: Call, directory: Directory, place: Place) -> bool:
+    return place.url in directory.concealed or call.settings.access.conceals(place)
+
+
+def _is_visible(call: Call, directory: Directory, users: Collection[str], record: Record) -> bool:
+    places = record.plan.places() if record.plan else ()
+    return all(place.me.user in users and not _conceals(call, directory, place) for place in places)
+
+
+def as_seen(call: Call, directory: Directory, plan: Plan) -> Plan:
+    cautions = outcome.readable(plan.cautions, partial(_conceals, call, directory))
+    return plan.model_copy(update={"cautions": tuple(cautions)})
+
+
+async def load(call: Call, directory: Directory, plan_id: str) -> Record:
+    users = await call.service.users()
+    record = await call.service.ledger.plan(plan_id, users)
+    if record is None or not _is_visible(call, directory, users, record):
+        reachable(directory)
+        raise lifecycle.unknown_plan()
+    call.real_ids.add(plan_id)
+    return record
+
+
+async def _newest(call: Call, directory: Directory) -> AsyncIterator[Record]:
+    users, offset = await call.service.users(), 0
+    while page := await call.service.ledger.newest(users, _PAGE, offset):
+        offset += _PAGE
+        for record in page:
+            if _is_visible(call, directory, users, record):
+                yield record
+
+
+def _summary(record: Record) -> str:
+    return wording.summary(record.plan) if record.plan else say("(details erased)")
+
+
+def _listed(call: Call, record: Record) -> Json:
+    return {
+        "plan_id": record.id,
+        "state": record.state_at(call.now),
+        "summary": _summary(record),
+        "authorized_by": record.authorized_by,
+        "created_at": times.iso(record.created_at.replace(microsecond=0), call.settings.zone),
+    }
+
+
+async def list_changes(call: Call, request: requests.ListChanges) -> Result:
+    call.questions.ask()
+    directory, plans = await survey(call.service), list[Json]()
+    if not await call.service.users():
+        reachable(directory)
+    if request.plan_id:
+        record = await load(call, directory, request.plan_id)
+        steps = record.plan.steps if record.plan else ()
+        plans = [
+            _listed(call, record)
+            | {"changes": outcome.changes(steps, call.settings.zone, outcome.step_states(record))}
+        ]
+    else:
+        async for record in _newest(call, directory):
+            plans.append(_listed(call, record))
+            if len(plans) == request.limit:
+                break
+    return Result("ok", say("Plans: {count}.", count=len(plans)), {"plans": plans})
+
+
+async def which_to_undo(call: Call, directory: Directory) -> Question:
+    options: list[Option] = []
+    async for record in _newest(call, directory):
+        if record.plan is None or len(options) == _OFFERED:
+            break
+        if record.state in ("done", "partial", "mismatch"):
+            options.append(Option(_summary(record), record.id))
+    return Question("plan_id", "missing", say("Which change should be undone?"), options)

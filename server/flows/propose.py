@@ -1,0 +1,171 @@
+"""The preview tools: resolve the request, check the right, and freeze a plan."""
+
+import secrets
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from guards import cautions, grants, lifecycle, people, permission, requests, undo
+from guards.calendars import Place
+from guards.directory import Directory
+from guards.language import say
+from guards.lifecycle import Record
+from guards.outcome import proposal, unwritable
+from guards.plan import Alter, Caution, Create, Intent, Plan, Step, Undo
+from guards.planning import MAX_STEPS, Drafts, too_many_steps
+from guards.results import Question, Result, Stop, Unclear
+from server.flows import approve, history
+from server.flows.read import zone_of
+from server.flows.resolve import Resolver
+from server.flows.service import Call
+from server.flows.view import View, fetch, look, survey
+
+_NOTHING_TO_DO = {"reschedule": "start", "update": "event_id", "respond": "response"}
+
+
+async def preview(call: Call, request: requests.Preview) -> Result:
+    view = await look(call.service, await survey(call.service))
+    zone = zone_of(call, request.timezone if isinstance(request, requests.Time) else None)
+    extended = None
+    with call.questions.gathering():
+        extended = (
+            await _extendable(call, view.directory, request.extend_plan) if request.extend_plan else None
+        )
+    earlier = extended.plan if extended else None
+    if earlier and len(earlier.intents) >= MAX_STEPS:
+        raise too_many_steps()
+    intent = await _resolve(Resolver(call, view.after(earlier.steps if earlier else ()), zone), request)
+    confidences = [request.confidence, earlier.confidence if earlier else None]
+    plan = await draw_up(
+        call,
+        view,
+        [*(earlier.intents if earlier else ()), intent],
+        confidence=min((value for value in confidences if value is not None), default=None),
+        follows_change=bool(earlier and earlier.follows_change),
+    )
+    record = new_record(call, plan)
+    replaced = lifecycle.supersede(extended, record.id, call.now) if extended else None
+    if not await call.service.ledger.add(record, replaced):
+        raise _already_decided()
+    grant = await approve.grant_for(call, plan, view.directory)
+    return proposal(record, plan, grants.basis(grant) if grant else None, call.settings.zone)
+
+
+async def _resolve(resolver: Resolver, request: requests.Preview) -> Intent:
+    match request:
+        case requests.PreviewCreate():
+            return await resolver.create(request)
+        case requests.PreviewReschedule():
+            return await resolver.reschedule(request)
+        case requests.PreviewUpdate():
+            return await resolver.update(request)
+        case requests.PreviewCancel():
+            return await resolver.cancel(request)
+        case requests.PreviewRespond():
+            return await resolver.respond(request)
+    assert isinstance(request, requests.PreviewUndo)
+    call = resolver.call
+    if request.plan_id is None:
+        call.questions.add(await history.which_to_undo(call, resolver.view.directory))
+    call.questions.ask()
+    return Undo(plan_id=request.plan_id or "", zone=resolver.zone.key)
+
+
+async def _extendable(call: Call, directory: Directory, plan_id: str) -> Record:
+    record = await history.load(call, directory, plan_id)
+    lifecycle.check_not_abandoned(record, call.now)
+    if record.state != "needs_approval":
+        raise _already_decided()
+    return record
+
+
+def _already_decided() -> Unclear:
+    question = say(
+        "That plan has been decided, so it cannot be extended. Leave extend_plan out for a new plan."
+    )
+    return Unclear(Question("extend_plan", "invalid", question))
+
+
+async def draw_up(
+    call: Call, view: View, intents: Sequence[Intent], *, confidence: float | None, follows_change: bool
+) -> Plan:
+    """The plan for `intents`, on the objects as the server holds them now."""
+    steps = await _steps(call, view.directory, intents)
+    zone = call.settings.zone
+    if place := permission.unwritable(steps, view.directory):
+        raise Stop(unwritable(steps, place, zone))
+    for step in steps:
+        permission.check_guests(permission.newcomers(step), call.settings.access)
+    if "confirm" not in call.settings.tools:
+        raise Stop(unwritable(steps, None, zone))
+    return Plan(
+        zone=zone.key,
+        intents=tuple(intents),
+        steps=steps,
+        cautions=await cautions_for(call, view, steps, zone, call.now),
+        confidence=confidence,
+        follows_change=follows_change,
+    )
+
+
+async def _steps(call: Call, directory: Directory, intents: Sequence[Intent]) -> tuple[Step, ...]:
+    undone = {
+        i.plan_id: await history.load(call, directory, i.plan_id) for i in intents if isinstance(i, Undo)
+    }
+    objects: list[tuple[Place, str]] = [
+        (calendar, intent.url)
+        for intent in intents
+        if isinstance(intent, Alter) and (calendar := directory.at(intent.calendar_url))
+    ]
+    objects += [
+        (step.final_place, step.final_url) for record in undone.values() for step, _ in undo.written(record)
+    ]
+    drafts = Drafts(directory, await fetch(call.service, objects), call.now)
+    previous = None
+    for intent in intents:
+        if intent is intents[-1]:
+            previous = drafts.steps()
+        if isinstance(intent, Create):
+            drafts.create(intent)
+        elif isinstance(intent, Alter):
+            drafts.alter(intent)
+        else:
+            undo.revert(drafts, intent, undone[intent.plan_id])
+    steps = drafts.steps()
+    if not steps or steps == previous:
+        question = say("That would change nothing. What should be different?")
+        raise Unclear(Question(_NOTHING_TO_DO.get(intents[-1].kind, "extend_plan"), "invalid", question))
+    for step in steps:
+        if step.method == "delete" and step.moves_to:
+            session = call.service.session_of(step.calendar.me.user)
+            permission.check_removable(
+                honours_conditions=bool(session and session.connection.honours_conditions)
+            )
+    return steps
+
+
+async def cautions_for(
+    call: Call, view: View, steps: Sequence[Step], zone: ZoneInfo, now: datetime
+) -> tuple[Caution, ...]:
+    contacts = (await view.people()).contacts if any(map(permission.newcomers, steps)) else []
+    afterwards = view.after(steps)
+    around = cautions.Surroundings(
+        agenda=lambda window: afterwards.agenda(window, zone),
+        known_addresses={contact.email for contact in contacts if people.is_known(contact)},
+        hours=call.settings.preferences.hours,
+        zone=zone,
+        now=now,
+    )
+    return cautions.cautions(steps, around)
+
+
+def new_record(call: Call, plan: Plan) -> Record:
+    return Record(
+        id=f"p{secrets.token_hex(12)}",
+        user=plan.steps[0].calendar.me.user,
+        body=plan.model_dump_json(),
+        created_at=call.now,
+        expires_at=call.now + timedelta(minutes=call.settings.plan_minutes),
+        step_count=len(plan.steps),
+        marks=grants.marks(plan),
+    )

@@ -1,0 +1,285 @@
+"""From a preview's arguments to an intent. Every question that can be known now is gathered on the way."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+from guards import cautions, ical, matching, people, permission, requests, times
+from guards.agenda import Event, others
+from guards.events import Person, Response, Scope, When
+from guards.language import say
+from guards.plan import Alter, Create
+from guards.results import Option, Question, Source
+from server.flows import target
+from server.flows.free_time import with_free_slots
+from server.flows.service import Call
+from server.flows.view import View
+
+_RESPONSES: dict[str, Response] = {"accept": "accepted", "decline": "declined", "tentative": "tentative"}
+_TEXTS = ("title", "location", "description")
+_CHANGES = (
+    *_TEXTS,
+    "add_attendees",
+    "remove_attendees",
+    "reminder_minutes",
+    "repeat",
+    "move_to_calendar",
+    "clear",
+)
+
+
+@dataclass
+class Resolver:
+    call: Call
+    view: View
+    zone: ZoneInfo
+    sources: dict[str, Source] = field(default_factory=dict)
+    likely: When | None = None  # stands in for the event's time while the event is in question
+
+    async def create(self, request: requests.PreviewCreate) -> Create:
+        questions, preferences = self.call.questions, self.call.settings.preferences
+        guests = await self._guests(request.attendees, "attendees")
+        if request.title is None:
+            questions.add(Question("title", "missing", say("What should the event be called?")))
+        when = await self._when(request, guests, None, moving=False)
+        with questions.gathering():
+            calendar, self.sources["calendar"] = self.view.directory.for_new_event(
+                request.calendar, preferences.calendar
+            )
+            guests = [guest for guest in guests if guest.email not in calendar.me.addresses]
+        rule = self._rule(request.repeat, when)
+        if when:
+            self._check_past(request, None, when)
+        if when and request.title and "duplicate" not in request.acknowledge:
+            around = self.view.agenda(when.span(self.zone), self.zone).events
+            for twin in cautions.duplicates(request.title, when, around)[:1]:
+                question = say(
+                    "The calendar already has {event}. Add another?", event=matching.label(twin, self.zone)
+                )
+                questions.add(
+                    Question(
+                        "acknowledge", "duplicate", question, [Option(say("Yes, add another"), "duplicate")]
+                    )
+                )
+        questions.ask()
+        self._as_requested(request, *_TEXTS, "reminder_minutes", "repeat")
+        edit = ical.Edit(
+            when=when,
+            title=request.title,
+            location=request.location,
+            description=request.description,
+            add=tuple(guests),
+            reminders=tuple(dict.fromkeys(request.reminder_minutes)) or None,
+            rule=rule,
+        )
+        return Create(
+            calendar_url=calendar.url,
+            uid=str(uuid.uuid4()),
+            edit=edit,
+            zone=self.zone.key,
+            sources=self.sources,
+        )
+
+    async def reschedule(self, request: requests.PreviewReschedule) -> Alter:
+        event, scope = await self._target(request, "reschedule")
+        guests = others(event.occurrence.details, event.entry.calendar) if event else []
+        when = await self._when(request, guests, event, moving=True)
+        if event and when:
+            self._check_past(request, event, when)
+        keeps_length = request.end is None and request.duration_minutes is None and "end" not in self.sources
+        return self._alter("reschedule", event, scope, edit=ical.Edit(when=when), keeps_length=keeps_length)
+
+    async def update(self, request: requests.PreviewUpdate) -> Alter:
+        questions = self.call.questions
+        personal = request.model_fields_set.isdisjoint(
+            {*_TEXTS, "add_attendees", "remove_attendees", "repeat"}
+        )
+        personal &= set(request.clear) <= {"reminder_minutes"}
+        event, scope = await self._target(request, "personal" if personal else "update")
+        if request.model_fields_set.isdisjoint(_CHANGES) and not questions.about(*_CHANGES):
+            questions.add(
+                Question(
+                    "title",
+                    "missing",
+                    say("What should change? Give one of: {fields}.", fields=", ".join(_CHANGES)),
+                )
+            )
+        for name in set(request.clear) & request.model_fields_set:
+            questions.add(
+                Question(
+                    "clear", "invalid", say("{name} is both given and cleared. Which is meant?", name=name)
+                )
+            )
+        added = await self._guests(request.add_attendees, "add_attendees")
+        removed = await self._removed(request, event, added)
+        texts = {name: "" if name in request.clear else getattr(request, name) for name in _TEXTS}
+        reminders = tuple(dict.fromkeys(request.reminder_minutes))
+        edit = ical.Edit(
+            title=texts["title"],
+            location=texts["location"],
+            description=texts["description"],
+            add=tuple(
+                guest for guest in added if not event or guest.email not in event.entry.calendar.me.addresses
+            ),
+            remove=tuple(removed),
+            reminders=() if "reminder_minutes" in request.clear else reminders or None,
+            rule=""
+            if "repeat" in request.clear
+            else self._rule(request.repeat, event.occurrence.when if event else None),
+        )
+        self._as_requested(request, *_TEXTS, "reminder_minutes", "repeat")
+        self.sources |= dict.fromkeys(request.clear, "request")
+        if event:
+            self._check_past(request, event, None)
+        return self._alter("update", event, scope, edit=edit, move_to=self._destination(request, scope))
+
+    async def cancel(self, request: requests.PreviewCancel) -> Alter:
+        event, scope = await self._target(request, "cancel")
+        if event:
+            self._check_past(request, event, None)
+        return self._alter("cancel", event, scope)
+
+    async def respond(self, request: requests.PreviewRespond) -> Alter:
+        event, scope = await self._target(request, "respond")
+        if request.response is None:
+            labels = (say("Accept"), say("Decline"), say("Maybe"))
+            options = [Option(label, value) for label, value in zip(labels, _RESPONSES, strict=True)]
+            self.call.questions.add(Question("response", "missing", say("What is your answer?"), options))
+        if event:
+            self._check_past(request, event, None)
+        self._as_requested(request, "response")
+        return self._alter("respond", event, scope, response=_RESPONSES.get(request.response or ""))
+
+    async def _target(self, request: requests.Target, purpose: str) -> tuple[Event | None, Scope | None]:
+        """What cannot be done to the event is said before anything more is asked about it."""
+        event = scope = None
+        with self.call.questions.gathering():
+            try:
+                event = await target.find_event(self.call, self.view, request, self.zone)
+            except matching.SeveralEvents as several:
+                self.likely = matching.longest_of_one_day(several.events, self.zone)
+                raise
+            item, calendar = event.entry.item, event.entry.calendar
+            permission.check_visible(item, calendar)
+            if purpose == "respond":
+                permission.check_invited(event.occurrence, calendar)
+            elif purpose != "personal":
+                permission.check_organizer(item, calendar)
+            self.sources["event"] = "request" if request.event_id else "context"
+            if scope := target.scope_of(event, request.scope, self.zone):
+                self.sources["scope"] = "request"
+        return event, scope
+
+    async def _guests(self, wanted: Sequence[str], name: str) -> list[Person]:
+        if not wanted:
+            return []
+        known = await self.view.people()
+        guests = people.resolve(wanted, known.contacts, name, self.call.questions, complete=not known.gaps)
+        permission.check_guests(guests, self.call.settings.access)
+        self.sources["attendees"] = "request" if all("@" in text for text in wanted) else "context"
+        return guests
+
+    async def _removed(
+        self, request: requests.PreviewUpdate, event: Event | None, added: Sequence[Person]
+    ) -> list[str]:
+        if event is None or not (request.remove_attendees or "attendees" in request.clear):
+            return []
+        versions = [event.occurrence.details] if request.scope == "this" else event.entry.item.versions
+        guests = list(
+            {g.email: g for details in versions for g in others(details, event.entry.calendar)}.values()
+        )
+        self.sources.setdefault("attendees", "request")
+        adding = {guest.email for guest in added}
+        if "attendees" in request.clear:
+            return [guest.email for guest in guests if guest.email not in adding]
+        contacts = (await self.view.people()).contacts
+        removed = people.among_guests(request.remove_attendees, guests, contacts, self.call.questions)
+        for address in adding.intersection(removed):
+            question = say("{name} is both added and removed. Which is meant?", name=address)
+            self.call.questions.add(Question("remove_attendees", "invalid", question))
+        return removed
+
+    def _destination(self, request: requests.PreviewUpdate, scope: Scope | None) -> str | None:
+        if request.move_to_calendar is None:
+            return None
+        if scope in ("this", "following"):
+            question = say("A series moves to another calendar only as a whole. Move all of it?")
+            self.call.questions.add(
+                Question("scope", "invalid", question, [Option(say("The whole series"), "all")])
+            )
+        self.sources["calendar"] = "request"
+        with self.call.questions.gathering():
+            return self.view.directory.named(request.move_to_calendar, "move_to_calendar", writing=True).url
+        return None
+
+    async def _when(
+        self, request: requests.Time, guests: Sequence[Person], event: Event | None, *, moving: bool
+    ) -> When | None:
+        settings = self.call.settings
+        read = partial(
+            times.read_timing,
+            start=request.start,
+            end=request.end,
+            duration_minutes=request.duration_minutes,
+            all_day=request.all_day,
+            zone=self.zone,
+            now=self.call.now,
+            moving=moving,
+            default_minutes=settings.preferences.duration_minutes,
+        )
+        timing = read(current=event.occurrence.when if event else None)
+        if self.likely and (vague := read(current=self.likely)).part_of_day:
+            timing = vague
+        self.call.questions.add(
+            *await with_free_slots(self.call, self.view, timing, self.zone, guests, event)
+        )
+        self.sources |= timing.sources
+        self.sources["timezone"] = (
+            "request" if request.timezone else "preference" if settings.timezone else "context"
+        )
+        return None if self.call.questions.about("timezone") else timing.when
+
+    def _rule(self, text: str | None, when: When | None) -> str | None:
+        with self.call.questions.gathering():
+            return ical.check_rule(text, when, self.zone) if text else None
+        return None
+
+    def _check_past(self, request: requests.Preview, event: Event | None, when: When | None) -> None:
+        scope = request.scope if isinstance(request, requests.Target) else None
+        if "in_the_past" in request.acknowledge or not cautions.is_past(
+            event, when, scope, self.zone, self.call.now
+        ):
+            return
+        spans = [w for w in (event and event.occurrence.when, when) if w]
+        time = times.describe(min(spans, key=lambda w: w.span(self.zone).start), self.zone)
+        question = say("{time} is in the past. Go ahead all the same?", time=time)
+        self.call.questions.add(
+            Question("acknowledge", "in_the_past", question, [Option(say("Yes, go ahead"), "in_the_past")])
+        )
+
+    def _as_requested(self, request: requests.Preview, *names: str) -> None:
+        self.sources |= {name: "request" for name in names if name in request.model_fields_set}
+
+    def _alter(
+        self,
+        kind: Literal["reschedule", "update", "cancel", "respond"],
+        event: Event | None,
+        scope: Scope | None,
+        **change: Any,
+    ) -> Alter:
+        self.call.questions.ask()
+        assert event, "an event that was not found leaves a question"
+        return Alter(
+            kind=kind,
+            calendar_url=event.entry.calendar.url,
+            url=event.entry.url,
+            key=event.occurrence.key,
+            scope=scope,
+            spare_uid=str(uuid.uuid4()),
+            zone=self.zone.key,
+            sources=self.sources,
+            **change,
+        )

@@ -1,0 +1,176 @@
+"""What lasts from call to call: the accounts' connections, the ledger and the mirror. None holds state
+that another process would need."""
+
+import hashlib
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import anyio
+from anyio import to_thread
+from anyio.abc import TaskGroup
+
+from adapters import secrets
+from adapters.dav import discovery
+from adapters.dav.connection import Connection
+from adapters.ledger.store import Ledger
+from adapters.mirror.index import Index
+from guards.calendars import Identity
+from guards.language import say
+from guards.lifecycle import KEEP_BODIES
+from guards.results import Failed, Questions
+from server.settings import Account, SampleAccount, Settings, environment
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+_ERASE_EVERY = timedelta(hours=1)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+@dataclass(frozen=True)
+class Session:
+    """A signed-in account."""
+
+    connection: Connection
+    principal: discovery.Principal
+    me: Identity
+
+
+async def sign_in(account: Account, timeout_seconds: float) -> Session:
+    password = await to_thread.run_sync(_password, account)
+    connection = Connection(
+        account.url,
+        account.username,
+        password,
+        ca_file=account.ca_file,
+        allow_http=account.allow_http,
+        timeout=timeout_seconds,
+        via=account.via if isinstance(account, SampleAccount) else None,
+    )
+    try:
+        principal = await discovery.discover(connection)
+    except BaseException:
+        with anyio.CancelScope(shield=True):
+            await connection.aclose()
+        raise
+    known = [account.email, *account.other_emails, *principal.addresses]
+    if "@" in account.username and not any(
+        address and "@" in address and "/" not in address for address in known
+    ):
+        known.insert(0, account.username.lower())
+    # With no mail address, the principal stands for the user as an organizer (RFC 6638, 2.4.1).
+    addresses = [principal.url if a.startswith("/") else a for a in filter(None, known)] or [principal.url]
+    me = Identity(
+        account.name, principal.user, principal.name, tuple(dict.fromkeys(addresses)), principal.schedules
+    )
+    return Session(connection, principal, me)
+
+
+def _password(account: Account) -> str:
+    if isinstance(account, SampleAccount):
+        return account.password
+    if account.password_env:
+        if password := environment().get(account.password_env):
+            return password
+        raise Failed(
+            "not_configured", say("The variable {name} holds no password.", name=account.password_env)
+        )
+    if account.password_command:
+        return secrets.from_command(account.password_command)
+    return secrets.from_keyring(account.url, account.username)
+
+
+class Service:
+    def __init__(self, settings: Settings, folder: Path, background: TaskGroup) -> None:
+        self.background = background  # for work that outlasts its call
+        self.settings = settings
+        self.folder = folder
+        self.sessions: dict[str, Session] = {}  # by account name
+        self.purged: set[object] = set()
+        self._signing_in = {account.name: anyio.Lock() for account in settings.accounts}
+        self._erased_at: datetime | None = None
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.folder)
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.folder)
+
+    @property
+    def lease(self) -> timedelta:
+        """How long a write may be on its way."""
+        return timedelta(seconds=2 * self.settings.timeout_seconds)
+
+    async def session(self, account: Account) -> Session:
+        async with self._signing_in[account.name]:
+            if account.name not in self.sessions:
+                session = await sign_in(account, self.settings.timeout_seconds)
+                await self.ledger.remember_login(_login(account), session.me.user)
+                self.sessions[account.name] = session
+        return self.sessions[account.name]
+
+    def session_of(self, user: str) -> Session | None:
+        return next((session for session in self.sessions.values() if session.me.user == user), None)
+
+    async def users(self) -> list[str]:
+        """Whose plans this process may see. An account that cannot sign in is whom it was the last time."""
+        users = [
+            self.sessions[account.name].me.user
+            if account.name in self.sessions
+            else await self.ledger.user_of(_login(account))
+            for account in self.settings.accounts
+        ]
+        return [user for user in users if user]
+
+    async def erase_old_text(self) -> None:
+        if self._erased_at is None or now() - self._erased_at > _ERASE_EVERY:
+            self._erased_at = now()
+            await self.ledger.erase(now() - KEEP_BODIES)
+
+    async def aclose(self) -> None:
+        for session in self.sessions.values():
+            await session.connection.aclose()
+
+
+def _login(account: Account) -> str:
+    return hashlib.sha256(f"{account.url} {account.username}".encode()).hexdigest()
+
+
+@dataclass
+class Call:
+    """One tool call."""
+
+    service: Service
+    now: datetime = field(default_factory=now)
+    questions: Questions = field(default_factory=Questions)
+    real_ids: set[str] = field(default_factory=set)  # the ids among its arguments that name something
+
+    @property
+    def settings(self) -> Settings:
+        return self.service.settings
+
+
+async def side_by_side(work: Callable[[T], Awaitable[U]], items: Iterable[T]) -> list[tuple[T, U | Failed]]:
+    """Each item with its result or its failure, in order."""
+    listed = list(items)
+    results: dict[int, U | Failed] = {}
+
+    async def run(position: int) -> None:
+        try:
+            results[position] = await work(listed[position])
+        except Failed as failure:
+            results[position] = failure
+
+    async with anyio.create_task_group() as group:
+        for position in range(len(listed)):
+            group.start_soon(run, position)
+    return [(item, results[position]) for position, item in enumerate(listed)]

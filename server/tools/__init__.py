@@ -1,0 +1,1 @@
+"""The MCP side: the catalogue of tools, their calls and the approval form."""

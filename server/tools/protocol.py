@@ -1,0 +1,101 @@
+"""The MCP server, and its life over standard input and output."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import anyio
+from mcp.server import Server
+from mcp.server.context import ServerRequestContext
+from mcp.server.stdio import stdio_server
+from mcp_types import (
+    CallToolRequestParams,
+    CallToolResult,
+    GetPromptRequestParams,
+    GetPromptResult,
+    InputRequiredResult,
+    ListPromptsResult,
+    ListToolsResult,
+)
+
+from guards.language import language
+from guards.results import Failed
+from server.settings import Settings
+from server.tools import prompts
+from server.tools.catalogue import INSTRUCTIONS, allowed, described
+
+if TYPE_CHECKING:
+    from server.flows.service import Service
+
+
+class Frontend:
+    """With a configuration that could not be read, nothing runs, and every call says why."""
+
+    def __init__(self, settings: Settings | Failed, folder: Path) -> None:
+        self._mistake = settings if isinstance(settings, Failed) else None
+        self._settings = Settings() if isinstance(settings, Failed) else settings
+        self._folder = folder
+        self._service: Service | None = None
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[Server[Any]]:
+        async with anyio.create_task_group() as self._background:
+            try:
+                yield Server(
+                    "calwarden",
+                    version=version("calwarden"),
+                    instructions=INSTRUCTIONS,
+                    on_list_tools=self._list_tools,
+                    on_call_tool=self._call_tool,
+                    on_list_prompts=self._list_prompts,
+                    on_get_prompt=self._get_prompt,
+                )
+            finally:
+                self._background.cancel_scope.cancel()
+                if self._service:
+                    with anyio.CancelScope(shield=True):
+                        await self._service.aclose()
+
+    async def _list_tools(self, *_: object) -> ListToolsResult:
+        return ListToolsResult(
+            tools=[described(name, entry) for name, entry in allowed(self._settings).items()]
+        )
+
+    async def _list_prompts(self, *_: object) -> ListPromptsResult:
+        language.set(self._settings.language)
+        return prompts.listed()
+
+    async def _get_prompt(self, _: object, params: GetPromptRequestParams) -> GetPromptResult:
+        language.set(self._settings.language)
+        return prompts.filled(params)
+
+    async def _call_tool(
+        self, context: ServerRequestContext[Any, Any], params: CallToolRequestParams
+    ) -> CallToolResult | InputRequiredResult:
+        # Clients wait for start-up, so all that a call needs is loaded by the first one.
+        from server.flows.service import Call, Service
+        from server.tools import calls
+
+        language.set(self._settings.language)
+        self._service = self._service or Service(self._settings, self._folder, self._background)
+        if self._mistake:
+            return calls.reply(self._mistake.result, Call(self._service))
+        return await calls.call_tool(self._service, context, params)
+
+
+async def serve_stdio(settings: Settings | Failed, folder: Path) -> None:
+    _keep_libraries_quiet()
+    async with Frontend(settings, folder).running() as server, stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def _keep_libraries_quiet() -> None:
+    """Libraries log what they could not parse, which is people's text. Only our own records are shown."""
+    logging.getLogger().addHandler(logging.NullHandler())
+    logging.captureWarnings(True)
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    logging.getLogger("server").addHandler(handler)

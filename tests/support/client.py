@@ -1,0 +1,165 @@
+"""A real MCP client in front of Calwarden, and the person behind it."""
+
+import json
+import os
+import pty
+import subprocess
+import sysconfig
+from contextlib import asynccontextmanager
+from pathlib import Path
+from unittest import mock
+
+import anyio
+import tomli_w
+from mcp import Client, StdioServerParameters
+from mcp.client.stdio import stdio_client
+from mcp_types import ElicitResult
+
+from server import settings
+from server.tools.protocol import Frontend
+
+CALWARDEN = str(Path(sysconfig.get_path("scripts")) / "calwarden")
+ZONE = "Asia/Shanghai"
+
+
+class Person:
+    """Answers each form with `answer`: true, false, an ElicitResult, or an async function that gives one."""
+
+    def __init__(self, answer=True):
+        self.answer = answer
+        self.shown = []
+
+    async def __call__(self, context, params):
+        self.shown.append(params.message)
+        answer = await self.answer() if callable(self.answer) else self.answer
+        if isinstance(answer, bool):
+            return ElicitResult(action="accept", content={"approve": answer})
+        return answer
+
+
+class Assistant:
+    """Calls tools by name: `await assistant.list_events(start="tomorrow")` gives the result's object."""
+
+    def __init__(self, client, person):
+        self.client = client
+        self.person = person
+        self.transcript = []
+
+    async def call(self, tool, arguments):
+        reply = await self.client.call_tool(tool, arguments)
+        result = reply.structured_content
+        assert json.loads(reply.content[0].text) == result
+        assert reply.is_error == (result["status"] == "failed")
+        assert result["message"] and result["now"]
+        assert result.get("reason") != "internal", result
+        self.transcript.append(reply.content[0].text)
+        return result
+
+    def __getattr__(self, tool):
+        return lambda **arguments: self.call(tool, arguments)
+
+    async def plan(self, tool, **arguments):
+        """A preview that has to give a plan."""
+        result = await self.call(tool, arguments)
+        assert result["status"] in ("needs_approval", "ready"), result
+        return result
+
+    async def apply(self, tool, **arguments):
+        """A preview and its confirm, which has to end `done`."""
+        result = await self.confirm(plan_id=(await self.plan(tool, **arguments))["plan_id"])
+        assert result["status"] == "done", result
+        return result
+
+
+class Installation:
+    """One person's Calwarden: a state folder, a configuration file and an environment."""
+
+    def __init__(self, folder, account):
+        self.folder = folder
+        self.state_dir = folder / "state"
+        self.log = folder / "stderr.log"
+        self.env = {
+            "CALDAV_URL": account.url,
+            "CALDAV_USERNAME": account.username,
+            "CALDAV_PASSWORD": account.password,
+            "CALWARDEN_EMAIL": account.email,
+            "CALWARDEN_TIMEZONE": ZONE,
+            "CALWARDEN_LANGUAGE": "en",
+            "CALWARDEN_STATE_DIR": str(self.state_dir),
+            "CALWARDEN_CONFIG": str(folder / "config.toml"),
+        }
+        self.configure()
+
+    def configure(self, **values):
+        """Write the configuration file, for the servers that start from now on."""
+        Path(self.env["CALWARDEN_CONFIG"]).write_text(
+            tomli_w.dumps({"open_browser": False, **values}), "utf-8"
+        )
+
+    def through(self, proxy):
+        self.env["CALDAV_URL"] = proxy.url
+
+    @asynccontextmanager
+    async def connect(self, person=True, *, process=False, mode="auto", **options):
+        """`person` is a Person, their answer to every form, or None for a client that has no forms.
+
+        The server runs in this process, which saves its start-up. With `process` it is the real command.
+        """
+        person = person if person is None or isinstance(person, Person) else Person(person)
+        options |= {"mode": mode, "elicitation_callback": person}
+        if process:
+            with self.log.open("a") as log:
+                async with Client(stdio_client(self._command(), errlog=log), **options) as client:
+                    yield Assistant(client, person)
+            return
+        with mock.patch.dict(os.environ, self.env):
+            frontend = Frontend(settings.load(), self.state_dir)
+            async with frontend.running() as server, Client(server, **options) as client:
+                yield Assistant(client, person)
+
+    def _command(self):
+        script = f'echo $$ > "{self.folder}/pid"; exec "$0" serve'
+        return StdioServerParameters(command="/bin/sh", args=["-c", script, CALWARDEN], env=self.env)
+
+    @property
+    def pid(self):
+        """Of the server process that was started last."""
+        return int((self.folder / "pid").read_text())
+
+    async def command(self, *words):
+        """Run `calwarden` without a terminal."""
+        return await anyio.run_process(
+            [CALWARDEN, *words], env=self.env, stdin=subprocess.DEVNULL, check=False
+        )
+
+    async def at_terminal(self, *words, typed, env=None):
+        """Run a whole command line at a terminal. Gives its exit status and all that it showed."""
+        return await anyio.to_thread.run_sync(_at_terminal, words, typed, self.env if env is None else env)
+
+    async def audit(self):
+        return [json.loads(line) for line in (await self.command("audit", "--json")).stdout.splitlines()]
+
+
+def _at_terminal(words, typed, env):
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(words, stdin=theirs, stdout=theirs, stderr=theirs, env=env) as process:
+        os.close(theirs)
+        os.write(ours, typed.encode())
+        shown = b""
+        try:
+            while chunk := os.read(ours, 65536):
+                shown += chunk
+        except OSError:  # Linux's way of saying that the other side has closed
+            pass
+        os.close(ours)
+    return process.returncode, shown.decode()
+
+
+def questions(result):
+    """A result's questions by field."""
+    assert result["status"] == "needs_clarification", result
+    return {question["field"]: question for question in result["questions"]}
+
+
+def values(question):
+    return [option["value"] for option in question["options"]]
