@@ -1,0 +1,36 @@
+"""Loads what a tool call needs, in the time between a client's start-up and its first call."""
+
+import gc
+import threading
+from functools import cache
+from importlib import import_module
+
+import anyio
+from anyio import to_thread
+
+_MODULES = ("server.tools.calls", "adapters.dav.transport", "sqlalchemy.dialects.sqlite", "dateutil.rrule")
+_loading = threading.Lock()
+
+
+async def preload(delay: float = 0) -> None:
+    if not _load.cache_info().currsize:
+        await anyio.sleep(delay)
+        await to_thread.run_sync(_load_alone)
+
+
+def _load_alone() -> None:
+    with _loading:
+        _load()
+
+
+@cache
+def _load() -> None:
+    """Loading makes next to no garbage, and looking for some takes a quarter of its time."""
+    gc.disable()
+    try:
+        for name in _MODULES:
+            import_module(name)
+        import_module("adapters.mirror.rows").item_codec()
+        gc.freeze()
+    finally:
+        gc.enable()
