@@ -24,16 +24,14 @@ def create(edit: Edit, uid: str, author: Author) -> bytes:
     if edit.when is None:
         raise ValueError("a new event needs a time")
     now = write_stamp(author.now.astimezone(UTC)) + "Z"
-    start, end = (
-        Moment(datetime.min).showing(each, author.zone) for each in (edit.when.start, edit.when.end)
-    )
+    start = Moment(datetime.min).showing(edit.when.start, author.zone)  # until the draft places it
     event = Component.of(
         "VEVENT",
         Line.of("UID", escape(uid)),
         Line.of("DTSTAMP", now),
         Line.of("CREATED", now),
         start.line("DTSTART"),
-        *([max(start, end, key=lambda each: each.wall).line("DTEND")] if edit.when.length else []),
+        start.line("DTEND"),  # iCloud refuses an event without one
     )
     header = Line.of("VERSION", "2.0"), Line.of("PRODID", "-//Calwarden//Calwarden//EN")
     with refusing_the_unreadable():

@@ -37,20 +37,19 @@ def place(event: Component, start: Moment, length: Length, zones: Zones) -> None
     unsaid = not (old_end or duration)
     if unsaid and length == timing_of(start, Length()).length and not event.line("RECURRENCE-ID"):
         return
-    # DTEND cannot say "no time at all", nor "so many hours" after a floating start.
-    if (
-        (duration and not length.nominal % 86400)
-        or (unsaid and not length.roughly)
-        or (length.exact and not start.zone)
-    ):
+    # A flight ends in a zone of its own.
+    own_zone = old_start and old_end and old_end.zone and old_end.zone != old_start.zone
+    end = _end(start, length, old_end if own_zone and old_end else start)
+    # DTEND cannot say "so many hours" after a floating start, nor name the second of a repeated hour but
+    # in UTC, which Cyrus may take for a time before the start.
+    inexpressible = length.exact and (not start.zone or (end.wall.fold and not start.wall.fold))
+    if inexpressible or (duration and not length.nominal % 86400) or (unsaid and not length.roughly):
         event.remove("DTEND")
         if not duration or read_length(duration.value) != length:
             event.put(Line.of("DURATION", write_length(length)))
-        return
-    event.remove("DURATION")
-    # A flight ends in a zone of its own.
-    own_zone = old_start and old_end and old_end.zone and old_end.zone != old_start.zone
-    put_moment(event, "DTEND", _end(start, length, old_end if own_zone and old_end else start), zones)
+    else:
+        event.remove("DURATION")
+        put_moment(event, "DTEND", end, zones)
 
 
 def _end(start: Moment, length: Length, like: Moment) -> Moment:
