@@ -1,5 +1,6 @@
 """Where Calwarden keeps its files, and that only their owner can read them."""
 
+import os
 from pathlib import Path
 
 import platformdirs
@@ -26,3 +27,18 @@ def private_file(folder: Path, name: str) -> Path:
     if not path.exists():
         path.touch(mode=0o600)
     return path
+
+
+def replace_text(path: Path, text: str) -> None:
+    """All of `text` or none of it. A link stays a link, and a file keeps its mode."""
+    path = path.resolve()
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.touch(mode=0o600)
+        draft.write_text(text, encoding="utf-8")
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -2,7 +2,9 @@
 
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 
+from adapters.dav import urls
 from guards.language import say
 from guards.results import Failed
 
@@ -11,7 +13,7 @@ _COMMAND_SECONDS = 45  # a password manager may wait for a fingerprint
 
 def from_command(command: str | Sequence[str]) -> str:
     """The first line that the user's own command prints. Nothing else of its output is ever shown."""
-    try:
+    with suppress(OSError, subprocess.SubprocessError, ValueError):
         finished = subprocess.run(
             command,
             shell=isinstance(command, str),
@@ -21,29 +23,40 @@ def from_command(command: str | Sequence[str]) -> str:
             timeout=_COMMAND_SECONDS,
             check=True,
         )
-        return finished.stdout.splitlines()[0]
-    except (OSError, subprocess.SubprocessError, ValueError, IndexError):
-        message = say("The account's password_command gave no password. Try it in a terminal.")
-        raise Failed("not_configured", message) from None
+        if password := finished.stdout.partition("\n")[0]:
+            return password
+    message = say(
+        "The account's password_command gave no password. Try it in a terminal, and name the program "
+        "by its full path."
+    )
+    raise Failed("not_configured", message)
 
 
 def _service(url: str) -> str:
-    return f"calwarden:{url}"
+    return f"calwarden:{urls.as_collection(url)}"
 
 
 def from_keyring(url: str, username: str) -> str:
-    import keyring.errors
+    import keyring
 
-    try:
-        password = keyring.get_password(_service(url), username)
-    except keyring.errors.KeyringError:
-        password = None
-    if password is None:
-        message = say(
-            "No password was found for {username}. Set CALDAV_PASSWORD, or password_env or "
-            "password_command in the configuration, or store it in the system keyring under {service}.",
-            username=username,
-            service=_service(url),
-        )
-        raise Failed("not_configured", message)
-    return password
+    with suppress(Exception):  # each backend has errors of its own, from D-Bus to Win32
+        if password := keyring.get_password(_service(url), username):
+            return password
+    message = say(
+        "The system keyring gave no password for {username} at {host}. Run `calwarden setup`, or set "
+        "CALDAV_PASSWORD, or give the account a password_env or password_command.",
+        username=username,
+        host=urls.host(url),
+    )
+    raise Failed("not_configured", message)
+
+
+def to_keyring(url: str, username: str, password: str) -> bool:
+    """Whether a keyring took it. Backends below priority 1 drop a password or keep it in a plain file."""
+    import keyring
+
+    with suppress(Exception):
+        if keyring.get_keyring().priority >= 1:
+            keyring.set_password(_service(url), username, password)
+            return from_keyring(url, username) == password
+    return False

@@ -1,76 +1,162 @@
 """The configuration: a file, and the environment on top of it. It is read whole or not at all."""
 
-import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
+from contextvars import copy_context
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import unquote, urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field, ValidationError, field_validator
-from pydantic_core import ErrorDetails
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
+from adapters import machine
+from adapters.dav import urls
 from adapters.folders import default_config_file, default_state_dir
-from guards.language import Language, say
-from guards.policy import Access, Grant, Name, Policy, Preferences, Section
+from guards.language import Language, language, say
+from guards.policy import Name, Policy, Section
 from guards.results import Failed, Unclear
-from guards.text import brief
+from server.mistakes import explained
 
-_ACCOUNT_VARIABLES = {
+ACCOUNT_VARIABLES = {
     "url": "CALDAV_URL",
     "username": "CALDAV_USERNAME",
     "email": "CALWARDEN_EMAIL",
     "ca_file": "CALWARDEN_CA_FILE",
     "allow_http": "CALWARDEN_ALLOW_HTTP",
 }
-_VARIABLES = {"timezone": "CALWARDEN_TIMEZONE", "language": "CALWARDEN_LANGUAGE"}
+VARIABLES = {
+    "timezone": "CALWARDEN_TIMEZONE",
+    "language": "CALWARDEN_LANGUAGE",
+    "open_browser": "CALWARDEN_OPEN_BROWSER",
+}
+PASSWORD_VARIABLE = "CALDAV_PASSWORD"
+_UNNAMED = "default"
+_LANGUAGES: dict[str, Language] = {"en": "en", "english": "en", "zh": "zh", "chinese": "zh", "中文": "zh"}
 
-Address = Annotated[str, Field(pattern=r"^[^\s@<>,;]+@[^\s@<>,;]+$"), AfterValidator(str.lower)]
+
+def _mail_address(text: str) -> str:
+    if not re.fullmatch(r"[^\s@<>,;:]+@[^\s@<>,;]+", address := text.lower().removeprefix("mailto:")):
+        raise ValueError(say("give one mail address, such as me@example.org"))
+    return address
+
+
+def _language_of(tag: str) -> Language | None:
+    """`zh`, `zh-CN`, `zh_TW.UTF-8` and `zh-Hans` are all Chinese."""
+    return _LANGUAGES.get(re.split(r"[-_.:]", tag.strip().lower())[0])
+
+
+def default_language() -> Language:
+    return _language_of(environment().get(VARIABLES["language"]) or machine.language_tag()) or "en"
+
+
+def login_in(address: str) -> tuple[str, bool]:
+    """The user name that is typed inside an address, if any, and whether a password is too."""
+    parts = urlsplit(address.strip() if "://" in address else f"//{address.strip()}")
+    return unquote(parts.username or ""), bool(parts.password)
+
+
+def read_address(text: str) -> str:
+    """The mistake never quotes the address, which may hold a password."""
+    try:
+        return urls.typed(text)
+    except ValueError:
+        raise ValueError(say("give an address such as https://dav.example.org/")) from None
+
+
+Address = Annotated[str, AfterValidator(_mail_address)]
 
 
 class Account(Section):
-    name: Name = "default"
+    name: Name = _UNNAMED
     url: Name
     username: Name
     email: Address | None = None
     other_emails: tuple[Address, ...] = ()
     password_env: Name | None = None
-    password_command: Name | tuple[Name, ...] | None = None
-    ca_file: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
+    password_command: Name | Annotated[tuple[Name, ...], Field(min_length=1)] | None = None
+    ca_file: Path | None = None
     allow_http: bool = False
 
+    @model_validator(mode="before")
+    @classmethod
+    def _user_from_the_address(cls, values: object) -> object:
+        if isinstance(values, dict) and isinstance(values.get("url"), str):
+            with suppress(ValueError):  # the address is judged below
+                if username := login_in(values["url"])[0]:
+                    return {"username": username} | values
+        return values
 
-class SampleAccount(Account):
-    """The demo's. No file can describe one."""
+    @field_validator("url")
+    @classmethod
+    def _an_address(cls, text: str) -> str:
+        url = read_address(text)
+        if login_in(text)[1]:
+            raise ValueError(say("take the password out of the address, and give it as CALDAV_PASSWORD"))
+        return url
 
-    password: str
-    via: str  # where requests for `url` really go
+    @field_validator("password_env")
+    @classmethod
+    def _a_variable(cls, name: str | None) -> str | None:
+        if name and not name.isidentifier():
+            raise ValueError(say("give the name of a variable, such as WORK_PASSWORD, and not the password"))
+        return name
+
+    @field_validator("ca_file")
+    @classmethod
+    def _beside_the_file(cls, path: Path | None, info: ValidationInfo) -> Path | None:
+        """Clients start the server in any folder they like."""
+        return path and Path(info.context or "", os.path.expanduser(path)).absolute()  # noqa: PTH111 (never raises)
+
+
+class AccountWithPassword(Account):
+    """The demo's, or one that is being set up. No file can describe one."""
+
+    password: Annotated[str, StringConstraints(strip_whitespace=False)] = Field(repr=False)
+    via: str | None = None  # where requests for `url` really go
+
+
+SampleAccount = AccountWithPassword
 
 
 class Settings(Policy):
     timezone: str | None = None
     timeout_seconds: float = Field(20, gt=0, le=25)  # twice this must stay under a client's minute
     open_browser: bool = True
-    language: Language = "en"
+    language: Annotated[Language, BeforeValidator(lambda tag: _language_of(str(tag)) or tag)] = Field(
+        default_factory=default_language
+    )
     accounts: tuple[Account, ...] = ()
 
     @field_validator("timezone")
     @classmethod
-    def _a_zone(cls, text: str) -> str:
+    def _a_zone(cls, text: str | None) -> str | None:
         from guards.times import read_zone
 
         try:
-            return read_zone(text).key
+            return read_zone(text).key if text else None
         except Unclear as unclear:
-            raise ValueError(unclear.result.message) from None
+            choices = [str(option.value) for option in unclear.questions[0].options]
+            raise ValueError(" ".join([unclear.result.message, ", ".join(choices)]).strip()) from None
 
     @field_validator("accounts")
     @classmethod
     def _accounts_named_apart(cls, accounts: tuple[Account, ...]) -> tuple[Account, ...]:
         if len({account.name for account in accounts}) < len(accounts):
-            raise ValueError("give each account a name of its own")
+            raise ValueError(say("give each account a name of its own"))
         return accounts
 
     @cached_property
@@ -89,96 +175,104 @@ class Settings(Policy):
 def environment() -> dict[str, str]:
     # A desktop bundle passes a setting that was left empty as its own placeholder.
     return {
-        name: value for name, value in os.environ.items() if value and not value.startswith("${user_config.")
+        name: value
+        for name, value in os.environ.items()
+        if value.strip() and not value.startswith("${user_config.")
     }
 
 
 def state_dir(given: Path | None = None) -> Path:
-    return (
-        Path(given or environment().get("CALWARDEN_STATE_DIR") or default_state_dir()).expanduser().absolute()
-    )
+    return _place(given, "CALWARDEN_STATE_DIR") or default_state_dir()
 
 
 def config_file(given: Path | None = None) -> Path:
-    return Path(given or environment().get("CALWARDEN_CONFIG") or default_config_file()).expanduser()
+    return _place(given, "CALWARDEN_CONFIG") or default_config_file()
+
+
+def _place(given: Path | None, variable: str) -> Path | None:
+    text = given or environment().get(variable, "").strip()
+    return Path(text).expanduser().absolute() if text else None
 
 
 def load(given: Path | None = None) -> Settings:
     path = config_file(given)
-    return _read(None if path == default_config_file() and not path.exists() else path, environment())
-
-
-def _read(path: Path | None, variables: Mapping[str, str]) -> Settings:
-    try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
-        return Settings.model_validate(_with_environment(values, variables))
-    except ValidationError as mistakes:
-        cause = "; ".join(_explained(error) for error in mistakes.errors())
-    except UnicodeError:
-        cause = say("it is not saved as UTF-8")
-    except OSError as error:
-        cause = error.strerror or type(error).__name__
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        cause = str(error)
-    message = say(
-        "The configuration in {source} cannot be used: {cause}. Correct it and restart Calwarden.",
-        source=path or say("the environment"),
-        cause=cause.rstrip("."),
-    )
-    raise Failed("not_configured", message)
+    return read(None if path == default_config_file() and not path.exists() else path, environment())
 
 
 def for_demo(given: Path | None) -> Settings:
     """The user's own file speaks of their calendars, so the demo follows only one that is named to it."""
     if given:
         return load(given)
-    return _read(None, {name: value for name, value in environment().items() if name in _VARIABLES.values()})
+    return read(None, {name: value for name, value in environment().items() if name in VARIABLES.values()})
+
+
+def read(path: Path | None, variables: Mapping[str, str]) -> Settings:
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
+    except UnicodeError:
+        raise _unusable(path, say("it is not saved as UTF-8")) from None
+    except OSError as error:
+        raise _unusable(path, error.strerror or type(error).__name__) from None
+    except (ValueError, RecursionError) as error:
+        cause = say(
+            "it is not valid TOML: {error}. Text goes in straight quotes, and a Windows path in single ones",
+            error=error,
+        )
+        raise _unusable(path, cause) from None
+    return copy_context().run(_validated, _with_environment(values, variables), path, variables)
+
+
+def _validated(values: dict[str, Any], path: Path | None, variables: Mapping[str, str]) -> Settings:
+    """Mistakes are told in the language that the configuration asks for, if that much can be read."""
+    language.set(_language_of(str(values.get("language"))) or language.get())
+    try:
+        return Settings.model_validate(values, context=path and path.parent)
+    except ValidationError as error:
+        causes = explained(error, Settings, VARIABLES | ACCOUNT_VARIABLES, variables)
+    raise _unusable(path, "; ".join(causes))
+
+
+def _unusable(path: Path | None, cause: str) -> Failed:
+    message = say(
+        "The configuration in {source} cannot be used: {cause}. Correct it and restart Calwarden.",
+        source=path or say("the environment"),
+        cause=cause.rstrip(".。"),
+    )
+    return Failed("not_configured", message)
 
 
 def _with_environment(values: dict[str, Any], variables: Mapping[str, str]) -> dict[str, Any]:
-    values = values | {key: variables[name] for key, name in _VARIABLES.items() if name in variables}
-    account = {key: variables[name].strip() for key, name in _ACCOUNT_VARIABLES.items() if name in variables}
-    if "CALDAV_PASSWORD" in variables:
-        account["password_env"] = "CALDAV_PASSWORD"
-    accounts = values.get("accounts", [])
-    if not account or not isinstance(accounts, list) or not all(isinstance(each, dict) for each in accounts):
+    values = values | _given(VARIABLES, variables)
+    account = _given(ACCOUNT_VARIABLES, variables)
+    if PASSWORD_VARIABLE in variables:
+        account["password_env"] = PASSWORD_VARIABLE
+    listed = values.get("accounts", [])
+    if not account or not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):
         return values
-    meant = [each for each in accounts if _is_meant(each, account, alone=len(accounts) == 1)]
+    meant = [each for each in listed if _is_meant(each, account, alone=len(listed) == 1)]
     if len(meant) == 1:
-        return values | {"accounts": [each | account if each is meant[0] else each for each in accounts]}
+        return values | {"accounts": [each | account if each is meant[0] else each for each in listed]}
     if account.keys().isdisjoint({"url", "username"}):
         return values  # these are for no account in particular; one may name them as its own
-    return values | {"accounts": [account, *accounts]}
+    return values | {"accounts": [account, *(e for e in listed if e.get("name", _UNNAMED) != _UNNAMED)]}
+
+
+def _given(names: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, str]:
+    return {key: variables[name].strip() for key, name in names.items() if name in variables}
 
 
 def _is_meant(listed: Mapping[str, Any], account: Mapping[str, str], *, alone: bool) -> bool:
     """Whether the environment speaks of this account of the file, rather than of a further one."""
+    if alone and not {"url", "username"} <= account.keys():
+        return True
+    same_user = "username" not in account or listed.get("username") in (None, account["username"])
     if "url" not in account:
-        return alone or listed.get("username") == account.get("username")
-    same_url = str(listed.get("url", account["url"])).rstrip("/") == account["url"].rstrip("/")
-    return same_url and (alone or account.get("username") in (None, listed.get("username")))
+        return same_user and "username" in account
+    return same_address(str(listed.get("url", account["url"])), account["url"]) and (alone or same_user)
 
 
-def _explained(error: ErrorDetails) -> str:
-    """Names the key. Only a word from a fixed list is quoted, since any other value may be a secret."""
-    key = brief("".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in error["loc"]).lstrip("."))
-    name = str(error["loc"][-1])
-    if error["type"] == "extra_forbidden":
-        sections: dict[str, type[Section]] = {
-            "accounts": Account,
-            "grants": Grant,
-            "access": Access,
-            "preferences": Preferences,
-        }
-        known = (sections[str(error["loc"][0])] if len(error["loc"]) > 1 else Settings).model_fields
-        if name in Settings.model_fields and len(error["loc"]) > 1:
-            return say("{key} belongs at the top of the file, above the first [section]", key=key)
-        if likely := difflib.get_close_matches(name.lower(), known, n=1):
-            return say("{key} is not a known key (did you mean {likely}?)", key=key, likely=likely[0])
-        return say("{key} is not a known key", key=key)
-    if error["type"] == "missing" and error["loc"][0] == "accounts":
-        return say("{key} (or {variable}) is missing", key=key, variable=_ACCOUNT_VARIABLES[name])
-    if error["type"] == "tuple_type":
-        return say("{key} must be a list", key=key)
-    quoted = f" “{brief(str(error['input']))}”" if error["type"] == "literal_error" else ""
-    return f"{key}{quoted}: {error['msg'].removeprefix('Value error, ')}"
+def same_address(one: str, other: str) -> bool:
+    try:
+        return urls.as_collection(urls.typed(one)) == urls.as_collection(urls.typed(other))
+    except ValueError:
+        return False

@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, since clients wait for `serve` to start."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ import anyio
 import typer
 
 from adapters.folders import demo_folder
+from guards.language import language
 from guards.results import Failed, Stop
 from server import settings
 
@@ -34,6 +36,42 @@ def _plain_errors() -> Iterator[None]:
         raise typer.Exit(1) from None
 
 
+def _load(config: Path | None) -> settings.Settings:
+    loaded = settings.load(config)
+    language.set(loaded.language)
+    return loaded
+
+
+@app.callback()
+def _before_any_command() -> None:
+    language.set(settings.default_language())
+
+
+@app.command()
+def setup(
+    config: Config = None,
+    state_dir: StateDir = None,
+    ca_file: Annotated[
+        Path | None, typer.Option("--ca-file", help="The certificate of your server's private CA.")
+    ] = None,
+) -> None:
+    """Connect a calendar account, and add Calwarden to your assistant."""
+    from server.cli.setup import set_up
+
+    with _plain_errors():
+        set_up(settings.config_file(config), settings.state_dir(state_dir), ca_file)
+
+
+@app.command()
+def doctor(config: Config = None, state_dir: StateDir = None) -> None:
+    """Say what works and what to mend. Writes nothing."""
+    from server.cli.doctor import examine
+
+    with _plain_errors():
+        if not anyio.run(examine, _load(config), settings.config_file(config), settings.state_dir(state_dir)):
+            raise typer.Exit(1)
+
+
 @app.command()
 def serve(
     config: Config = None,
@@ -43,8 +81,11 @@ def serve(
     ] = False,
 ) -> None:
     """Serve MCP over standard input and output."""
+    gc.disable()  # loading makes no garbage, and looking for some is a tenth of the start-up
     from server.tools.protocol import serve_stdio
 
+    gc.freeze()
+    gc.enable()
     if demo:
         from server.demo.sample import sample_account
 
@@ -53,7 +94,7 @@ def serve(
             anyio.run(serve_stdio, sample, folder)
         return
     try:
-        loaded = settings.load(config)
+        loaded = _load(config)
     except Failed as mistake:
         # Clients hide a server that exits, so this one stays to tell the user what to correct.
         typer.echo(mistake.result.message, err=True)
@@ -81,7 +122,7 @@ def approve(
     from server.cli import deciding
 
     with _plain_errors():
-        anyio.run(deciding.approve, settings.load(config), settings.state_dir(state_dir), plan_id)
+        anyio.run(deciding.approve, _load(config), settings.state_dir(state_dir), plan_id)
 
 
 @app.command()
@@ -90,7 +131,16 @@ def reject(plan_id: str, config: Config = None, state_dir: StateDir = None) -> N
     from server.cli import deciding
 
     with _plain_errors():
-        anyio.run(deciding.reject, settings.load(config), settings.state_dir(state_dir), plan_id)
+        anyio.run(deciding.reject, _load(config), settings.state_dir(state_dir), plan_id)
+
+
+@app.command()
+def review(config: Config = None, state_dir: StateDir = None) -> None:
+    """Open the waiting plans and recent changes in your browser."""
+    from server.cli.review import review
+
+    with _plain_errors():
+        anyio.run(review, _load(config), settings.state_dir(state_dir))
 
 
 @app.command()
