@@ -119,7 +119,7 @@ def expand(entries: Iterable[Entry], gaps: Iterable[Gap], window: Span, zone: tz
             events += [Event(entry, occurrence) for occurrence in entry.item.occurrences(window, zone)]
         except ical.Unreadable as problem:
             ref = object_ref(entry.calendar.me.user, entry.url)
-            unread.append(Gap(entry.calendar.name, problem.reason, ref, problem.span))
+            unread.append(Gap(entry.calendar.name, problem.reason, ref, entry.item.bounds))
     # All that a concealed event tells is that the time is taken.
     shown = [event for event in events if event.busy or not event.concealed]
     return Agenda(sorted(shown, key=lambda event: event.position(zone)), unread)

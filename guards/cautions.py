@@ -13,9 +13,10 @@ from guards.language import say
 from guards.names import fold
 from guards.people import label
 from guards.permission import newcomers
-from guards.plan import Caution, Step
+from guards.plan import Caution, Step, item_in
 from guards.preview import Change, changes_in
 from guards.report import SHOWN_DESCRIPTION
+from guards.text import brief
 
 _HORIZON = timedelta(days=366)  # how far a series is checked
 _GRACE = timedelta(minutes=5)  # "now" is not in the past by the time that it is asked for
@@ -57,14 +58,26 @@ def duplicates(title: str, when: When, events: Sequence[Event]) -> list[Event]:
 
 def cautions(steps: Sequence[Step], around: Surroundings) -> tuple[Caution, ...]:
     found: list[Caution] = []
+    moved = {step.url: step.final_url for step in steps if step.destination}
     for step in steps:
         changes = changes_in(step, around.zone)
-        found += _about_time(step, changes, around)
-        found += _about_guests(step, around)
+        own = [
+            *_about_time(step, moved.get(step.url, step.url), changes, around),
+            *_about_guests(step, around),
+        ]
         for change, revision in zip(changes, step.revisions, strict=True):
             if not revision.remainder:
-                found += _about_change(change, around)
+                own += _about_change(change, around)
+        found += [_titled(caution, changes[-1]) for caution in own] if len(steps) > 1 else own
     return tuple(dict.fromkeys(found))
+
+
+def _titled(caution: Caution, change: Change) -> Caution:
+    """Among several steps, "this" does not say which."""
+    event = change.after or change.before
+    title = (brief(event.occurrence.details.title) if event else "") or say("(untitled)")
+    message = say("“{title}”: {warning}", title=title, warning=caution.message)
+    return caution.model_copy(update={"message": message})
 
 
 def appeared(now: Sequence[Caution], shown: Sequence[Caution]) -> list[Caution]:
@@ -94,20 +107,26 @@ def _about_guests(step: Step, around: Surroundings) -> Iterator[Caution]:
             yield Caution(code="unknown_address", message=message)
 
 
-def _about_time(step: Step, changes: Sequence[Change], around: Surroundings) -> Iterator[Caution]:
-    placed = _newly_placed(step, changes, around)
+def _about_time(step: Step, url: str, changes: Sequence[Change], around: Surroundings) -> Iterator[Caution]:
+    """`url` is where the whole plan leaves the step's object."""
+    try:
+        placed = _newly_placed(step, changes, around)
+    except ical.Unreadable:
+        message = say("This repeats too often to be checked against the rest of the calendar.")
+        yield Caution(code="unreadable_events", message=message)
+        return
     if not placed:
         return
     zone = around.zone
     spans = [occurrence.when.span(zone) for occurrence in placed]
     agenda = around.agenda(Span(spans[0].start, max(span.end for span in spans)))
-    rest = Agenda([event for event in agenda.events if event.entry.url != step.final_url], agenda.gaps)
+    rest = Agenda([event for event in agenda.events if event.entry.url != url], agenda.gaps)
     busy = [span for span, o in zip(spans, placed, strict=True) if is_busy(o.details, step.calendar)]
     placed_keys = {occurrence.key for occurrence in placed}
     clashes = [
         event
         for event in availability.clashes(busy, agenda, zone)
-        if event.entry.url != step.final_url or event.occurrence.key not in placed_keys
+        if event.entry.url != url or event.occurrence.key not in placed_keys
     ]
     if clashes:
         message = say("This overlaps {events}.", events=_listed(clashes, zone))
@@ -129,7 +148,7 @@ def _about_time(step: Step, changes: Sequence[Change], around: Surroundings) -> 
 def _newly_placed(step: Step, changes: Sequence[Change], around: Surroundings) -> list[Occurrence]:
     """The occurrences that take up time which the object did not take up before."""
     afters = [(change.after, change.series) for change in changes if change.after]
-    new = ical.read(step.after) if step.after else None
+    new = item_in(step.after)
     if new is None or not afters:
         return []
     spans = [event.occurrence.when.span(around.zone) for event, _ in afters]
@@ -139,7 +158,7 @@ def _newly_placed(step: Step, changes: Sequence[Change], around: Surroundings) -
         end = max(end, max(start, around.now) + _HORIZON)
     window = Span(start, end + timedelta(seconds=1))
     earlier = step.revisions[0].before
-    old = ical.read(earlier) if earlier else None
+    old = item_in(earlier)
     held = {
         (occurrence.when, is_busy(occurrence.details, step.calendar))
         for occurrence in (old.occurrences(window, around.zone) if old else [])

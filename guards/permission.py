@@ -10,7 +10,7 @@ from guards.directory import Directory
 from guards.events import Occurrence, Person
 from guards.language import say
 from guards.people import label
-from guards.plan import Alter, Step
+from guards.plan import Alter, Step, item_in
 from guards.policy import Access
 from guards.results import Blocked, Result, Stop
 from guards.text import brief
@@ -29,7 +29,7 @@ def check_role(intent: Alter, item: ical.Item, occurrence: Occurrence, calendar:
     personal = intent.kind == "update" and replace(intent.edit, reminders=None) == ical.Edit()
     if intent.kind == "respond":
         check_invited(occurrence, calendar)
-    elif not personal or intent.scope == "following":
+    elif not personal:
         check_organizer(item, calendar)
 
 
@@ -60,7 +60,7 @@ def _hint_at_address(place: Place) -> str:
 
 def people_in(data: bytes | None, place: Place) -> dict[str, Person]:
     """Everyone but the user, in any occurrence of an object."""
-    item = ical.read(data) if data else None
+    item = item_in(data)
     versions = [details for details in item.versions if details.attendees] if item else []
     return {person.email: person for details in versions for person in others(details, place)}
 
@@ -87,6 +87,23 @@ def check_guests(guests: Sequence[Person], access: Access) -> None:
                 domains=", ".join(access.attendee_domains) or say("no domain"),
             )
             raise Blocked("attendee_not_allowed", message)
+
+
+def check_movable(item: ical.Item, source: Calendar, destination: Calendar) -> None:
+    if not destination.owned and any(details.private for details in item.versions):
+        message = say(
+            "This event is private. In someone else's calendar they could read it and you could not."
+        )
+        raise Blocked("unsupported", message)
+    stays_with_user = source.me.user == destination.me.user and source.owned and destination.owned
+    meeting = any(details.attendees and others(details, source) for details in item.versions)
+    # A server schedules for the calendar's owner: to it, a meeting that leaves them has been deleted.
+    if meeting and not stays_with_user and (source.me.schedules or destination.me.schedules):
+        message = say(
+            "Moving a meeting to another account or another person's calendar could tell its guests "
+            "that it is cancelled, or invite them again."
+        )
+        raise Blocked("unsupported", message)
 
 
 def check_removable(*, honours_conditions: bool) -> None:

@@ -1,15 +1,26 @@
 """A plan: frozen at preview, stored as JSON, and applied as it stands."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from guards.calendars import Place
 from guards.events import Response, Scope
-from guards.ical import Edit
+from guards.ical import Edit, Item, read
 from guards.policy import Action, WarningCode
 from guards.results import Source
+
+_LARGEST_REMEMBERED = 100_000
+_remembered = lru_cache(maxsize=256)(read)
+
+
+def item_in(data: bytes | None) -> Item | None:
+    """One of a plan's versions of an object. Every guard asks for the same few, so they are parsed once."""
+    if not data:
+        return None
+    return _remembered(data) if len(data) <= _LARGEST_REMEMBERED else read(data)
 
 
 class Frozen(BaseModel):
@@ -78,6 +89,7 @@ class Step(Frozen):
     moves_from: Place | None = None
     moves_to: Place | None = None
     destination: str | None = None
+    shared: bool = False  # the calendar is someone else's
 
     @property
     def places(self) -> list[Place]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from guards import ical
@@ -10,15 +10,22 @@ from guards.calendars import Calendar, Stored
 from guards.directory import Directory
 from guards.events import When
 from guards.language import say
-from guards.permission import check_role, is_meeting
-from guards.plan import Alter, Create, Revision, Step
+from guards.permission import check_movable, check_role
+from guards.plan import Alter, Create, Intent, Revision, Step, item_in
 from guards.policy import Action
-from guards.results import Blocked
+from guards.results import Blocked, Question, Stop, Unclear
 
 MAX_STEPS = 50
 
 
-@dataclass
+@dataclass(frozen=True)
+class Move:
+    calendar: Calendar
+    url: str
+    asked: Revision
+
+
+@dataclass(eq=False)
 class Draft:
     """One object, as the server holds it and as the requests so far would leave it."""
 
@@ -27,17 +34,22 @@ class Draft:
     stored: Stored | None
     data: bytes | None
     revisions: list[Revision] = field(default_factory=list)
-    move: tuple[Calendar, str, Revision] | None = None
+    move: Move | None = None
 
     def revise(self, revision: Revision, *, recurring: bool) -> None:
         """A single event's revisions are shown as one. A series' may concern different dates."""
         self.data = revision.after
         if self.revisions and not recurring:
             earlier = self.revisions.pop()
+            actions = earlier.actions | revision.actions
+            if earlier.before is None or revision.after is None:
+                # Edits of what is new are part of creating it, and those of what goes are never written.
+                actions &= {"undo", "cancel" if earlier.before else "create"}
             merged = {
                 "before": earlier.before,
                 "key_before": earlier.key_before,
-                "actions": earlier.actions | revision.actions,
+                "actions": actions,
+                "scope": revision.scope or earlier.scope,
                 "sources": earlier.sources | revision.sources,
             }
             revision = revision.model_copy(update=merged)
@@ -49,7 +61,7 @@ class Drafts:
 
     def __init__(self, directory: Directory, stored: Mapping[str, Stored | None], now: datetime) -> None:
         self._directory, self._stored, self._now = directory, stored, now
-        self._drafts: dict[str, Draft] = {}
+        self._drafts: list[Draft] = []  # in the order of writing
 
     def calendar(self, url: str) -> Calendar:
         if calendar := self._directory.at(url):
@@ -57,12 +69,12 @@ class Drafts:
         raise Blocked("changed_since", say("That calendar is no longer available."))
 
     def draft(self, calendar_url: str, url: str) -> Draft:
-        for draft in self._drafts.values():
-            if url == draft.url or (draft.move and url == draft.move[1]):
+        for draft in self._drafts:
+            if url == draft.url or (draft.move and url == draft.move.url):
                 return draft
         stored = self._stored.get(url)
-        self._drafts[url] = Draft(self.calendar(calendar_url), url, stored, stored.data if stored else None)
-        return self._drafts[url]
+        self._drafts.append(Draft(self.calendar(calendar_url), url, stored, stored.data if stored else None))
+        return self._drafts[-1]
 
     def author(self, calendar: Calendar, zone: str) -> ical.Author:
         return ical.Author(calendar.me.addresses, calendar.me.name, ZoneInfo(zone), self._now)
@@ -77,7 +89,7 @@ class Drafts:
         draft = self.draft(intent.calendar_url, intent.url)
         author = self.author(draft.calendar, intent.zone)
         before = draft.data
-        item = ical.read(before) if before else None
+        item = item_in(before)
         occurrence = item.occurrence(intent.key, author.zone) if item else None
         if not (before and item and occurrence):
             raise Blocked("changed_since", say("That event no longer exists."))
@@ -86,10 +98,10 @@ class Drafts:
         if edit.when and intent.keeps_length and edit.when.all_day == occurrence.when.all_day:
             edit = replace(edit, when=When(edit.when.start, edit.when.start + occurrence.when.length))
         rewrite = _rewrite(intent, edit, before, author)
-        # A new rule takes dates away as a cancellation does.
-        actions: set[Action] = (
-            {intent.kind, "cancel"} if item.rule and edit.rule is not None else {intent.kind}
-        )
+        actions: set[Action] = {intent.kind}
+        if edit.rule is not None:  # a rule makes dates as a creation does, and takes the old rule's away
+            actions |= {"create"} if edit.rule else set()
+            actions |= {"cancel"} if item.recurring else set()
         keys = {"key_before": intent.key, "key_after": rewrite.key, "scope": intent.scope}
         revision = _revision(intent, actions, before=before, after=rewrite.split or rewrite.data, **keys)
         if rewrite.split:
@@ -100,7 +112,7 @@ class Drafts:
             self.move(draft, intent.move_to, f"{intent.move_to}{intent.spare_uid}.ics", revision)
 
     def _split(self, draft: Draft, intent: Alter, revision: Revision, remainder: bytes | None) -> None:
-        calendar = draft.move[0] if draft.move else draft.calendar
+        calendar = draft.move.calendar if draft.move else draft.calendar
         self.draft(calendar.url, f"{calendar.url}{intent.spare_uid}.ics").revise(revision, recurring=True)
         ending: dict[str, object] = {
             "after": remainder,
@@ -110,20 +122,37 @@ class Drafts:
         }
         draft.revise(revision.model_copy(update=ending), recurring=True)
         # The new half is written first: a failure between the two leaves dates doubled, never lost.
-        self._drafts[draft.url] = self._drafts.pop(draft.url)
+        self._drafts.remove(draft)
+        self._drafts.append(draft)
 
     def move(self, draft: Draft, calendar_url: str, url: str, revision: Revision) -> None:
         destination = self.calendar(calendar_url)
         if draft.stored is None:
             draft.calendar, draft.url = destination, url
         else:
-            draft.move = (destination, url, revision) if destination.url != draft.calendar.url else None
+            draft.move = Move(destination, url, revision) if destination.url != draft.calendar.url else None
 
     def steps(self) -> tuple[Step, ...]:
-        steps = tuple(step for draft in self._drafts.values() for step in _steps(draft))
+        steps = tuple(step for draft in self._drafts for step in _steps(draft))
         if len(steps) > MAX_STEPS:
             raise too_many_steps()
         return steps
+
+
+def previewed(steps: Sequence[Step]) -> dict[str, Stored | None]:
+    """What the server held at each address when `steps` were planned."""
+    held: dict[str, Stored | None] = {step.final_url: None for step in steps}
+    return held | {s.url: Stored(s.url, s.etag, s.before) for s in steps if s.etag and s.before}
+
+
+def changes_nothing(intent: Intent, *, emptied: bool) -> Stop:
+    if emptied:
+        question = say("That takes back all that the plan would do. Leave the plan unconfirmed instead.")
+        return Unclear(Question("extend_plan", "invalid", question))
+    if intent.kind == "undo":
+        return Blocked("nothing_to_undo", say("All that the plan changed is already as it was before."))
+    asked = {"reschedule": "start", "respond": "response"}.get(intent.kind, "event_id")
+    return Unclear(Question(asked, "invalid", say("That would change nothing. What should be different?")))
 
 
 def too_many_steps() -> Blocked:
@@ -155,40 +184,56 @@ def _steps(draft: Draft) -> Iterator[Step]:
         before=stored.data if stored else None,
         after=data,
         revisions=tuple(draft.revisions),
+        shared=not draft.calendar.owned,
     )
-    steps = _moving(write, *draft.move) if draft.move and data else [write] * (write.before != data)
+    steps = (
+        _moving(write, draft.calendar, draft.move)
+        if draft.move and data
+        else [write] * (write.before != data)
+    )
     if steps and stored and not stored.etag:
         message = say("The server gives no version tag for this event, so a write could undo someone's edit.")
         raise Blocked("unsupported", message)
     yield from steps
 
 
-def _moving(write: Step, destination: Calendar, url: str, asked: Revision) -> Sequence[Step]:
+def _moving(write: Step, source: Calendar, move: Move) -> Sequence[Step]:
+    for item in filter(None, map(item_in, (write.before, write.after))):
+        check_movable(item, source, move.calendar)
+    # What the request did besides is among the write's own revisions, and so are its sources.
+    moving = Revision(
+        actions=frozenset({"update"} | move.asked.actions & {"undo"}),
+        before=write.after,
+        after=write.after,
+        key_before=(key := _held(write.after, move.asked.key_after)),
+        key_after=key,
+        scope="all",
+        sources={k: v for k, v in move.asked.sources.items() if k in ("event", "calendar", "scope")},
+    )
     edited = write.before != write.after
-    unchanged = {"before": write.after, "after": write.after, "key_before": asked.key_after}
-    revision = asked.model_copy(update=unchanged)
-    if destination.me.user == write.calendar.me.user:
+    if move.calendar.me.user == source.me.user:
         # WebDAV's MOVE is one act, and tells the guests nothing.
-        moved = {"method": "move", "before": write.after, "moves_to": destination, "destination": url}
-        move = write.model_copy(
-            update=moved | {"revisions": (revision,), "etag": None if edited else write.etag}
+        moved = {"method": "move", "before": write.after, "moves_to": move.calendar, "destination": move.url}
+        step = write.model_copy(
+            update=moved | {"revisions": (moving,), "etag": None if edited else write.etag}
         )
-        return [write, move] if edited else [move]
-    if is_meeting(write) and (destination.me.schedules or write.calendar.me.schedules):
-        message = say("Moving a meeting to another account would tell its guests that it is cancelled.")
-        raise Blocked("unsupported", message)
+        return [write, step] if edited else [step]
     copy = Step(
         method="create",
-        calendar=destination,
-        url=url,
+        calendar=move.calendar,
+        url=move.url,
         etag=None,
         before=None,
         after=write.after,
-        revisions=write.revisions or (revision,),
-        moves_from=write.calendar,
+        revisions=write.revisions or (moving,),
+        moves_from=source,
     )
-    original = revision.model_copy(
-        update={"before": write.before, "after": None, "key_before": asked.key_before}
-    )
-    removal = {"method": "delete", "after": None, "revisions": (original,), "moves_to": destination}
-    return [copy, write.model_copy(update=removal)]
+    left = {"before": write.before, "after": None, "key_before": _held(write.before, move.asked.key_before)}
+    removal = {"method": "delete", "after": None, "moves_to": move.calendar}
+    return [copy, write.model_copy(update=removal | {"revisions": (moving.model_copy(update=left),)})]
+
+
+def _held(data: bytes | None, key: str) -> str:
+    """`key`, unless another request has taken that occurrence away. The first then stands for the series."""
+    item = item_in(data)
+    return key if item and item.occurrence(key, UTC) else ""

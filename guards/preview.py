@@ -1,14 +1,16 @@
 """What a step does, read from its bytes. Every channel and every result shows these changes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
 
-from guards import ical
-from guards.agenda import Entry, Event, is_guest_copy, others
+from guards import ical, notices
+from guards.agenda import Entry, Event, others
 from guards.calendars import Calendar, Place, Rights
-from guards.events import Details, Person, Scope
+from guards.events import Person, Scope
 from guards.language import say
-from guards.plan import Revision, Step
+from guards.permission import is_meeting, people_in
+from guards.plan import Revision, Step, item_in
 from guards.policy import Action
 from guards.results import Source
 
@@ -31,13 +33,19 @@ class Change:
     notifies: list[Person]
     notes: list[str]
     sources: dict[str, Source]
+    undoes: bool
+    moves: bool  # to another calendar
 
 
-def changes_in(step: Step, zone: tzinfo) -> list[Change]:
-    return [_change(step, revision, zone) for revision in step.revisions]
+def changes_in(step: Step, zone: tzinfo, read_back: bytes | None = None) -> list[Change]:
+    """`read_back` is the object after the write, in which the server marks whom it could not reach."""
+    unreached = {
+        email for email, person in people_in(read_back, step.calendar).items() if not person.scheduled
+    }
+    return [_change(step, revision, zone, unreached) for revision in step.revisions]
 
 
-def _change(step: Step, revision: Revision, zone: tzinfo) -> Change:
+def _change(step: Step, revision: Revision, zone: tzinfo, unreached: set[str]) -> Change:
     old = _entry(revision.before, step.moves_from or step.calendar, step.url)
     new = _entry(revision.after, step.final_place, step.final_url)
     if revision.remainder:
@@ -47,26 +55,31 @@ def _change(step: Step, revision: Revision, zone: tzinfo) -> Change:
     wide = revision.scope in ("following", "all")
     were, are = _guests(before, wide), _guests(after, wide)
     people = list((were | are).values())
-    told = _told(step, revision, before, after, people)
-    notifies = [person for person in told if step.calendar.me.schedules and person.scheduled]
-    shown = after or before
+    told = notices.recipients(step, revision, before, after, people)
+    notifies = [p for p in told if step.calendar.me.schedules and p.scheduled and p.email not in unreached]
     had_it = _guests(before, False) if step.before or step.moves_from else {}
     return Change(
-        action=_action(revision, before, after),
+        action=_action(step, revision, before, after),
         calendar=step.final_place,
         before=before,
         after=after,
-        series=_series(revision, shown, zone) if shown and not revision.remainder else None,
+        series=None if revision.remainder else _series(revision, before, after, zone),
         people=people,
-        invited=[person for person in told if person.email in are and person.email not in had_it],
+        invited=[person for person in people if person.email in are and person.email not in had_it],
         notifies=notifies,
-        notes=_notes(step, revision, told, notifies),
+        notes=[
+            *_about_the_series(revision, before, after, zone),
+            *_about_the_move(step),
+            *_about_mail(step, revision, told, notifies),
+        ],
         sources=revision.sources,
+        undoes="undo" in revision.actions,
+        moves=bool(step.moves_from or step.moves_to),
     )
 
 
 def _entry(data: bytes | None, place: Place, url: str) -> Entry | None:
-    item = ical.read(data) if data else None
+    item = item_in(data)
     # A plan holds only objects whose text its user may see.
     calendar = Calendar(
         place.url,
@@ -95,22 +108,26 @@ def _first(entry: Entry | None, zone: tzinfo) -> Event | None:
     return Event(entry, occurrence) if entry and occurrence else None
 
 
-def _action(revision: Revision, before: Event | None, after: Event | None) -> Action:
-    if revision.remainder:
+def _action(step: Step, revision: Revision, before: Event | None, after: Event | None) -> Action:
+    if revision.remainder or step.moves_to:
         return "update"
     if before is None or after is None:
         return "create" if after else "cancel"
-    if before.occurrence.when != after.occurrence.when:
+    # A new rule may pass the chosen date by, and another then stands for the series.
+    if before.occurrence.when != after.occurrence.when and "reschedule" in revision.actions:
         return "reschedule"
     return "respond" if "respond" in revision.actions else "update"
 
 
-def _series(revision: Revision, shown: Event, zone: tzinfo) -> Series | None:
-    if not shown.entry.item.recurring:
-        return None
-    scope = revision.scope or "all"
+def _series(revision: Revision, before: Event | None, after: Event | None, zone: tzinfo) -> Series | None:
+    """The occurrences as they will be; where they go, as they are."""
+    shown = next((event for event in (after, before) if event and event.entry.item.recurring), None)
+    return Series(revision.scope or "all", _reach(revision, shown, zone)) if shown else None
+
+
+def _reach(revision: Revision, event: Event, zone: tzinfo) -> ical.Reach:
     # The new half of a split is touched from its beginning, which is the chosen occurrence.
-    return Series(scope, ical.reach(shown.entry.item, shown.occurrence.key, scope, zone))
+    return ical.reach(event.entry.item, event.occurrence.key, revision.scope or "all", zone)
 
 
 def _guests(event: Event | None, whole_series: bool) -> dict[str, Person]:
@@ -121,43 +138,43 @@ def _guests(event: Event | None, whole_series: bool) -> dict[str, Person]:
     return {person.email: person for details in meetings for person in others(details, event.entry.calendar)}
 
 
-def _told(
-    step: Step, revision: Revision, before: Event | None, after: Event | None, people: list[Person]
-) -> list[Person]:
-    """Whom the change concerns, by the rules of RFC 6638, 3.2."""
-    shown = after or before
-    if shown is None or step.method == "move":
-        return []
-    details = shown.occurrence.details
-    if is_guest_copy(details, step.calendar):
-        return [details.organizer] if details.organizer and "respond" in revision.actions else []
-    if before and after and step.method == "replace" and _shared(before) == _shared(after):
-        return []
-    return people
-
-
-def _shared(event: Event) -> tuple[object, ...]:
-    """All of an event but its reminders, which are the user's own."""
-
-    def public(details: Details) -> tuple[object, ...]:
-        return details.title, details.location, details.description, details.attendees
-
-    versions = frozenset(map(public, event.entry.item.versions))
-    return event.occurrence.when, event.entry.item.rule, public(event.occurrence.details), versions
-
-
-def _notes(step: Step, revision: Revision, told: list[Person], notifies: list[Person]) -> list[str]:
-    notes = []
+def _about_the_series(
+    revision: Revision, before: Event | None, after: Event | None, zone: tzinfo
+) -> Iterator[str]:
     if revision.remainder and "undo" in revision.actions:
-        notes.append(say("The original series gets its later dates back."))
+        yield say("The original series gets its later dates back.")
     elif revision.remainder:
-        notes.append(say("The original series ends where the new one begins."))
+        yield say("The original series ends where the new one begins.")
+    elif (
+        before and after and "cancel" in revision.actions and before.entry.item.rule != after.entry.item.rule
+    ):
+        were, are = (_reach(revision, event, zone).count for event in (before, after))
+        if are == 1 and were is None:
+            yield say("Only this date stays; all the others are cancelled.")
+        elif are == 1 and were and were > 1:
+            yield say("Only this date stays. Occurrences cancelled: {count}.", count=were - 1)
+        elif were is None:
+            yield say("The old rule's dates, which had no end, are replaced.")
+        else:
+            yield say("The old rule's dates are replaced. There were {count}.", count=were)
+
+
+def _about_the_move(step: Step) -> Iterator[str]:
     if step.method == "delete" and step.moves_to:
-        notes.append(say("This removes the original, once its copy is safe in the other calendar."))
+        yield say("This removes the original, once its copy is safe in the other calendar.")
+    elif step.method == "move" and step.calendar.me.schedules and is_meeting(step):
+        # Xandikos delivers to the default calendar alone.
+        yield say("Nobody is told. Some servers bring replies and updates only to your default calendar.")
+
+
+def _about_mail(step: Step, revision: Revision, told: list[Person], notifies: list[Person]) -> Iterator[str]:
     if told and not step.calendar.me.schedules:
-        notes.append(say("This server sends no mail, so nobody will be told. Let them know yourself."))
+        yield say("This server sends no mail, so nobody will be told. Let them know yourself.")
     elif silent := [person.email for person in told if person not in notifies]:
-        notes.append(say("The server will not tell {addresses}.", addresses=", ".join(silent)))
+        yield say(
+            "The server does not tell {addresses}. Let them know yourself.", addresses=", ".join(silent)
+        )
+    if notifies and step.shared:  # Cyrus sends the invitation, but not the cancellation
+        yield say("From someone else's calendar, some servers tell nobody. Check that the news arrives.")
     if notifies and "undo" in revision.actions:
-        notes.append(say("Mail that was already sent cannot be taken back; a new notice follows it."))
-    return notes
+        yield say("Mail that was already sent cannot be taken back; a new notice follows it.")

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from zoneinfo import ZoneInfo
 
 from guards import ical, verify
+from guards.calendars import Place
 from guards.language import say
 from guards.lifecycle import Record
-from guards.plan import Revision, Step, Undo
+from guards.permission import check_visible
+from guards.plan import Revision, Step, Undo, item_in
 from guards.planning import Draft, Drafts
 from guards.policy import Action
 from guards.results import Blocked
@@ -33,25 +35,52 @@ def written(record: Record) -> Sequence[tuple[Step, bytes | None]]:
 
 
 def revert(drafts: Drafts, intent: Undo, record: Record) -> None:
+    """What is already as it was is passed over, so that an undo that stopped halfway can be finished."""
     for step, left in reversed(written(record)):
-        draft = drafts.draft(step.final_place.url, step.final_url if step.method == "move" else step.url)
         if step.method == "move":
-            if draft.data is None:
-                raise Blocked("changed_since", say("That event no longer exists."))
-            revision = step.revisions[0].model_copy(
-                update={"actions": step.actions | {"undo"}, "sources": {}}
-            )
-            # Undoing an edit before the move finds this draft under the old address.
-            drafts.move(draft, step.calendar.url, step.url, revision)
-            continue
-        if later := verify.edits_since(step, left, draft.data, ZoneInfo(intent.zone)):
-            fields = ", ".join(dict.fromkeys(difference.field for difference in later))
-            message = say("The event was changed again ({fields}); an undo would lose that.", fields=fields)
-            raise Blocked("changed_since", message)
-        author = drafts.author(draft.calendar, intent.zone)
-        restored = ical.restore(step.before, draft.data, author) if step.before else None
-        for revision in _reversed(step, draft, restored):
-            draft.revise(revision, recurring=True)
+            _move_back(drafts, step)
+        else:
+            _restore(drafts, step, left, intent.zone)
+
+
+def _present(drafts: Drafts, place: Place, url: str) -> Draft:
+    draft = drafts.draft(place.url, url)
+    if item := item_in(draft.data):
+        check_visible(item, draft.calendar)
+    return draft
+
+
+def _move_back(drafts: Drafts, step: Step) -> None:
+    """A later edit goes along, so it is no obstacle."""
+    draft = _present(drafts, step.final_place, step.final_url)
+    if draft.data:
+        revision = step.revisions[0].model_copy(update={"actions": frozenset({"undo"}), "sources": {}})
+        # Undoing an edit before the move finds this draft under the old address.
+        drafts.move(draft, step.calendar.url, step.url, revision)
+    elif drafts.draft(step.calendar.url, step.url).data is None:
+        raise _gone()
+
+
+def _restore(drafts: Drafts, step: Step, left: bytes | None, zone_name: str) -> None:
+    draft, zone = _present(drafts, step.calendar, step.url), ZoneInfo(zone_name)
+    if later := verify.edits_since(step, left, draft.data, zone):
+        if not verify.edits_since(step, step.before, draft.data, zone):
+            return
+        if draft.data is None:
+            raise _gone()
+        fields = ", ".join(dict.fromkeys(difference.field for difference in later))
+        message = say("The event was changed again ({fields}); an undo would lose that.", fields=fields)
+        raise Blocked("changed_since", message)
+    author = drafts.author(draft.calendar, zone_name)
+    restored = ical.restore(step.before, draft.data, author) if step.before else None
+    for revision in _reversed(step, draft, restored):
+        draft.revise(revision, recurring=True)
+
+
+def _gone() -> Blocked:
+    return Blocked(
+        "changed_since", say("The event has since been deleted or moved, so this cannot be undone.")
+    )
 
 
 def _reversed(step: Step, draft: Draft, restored: bytes | None) -> list[Revision]:

@@ -1,7 +1,7 @@
 """The preview tools: resolve the request, check the right, and freeze a plan."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -12,15 +12,13 @@ from guards.language import say
 from guards.lifecycle import Record
 from guards.outcome import proposal, unwritable
 from guards.plan import Alter, Caution, Create, Intent, Plan, Step, Undo
-from guards.planning import MAX_STEPS, Drafts, too_many_steps
+from guards.planning import MAX_STEPS, Drafts, changes_nothing, previewed, too_many_steps
 from guards.results import Question, Result, Stop, Unclear
 from server.flows import approve, history
 from server.flows.read import zone_of
 from server.flows.resolve import Resolver
 from server.flows.service import Call
-from server.flows.view import View, fetch, look, survey
-
-_NOTHING_TO_DO = {"reschedule": "start", "update": "event_id", "respond": "response"}
+from server.flows.view import View, fetch, look, session_at, survey
 
 
 async def preview(call: Call, request: requests.Preview) -> Result:
@@ -42,6 +40,7 @@ async def preview(call: Call, request: requests.Preview) -> Result:
         [*(earlier.intents if earlier else ()), intent],
         confidence=min((value for value in confidences if value is not None), default=None),
         follows_change=bool(earlier and earlier.follows_change),
+        extends=earlier,
     )
     record = new_record(call, plan)
     replaced = lifecycle.supersede(extended, record.id, call.now) if extended else None
@@ -87,10 +86,16 @@ def _already_decided() -> Unclear:
 
 
 async def draw_up(
-    call: Call, view: View, intents: Sequence[Intent], *, confidence: float | None, follows_change: bool
+    call: Call,
+    view: View,
+    intents: Sequence[Intent],
+    *,
+    confidence: float | None,
+    follows_change: bool,
+    extends: Plan | None = None,
 ) -> Plan:
     """The plan for `intents`, on the objects as the server holds them now."""
-    steps = await _steps(call, view.directory, intents)
+    steps = await _steps(call, view.directory, intents, extends)
     zone = call.settings.zone
     if place := permission.unwritable(steps, view.directory):
         raise Stop(unwritable(steps, place, zone))
@@ -108,22 +113,19 @@ async def draw_up(
     )
 
 
-async def _steps(call: Call, directory: Directory, intents: Sequence[Intent]) -> tuple[Step, ...]:
+async def _steps(
+    call: Call, directory: Directory, intents: Sequence[Intent], extends: Plan | None
+) -> tuple[Step, ...]:
     undone = {
         i.plan_id: await history.load(call, directory, i.plan_id) for i in intents if isinstance(i, Undo)
     }
-    objects: list[tuple[Place, str]] = [
-        (calendar, intent.url)
-        for intent in intents
-        if isinstance(intent, Alter) and (calendar := directory.at(intent.calendar_url))
-    ]
-    objects += [
-        (step.final_place, step.final_url) for record in undone.values() for step, _ in undo.written(record)
-    ]
-    drafts = Drafts(directory, await fetch(call.service, objects), call.now)
-    previous = None
+    # The earlier steps keep the versions that they were previewed on, which confirm checks in any case.
+    stored = previewed(extends.steps) if extends else {}
+    unknown = [(place, url) for place, url in _objects(intents, directory, undone) if url not in stored]
+    stored |= await fetch(call.service, unknown)
+    drafts, previous = Drafts(directory, stored, call.now), None
     for intent in intents:
-        if intent is intents[-1]:
+        if extends and intent is intents[-1]:
             previous = drafts.steps()
         if isinstance(intent, Create):
             drafts.create(intent)
@@ -133,15 +135,23 @@ async def _steps(call: Call, directory: Directory, intents: Sequence[Intent]) ->
             undo.revert(drafts, intent, undone[intent.plan_id])
     steps = drafts.steps()
     if not steps or steps == previous:
-        question = say("That would change nothing. What should be different?")
-        raise Unclear(Question(_NOTHING_TO_DO.get(intents[-1].kind, "extend_plan"), "invalid", question))
+        raise changes_nothing(intents[-1], emptied=bool(previous and not steps))
     for step in steps:
         if step.method == "delete" and step.moves_to:
-            session = call.service.session_of(step.calendar.me.user)
-            permission.check_removable(
-                honours_conditions=bool(session and session.connection.honours_conditions)
-            )
+            connection = session_at(call.service, step.calendar).connection
+            permission.check_removable(honours_conditions=connection.honours_conditions)
     return steps
+
+
+def _objects(
+    intents: Sequence[Intent], directory: Directory, undone: Mapping[str, Record]
+) -> Iterator[tuple[Place, str]]:
+    for intent in intents:
+        if isinstance(intent, Alter) and (calendar := directory.at(intent.calendar_url)):
+            yield calendar, intent.url
+    for record in undone.values():
+        for step, _ in undo.written(record):
+            yield from ((step.calendar, step.url), (step.final_place, step.final_url))
 
 
 async def cautions_for(

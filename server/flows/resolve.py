@@ -7,28 +7,18 @@ from functools import partial
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-from guards import cautions, ical, matching, people, permission, requests, times
+from guards import asking, ical, matching, people, permission, requests, times
 from guards.agenda import Event, others
-from guards.events import Person, Response, Scope, When
+from guards.events import Person, Scope, When
 from guards.language import say
 from guards.plan import Alter, Create
-from guards.results import Option, Question, Source
+from guards.results import Question, Source
 from server.flows import target
 from server.flows.free_time import with_free_slots
 from server.flows.service import Call
 from server.flows.view import View
 
-_RESPONSES: dict[str, Response] = {"accept": "accepted", "decline": "declined", "tentative": "tentative"}
 _TEXTS = ("title", "location", "description")
-_CHANGES = (
-    *_TEXTS,
-    "add_attendees",
-    "remove_attendees",
-    "reminder_minutes",
-    "repeat",
-    "move_to_calendar",
-    "clear",
-)
 
 
 @dataclass
@@ -53,17 +43,8 @@ class Resolver:
         rule = self._rule(request.repeat, when)
         if when:
             self._check_past(request, None, when)
-        if when and request.title and "duplicate" not in request.acknowledge:
             around = self.view.agenda(when.span(self.zone), self.zone).events
-            for twin in cautions.duplicates(request.title, when, around)[:1]:
-                question = say(
-                    "The calendar already has {event}. Add another?", event=matching.label(twin, self.zone)
-                )
-                questions.add(
-                    Question(
-                        "acknowledge", "duplicate", question, [Option(say("Yes, add another"), "duplicate")]
-                    )
-                )
+            questions.add(*asking.about_duplicates(request, when, around, self.zone))
         questions.ask()
         self._as_requested(request, *_TEXTS, "reminder_minutes", "repeat")
         edit = ical.Edit(
@@ -94,25 +75,10 @@ class Resolver:
 
     async def update(self, request: requests.PreviewUpdate) -> Alter:
         questions = self.call.questions
-        personal = request.model_fields_set.isdisjoint(
-            {*_TEXTS, "add_attendees", "remove_attendees", "repeat"}
-        )
-        personal &= set(request.clear) <= {"reminder_minutes"}
-        event, scope = await self._target(request, "personal" if personal else "update")
-        if request.model_fields_set.isdisjoint(_CHANGES) and not questions.about(*_CHANGES):
-            questions.add(
-                Question(
-                    "title",
-                    "missing",
-                    say("What should change? Give one of: {fields}.", fields=", ".join(_CHANGES)),
-                )
-            )
-        for name in set(request.clear) & request.model_fields_set:
-            questions.add(
-                Question(
-                    "clear", "invalid", say("{name} is both given and cleared. Which is meant?", name=name)
-                )
-            )
+        event, scope = await self._target(request, "personal" if asking.is_personal(request) else "update")
+        if request.model_fields_set.isdisjoint(asking.CHANGES) and not questions.about(*asking.CHANGES):
+            questions.add(asking.what_to_change())
+        questions.add(*asking.contradictions(request, scope))
         added = await self._guests(request.add_attendees, "add_attendees")
         removed = await self._removed(request, event, added)
         texts = {name: "" if name in request.clear else getattr(request, name) for name in _TEXTS}
@@ -132,26 +98,21 @@ class Resolver:
         )
         self._as_requested(request, *_TEXTS, "reminder_minutes", "repeat")
         self.sources |= dict.fromkeys(request.clear, "request")
-        if event:
-            self._check_past(request, event, None)
-        return self._alter("update", event, scope, edit=edit, move_to=self._destination(request, scope))
+        self._check_past(request, event, None)
+        return self._alter("update", event, scope, edit=edit, move_to=self._destination(request))
 
     async def cancel(self, request: requests.PreviewCancel) -> Alter:
         event, scope = await self._target(request, "cancel")
-        if event:
-            self._check_past(request, event, None)
+        self._check_past(request, event, None)
         return self._alter("cancel", event, scope)
 
     async def respond(self, request: requests.PreviewRespond) -> Alter:
         event, scope = await self._target(request, "respond")
         if request.response is None:
-            labels = (say("Accept"), say("Decline"), say("Maybe"))
-            options = [Option(label, value) for label, value in zip(labels, _RESPONSES, strict=True)]
-            self.call.questions.add(Question("response", "missing", say("What is your answer?"), options))
-        if event:
-            self._check_past(request, event, None)
+            self.call.questions.add(asking.which_answer())
+        self._check_past(request, event, None)
         self._as_requested(request, "response")
-        return self._alter("respond", event, scope, response=_RESPONSES.get(request.response or ""))
+        return self._alter("respond", event, scope, response=asking.RESPONSES.get(request.response or ""))
 
     async def _target(self, request: requests.Target, purpose: str) -> tuple[Event | None, Scope | None]:
         """What cannot be done to the event is said before anything more is asked about it."""
@@ -169,7 +130,7 @@ class Resolver:
             elif purpose != "personal":
                 permission.check_organizer(item, calendar)
             self.sources["event"] = "request" if request.event_id else "context"
-            if scope := target.scope_of(event, request.scope, self.zone):
+            if scope := asking.scope_of(event, request.scope, self.zone):
                 self.sources["scope"] = "request"
         return event, scope
 
@@ -202,14 +163,9 @@ class Resolver:
             self.call.questions.add(Question("remove_attendees", "invalid", question))
         return removed
 
-    def _destination(self, request: requests.PreviewUpdate, scope: Scope | None) -> str | None:
+    def _destination(self, request: requests.PreviewUpdate) -> str | None:
         if request.move_to_calendar is None:
             return None
-        if scope in ("this", "following"):
-            question = say("A series moves to another calendar only as a whole. Move all of it?")
-            self.call.questions.add(
-                Question("scope", "invalid", question, [Option(say("The whole series"), "all")])
-            )
         self.sources["calendar"] = "request"
         with self.call.questions.gathering():
             return self.view.directory.named(request.move_to_calendar, "move_to_calendar", writing=True).url
@@ -248,17 +204,7 @@ class Resolver:
         return None
 
     def _check_past(self, request: requests.Preview, event: Event | None, when: When | None) -> None:
-        scope = request.scope if isinstance(request, requests.Target) else None
-        if "in_the_past" in request.acknowledge or not cautions.is_past(
-            event, when, scope, self.zone, self.call.now
-        ):
-            return
-        spans = [w for w in (event and event.occurrence.when, when) if w]
-        time = times.describe(min(spans, key=lambda w: w.span(self.zone).start), self.zone)
-        question = say("{time} is in the past. Go ahead all the same?", time=time)
-        self.call.questions.add(
-            Question("acknowledge", "in_the_past", question, [Option(say("Yes, go ahead"), "in_the_past")])
-        )
+        self.call.questions.add(*asking.about_the_past(request, event, when, self.zone, self.call.now))
 
     def _as_requested(self, request: requests.Preview, *names: str) -> None:
         self.sources |= {name: "request" for name in names if name in request.model_fields_set}

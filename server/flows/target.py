@@ -1,16 +1,16 @@
-"""Finds the event that a preview is about, and how much of its series."""
+"""Finds the event that a preview is about."""
 
 from collections.abc import Sequence
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-from guards import ical, matching, times
+from guards import matching, times
 from guards.agenda import Event
 from guards.cursor import MAX_RANGE
-from guards.events import Contact, Scope, Span
+from guards.events import Contact, Span
 from guards.language import say
 from guards.requests import Target
-from guards.results import Option, Question, Unclear
+from guards.results import Unclear
 from server.flows.read import check_range, event_by_id
 from server.flows.service import Call
 from server.flows.view import View
@@ -37,7 +37,7 @@ async def find_event(call: Call, view: View, request: Target, zone: ZoneInfo) ->
     # What the calendar holds now comes first: "swap the 10:00 and the 15:00" speaks of both as they are.
     for looked_at in (view.before(), view) if view.pending else (view,):
         for spans in searches:
-            if event := _sole(looked_at, spans, request, contacts, zone):
+            if event := _sole(looked_at, view, spans, request, contacts, zone):
                 return event_by_id(call, view, event.id, zone)
     nearby = _during(
         view, searches[0] if request.match_date else [Span(call.now, call.now + _WEEK)], zone, ()
@@ -49,9 +49,20 @@ async def find_event(call: Call, view: View, request: Target, zone: ZoneInfo) ->
 
 
 def _sole(
-    view: View, spans: Sequence[Span], request: Target, contacts: Sequence[Contact], zone: ZoneInfo
+    view: View,
+    planned: View,
+    spans: Sequence[Span],
+    request: Target,
+    contacts: Sequence[Contact],
+    zone: ZoneInfo,
 ) -> Event | None:
     events = _during(view, spans, zone, matching.words(request.match_text))
+    if planned is not view:  # what the plan already cancels is no candidate
+        events = [
+            event
+            for event in events
+            if event.entry.url not in planned.pending or planned.event(event.id, zone)
+        ]
     found = matching.candidates(events, request.match_person, request.match_text, contacts)
     if not found.events:
         return None
@@ -69,24 +80,3 @@ def _during(view: View, spans: Sequence[Span], zone: ZoneInfo, words: Sequence[s
     check_range(window, MAX_RANGE)
     events = view.agenda(window, zone, all_of=words).events
     return [event for event in events if not event.concealed and matching.on_date(event, spans, zone)]
-
-
-def scope_of(event: Event, asked: Scope | None, zone: ZoneInfo) -> Scope | None:
-    item = event.entry.item
-    if not item.recurring:
-        return None
-    if asked:
-        return asked
-    question = say("This event repeats. Which occurrences do you mean?")
-    if item.rule:
-        question = say(
-            "This event repeats ({rule}). Which occurrences do you mean?",
-            rule=ical.describe_rule(item.rule, zone),
-        )
-    time = times.describe(event.occurrence.when, zone)
-    options = [
-        Option(say("Only {time}", time=time), "this"),
-        Option(say("{time} and all later ones", time=time), "following"),
-        Option(say("The whole series"), "all"),
-    ]
-    raise Unclear(Question("scope", "missing", question, options))

@@ -1,0 +1,82 @@
+"""What a preview must ask about a request, once the event is known."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, tzinfo
+
+from guards import cautions, ical, matching, requests, times
+from guards.agenda import Event
+from guards.events import Response, Scope, When
+from guards.language import say
+from guards.results import Option, Question, Unclear
+
+RESPONSES: dict[str, Response] = {"accept": "accepted", "decline": "declined", "tentative": "tentative"}
+_ORGANIZERS = ("title", "location", "description", "add_attendees", "remove_attendees", "repeat")
+CHANGES = (*_ORGANIZERS, "reminder_minutes", "move_to_calendar", "clear")
+
+
+def scope_of(event: Event, asked: Scope | None, zone: tzinfo) -> Scope | None:
+    item = event.entry.item
+    if not item.recurring:
+        return None
+    if asked:
+        return asked
+    question = say("This event repeats. Which occurrences do you mean?")
+    if item.rule:
+        question = say(
+            "This event repeats ({rule}). Which occurrences do you mean?",
+            rule=ical.describe_rule(item.rule, zone),
+        )
+    time = times.describe(event.occurrence.when, zone)
+    options = [
+        Option(say("Only {time}", time=time), "this"),
+        Option(say("{time} and all later ones", time=time), "following"),
+        Option(say("The whole series"), "all"),
+    ]
+    raise Unclear(Question("scope", "missing", question, options))
+
+
+def is_personal(request: requests.PreviewUpdate) -> bool:
+    """Whether a guest may ask for it: their reminders, and the calendar that holds their copy, are theirs."""
+    return request.model_fields_set.isdisjoint(_ORGANIZERS) and set(request.clear) <= {"reminder_minutes"}
+
+
+def what_to_change() -> Question:
+    question = say("What should change? Give one of: {fields}.", fields=", ".join(CHANGES))
+    return Question("title", "missing", question)
+
+
+def which_answer() -> Question:
+    labels = (say("Accept"), say("Decline"), say("Maybe"))
+    options = [Option(label, value) for label, value in zip(labels, RESPONSES, strict=True)]
+    return Question("response", "missing", say("What is your answer?"), options)
+
+
+def contradictions(request: requests.PreviewUpdate, scope: Scope | None) -> Iterator[Question]:
+    for name in sorted(set(request.clear) & request.model_fields_set):
+        question = say("{name} is both given and cleared. Which is meant?", name=name)
+        yield Question("clear", "invalid", question)
+    if request.move_to_calendar and scope in ("this", "following"):
+        question = say("A series moves to another calendar only as a whole. Move all of it?")
+        yield Question("scope", "invalid", question, [Option(say("The whole series"), "all")])
+
+
+def about_the_past(
+    request: requests.Preview, event: Event | None, when: When | None, zone: tzinfo, now: datetime
+) -> Iterator[Question]:
+    scope = request.scope if isinstance(request, requests.Target) else None
+    if "in_the_past" in request.acknowledge or not cautions.is_past(event, when, scope, zone, now):
+        return
+    whens = [each for each in (event.occurrence.when if event else None, when) if each]
+    earliest = min(whens, key=lambda each: each.span(zone).start)
+    question = say("{time} is in the past. Go ahead all the same?", time=times.describe(earliest, zone))
+    yield Question("acknowledge", "in_the_past", question, [Option(say("Yes, go ahead"), "in_the_past")])
+
+
+def about_duplicates(
+    request: requests.PreviewCreate, when: When, around: Sequence[Event], zone: tzinfo
+) -> Iterator[Question]:
+    if "duplicate" in request.acknowledge or not request.title:
+        return
+    for twin in cautions.duplicates(request.title, when, around)[:1]:
+        question = say("The calendar already has {event}. Add another?", event=matching.label(twin, zone))
+        yield Question("acknowledge", "duplicate", question, [Option(say("Yes, add another"), "duplicate")])

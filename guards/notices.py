@@ -1,0 +1,55 @@
+"""Whom a change concerns, and whom the server tells (RFC 6638, 3.2). The RFC leaves servers much room."""
+
+from dataclasses import replace
+
+from guards import ical
+from guards.agenda import Event, is_guest_copy
+from guards.events import Details, Person
+from guards.permission import people_in
+from guards.plan import Revision, Step
+
+# Known by their paths. Any other server is taken to tell every guest of anything but a reminder, as
+# Xandikos does: to name someone who hears nothing is the smaller fault.
+_DAVICAL = "/caldav.php/"  # tells every guest of every write
+_CYRUS = "/dav/calendars/user/"  # tells only those whose own occurrences change
+
+
+def recipients(
+    step: Step, revision: Revision, before: Event | None, after: Event | None, people: list[Person]
+) -> list[Person]:
+    """`people` are the guests of the occurrences that the revision is about."""
+    shown = after or before
+    if shown is None or step.method == "move" or step.moves_from or step.moves_to:
+        return []
+    details = shown.occurrence.details
+    if is_guest_copy(details, step.calendar):
+        return [details.organizer] if details.organizer and "respond" in revision.actions else []
+    earlier = people_in(revision.before, step.calendar) if step.before else {}
+    later = people_in(revision.after, step.calendar)
+    everyone = list((earlier | later).values())
+    if not (before and after and step.before):
+        return people if _CYRUS in step.url else everyone
+    if step.calendar.me.schedules and _DAVICAL in step.url:
+        return everyone
+    if _CYRUS in step.url:
+        return [p for p in people if _seen_by(p, before) != _seen_by(p, after)]
+    return everyone if _public(before.entry.item) != _public(after.entry.item) else []
+
+
+def _texts(details: Details) -> tuple[str, ...]:
+    return details.title, details.location, details.description
+
+
+def _seen_by(guest: Person, event: Event) -> object:
+    def invited(details: Details) -> bool:
+        return any(person.email == guest.email for person in details.attendees)
+
+    item, occurrence = event.entry.item, event.occurrence
+    own = invited(occurrence.details) and (occurrence.when, _texts(occurrence.details))
+    series = item.series and invited(item.series.details) and item.rule
+    return own, series, {_texts(details) for details in item.versions if invited(details)}
+
+
+def _public(item: ical.Item) -> ical.Item:
+    """All but the reminders, which are the user's own."""
+    return item.redacted(lambda details: replace(details, reminders=()))
