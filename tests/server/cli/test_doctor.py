@@ -1,0 +1,131 @@
+"""`calwarden doctor`, against real servers."""
+
+import json
+
+import anyio
+import pytest
+import tomli_w
+
+from adapters import claude_desktop
+from server import settings
+from server.cli.doctor import examine
+
+
+def listed(account, name="mine", **changes):
+    command = ["echo", account.password]
+    return {
+        "name": name,
+        "url": account.url,
+        "username": account.username,
+        "password_command": command,
+    } | changes
+
+
+@pytest.fixture
+def doctor(home, capsys, monkeypatch):
+    """Runs in this process. Gives the faults and all that was printed."""
+    monkeypatch.setattr(claude_desktop, "config_file", lambda: home.desktop)
+
+    def doctor(*accounts, folder=home.folder / "state", **values):
+        home.write(home.config, tomli_w.dumps({"accounts": accounts, "timezone": "Asia/Tokyo", **values}))
+        well = anyio.run(examine, settings.read(home.config, {}), home.config, folder)
+        shown = capsys.readouterr().out
+        faults = [line for line in shown.splitlines() if "FAULT" in line]
+        assert well == (not faults)
+        return faults, shown
+
+    return doctor
+
+
+def test_the_command_reports_the_account_and_writes_nothing(home, account):
+    account.add_calendar("工作")
+    account.add_shared_calendar("Team")
+    account.add_contact("Alex Chen", "chen@example.org")
+    before = account.snapshot()
+    home.env |= {"CALDAV_URL": account.url, "CALDAV_USERNAME": account.username}
+    home.env |= {"CALDAV_PASSWORD": account.password, "CALWARDEN_EMAIL": account.email}
+
+    status, shown = home.run("doctor")
+
+    assert status == 0, shown
+    for fact in ("工作: read and write", "Team: read only", "books: People", "Europe/Berlin", account.email):
+        assert fact in shown
+    assert account.password not in shown
+    assert account.snapshot() == before and home.files() == {}
+
+
+def test_the_command_fails_when_the_keyring_has_no_password(home, account):
+    home.env |= {"CALDAV_URL": account.url, "CALDAV_USERNAME": account.username}
+
+    status, shown = home.run("doctor")
+
+    assert status == 1 and "keyring gave no password" in shown and "calwarden setup" in shown
+
+
+def test_it_says_whether_invitations_are_delivered(doctor, any_account):
+    any_account.add_calendar("Work")
+
+    faults, shown = doctor(listed(any_account))
+
+    assert not faults and ("delivers them" if any_account.schedules else "delivers none") in shown
+
+
+def test_access_rules_show_in_the_rights_whatever_their_letter_case_or_spaces(doctor, account):
+    for name in ("Work", "Family", "Health", "My Diary"):
+        account.add_calendar(name)
+
+    faults, shown = doctor(
+        listed(account),
+        access={"read_only": [" FAMILY "], "busy_only": ["mine/health"], "hidden": ["my\u00a0 diary"]},
+        preferences={"calendar": "work "},
+        grants=[{"name": "focus", "actions": ["create"], "calendars": ["WORK", "mine/Work"]}],
+    )
+
+    assert not faults
+    assert "Family: read only" in shown and "Health: busy times" in shown and "My Diary: hidden" in shown
+
+
+def test_a_ban_on_no_calendar_is_a_fault_shown_beside_the_real_names(doctor, account):
+    account.add_calendar("Diary")
+
+    (fault,), shown = doctor(listed(account), access={"hidden": ["Dairy"]})
+
+    assert "access.hidden" in fault and "Dairy" in fault and "Diary" in shown
+
+
+def test_a_preference_or_a_grant_for_no_writable_calendar_is_a_fault(doctor, account):
+    account.add_calendar("Work")
+    account.add_shared_calendar("Team")
+    grant = {"name": "focus", "actions": ["create"], "calendars": ["Work", "Wrok", "Team"]}
+
+    faults, _ = doctor(listed(account), preferences={"calendar": "Home"}, grants=[grant])
+
+    expected = [("preferences.calendar", "Home"), ("focus", "Wrok"), ("focus", "Team")]
+    for fault, (setting, name) in zip(faults, expected, strict=True):
+        assert setting in fault and name in fault
+
+
+def test_one_accounts_fault_neither_hides_the_other_nor_blames_its_calendars_names(doctor, account):
+    account.add_calendar("Work")
+    broken = listed(account.guest, "broken", password_command="echo not-my-password")
+
+    (fault,), shown = doctor(broken, listed(account), access={"hidden": ["Calendar"]})
+
+    assert "did not accept the user name or password" in fault
+    assert "Work" in shown and "not-my-password" not in shown
+
+
+def test_an_account_without_calendars_is_a_fault(doctor, account):
+    (fault,), _ = doctor(listed(account))
+
+    assert "Create one first" in fault
+
+
+def test_faults_of_this_computer_are_all_named_at_once(doctor, home):
+    home.write(
+        home.desktop, json.dumps({"mcpServers": {"calwarden": {"command": str(home.folder / "gone")}}})
+    )
+
+    (folder, desktop, account), _ = doctor(folder=home.desktop / "state")
+
+    assert "CALWARDEN_STATE_DIR" in folder and "gone" in desktop and "calwarden setup" in account
