@@ -56,6 +56,16 @@ class Connection:
         while self._transports:
             await self._transports.popitem()[1].aclose()
 
+    def change_password(self, password: str) -> bool:
+        """False if it is the one in use."""
+        username, old, ca_file = self._login
+        if password == old:
+            return False
+        self._login = (username, password, ca_file)
+        for transport in self._transports.values():
+            transport.credentials.use(username, password)
+        return True
+
     @property
     def url(self) -> str:
         """The configured address, if it may be used."""

@@ -74,6 +74,10 @@ def version(entry: Entry) -> str:
     return " ".join(filter(None, (entry.text(name) for name in VERSION)))
 
 
+def is_time(version: str) -> bool:
+    return version.endswith(" GMT")
+
+
 def settled_version(entry: Entry, date: str, seconds_taken: float) -> str:
     """Radicale's time of last change, once no further edit can fall in that same second.
 

@@ -5,7 +5,9 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from adapters.dav import urls
+from anyio import to_thread
+
+from adapters.dav import properties, urls
 from adapters.dav.connection import REPLY_BYTES, Connection
 from adapters.dav.multistatus import CALDAV, CARDDAV, DAV, Entry, Multistatus, document, propfind, report
 from adapters.dav.replies import Reply, Unreadable, garbled, refusal
@@ -30,6 +32,14 @@ class Listing:
     removed: frozenset[str]
     whole: bool  # `etags` has every member, so what is absent is gone
     token: str
+    mark: str = ""  # the server's own name for the state that is listed
+
+    def stands_for(self, version: str) -> bool:
+        """Whether the collection is as listed whenever it shows `version`, which was seen before.
+
+        A time never comes back. A hash of the contents does, and may have been left in between.
+        """
+        return properties.is_time(version) or f" {self.mark} " in f" {version} "
 
 
 async def fetch(connection: Connection, url: str) -> Stored | None:
@@ -181,38 +191,47 @@ async def _sync(connection: Connection, collection_url: str, since: str) -> List
         if reply.status >= 400 and reply.status not in _OUTAGES:
             return None
         page = Multistatus(reply)
-        cut = _gather(page, collection_url, etags, removed)
+        cut, _ = await to_thread.run_sync(_gather, page, collection_url, etags, removed)
         if _DAVICAL_TOKEN.fullmatch(page.token):
             # It answers a forgotten token with everything and no sign of that, so deletions would be
             # missed. Its tokens are therefore never kept.
-            return None if since or cut else Listing(etags, frozenset(), whole=True, token="")
+            return (
+                None if since or cut else Listing(etags, frozenset(), whole=True, token="", mark=page.token)
+            )
         if not page.token or (cut and page.token == token):
             return None
         token = page.token
         if not cut:
-            return Listing(etags, frozenset(removed if since else ()), whole=not since, token=token)
+            return Listing(
+                etags, frozenset(removed if since else ()), whole=not since, token=token, mark=token
+            )
     return None
 
 
 async def _list(connection: Connection, collection_url: str) -> Listing:
-    reply = await propfind(connection, collection_url, [_ETAG], depth=1, bulk=True)
+    reply = await propfind(connection, collection_url, [_ETAG, *properties.VERSION], depth=1, bulk=True)
     etags: dict[str, str] = {}
-    if _gather(Multistatus(reply), collection_url, etags, set()):
+    cut, version = await to_thread.run_sync(_gather, Multistatus(reply), collection_url, etags, set[str]())
+    if cut:
         message = say("The calendar server lists only part of a calendar. Ask its administrator to list all.")
         raise Failed("refused", message)
     if not etags:
         _expect_listing(reply)
-    return Listing(etags, frozenset(), whole=True, token="")
+    return Listing(etags, frozenset(), whole=True, token="", mark=version)
 
 
-def _gather(page: Multistatus, collection_url: str, etags: dict[str, str], removed: set[str]) -> bool:
-    """Add a page of members to `etags` and `removed`, and say whether the server cut it short."""
+def _gather(
+    page: Multistatus, collection_url: str, etags: dict[str, str], removed: set[str]
+) -> tuple[bool, str]:
+    """Add a page of members to `etags` and `removed`. Gives whether it was cut short, and its version."""
     own = urls.path(urls.as_collection(page.reply.url))
-    cut = False
+    cut, version = False, ""
     for entry in page:
         cut |= entry.status == 507
-        if entry.path.rstrip("/") == own.rstrip("/") and entry.status not in (200, 507):
-            raise refusal(Reply(collection_url, entry.status, {}, b""))
+        if entry.path.rstrip("/") == own.rstrip("/"):
+            if entry.status not in (200, 507):
+                raise refusal(Reply(collection_url, entry.status, {}, b""))
+            version = properties.version(entry)
         if entry.status == 507 or entry.path.endswith("/") or entry.path + "/" == own:
             continue
         url = collection_url + _member_name(entry, own)
@@ -224,7 +243,7 @@ def _gather(page: Multistatus, collection_url: str, etags: dict[str, str], remov
             etag = entry.text(_ETAG)
             # Without an ETag nothing shows that an object is unchanged.
             etags[url] = _strong(etag) or etag or f"W/{uuid.uuid4()}"
-    return cut
+    return cut, version
 
 
 def _member_name(entry: Entry, collection_path: str) -> str:

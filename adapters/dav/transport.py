@@ -39,10 +39,10 @@ class Transport:
 
     def __init__(self, origin: str, username: str, password: str, ca_file: Path | None) -> None:
         self._pool = _pool(origin, ca_file)
-        self._credentials = _Credentials(username, password)
+        self.credentials = _Credentials(username, password)
         self._client = _Client(
             origin,
-            auth=self._credentials,
+            auth=self.credentials,
             enable_rfc6764=False,
             rate_limit_handle=False,
             features={"http.multiplexing": {"support": "unsupported"}},
@@ -82,6 +82,9 @@ class _Credentials(httpx2.Auth):
     """Basic from the first request (Yahoo never challenges), and Digest once nothing else is offered."""
 
     def __init__(self, username: str, password: str) -> None:
+        self.use(username, password)
+
+    def use(self, username: str, password: str) -> None:
         self._digest = httpx2.DigestAuth(username, password)
         self._scheme: httpx2.Auth = httpx2.BasicAuth(username, password)
 

@@ -1,10 +1,14 @@
 """What the mirror keeps of one object. Text that the user may not see is dropped before it is stored."""
 
-from dataclasses import dataclass, replace
+import hashlib
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from functools import cache
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
+from adapters.dav.contacts import read_card
 from guards import ical
 from guards.agenda import conceal, object_ref
 from guards.calendars import Calendar, Stored
@@ -12,17 +16,23 @@ from guards.events import Contact, Span
 from guards.matching import searchable
 from guards.people import met_in
 
+NOT_DELIVERED = "not_delivered"
 
-@dataclass(frozen=True)
-class Row:
-    url: str
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SECOND = timedelta(seconds=1)
+
+
+class Row(NamedTuple):
+    key: str
     etag: str
+    url: str = ""
     ref: str = ""
-    bounds: Span | None = None
+    first: int | None = None
+    last: int | None = None
+    problem: str | None = None
+    people: str | None = None  # one contact a line
     text: str = ""
     item: bytes | None = None
-    problem: str | None = None
-    people: frozenset[Contact] = frozenset()
 
 
 @cache
@@ -35,25 +45,51 @@ def contact_codec() -> TypeAdapter[Contact]:
     return TypeAdapter(Contact)
 
 
+def key_of(user: str, url: str) -> str:
+    """Stands for an address, which may spell out a title. It begins with the object's part of an event id."""
+    return object_ref(user, url) + hashlib.sha256(url.encode()).hexdigest()[:12]
+
+
 def event_row(calendar: Calendar, stored: Stored) -> Row:
-    row = Row(stored.url, stored.etag, object_ref(calendar.me.user, stored.url))
+    """Some programs build the UID and the file's name from the title, so a busy-only row has neither."""
+    user = calendar.me.user
+    key = key_of(user, stored.url)
+    url = calendar.url + key if calendar.access == "busy" else stored.url
+    row = Row(key, stored.etag, url, object_ref(user, url))
+    if not stored.data:
+        return row._replace(problem=NOT_DELIVERED)
     try:
         item = ical.read(stored.data)
     except ical.Unreadable as problem:
-        return replace(row, problem=problem.reason, bounds=problem.span)
+        first, last = seconds(problem.span) if problem.span else (None, None)
+        return row._replace(problem=problem.reason, first=first, last=last)
     if item is None:
         return row
-    item = replace(conceal(item, calendar), uid="")  # some programs build a UID from the title
-    return replace(
-        row,
-        bounds=item.bounds,
+    item = replace(conceal(item, calendar), uid="")
+    first, last = seconds(item.bounds)
+    return row._replace(
+        first=first,
+        last=last,
+        people=_lines(set(met_in(item, calendar))),
         text="\n".join(dict.fromkeys(map(searchable, item.versions))),
         item=item_codec().dump_json(item, exclude_defaults=True),
-        people=frozenset(met_in(item, calendar)),
     )
 
 
-def card_row(stored: Stored) -> Row:
-    from adapters.dav.contacts import read_card
+def card_row(user: str, stored: Stored) -> Row:
+    row = Row(key_of(user, stored.url), stored.etag, stored.url)
+    if not stored.data:
+        return row._replace(problem=NOT_DELIVERED)
+    return row._replace(people=_lines(set(read_card(stored.data))))
 
-    return Row(stored.url, stored.etag, people=frozenset(read_card(stored.data)))
+
+def _lines(contacts: set[Contact]) -> str | None:
+    return b"\n".join(contact_codec().dump_json(c, exclude_defaults=True) for c in contacts).decode() or None
+
+
+def seconds(span: Span) -> tuple[int, int]:
+    return (span.start - _EPOCH) // _SECOND, (span.end - _EPOCH) // _SECOND
+
+
+def span_of(first: int, last: int) -> Span:
+    return Span(_EPOCH + first * _SECOND, _EPOCH + last * _SECOND)

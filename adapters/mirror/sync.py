@@ -1,89 +1,128 @@
-"""Brings the mirror's copy of a collection up to date with the server."""
+"""Brings the copy of one collection up to date, by difference."""
 
-import json
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
+from typing import TypeVar
 
+import anyio
 from anyio import to_thread
-from filelock import AsyncFileLock
 
 from adapters.dav import reads
 from adapters.dav.connection import Connection
-from adapters.mirror.index import Copy, Index
-from adapters.mirror.rows import Row, card_row, event_row
-from guards.calendars import Calendar, Collection, Stored
+from adapters.mirror.rows import Row, key_of
+from adapters.mirror.store import State, Writer
+from adapters.tasks import task_group
+from guards.calendars import Stored
 
-_BATCH = 500
-_CARDS = "cards"
-_BUSY = "busy"
+T = TypeVar("T")
 
-
-async def calendar(index: Index, connection: Connection, calendar: Calendar) -> int:
-    shown = _BUSY if calendar.access == "busy" else "own" if calendar.owned else "shared"
-    find = partial(index.copy, calendar.me.user, calendar.url, f"{shown} {json.dumps(calendar.me.addresses)}")
-    return await _sync(index, connection, calendar, find, partial(event_row, calendar))
+BATCH = 500
 
 
-async def address_book(index: Index, connection: Connection, user: str, book: Collection) -> int:
-    return await _sync(index, connection, book, partial(index.copy, user, book.url, _CARDS), card_row)
+@dataclass(frozen=True)
+class Source:
+    """A calendar or an address book, as the server has just listed it and as one policy sees it."""
+
+    connection: Connection
+    user: str
+    url: str
+    version: str
+    path: Path
+    row: Callable[[Stored], Row]
+    cards: bool = False
 
 
-def forget_unseen(index: Index, user: str, calendars: Sequence[Calendar]) -> None:
-    """Drop what was kept of calendars that are now gone or hidden, and the text of busy-only ones."""
-    access = {calendar.url: calendar.access for calendar in calendars}
-    unseen = [
-        copy
-        for copy, url, lens in index.copies(user)
-        if lens != _CARDS and (url not in access or (access[url] == "busy" and not lens.startswith(_BUSY)))
-    ]
-    if unseen:
-        index.drop(unseen)
+@dataclass
+class Progress:
+    done: int = 0
+    total: int = 0
 
 
-async def _sync(
-    index: Index,
-    connection: Connection,
-    collection: Calendar | Collection,
-    find: Callable[[], Copy],
-    row: Callable[[Stored], Row],
-) -> int:
-    copy = find()
-    if collection.version and collection.version == copy.version:
-        return copy.id
-    # One sync at a time, or a slow one could put back an object that a quicker one has updated.
-    async with AsyncFileLock(index.folder / f"mirror-{copy.id}.lock", mode=0o600, run_in_executor=False):
-        copy = find()
-        if not collection.version or collection.version != copy.version:
-            await _catch_up(index, connection, collection, copy, row)
-    return copy.id
+@dataclass
+class Sync:
+    source: Source
+    threads: anyio.CapacityLimiter
+    retry: bool  # ask again for the objects that the server did not hand over
+    progress: Progress = field(default_factory=Progress)
+    retried: bool = False
+    _overtaken: bool = False  # an object changed again after the listing
 
+    async def run(self) -> str:
+        """Gives the birth of the file that is now up to date."""
+        source = self.source
+        writer = await self._aside(lambda: Writer(source.path))
+        state = writer.state
+        self.retried = self.retry and state.lacks_objects
+        missing = await self._aside(writer.undelivered) if self.retried else []
+        listing = await self._listing(state, missing)
+        stale, gone = await self._aside(lambda: self._compare(writer, listing, missing))
+        self.progress.total = len(listing.etags)
+        self.progress.done = len(listing.etags) - len(stale)
+        rows = await self._copy(writer, listing, stale, gone)
+        # A version that is a hash of the contents can come back, so it has to be that of these very rows.
+        version = source.version if listing.stands_for(source.version) else ""
+        marks = ("", "") if self._overtaken else (version, listing.token)
+        if rows or gone or marks != (state.version, state.token):
+            await self._aside(lambda: writer.write(rows, gone, *marks))
+        self.progress.done = self.progress.total
+        return state.birth
 
-async def _catch_up(
-    index: Index,
-    connection: Connection,
-    collection: Calendar | Collection,
-    copy: Copy,
-    row: Callable[[Stored], Row],
-) -> None:
-    listing = await reads.changes(connection, collection.url, copy.token)
-    held = index.etags(copy, None if listing.whole else listing.etags)
-    if gone := held.keys() - listing.etags.keys() if listing.whole else listing.removed:
-        index.store(copy, [], gone)
-    stale = [url for url, etag in listing.etags.items() if held.get(url) != etag]
-    cards = isinstance(collection, Collection)
-    settled = True
-    for offset in range(0, len(stale), _BATCH):
-        fetched = await reads.multiget(
-            connection, collection.url, stale[offset : offset + _BATCH], cards=cards
-        )
-        settled &= all(s and s.data and s.etag in ("", listing.etags[s.url]) for s in fetched.values())
-        # An object that did not arrive keeps no ETag, so that it is asked for again.
-        objects = [
-            Stored(s.url, s.etag or listing.etags[s.url], s.data) if s.data else s
-            for s in fetched.values()
-            if s
-        ]
-        rows = await to_thread.run_sync(list, map(row, objects))
-        index.store(copy, rows, [url for url, stored in fetched.items() if stored is None])
-    # What changed again under the sync is not what the listing's token stands for.
-    index.seal(copy, *((collection.version, listing.token) if settled else ("", "")))
+    async def _listing(self, state: State, missing: Sequence[Row]) -> reads.Listing:
+        """What has changed, and the objects that are `missing`."""
+        source = self.source
+        if any(row.key != key_of(source.user, row.url) for row in missing):  # busy-only: no address is kept
+            return await reads.changes(source.connection, source.url, "")
+        if source.version and source.version == state.version:
+            listing = reads.Listing({}, frozenset(), whole=False, token=state.token, mark=state.version)
+        else:
+            listing = await reads.changes(source.connection, source.url, state.token)
+        if listing.whole:
+            return listing
+        again = {row.url: row.etag for row in missing if row.url not in listing.removed}
+        return replace(listing, etags=again | listing.etags)
+
+    def _compare(
+        self, writer: Writer, listing: reads.Listing, missing: Sequence[Row]
+    ) -> tuple[list[str], list[str]]:
+        """The addresses to fetch, and the keys to remove."""
+        listed = {key_of(self.source.user, url): url for url in listing.etags}
+        held = writer.etags(None if listing.whole else listed) | {row.key: "" for row in missing}
+        stale = [url for key, url in listed.items() if held.get(key) != listing.etags[url]]
+        if listing.whole:
+            return stale, list(held.keys() - listed.keys())
+        return stale, [key_of(self.source.user, url) for url in listing.removed]
+
+    async def _copy(
+        self, writer: Writer, listing: reads.Listing, stale: Sequence[str], gone: list[str]
+    ) -> list[Row]:
+        """Store all but the last batch, which goes in with the removals and the new token.
+
+        The server works on one batch while the one before is parsed and stored.
+        """
+        fetched: list[Stored] = []
+        for offset in range(0, len(stale), BATCH):
+            async with task_group() as group:
+                if fetched:
+                    group.start_soon(self._aside, partial(self._store, writer, fetched))
+                fetched = await self._fetch(listing, stale[offset : offset + BATCH], gone)
+        return await self._aside(lambda: list(map(self.source.row, fetched)))
+
+    async def _fetch(self, listing: reads.Listing, urls: Sequence[str], gone: list[str]) -> list[Stored]:
+        source, found = self.source, []
+        batch = await reads.multiget(source.connection, source.url, urls, cards=source.cards)
+        for url, stored in batch.items():
+            self._overtaken |= stored is None or stored.etag not in ("", listing.etags[url])
+            if stored is None:
+                gone.append(key_of(source.user, url))
+            else:
+                found.append(Stored(url, stored.etag or listing.etags[url], stored.data))
+        return found
+
+    def _store(self, writer: Writer, objects: Sequence[Stored]) -> None:
+        writer.write(list(map(self.source.row, objects)), [])
+        self.progress.done += len(objects)
+
+    async def _aside(self, work: Callable[[], T]) -> T:
+        return await to_thread.run_sync(work, limiter=self.threads)

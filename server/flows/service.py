@@ -17,8 +17,9 @@ from adapters import secrets
 from adapters.dav import discovery
 from adapters.dav.connection import Connection
 from adapters.ledger.store import Ledger
-from adapters.mirror.index import Index
-from guards.calendars import Identity
+from adapters.mirror.copies import Mirror
+from adapters.tasks import task_group
+from guards.calendars import Collection, Identity
 from guards.language import say
 from guards.lifecycle import KEEP_BODIES
 from guards.results import Failed, Questions
@@ -93,7 +94,7 @@ class Service:
         self.settings = settings
         self.folder = folder
         self.sessions: dict[str, Session] = {}  # by account name
-        self.purged: set[object] = set()
+        self.mirror = Mirror(folder, background)
         self._signing_in = {account.name: anyio.Lock() for account in settings.accounts}
         self._erased_at: datetime | None = None
 
@@ -101,9 +102,10 @@ class Service:
     def ledger(self) -> Ledger:
         return Ledger(self.folder)
 
-    @cached_property
-    def index(self) -> Index:
-        return Index(self.folder)
+    @property
+    def patience(self) -> float:
+        """The seconds for which a call waits for a sync. Clients give up on a call from 60."""
+        return min(4 * self.settings.timeout_seconds, 30)
 
     @property
     def lease(self) -> timedelta:
@@ -117,6 +119,18 @@ class Service:
                 await self.ledger.remember_login(_login(account), session.me.user)
                 self.sessions[account.name] = session
         return self.sessions[account.name]
+
+    async def calendars(self, account: Account) -> list[Collection]:
+        """A refused password may have been changed since it was read. Only a new one is tried at once."""
+        session = await self.session(account)
+        try:
+            return await discovery.calendars(session.connection, session.principal)
+        except Failed as failure:
+            if failure.reason != "auth_failed":
+                raise
+            if not session.connection.change_password(await to_thread.run_sync(_password, account)):
+                raise
+        return await discovery.calendars(session.connection, session.principal)
 
     def session_of(self, user: str) -> Session | None:
         return next((session for session in self.sessions.values() if session.me.user == user), None)
@@ -137,6 +151,7 @@ class Service:
             await self.ledger.erase(now() - KEEP_BODIES)
 
     async def aclose(self) -> None:
+        self.mirror.close()
         for session in self.sessions.values():
             await session.connection.aclose()
 
@@ -170,7 +185,7 @@ async def side_by_side(work: Callable[[T], Awaitable[U]], items: Iterable[T]) ->
         except Failed as failure:
             results[position] = failure
 
-    async with anyio.create_task_group() as group:
+    async with task_group() as group:
         for position in range(len(listed)):
             group.start_soon(run, position)
     return [(item, results[position]) for position, item in enumerate(listed)]

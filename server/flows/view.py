@@ -3,9 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from functools import partial
+from typing import TypeVar
+
+import anyio
 
 from adapters.dav import discovery, reads
-from adapters.mirror import sync
+from adapters.mirror.index import Index, contacts
 from guards import calendars, ical
 from guards.agenda import REF_LENGTH, Agenda, Entry, Event, Gap, expand, object_ref
 from guards.calendars import Calendar, Identity, Place, Stored
@@ -14,18 +18,20 @@ from guards.events import Contact, Span
 from guards.language import say
 from guards.plan import Step
 from guards.results import Failed
+from server.flows.progress import Watch, still_syncing
 from server.flows.service import Service, Session, side_by_side
 from server.settings import Account
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 async def survey(service: Service) -> Directory:
     """Ask every account for its calendars and rights. One that cannot be asked is an outage."""
 
     async def ask(account: Account) -> list[tuple[Identity, calendars.Collection]]:
-        session = await service.session(account)
-        return [
-            (session.me, found) for found in await discovery.calendars(session.connection, session.principal)
-        ]
+        listed = await service.calendars(account)
+        return [(service.sessions[account.name].me, found) for found in listed]
 
     if not service.settings.accounts:
         message = say(
@@ -37,12 +43,11 @@ async def survey(service: Service) -> Directory:
     outages = {account.name: answer for account, answer in answers if isinstance(answer, Failed)}
     listed = [found for _, answer in answers if not isinstance(answer, Failed) for found in answer]
     found = directory(listed, outages, service.settings.access)
-    for user in {me.user for me, _ in listed} if not found.outages else ():
-        theirs = [calendar for calendar in found.calendars if calendar.me.user == user]
-        # Once for each state of things: processes with different policies must not keep undoing each other.
-        if (seen := (user, *((calendar.url, calendar.access) for calendar in theirs))) not in service.purged:
-            sync.forget_unseen(service.index, user, theirs)
-            service.purged.add(seen)
+    # Where a mistake in the configuration hides every calendar, that does not mean that they are gone.
+    if found.outages.keys() <= outages.keys():
+        users = {name: session.me.user for name, session in service.sessions.items()}
+        for user in set(users.values()) - {users.get(name) for name in outages}:
+            service.mirror.keep_calendars(user, [c for c in found.calendars if c.me.user == user])
     return found
 
 
@@ -63,14 +68,9 @@ def session_at(service: Service, place: Place) -> Session:
 async def fetch(service: Service, objects: Iterable[tuple[Place, str]]) -> dict[str, Stored | None]:
     """Objects straight from the server, by address."""
     places = {url: place for place, url in objects}
-    found = {}
-    for url, stored in await side_by_side(
-        lambda u: reads.fetch(session_at(service, places[u]).connection, u), places
-    ):
-        if isinstance(stored, Failed):
-            raise stored
-        found[url] = stored
-    return found
+    return _all(
+        await side_by_side(lambda u: reads.fetch(session_at(service, places[u]).connection, u), places)
+    )
 
 
 @dataclass(frozen=True)
@@ -83,24 +83,41 @@ class People:
 class View:
     service: Service
     directory: Directory
-    copies: Mapping[int, Calendar]
+    copies: Mapping[Calendar, Index]
     outages: Sequence[Gap]  # whole calendars and accounts
     pending: Mapping[str, Entry | None] = field(default_factory=dict)  # what a plan would make of objects
+    _people: list[People] = field(default_factory=list)  # once they have been asked for
 
     def agenda(
         self, window: Span, zone: tzinfo, *, all_of: Sequence[str] = (), any_of: Collection[str] = ()
     ) -> Agenda:
         """The words only narrow the search down to objects; each occurrence is still to be matched."""
-        stored = self.service.index.entries(self.copies, window, all_of=all_of, any_of=any_of)
-        entries = [*(e for e in stored if e.url not in self.pending), *filter(None, self.pending.values())]
-        return expand(entries, self.gaps(), window, zone)
+        entries, gaps = list(filter(None, self.pending.values())), self.gaps()
+        for calendar, index in self.copies.items():
+            stored, costly = index.entries(calendar, window, all_of, any_of)
+            entries += [entry for entry in stored if entry.url not in self.pending]
+            planned = {object_ref(calendar.me.user, url) for url in self.pending}
+            gaps += [gap for gap in costly if gap.ref not in planned]
+        agenda = expand(entries, gaps, window, zone)
+        self._remember(set(agenda.gaps) - set(gaps), entries, window)
+        return replace(agenda, gaps=sorted(agenda.gaps, key=lambda gap: gap.ref))
+
+    def _remember(self, found: Collection[Gap], entries: Sequence[Entry], window: Span) -> None:
+        """Giving up on a rule takes a good part of a second, and anyone can send an invitation."""
+        by_ref = {gap.ref: gap for gap in found}
+        for entry in entries if found else ():
+            gap = by_ref.get(object_ref(entry.calendar.me.user, entry.url))
+            if gap and entry.url not in self.pending:
+                self.copies[entry.calendar].remember_costly(entry, window, gap)
 
     def gaps(self) -> list[Gap]:
-        return [*self.outages, *self.service.index.gaps(self.copies)]
+        unread = (gap for calendar, index in self.copies.items() for gap in index.gaps(calendar.name))
+        return [*self.outages, *unread]
 
     def event(self, event_id: str, zone: tzinfo) -> Event | None:
         ref, key = event_id[:REF_LENGTH], event_id[REF_LENGTH:]
-        entry = self.service.index.entry(self.copies, ref)
+        stored = (index.entry(calendar, ref) for calendar, index in self.copies.items())
+        entry = next(filter(None, stored), None)
         for url, planned in self.pending.items():
             is_new_address = planned and ref == object_ref(planned.calendar.me.user, planned.url)
             if is_new_address or (entry and entry.url == url):
@@ -125,37 +142,67 @@ class View:
 
     async def people(self) -> People:
         """Everyone in the address books and in the meetings that this view shows."""
+        if not self._people:
+            self._people.append(await self._find_people())
+        return self._people[0]
 
-        async def books(session: Session) -> list[int]:
-            found = await discovery.address_books(session.connection, session.principal)
-            index, user = self.service.index, session.me.user
-            return [
-                await sync.address_book(index, session.connection, user, b) for b in found if b.rights.read
-            ]
-
-        answers = await side_by_side(books, self.service.sessions.values())
-        copies = [copy for _, answer in answers if not isinstance(answer, Failed) for copy in answer]
-        gaps = [Gap(s.me.account, f"address_book_{a.reason}") for s, a in answers if isinstance(a, Failed)]
-        mine = {address for session in self.service.sessions.values() for address in session.me.addresses}
-        contacts = self.service.index.contacts([*self.copies, *copies])
-        return People(
-            [c for c in contacts if c.email not in mine or c.source == "address_book"], [*self.outages, *gaps]
-        )
+    async def _find_people(self) -> People:
+        sessions = list(self.service.sessions.values())
+        books, gaps = list[Index](), list(self.outages)
+        for session, answer in await side_by_side(partial(_address_books, self.service), sessions):
+            if isinstance(answer, Failed):
+                gaps.append(Gap(session.me.account, f"address_book_{answer.reason}"))
+            else:
+                books += answer
+                problems = {gap.reason for book in answer for gap in book.gaps("")}
+                gaps += [Gap(session.me.account, f"address_book_{problem}") for problem in problems]
+        mine = {address for session in sessions for address in session.me.addresses}
+        everyone = contacts([*self.copies.values(), *books])
+        return People([c for c in everyone if c.email not in mine or c.source == "address_book"], gaps)
 
 
-async def look(service: Service, found: Directory, only: Calendar | None = None) -> View:
+async def look(
+    service: Service, found: Directory, only: Calendar | None = None, *, patience: float | None = None
+) -> View:
     """Bring the mirror up to date. It is read only where the server has just vouched for it."""
+    # Someone else's calendar that this account may not read at all is no part of its time.
+    wanted = [only] if only else [c for c in reachable(found).calendars if c.rights.read or c.owned]
+    sources = {
+        calendar: service.mirror.calendar(session_at(service, calendar).connection, calendar)
+        for calendar in wanted
+    }
 
-    async def update(calendar: Calendar) -> int:
+    async def update(calendar: Calendar) -> Index:
         if not calendar.rights.read:
             message = say("The server does not let this account read “{name}”.", name=calendar.name)
             raise Failed("refused", message)
-        return await sync.calendar(service.index, session_at(service, calendar).connection, calendar)
+        return await service.mirror.current(sources[calendar])
 
-    answers = await side_by_side(update, [only] if only else reachable(found).calendars)
-    copies = {answer: calendar for calendar, answer in answers if not isinstance(answer, Failed)}
+    watch = Watch(service.mirror, list(sources.values()))
+    answers = await watch.wait_for(partial(side_by_side, update, wanted), patience or service.patience)
+    copies = {calendar: answer for calendar, answer in answers if not isinstance(answer, Failed)}
     failures = {calendar.name: answer for calendar, answer in answers if isinstance(answer, Failed)}
     if failures and not copies:
         raise next(iter(failures.values()))
     failures |= {} if only else found.outages
     return View(service, found, copies, [Gap(name, failure.reason) for name, failure in failures.items()])
+
+
+async def _address_books(service: Service, session: Session) -> list[Index]:
+    connection, user = session.connection, session.me.user
+    found = await discovery.address_books(connection, session.principal)
+    sources = [service.mirror.address_book(connection, user, book) for book in found if book.rights.read]
+    service.mirror.keep_address_books(user, sources)
+    # The call may have waited for its calendars already.
+    with anyio.move_on_after(service.patience / 2):
+        return list(_all(await side_by_side(service.mirror.current, sources)).values())
+    raise still_syncing()
+
+
+def _all(answers: Iterable[tuple[T, U | Failed]]) -> dict[T, U]:
+    found = {}
+    for item, answer in answers:
+        if isinstance(answer, Failed):
+            raise answer
+        found[item] = answer
+    return found

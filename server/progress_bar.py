@@ -1,0 +1,44 @@
+"""The first sync at a terminal, where there is time to wait for all of it."""
+
+import math
+from pathlib import Path
+
+import anyio
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from adapters.tasks import task_group
+from guards.agenda import Gap
+from guards.language import say
+from server.flows import progress
+from server.flows.service import Service
+from server.flows.view import look, survey
+from server.settings import Settings
+
+
+async def fill_mirror(settings: Settings, folder: Path) -> list[Gap]:
+    """Bring the mirror up to date, with a bar on standard error. Gives what could not be read."""
+    console = Console(stderr=True)
+    label = TextColumn(say("Reading the calendar."))
+    columns = (label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
+        task = bar.add_task("", total=None)
+
+        async def show(done: float, total: float | None, _: str | None) -> None:
+            bar.update(task, completed=done, total=total)
+
+        before = progress.listener.set(show)
+        try:
+            async with task_group() as background:
+                return await _fill(Service(settings, folder, background))
+        finally:
+            progress.listener.reset(before)
+            bar.remove_task(task)
+
+
+async def _fill(service: Service) -> list[Gap]:
+    try:
+        return (await look(service, await survey(service), patience=math.inf)).gaps()
+    finally:
+        with anyio.CancelScope(shield=True):
+            await service.aclose()
