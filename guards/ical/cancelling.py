@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from guards.events import Scope
+from guards.ical.delivery import deliverable
 from guards.ical.draft import Draft, refusing_the_unreadable
 from guards.ical.edits import Author, Rewrite
 from guards.ical.placing import add_dates
@@ -28,7 +29,7 @@ def cancel(data: bytes, key: str, scope: Scope | None, author: Author) -> Rewrit
             _skip(draft, one_by_one(draft.item, slot, author.zone))
         else:
             keep_before(draft, slot)
-        return Rewrite(draft.finish(), None, key)
+        return Rewrite(deliverable(draft.item, draft.finish(), author), None, key)
 
 
 def _skip(draft: Draft, slots: list[datetime]) -> None:

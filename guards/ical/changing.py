@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from guards.events import Scope, When
 from guards.ical.amending import amend, inherited
+from guards.ical.delivery import deliverable
 from guards.ical.draft import Draft, refusing_the_unreadable
 from guards.ical.edits import Author, Edit, Rewrite
 from guards.ical.limits import DAWN, SECOND
@@ -60,7 +61,7 @@ def change(data: bytes, key: str, scope: Scope | None, edit: Edit, author: Autho
         if scope == "following":
             return _change_following(draft, slot, now, edit, split_uid)
         written, key = _change_all(draft, slot, now, edit)
-        return Rewrite(written, None, key)
+        return Rewrite(deliverable(draft.item, written, author), None, key)
 
 
 def _change_single(draft: Draft, now: When, edit: Edit) -> tuple[bytes, str]:
@@ -100,7 +101,9 @@ def _change_following(draft: Draft, slot: datetime, now: When, edit: Edit, uid: 
         return Rewrite(draft.finish(), None, key_of(slot))
     if edit.rule == "":
         keep_before(draft, slot + SECOND)
-        return _change_this(draft.reopened(), slot, now, replace(edit, rule=None))
+        ended = Draft(deliverable(draft.item, draft.finish(), draft.author), draft.author)
+        ended.next_sequence = draft.next_sequence
+        return _change_this(ended, slot, now, replace(edit, rule=None))
     _refuse_the_intricate(draft)
     rest = draft.reopened()
     keep_from(rest, slot, uid)
@@ -110,7 +113,7 @@ def _change_following(draft: Draft, slot: datetime, now: When, edit: Edit, uid: 
     if split == unchanged:
         return Rewrite(draft.finish(), None, key_of(slot))
     keep_before(draft, slot)
-    return Rewrite(draft.finish(), split, key)
+    return Rewrite(deliverable(draft.item, draft.finish(), draft.author), split, key)
 
 
 def _change_all(draft: Draft, slot: datetime, now: When, edit: Edit) -> tuple[bytes, str]:

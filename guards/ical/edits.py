@@ -27,6 +27,8 @@ class Author:
     name: str
     zone: ZoneInfo  # the request's
     now: datetime
+    # DAViCal passes on a changed rule or exception to guests only if the object has an override.
+    whole_series_needs_override: bool = False
 
 
 @dataclass(frozen=True)

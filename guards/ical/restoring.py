@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from guards.ical.delivery import deliverable
 from guards.ical.details import address, alarms
 from guards.ical.draft import Draft, refusing_the_unreadable
 from guards.ical.edits import Author
@@ -15,8 +16,8 @@ def restore(earlier: bytes, current: bytes | None, author: Author) -> bytes:
     """`current` is None where the object has been deleted."""
     with refusing_the_unreadable():
         past = Draft(earlier, author)
-        if current is not None:
-            present = Draft(current, author)
+        present = None if current is None else Draft(current, author)
+        if present:
             if past.invited:
                 return _take_back(present, past)
             # Guests' programs ignore a revision that is no later than the one they have (RFC 5546, 2.1.5).
@@ -24,7 +25,7 @@ def restore(earlier: bytes, current: bytes | None, author: Author) -> bytes:
             _keep_replies(past, present)
         for event in past.events:
             past.revise(event)
-        return past.finish()
+        return deliverable(present.item, past.finish(), author) if present else past.finish()
 
 
 def _keep_replies(past: Draft, present: Draft) -> None:

@@ -14,7 +14,12 @@ TEXT = "周会; a, b \\ c\n第二行 " + "长" * 40
 
 
 def author_of(account):
-    return replace(ME, addresses=(account.email,), now=datetime.now(UTC))
+    return replace(
+        ME,
+        addresses=(account.email,),
+        now=datetime.now(UTC),
+        whole_series_needs_override=account.server == "davical",
+    )
 
 
 def stored(account, data, name):
@@ -99,3 +104,41 @@ def test_invitations_moves_replies_and_cancellations_arrive(scheduling_account):
         assert answers(read(theirs()[0]).versions[0])[guest.username] == "needs_action"
         reply("03-04", "this", "declined")
         assert any(b"DECLINED" in message.replace(b"\r\n ", b"") for message in host.inbox().values())
+
+
+@pytest.mark.parametrize("moved_first", [False, True])
+@pytest.mark.parametrize(
+    "step",
+    [
+        pytest.param(
+            lambda data, me: changed(data, "03-03", "all", me, when=at("03-03 08:00")), id="move all"
+        ),
+        pytest.param(
+            lambda data, me: changed(data, "03-03", "all", me, rule="FREQ=DAILY;COUNT=2"), id="shorten"
+        ),
+        pytest.param(lambda data, me: cancel(data, key(data, "03-05"), "this", me), id="cancel this"),
+        pytest.param(
+            lambda data, me: cancel(data, key(data, "03-04"), "following", me), id="cancel following"
+        ),
+        pytest.param(
+            lambda data, me: changed(data, "03-04", "this", me, when=at("03-04 08:00")), id="move this"
+        ),
+    ],
+)
+def test_the_guest_sees_what_the_organizer_sees_after_a_change_and_its_undo(
+    scheduling_account, step, moved_first
+):
+    host, guest = scheduling_account, scheduling_account.guest
+    host.add_calendar("Calendar")
+    me = author_of(host)
+
+    def delivered(data):
+        held = stored(host, data, "meeting.ics")
+        assert starts(*guest.objects("Calendar").values()) == starts(data)
+        return held
+
+    meeting = Edit(at("03-03 10:00"), "Sync", add=(Person(guest.email),), rule="FREQ=DAILY;COUNT=4")
+    earlier = delivered(create(meeting, uuid4().hex, me))
+    if moved_first:
+        earlier = delivered(changed(earlier, "03-05", "this", me, when=at("03-05 15:00")).data)
+    delivered(restore(earlier, delivered(step(earlier, me).data), me))

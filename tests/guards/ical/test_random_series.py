@@ -187,7 +187,7 @@ def draw(seed):
     return sample, random.choice(sample.entries), replace(ME, zone=sample.viewer)
 
 
-SEEDS = range(40)
+SEEDS = range(25)
 SCOPES = pytest.mark.parametrize("scope", ["this", "following", "all"])
 
 

@@ -225,7 +225,7 @@ def test_people_are_read_under_their_plain_addresses():
         'ORGANIZER;CN="Rook, Tamsin";EMAIL=Tamsin@Example.org:/aMTIz/principal/',
         "ATTENDEE;PARTSTAT=accepted;CN=林 ^'Wan^':MAILTO:Lin%2Bwork@Example.org",
         "ATTENDEE;EMAIL=odile@example.org;PARTSTAT=DECLINED:urn:uuid:AB12",
-        "ATTENDEE;CUTYPE=ROOM:urn:uuid:CD34",
+        "ATTENDEE;CUTYPE=ROOM;SCHEDULE-AGENT=NONE:urn:uuid:CD34",
         'ATTENDEE;CN=Bram "the boss:mailto:bram@example.org',
         "ATTENDEE:mailto:lin+work@example.org",
     )
@@ -234,7 +234,7 @@ def test_people_are_read_under_their_plain_addresses():
     assert details.attendees == (
         Person("lin+work@example.org", '林 "Wan"', "accepted"),
         Person("odile@example.org", "", "declined"),
-        Person("urn:uuid:CD34"),
+        Person("urn:uuid:CD34", scheduled=False),
         Person("bram@example.org", 'Bram "the boss'),
     )
 
