@@ -17,6 +17,7 @@ from adapters.radicale import local_radicale
 from tests.support.accounts import NAMESPACES, Account, Calendar
 
 PASSWORD = "correct-horse"
+VOBJECT = version("vobject")
 STARTED = "DAV_TEST_SERVERS"  # the folder of a running Cyrus and DAViCal
 SCRIPTS = Path(__file__).parents[2] / ".ci" / "servers"
 
@@ -89,7 +90,7 @@ class Radicale(Server):
         cache.mkdir(parents=True, exist_ok=True)
         text = data.decode(errors="replace")
         uid = re.search(r"^UID:(.*?)\r?$", text, re.MULTILINE)
-        key = hashlib.sha256(f"radicale=3.3.1;vobject={version('vobject')};".encode() + data).hexdigest()
+        key = hashlib.sha256(f"radicale=3.3.1;vobject={VOBJECT};".encode() + data).hexdigest()
         entry = (key, uid[1] if uid else name, f'"{key}"', text, "VCALENDAR", "VEVENT", -(2**40), 2**40)
         (cache / name).write_bytes(pickle.dumps(entry))
         (folder / name).write_bytes(data)

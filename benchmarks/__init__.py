@@ -1,0 +1,1 @@
+"""Calwarden measured against other CalDAV MCP servers. Run `python -m benchmarks --help`."""
