@@ -77,6 +77,8 @@ def _invalid(key: str, mistake: ErrorDetails) -> str:
             return say("[{key}] needs double brackets: [[{key}]]", key=key)
         case "tuple_type":
             return say('{key} must be a list, such as ["one", "two"]', key=key)
+        case "string_too_short" | "too_short":
+            return say("{key} is empty: fill it in or remove it", key=key)
         case "model_type":
             return say("{key} must be a section", key=key)
         case "literal_error":

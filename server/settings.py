@@ -215,7 +215,8 @@ def read(path: Path | None, variables: Mapping[str, str]) -> Settings:
         raise _unusable(path, error.strerror or type(error).__name__) from None
     except (ValueError, RecursionError) as error:
         cause = say(
-            "it is not valid TOML: {error}. Text goes in straight quotes, and a Windows path in single ones",
+            "it is not valid TOML: {error}. Look there for curly quotes, full-width punctuation, a pasted "
+            "no-break space, or a Windows path that is not in single quotes",
             error=error,
         )
         raise _unusable(path, cause) from None

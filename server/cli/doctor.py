@@ -136,19 +136,32 @@ async def _address_books(report: _Report, session: Session) -> None:
 def _calendars(report: _Report, listed: Listed, settings: Settings, *, complete: bool) -> None:
     """While an account is down, a name that matches nothing may be one of its calendars."""
     heading(say("Calendars"))
-    allowed = directory(listed, {}, settings.access)
+    access, unmatched = _matching(listed, settings.access)
+    allowed = directory(listed, {}, access)
     for calendar in directory(listed, {}, Access()).calendars:
-        seen = calendar if allowed.outages else allowed.at(calendar.url)
+        seen = allowed.at(calendar.url)
         rights = rights_in_words(seen) if seen else say("hidden from the assistant")
         report.fact(f"{(seen or calendar).name}: {rights}")
     if not complete:
         return
-    for unmatched in allowed.outages.values():
-        report.fault(unmatched.result.message)
-    if not allowed.outages:
-        _preferred_calendar(report, allowed, settings.preferences.calendar)
-        for grant in settings.grants:
-            _granted_calendars(report, allowed, grant.name, grant.calendars or ())
+    for fault in (*unmatched, *allowed.outages.values()):
+        report.fault(fault.result.message)
+    _preferred_calendar(report, allowed, settings.preferences.calendar)
+    for grant in settings.grants:
+        _granted_calendars(report, allowed, grant.name, grant.calendars or ())
+
+
+def _matching(listed: Listed, access: Access) -> tuple[Access, list[Failed]]:
+    """The entries that match a calendar, and a fault for each other one. The server stops at the first."""
+    kept: dict[str, list[str]] = {"read_only": [], "busy_only": [], "hidden": []}
+    faults: list[Failed] = []
+    for key, entries in kept.items():
+        for entry in getattr(access, key):
+            if outages := directory(listed, {}, Access.model_validate({key: [entry]})).outages:
+                faults += outages.values()
+            else:
+                entries.append(entry)
+    return Access.model_validate(kept), faults
 
 
 def rights_in_words(calendar: Calendar) -> str:

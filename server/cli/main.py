@@ -1,6 +1,8 @@
 """The commands. Each imports what it needs when it runs, since clients wait for `serve` to start."""
 
 import gc
+import io
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -45,6 +47,8 @@ def _load(config: Path | None) -> settings.Settings:
 @app.callback()
 def _before_any_command() -> None:
     language.set(settings.default_language())
+    if isinstance(sys.stdout, io.TextIOWrapper):  # piped on Windows, it has a code page without most names
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 @app.command()

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import anyio
 import tomlkit
 from pydantic import BaseModel, ValidationError
 
@@ -21,6 +22,7 @@ from server.cli import clients
 from server.cli.asking import ask, heading, tell
 from server.cli.doctor import rights_in_words
 from server.cli.signing_in import SignedIn, working_account
+from server.progress_bar import fill_mirror
 from server.settings import Account, AccountWithPassword, Settings
 
 Table = MutableMapping[str, Any]
@@ -55,6 +57,9 @@ def set_up(path: Path, folder: Path, ca_file: Path | None) -> None:
         raise Failed("not_configured", message) from None
     tell(say("Saved in {file}.", file=path))
     clients.connect(path, folder, table.get("password_env"))
+    # Spares the assistant's first question the wait. What fails here is for `doctor` to explain.
+    with suppress(Failed, OSError, KeyboardInterrupt):
+        anyio.run(fill_mirror, settings.read(path, spoken), folder)
 
 
 def _account_table(document: Table, account: Account, current: Settings) -> Table:

@@ -33,6 +33,7 @@ def working_account(current: Settings, ca_file: Path | None) -> SignedIn:
     heading(say("Where is your calendar?"))
     for number, provider in enumerate(providers(), 1):
         tell(f"  {number}. {provider.name}")
+    tell(say("For iCloud in mainland China, give the address caldav.icloud.com.cn."))
     last = current.accounts[0] if current.accounts else None
     while True:
         last = _ask_account(current.accounts, last, ca_file)
@@ -88,7 +89,7 @@ def _provider_or_address(text: str) -> tuple[Provider, str]:
     for number, provider in enumerate(providers(), 1):
         if choice in (str(number), provider.name.casefold(), provider.url or None):
             return provider, provider.url
-    if not any(mark in text for mark in ".:/"):
+    if not any(mark in choice for mark in ".:/"):
         raise ValueError(say("give a number from the list, or an address such as https://dav.example.org/"))
     return other(), _address(text)
 

@@ -62,6 +62,16 @@ def test_the_command_fails_when_the_keyring_has_no_password(home, account):
     assert status == 1 and "keyring gave no password" in shown and "calwarden setup" in shown
 
 
+def test_a_name_that_the_outputs_encoding_lacks_is_still_listed(home, account):
+    account.add_calendar("工作")
+    home.write(home.config, tomli_w.dumps({"accounts": [listed(account)]}))
+    home.env["PYTHONIOENCODING"] = "cp1252"
+
+    status, shown = home.run("doctor")
+
+    assert status == 0 and r"\u5de5\u4f5c: read and write" in shown
+
+
 def test_it_says_whether_invitations_are_delivered(doctor, any_account):
     any_account.add_calendar("Work")
 
@@ -85,12 +95,15 @@ def test_access_rules_show_in_the_rights_whatever_their_letter_case_or_spaces(do
     assert "Family: read only" in shown and "Health: busy times" in shown and "My Diary: hidden" in shown
 
 
-def test_a_ban_on_no_calendar_is_a_fault_shown_beside_the_real_names(doctor, account):
+def test_each_ban_on_no_calendar_is_a_fault_shown_beside_the_real_names(doctor, account):
     account.add_calendar("Diary")
 
-    (fault,), shown = doctor(listed(account), access={"hidden": ["Dairy"]})
+    (first, second), shown = doctor(
+        listed(account), access={"read_only": ["Gone", "Diary"], "hidden": ["Dairy"]}
+    )
 
-    assert "access.hidden" in fault and "Dairy" in fault and "Diary" in shown
+    assert "access.read_only names “Gone”" in first and "access.hidden names “Dairy”" in second
+    assert "Diary: read only" in shown
 
 
 def test_a_preference_or_a_grant_for_no_writable_calendar_is_a_fault(doctor, account):
