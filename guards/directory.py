@@ -22,6 +22,9 @@ class Directory:
     def at(self, url: str) -> Calendar | None:
         return next((calendar for calendar in self.calendars if calendar.url == url), None)
 
+    def knows(self, name: str) -> bool:
+        return any(bans([name], calendar) for calendar in self.calendars)
+
     def named(self, name: str, field: str, *, writing: bool = False) -> Calendar:
         found = [c for c in self.calendars if fold(c.name) == fold(name)]
         found = found or [c for c in self.calendars if bans([name], c)]
@@ -35,11 +38,18 @@ class Directory:
         raise _which(field, "not_found", question, self._writable() if writing else self.calendars)
 
     def for_new_event(self, asked: str | None, preferred: str | None) -> tuple[Calendar, Source]:
-        if name := asked or preferred:
-            return self.named(name, "calendar", writing=True), "request" if asked else "preference"
+        if asked:
+            return self.named(asked, "calendar", writing=True), "request"
+        if preferred and self.knows(preferred):
+            return self.named(preferred, "calendar", writing=True), "preference"
+        if preferred and self.outages:
+            raise next(iter(self.outages.values()))
         choices = self._writable()
         if not choices:
             raise Failed("not_configured", say("This account has no calendar for events. Create one first."))
+        if preferred:  # not named, since it may be a hidden one
+            question = say("The calendar in your preferences is not available. Which calendar?")
+            raise _which("calendar", "not_found", question, choices)
         if len(choices) == 1 and not self.outages:
             return choices[0], "context"
         raise _which("calendar", "missing", say("Which calendar?"), choices)
@@ -59,7 +69,7 @@ def directory(
     """Apply `access` to what the servers list."""
     collections = {collection.url: collection for _, collection in listed}
     places = _named_apart([Place(c.url, c.name, c.name, me) for me, c in listed], access)
-    if unmatched := _unmatched_ban(places, access):
+    if unmatched := _unmatched_ban(places, outages, access):
         # A ban that matches nothing may be meant for a calendar that was renamed, so nothing is shown.
         cause = next(iter(outages.values()), unmatched)
         return Directory([], frozenset(), {"": cause})
@@ -83,10 +93,12 @@ def _renamed(place: Place, pattern: str) -> Place:
     )
 
 
-def _unmatched_ban(places: Sequence[Place], access: Access) -> Failed | None:
+def _unmatched_ban(places: Sequence[Place], outages: Mapping[str, Failed], access: Access) -> Failed | None:
+    """An entry that names an account which is down cannot be meant for any calendar in sight."""
+    down = tuple(fold(f"{account}/") for account in outages)
     for key in ("read_only", "busy_only", "hidden"):
         for entry in getattr(access, key):
-            if not any(bans([entry], place) for place in places):
+            if not (fold(entry).startswith(down) or any(bans([entry], place) for place in places)):
                 message = say(
                     "In the configuration, access.{key} names “{entry}”, but there is no such calendar. "
                     "Correct or remove that entry and restart Calwarden.",

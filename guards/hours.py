@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
 from guards.events import Span
+from guards.language import say
 
 _NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAYS = {name[:length]: day for day, name in enumerate(_NAMES) for length in range(3, 10)} | {
@@ -40,13 +41,12 @@ class Hours:
 
 
 def read_hours(text: str) -> Hours:
-    mistake = ValueError('write working hours like "Mon-Fri 09:00-18:00"')
     rest = unicodedata.normalize("NFKC", text).lower().strip()
     periods: set[tuple[int, timedelta, timedelta]] = set()
     days, days_are_used = list(range(7)), True
     while rest:
         if not (part := _PART.match(rest)):
-            raise mistake
+            raise _mistake()
         rest = rest[part.end() :]
         if part["first"]:
             first, last = _DAYS[part["first"]], _DAYS[part["last"] or part["first"]]
@@ -56,12 +56,16 @@ def read_hours(text: str) -> Hours:
         opens = timedelta(hours=int(part["h1"]), minutes=int(part["m1"]))
         closes = timedelta(hours=int(part["h2"]), minutes=int(part["m2"]))
         if opens >= _WHOLE_DAY or closes > _WHOLE_DAY or opens == closes:
-            raise mistake
+            raise _mistake()
         periods |= {(day, opens, closes if closes > opens else closes + _WHOLE_DAY) for day in days}
         days_are_used = True
     if not periods or not days_are_used:
-        raise mistake
+        raise _mistake()
     return Hours(tuple(sorted(periods)))
+
+
+def _mistake() -> ValueError:
+    return ValueError(say('write working hours like "Mon-Fri 09:00-18:00"'))
 
 
 WAKING_HOURS = read_hours("08:00-20:00")

@@ -1,7 +1,7 @@
 """A plan's life in the ledger. Each function gives the next record; the ledger swaps it in atomically."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import Field
 
 from guards.language import say
-from guards.plan import Frozen, Plan
+from guards.plan import Caution, Frozen, Plan
 from guards.results import Blocked, Difference, FailedReason
 
 State = Literal[
@@ -64,9 +64,12 @@ class Ask(Frozen):
 class Progress(Frozen):
     approved_digest: str | None = None
     asks: dict[str, Ask] = Field(default_factory=dict)  # by client
+    card_secrets: tuple[str, ...] = ()  # hashes, one for each card that has shown the plan
     outcomes: tuple[Outcome, ...] = ()
     claim: Claim | None = None
-    differences: tuple[Difference, ...] = ()  # why the plan is `changed`
+    # Why the plan is `changed`. Warnings are kept whole, since they say which calendars they quote.
+    differences: tuple[Difference, ...] = ()
+    appeared: tuple[Caution, ...] = ()
     successor: str | None = None
 
 
@@ -102,6 +105,10 @@ class Record:
     def is_finished(self) -> bool:
         return self.state not in TRANSITIONS
 
+    @property
+    def may_have_written(self) -> bool:
+        return self.state in ("unknown", "done", "mismatch", "partial")
+
     def state_at(self, now: datetime) -> State:
         return (
             "expired"
@@ -130,16 +137,19 @@ def check_not_abandoned(record: Record, now: datetime) -> None:
     if state == "rejected":
         raise Blocked("rejected", say("This plan was rejected, and nothing was changed."))
     if state == "superseded":
-        message = say("This plan was extended into plan {plan_id}.", plan_id=record.progress.successor)
-        raise Blocked("superseded", message)
+        successor = record.progress.successor or say("(details erased)")
+        raise Blocked("superseded", say("This plan was extended into plan {plan_id}.", plan_id=successor))
 
 
 def supersede(record: Record, successor: str, now: datetime) -> Record:
     return advance(record, "superseded", now, successor=successor)
 
 
-def outdate(record: Record, differences: tuple[Difference, ...], now: datetime) -> Record:
-    return replace(advance(record, "changed", now, differences=differences), authorized_by=None)
+def outdate(
+    record: Record, differences: Sequence[Difference], appeared: Sequence[Caution], now: datetime
+) -> Record:
+    changed = advance(record, "changed", now, differences=tuple(differences), appeared=tuple(appeared))
+    return replace(changed, authorized_by=None)
 
 
 def follow(record: Record, successor: str, now: datetime) -> Record:

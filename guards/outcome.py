@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import tzinfo
+from typing import cast
 
 from guards import report, times, wording
 from guards.calendars import Place
@@ -11,17 +12,25 @@ from guards.lifecycle import Record
 from guards.plan import Caution, Plan, Step
 from guards.preview import changes_in
 from guards.report import Json
-from guards.results import Difference, Result
+from guards.results import Difference, Failed, Result, Status
 from guards.text import brief
 
 _SHOWN_DIFFERENCES = 20
 
 
-def changes(steps: Sequence[Step], zone: tzinfo, states: Sequence[str] = ()) -> list[Json]:
+def changes(steps: Sequence[Step], zone: tzinfo) -> list[Json]:
+    return [report.change(change, zone) for step in steps for change in changes_in(step, zone)]
+
+
+def changes_so_far(record: Record, zone: tzinfo) -> list[Json]:
+    """Each with its step's state, and with what the read-back says of the invitations."""
+    steps = record.plan.steps if record.plan else ()
+    read_back = {position: outcome.read_back for position, outcome in enumerate(record.progress.outcomes)}
+    states = step_states(record)
     return [
-        report.change(change, zone) | ({"state": states[position]} if states else {})
+        report.change(change, zone) | {"state": states[position]}
         for position, step in enumerate(steps)
-        for change in changes_in(step, zone)
+        for change in changes_in(step, zone, read_back.get(position))
     ]
 
 
@@ -73,25 +82,47 @@ def _differences(differences: Sequence[Difference]) -> Json:
     }
 
 
-def unknown(plan_id: str) -> Result:
+def _named(record: Record) -> Json:
+    return {"plan_id": record.id, "authorized_by": record.authorized_by}
+
+
+def unknown(record: Record) -> Result:
     message = say(
         "The change may or may not have been made; the server has not shown which. "
         "Call confirm again with this plan_id to find out. Do not make a new plan for it."
     )
-    return Result("unknown", message, {"plan_id": plan_id})
+    if record.body is None:
+        message = say("This plan was never settled, and its details have been erased. Look at the calendar.")
+    return Result("unknown", message, _named(record))
 
 
-def changed(record: Record, fresh: Json | None) -> Result:
+def untold(record: Record, cause: Failed | None) -> Result:
+    """For a plan that may have written, when a fault keeps the call from giving its result."""
+    message = say(
+        "This plan was started, but its result cannot be given just now. "
+        "Call confirm again with this plan_id to find out. Do not make a new plan for it."
+    )
+    return Result("unknown", f"{cause.result.message} {message}" if cause else message, _named(record))
+
+
+def unheard(record: Record) -> Result:
+    """For the audit trail, where the client gave up during the write."""
+    status = cast(Status, record.state) if record.is_finished else "unknown"
+    return Result(status, "", _named(record) | {"reason": "cancelled"})
+
+
+def changed(record: Record, appeared: Sequence[Caution], fresh: Json | None) -> Result:
     message = say("The calendar has changed since the preview, so nothing was written.")
     if fresh:
         message += " " + say("Tell the user what changed. If they still want it, confirm the new plan_id.")
-    return Result("changed", message, _differences(record.progress.differences) | (fresh or {}))
+    warnings = (Difference(caution.code, say("none"), caution.message) for caution in appeared)
+    return Result("changed", message, _differences([*record.progress.differences, *warnings]) | (fresh or {}))
 
 
 def ended(record: Record, zone: tzinfo) -> Result:
     """The recorded result of a plan that was written, or tried."""
     assert record.state in ("done", "mismatch", "partial", "failed")
-    data: Json = {"plan_id": record.id, "authorized_by": record.authorized_by}
+    data = _named(record)
     if record.plan is None:
         message = say("This plan ended long ago, and its details have been erased.")
         rest: Json = {"reason": "not_stored"} if record.state == "failed" else {"changes": []}
@@ -101,7 +132,7 @@ def ended(record: Record, zone: tzinfo) -> Result:
         return Result(
             "failed", f"{say('Nothing was changed.')} {last.message}", data | {"reason": last.reason}
         )
-    data["changes"] = changes(record.plan.steps, zone, states)
+    data["changes"] = changes_so_far(record, zone)
     if record.state == "done":
         return Result(
             "done",

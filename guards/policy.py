@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validat
 
 from guards.calendars import Place
 from guards.hours import Hours, read_hours
+from guards.language import say
 from guards.names import fold
 
 ToolName = Literal[
@@ -106,7 +107,7 @@ class Policy(Section):
     @classmethod
     def _named_apart(cls, grants: tuple[Grant, ...]) -> tuple[Grant, ...]:
         if len({grant.name for grant in grants}) < len(grants):
-            raise ValueError("two grants have the same name")
+            raise ValueError(say("two grants have the same name"))
         return grants
 
     @cached_property

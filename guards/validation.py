@@ -45,9 +45,9 @@ def validate(model: type[R], arguments: Mapping[str, Any]) -> tuple[R, Questions
     try:
         return model.model_validate(given), questions
     except ValidationError as mistakes:
-        errors = {str(error["loc"][0]): error for error in mistakes.errors()}
-    questions.add(*(_invalid(name, error, fields[name]) for name, error in errors.items()))
-    return model.model_validate({name: given[name] for name in given.keys() - errors}), questions
+        errors = [(str(error["loc"][0]), error) for error in mistakes.errors()]
+    questions.add(*(_invalid(name, error, fields[name]) for name, error in errors))
+    return model.model_validate({name: given[name] for name in given.keys() - dict(errors)}), questions
 
 
 def _tidy(value: Any, field: dict[str, Any]) -> Any:

@@ -6,9 +6,10 @@ from typing import Literal
 
 from guards import ical
 from guards.calendars import Stored
+from guards.directory import Directory
 from guards.language import say
 from guards.lifecycle import Answer, Outcome
-from guards.plan import Step
+from guards.plan import Plan, Step
 from guards.results import Difference, Failed
 
 
@@ -56,12 +57,29 @@ def staleness(step: Step, found: Stored | None, zone: tzinfo) -> list[Difference
         return compare(step.before, data, zone, answers=False)
     if found and found.etag == step.etag:
         return []
-    differences = compare(step.before, data, zone, answers=True, strict=True)
-    return differences or [_version_differs()]
+    return _since_preview(step, data, zone)
 
 
-def _version_differs() -> Difference:
-    return Difference("version", say("as previewed"), say("saved again"))
+def _since_preview(step: Step, found: bytes | None, zone: tzinfo) -> list[Difference]:
+    """In a shared calendar, the new text of an event that was made private is not this user's to see."""
+    if _is_private(found) and not _is_private(step.before):
+        return [Difference("privacy", say("public"), say("private"))]
+    differences = compare(step.before, found, zone, answers=True, strict=True)
+    return differences or [Difference("version", say("as previewed"), say("saved again"))]
+
+
+def _is_private(data: bytes | None) -> bool:
+    try:
+        item = ical.read(data) if data else None
+    except ical.Unreadable:
+        return False
+    return item is not None and any(details.private for details in item.versions)
+
+
+def vanished(plan: Plan, directory: Directory) -> list[Difference]:
+    """The plan's calendars that the server no longer lists."""
+    names = dict.fromkeys(place.name for place in plan.places() if directory.at(place.url) is None)
+    return [Difference("calendar", name, say("absent")) for name in names]
 
 
 def find(step: Step, source: Stored | None, destination: Stored | None, zone: tzinfo) -> Finding:
@@ -84,8 +102,7 @@ def judge(step: Step, answer: Answer, finding: Finding, refusal: Failed | None, 
     if finding.state == "planned":
         return Outcome(state="done", read_back=finding.data)
     if answer == "stale":
-        differences = compare(step.before, finding.source, zone, answers=True, strict=True)
-        return Outcome(state="changed", differences=tuple(differences or [_version_differs()]))
+        return Outcome(state="changed", differences=tuple(_since_preview(step, finding.source, zone)))
     if finding.state == "other":
         message = say("The change was written, but the server now holds something else.")
         if answer != "accepted":

@@ -4,15 +4,30 @@ from pathlib import Path
 from sqlite3 import Connection as Sqlite
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, text
+from sqlalchemy.exc import DBAPIError
 
 from adapters.folders import private_file
 from adapters.ledger.tables import HEAD
 from guards.language import say
 from guards.results import Failed
 
+FILE = "ledger.sqlite3"
+
 
 def open_database(folder: Path) -> Engine:
-    url = URL.create("sqlite", database=str(private_file(folder, "ledger.sqlite3")))
+    try:
+        return _open(folder)
+    except (OSError, DBAPIError):
+        message = say(
+            "Calwarden cannot open its ledger in {folder}. Check that the folder can be written and has "
+            "room, and that ledger.sqlite3 is not damaged.",
+            folder=folder,
+        )
+        raise Failed("not_configured", message) from None
+
+
+def _open(folder: Path) -> Engine:
+    url = URL.create("sqlite", database=str(private_file(folder, FILE)))
     engine = create_engine(url, connect_args={"timeout": 20, "isolation_level": None}, hide_parameters=True)
 
     @event.listens_for(engine, "connect")

@@ -10,7 +10,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from anyio import to_thread
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
-from adapters.ledger.database import open_database
+from adapters.ledger.database import FILE, open_database
 from adapters.ledger.tables import audit, logins, plans
 from guards.audit import AuditEntry
 from guards.grants import Today
@@ -51,6 +51,10 @@ class Ledger:
     def __init__(self, folder: Path) -> None:
         self.engine = open_database(folder)
 
+    @staticmethod
+    def is_in(folder: Path) -> bool:
+        return (folder / FILE).exists()
+
     @_transaction
     def add(self, db: Connection, record: Record, instead_of: Record | None = None) -> bool:
         """Store a new plan, together with the next record of the plan that it replaces, or neither."""
@@ -74,7 +78,9 @@ class Ledger:
         return _record(row) if row else None
 
     @_transaction
-    def newest(self, db: Connection, users: Collection[str], limit: int, offset: int = 0) -> list[Record]:
+    def newest(
+        self, db: Connection, users: Collection[str] | None, limit: int, offset: int = 0
+    ) -> list[Record]:
         query = (
             select(plans).where(*_of(users)).order_by(plans.c.created_at.desc()).limit(limit).offset(offset)
         )

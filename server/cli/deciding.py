@@ -11,6 +11,8 @@ from guards import lifecycle, outcome, wording
 from guards.language import say
 from guards.lifecycle import Record
 from guards.results import Blocked
+from guards.text import clean
+from server.cli.interrupts import interruptible
 from server.flows.approve import decide
 from server.flows.service import now
 from server.settings import Settings
@@ -19,42 +21,44 @@ from server.settings import Settings
 async def approve(settings: Settings, folder: Path, plan_id: str | None) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise Blocked("unsupported", say("Approving needs a person at a terminal. Run this command in one."))
-    ledger = await _ledger_with(folder, plan_id)
-    records = [await _open_plan(ledger, plan_id)] if plan_id else await ledger.waiting(None, now())
-    if not records:
+    if plan_id:
+        plans = [await _open_plan(folder, plan_id)]
+    else:
+        plans = [(ledger, r) for ledger in _ledgers(folder) for r in await ledger.waiting(None, now())]
+    if not plans:
         typer.echo(say("No plan is waiting."))
-    for record in records:
+    for ledger, record in plans:
         if record.state == "approved":
             typer.echo(say("Approved. Tell your assistant to go ahead."))
         elif record.plan:
             typer.echo(
                 wording.text(record.plan, outcome.readable(record.plan.cautions, settings.access.conceals))
             )
-            agreed = typer.confirm(say("Approve?"), default=False)
+            with interruptible():
+                agreed = typer.confirm(say("Approve?"), default=False)
             await _decide(ledger, record, settings, approve=agreed)
 
 
 async def reject(settings: Settings, folder: Path, plan_id: str) -> None:
-    ledger = await _ledger_with(folder, plan_id)
-    await _decide(ledger, await _open_plan(ledger, plan_id), settings, approve=False)
+    await _decide(*await _open_plan(folder, plan_id), settings, approve=False)
 
 
-async def _ledger_with(folder: Path, plan_id: str | None) -> Ledger:
-    """The demo keeps its plans apart from the user's own."""
-    ledger = Ledger(folder)
-    if plan_id and demo_folder(folder).exists() and await ledger.plan(plan_id, None) is None:
-        return Ledger(demo_folder(folder))
-    return ledger
+def _ledgers(folder: Path) -> list[Ledger]:
+    """The demo keeps its plans apart from the user's own. A mistyped folder is not created."""
+    return [Ledger(place) for place in (folder, demo_folder(folder)) if Ledger.is_in(place)]
 
 
-async def _open_plan(ledger: Ledger, plan_id: str) -> Record:
-    record = await ledger.plan(plan_id, None)
-    if record is None:
-        raise lifecycle.unknown_plan()
-    lifecycle.check_not_abandoned(record, now())
-    if record.state not in ("needs_approval", "approved"):
-        raise _too_late()
-    return record
+async def _open_plan(folder: Path, plan_id: str) -> tuple[Ledger, Record]:
+    for ledger in _ledgers(folder):
+        if record := await ledger.plan(clean(plan_id), None):
+            lifecycle.check_not_abandoned(record, now())
+            if record.state not in ("needs_approval", "approved"):
+                raise _too_late()
+            return ledger, record
+    message = say(
+        "There is no such plan in {folder}. Run the command exactly as your assistant gave it.", folder=folder
+    )
+    raise Blocked("unknown_plan", message)
 
 
 async def _decide(ledger: Ledger, record: Record, settings: Settings, *, approve: bool) -> None:

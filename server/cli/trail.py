@@ -9,7 +9,7 @@ from adapters.ledger.store import Ledger
 
 
 def print_trail(folder: Path, *, as_json: bool) -> None:
-    for entry in Ledger(folder).trail():
+    for entry in Ledger(folder).trail() if Ledger.is_in(folder) else ():
         if as_json:
             typer.echo(json.dumps(vars(entry) | {"at": entry.at.isoformat()}))
         else:

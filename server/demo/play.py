@@ -6,6 +6,7 @@ import tempfile
 from typing import Any
 
 import anyio
+import typer
 from mcp import Client, StdioServerParameters
 from mcp_types import ElicitRequestParams, ElicitResult
 from rich.console import Console
@@ -14,6 +15,7 @@ from rich.prompt import Confirm, IntPrompt, Prompt
 from rich.text import Text
 
 from guards.results import Failed
+from server.cli.interrupts import interruptible
 from server.settings import environment
 
 Json = dict[str, Any]
@@ -32,8 +34,9 @@ class Tour:
     def __init__(self, console: Console) -> None:
         self.console = console
         self.attended = sys.stdin.isatty() and sys.stdout.isatty()
+        self.left = False  # the person pressed Ctrl-C at a form
 
-    async def run(self, folder: str) -> Failed | None:
+    async def run(self, folder: str) -> Exception | None:
         self.console.print("A real MCP client, Calwarden and a local Radicale. The assistant is a script.")
         if not self.attended:
             self.console.print("There is no terminal, so the demo plays the person too.")
@@ -45,7 +48,7 @@ class Tour:
         async with Client(server, elicitation_callback=self.approve) as self.client:
             try:
                 await self.tour()
-            except Failed as failure:
+            except (Failed, typer.Abort) as failure:  # the client would wrap it in a group
                 return failure
         return None
 
@@ -71,6 +74,8 @@ class Tour:
     async def call(self, tool: str, arguments: Json) -> Json:
         self.console.print(f"→ {tool} {json.dumps(arguments, ensure_ascii=False)}", style="dim")
         result: Json = (await self.client.call_tool(tool, arguments)).structured_content or {}
+        if self.left:
+            raise typer.Abort
         if result["status"] == "failed":
             raise Failed(result["reason"], result["message"])
         said = "" if result["status"] in ("ok", "needs_clarification") else f": {result['message']}"
@@ -100,14 +105,18 @@ class Tour:
         options = question["options"]
         self.console.print(f"? {question['question']}", style="yellow")
         if not options:
-            return Prompt.ask("  Answer", console=self.console)
+            if not self.attended:
+                raise Failed("internal", question["question"])
+            with interruptible():
+                return Prompt.ask("  Answer", console=self.console)
         for number, option in enumerate(options, 1):
             self.console.print(f"    {number}. {option['label']}")
         labels = [option["label"] for option in options]
         chosen = labels.index("Work") + 1 if "Work" in labels else 1
         if self.attended:
             numbers = [str(number + 1) for number in range(len(options))]
-            chosen = IntPrompt.ask("  Choose", choices=numbers, default=chosen, console=self.console)
+            with interruptible():
+                chosen = IntPrompt.ask("  Choose", choices=numbers, default=chosen, console=self.console)
         else:
             self.console.print(f"  The demo, as the person, chooses {chosen}.")
         return options[chosen - 1]["value"]
@@ -115,7 +124,12 @@ class Tour:
     async def approve(self, context: object, params: ElicitRequestParams) -> ElicitResult:
         self.console.print(Panel(Text(params.message), title="Calwarden asks the person", expand=False))
         if self.attended:
-            agreed = Confirm.ask("  Approve?", default=False, console=self.console)
+            try:
+                with interruptible():
+                    agreed = Confirm.ask("  Approve?", default=False, console=self.console)
+            except typer.Abort:
+                self.left = True
+                return ElicitResult(action="cancel")
         else:
             self.console.print("  The demo, as the person, approves.")
             agreed = True

@@ -15,7 +15,7 @@ from adapters.folders import private_file
 from adapters.radicale import local_radicale
 from guards import ical
 from guards.events import Person, When
-from server.settings import SampleAccount, Settings
+from server.settings import AccountWithPassword, Settings
 
 _USER = "demo"
 _ME = "you@example.org"
@@ -71,7 +71,7 @@ def sample_account(folder: Path, base: Settings) -> Iterator[Settings]:
             _fill(home / "collections" / "collection-root" / _USER, today, base.zone)
             (home / "ready").touch()
     with local_radicale(home, {_USER: _USER}, _RIGHTS) as address:
-        account = SampleAccount(
+        account = AccountWithPassword(
             name="demo", url=_ADDRESS, username=_USER, email=_ME, password=_USER, via=address
         )
         yield base.model_copy(update={"accounts": (account,)})

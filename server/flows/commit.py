@@ -25,13 +25,14 @@ log = logging.getLogger(__name__)
 
 _WATCH_SECONDS = 10  # how long a call waits for the one that holds the claim
 _POLL_SECONDS = 0.25
+_FRESH = 0.6  # of a lease, which is two time-outs
 
 
 class Commit:
     """Carries a begun plan as far as it can go. `permitted` raises where the right to write is gone."""
 
     def __init__(self, service: Service, record: Record, permitted: Callable[[Plan], None]) -> None:
-        self._service, self._record, self._permitted = service, record, permitted
+        self._service, self.record, self._permitted = service, record, permitted
         self._undelivered: Failed | None = None
         self._sent_step: int | None = None
 
@@ -42,45 +43,54 @@ class Commit:
             if holding:
                 with anyio.CancelScope(shield=True):
                     await self._write(self._step.etag or "")
-            while self._record.state == "unknown" and self._record.plan:
-                if self._record.progress.claim is None:
+            while self.record.state == "unknown" and self.record.plan:
+                if self.record.progress.claim is None:
                     await self._next_step()
-                elif self._sent_step == len(self._record.progress.outcomes) or not await self._watch():
+                elif self._sent_step == len(self.record.progress.outcomes) or not await self._watch():
                     break
         except Exception as error:  # from here on, no fault may be reported as "nothing was changed"
             log.warning("A write's outcome is not known: %s", type(error).__name__)
         if self._undelivered:
             raise self._undelivered
-        return self._record
+        return self.record
 
     @property
     def _plan(self) -> Plan:
-        assert self._record.plan
-        return self._record.plan
+        assert self.record.plan
+        return self.record.plan
 
     @property
     def _step(self) -> Step:
-        return self._plan.steps[len(self._record.progress.outcomes)]
+        return self._plan.steps[len(self.record.progress.outcomes)]
 
     async def _store(self, record: Record) -> bool:
         """False if another call moved the plan on first; its record is then the one in hand."""
         ledger = self._service.ledger
         stored = await ledger.swap(record)
-        self._record = stored or await ledger.plan(record.id, [record.user]) or self._record
+        self.record = stored or await ledger.plan(record.id, [record.user]) or self.record
         return stored is not None
 
     async def _settle(self, outcome: Outcome) -> None:
-        await self._store(lifecycle.settle(self._record, outcome, now()))
+        await self._store(lifecycle.settle(self.record, outcome, now()))
 
     async def _claim(self, claim: Claim) -> bool:
-        return await self._store(lifecycle.claim(self._record, claim, now()))
+        return await self._store(lifecycle.claim(self.record, claim, now()))
+
+    async def _hold(self) -> bool:
+        """Claim the step in hand, unless this call's claim still outlasts a request. It may not, once the
+        computer has slept or the ledger was slow, and others may then already have called the step failed.
+        """
+        claim, lease = self.record.progress.claim, self._service.lease
+        if claim and claim.until - now() > lease * _FRESH:
+            return True
+        return await self._claim(Claim(until=now() + lease))
 
     async def _next_step(self) -> None:
         """Some servers ignore a condition, so the object is looked at once more just before."""
         step = self._step
         try:
             # A plan may finish a moment late, but is not taken up again long after its time.
-            if now() > self._record.expires_at + self._service.lease:
+            if now() > self.record.expires_at + self._service.lease:
                 raise Failed("not_stored", say("The plan expired before this step was written."))
             self._permitted(self._plan)
             found = await self._read(step.url) if step.before else None
@@ -92,11 +102,12 @@ class Commit:
             await self._settle(Outcome(state="changed", differences=tuple(differences)))
             return
         with anyio.CancelScope(shield=True):
-            if await self._claim(Claim(until=now() + self._service.lease)):
-                await self._write(found.etag if found else "")
+            await self._write(found.etag if found else "")
 
     async def _write(self, etag: str) -> None:
-        self._sent_step = len(self._record.progress.outcomes)
+        if not await self._hold():
+            return
+        self._sent_step = len(self.record.progress.outcomes)
         sent = await self._send(etag)
         if sent.outcome == "not_sent" or (sent.failure and sent.failure.reason == "auth_failed"):
             await self._never_applied(sent)
@@ -119,30 +130,30 @@ class Commit:
 
     async def _never_applied(self, sent: writes.Sent) -> None:
         assert sent.failure
-        if self._record.progress.outcomes:
+        if self.record.progress.outcomes:
             await self._settle(
                 Outcome(state="failed", reason=sent.failure.reason, message=sent.failure.result.message)
             )
-        elif await self._store(lifecycle.release(self._record, now())):
+        elif await self._store(lifecycle.release(self.record, now())):
             self._undelivered = sent.failure
 
     async def _watch(self) -> bool:
         """Follow a step that another call claimed. False if it cannot be settled yet."""
-        claimed, ledger = self._record, self._service.ledger
+        claimed, ledger = self.record, self._service.ledger
         claim = claimed.progress.claim
         assert claim
-        with anyio.move_on_after(_WATCH_SECONDS):
-            while self._record.revision == claimed.revision:
-                over = now() >= claim.until  # before the read, which is then the last word
-                finding = await self._find()
-                if finding is None:
-                    break
-                if over or finding.state == "planned":
-                    await self._conclude(claim.answer or "lost", finding, None)
-                    break
-                await anyio.sleep(_POLL_SECONDS)
-                self._record = await ledger.plan(claimed.id, [claimed.user]) or claimed
-        return self._record.revision != claimed.revision
+        patience = anyio.current_time() + _WATCH_SECONDS  # no read is cut short: a slow one must count too
+        while self.record.revision == claimed.revision and anyio.current_time() < patience:
+            over = now() >= claim.until  # before the read, which is then the last word
+            finding = await self._find()
+            if finding is None:
+                break
+            if over or finding.state == "planned":
+                await self._conclude(claim.answer or "lost", finding, None)
+                break
+            await anyio.sleep(_POLL_SECONDS)
+            self.record = await ledger.plan(claimed.id, [claimed.user]) or claimed
+        return self.record.revision != claimed.revision
 
     async def _conclude(self, answer: Answer, finding: verify.Finding, refusal: Failed | None) -> None:
         await self._settle(verify.judge(self._step, answer, finding, refusal, ZoneInfo(self._plan.zone)))

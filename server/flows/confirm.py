@@ -4,14 +4,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
+import anyio
+
 from adapters.ledger.store import Quota
 from guards import cautions, grants, lifecycle, outcome, permission, verify, wording
 from guards.directory import Directory
 from guards.language import say
 from guards.lifecycle import Claim, Record
-from guards.plan import Plan
-from guards.results import Difference, Result, Stop
-from server.flows import approve, history, propose
+from guards.plan import Caution, Plan
+from guards.results import Blocked, Difference, Failed, Result, Stop
+from server.flows import approve, audited, history, propose
 from server.flows.commit import Commit
 from server.flows.service import Call, now
 from server.flows.view import View, fetch, look, survey
@@ -30,48 +32,82 @@ class Waiting:
 
 
 async def confirm(call: Call, plan_id: str) -> Result | Waiting:
+    try:
+        return await _confirm(call, plan_id)
+    except Exception as error:
+        # A fault is reported as "nothing was changed", so the ledger is asked whether that is true.
+        if isinstance(error, Failed) or not isinstance(error, Stop):
+            record = await call.service.ledger.plan(plan_id, await call.service.users())
+            if record and record.may_have_written:
+                call.real_ids.add(plan_id)
+                return outcome.untold(record, error if isinstance(error, Failed) else None)
+        raise
+
+
+async def _confirm(call: Call, plan_id: str) -> Result | Waiting:
     directory = await survey(call.service)
     while True:  # again whenever another call moved the plan on first
         record = await history.load(call, directory, plan_id)
         lifecycle.check_not_abandoned(record, now())
         if record.is_finished:
             return await _recorded(call, directory, record)
-        if record.state == "unknown":
-            result: Result | Waiting | None = await _commit(call, directory, record, holding=False)
-        else:
-            result = await _start(call, directory, record)
-        if result:
+        holding = record.state != "unknown"
+        if holding:
+            try:
+                cleared = await _clear(call, directory, record)
+            except Stop:
+                if await _moved_on(call, record):
+                    continue
+                raise
+            if cleared is None:
+                continue
+            if not isinstance(cleared, Record):
+                return cleared
+            record = cleared
+        if result := await _commit(call, directory, record, holding=holding):
             return result
 
 
-async def _start(call: Call, directory: Directory, record: Record) -> Result | Waiting | None:
+async def _moved_on(call: Call, record: Record) -> bool:
+    latest = await call.service.ledger.plan(record.id, [record.user])
+    return latest is not None and latest.revision != record.revision
+
+
+async def _clear(call: Call, directory: Directory, record: Record) -> Record | Result | Waiting | None:
+    """The record with its first step claimed, or what stands in the way. None if another call was first."""
     plan, ledger = record.plan, call.service.ledger
     assert plan, "only a plan that has ended or expired is erased"
+    if not directory.outages and (gone := verify.vanished(plan, directory)):
+        outdated = await ledger.swap(lifecycle.outdate(record, gone, (), now()))
+        return await _recorded(call, directory, outdated) if outdated else None
     check_permission(call, directory, plan)
     view = await look(call.service, directory)
-    if differences := await _recheck(call, view, record, plan):
-        outdated = await ledger.swap(lifecycle.outdate(record, differences, now()))
+    differences, present = await _recheck(call, view, record, plan)
+    if (appeared := cautions.appeared(present, plan.cautions)) or differences:
+        outdated = await ledger.swap(lifecycle.outdate(record, differences, appeared, now()))
         return await _start_afresh(call, view, outdated) if outdated else None
+    # The plan may come from a process with other working hours, which saw nothing to warn of.
+    judged = plan.model_copy(update={"cautions": (*plan.cautions, *present)})
     quota = None
     if record.is_approved and record.authorized_by:
         basis = record.authorized_by
-    elif grant := await approve.grant_for(call, plan, directory):
+    elif grant := await approve.grant_for(call, judged, directory):
         basis = grants.basis(grant)
         if grant.max_per_day is not None:
             quota = Quota(await call.service.users(), approve.midnight(call), grant.max_per_day)
+    elif await _moved_on(call, record):  # another call may have used the grant's last step on this very plan
+        return None
     else:
-        # Another call may just have used the grant's last step on this very plan.
-        latest = await ledger.plan(record.id, [record.user])
-        moved_on = latest and latest.revision != record.revision
-        return None if moved_on else Waiting(record, history.as_seen(call, directory, plan))
+        return Waiting(record, history.as_seen(call, directory, plan))
     lifecycle.check_not_abandoned(record, now())  # the recheck may have taken a while
-    begun = await ledger.swap(
-        lifecycle.begin(record, basis, Claim(until=now() + call.service.lease), now()), quota
-    )
-    return await _commit(call, directory, begun, holding=True) if begun else None
+    claim = Claim(until=now() + call.service.lease)
+    return await ledger.swap(lifecycle.begin(record, basis, claim, now()), quota)
 
 
 def check_permission(call: Call, directory: Directory, plan: Plan) -> None:
+    """By this process's policy, whichever process made the plan."""
+    if any(f"preview_{intent.kind}" not in call.settings.tools for intent in plan.intents):
+        raise Blocked("tool_unavailable", say("That kind of change is not available on this server."))
     if place := permission.unwritable(plan.steps, directory):
         if directory.outages and directory.at(place.url) is None:
             raise next(iter(directory.outages.values()))
@@ -80,52 +116,53 @@ def check_permission(call: Call, directory: Directory, plan: Plan) -> None:
         permission.check_guests(permission.newcomers(step), call.settings.access)
 
 
-async def _recheck(call: Call, view: View, record: Record, plan: Plan) -> tuple[Difference, ...]:
-    """Every step's object, from the server itself, and the time around it."""
+async def _recheck(
+    call: Call, view: View, record: Record, plan: Plan
+) -> tuple[list[Difference], tuple[Caution, ...]]:
+    """Every step's object, from the server itself, and the warnings as they are now."""
     zone = ZoneInfo(plan.zone)
     existing = [step for step in plan.steps if step.etag]
     stored = await fetch(call.service, [(step.calendar, step.url) for step in existing])
     differences = [found for step in existing for found in verify.staleness(step, stored[step.url], zone)]
-    present = await propose.cautions_for(call, view, plan.steps, zone, record.created_at)
-    differences += [
-        Difference(c.code, say("none"), c.message) for c in cautions.appeared(present, plan.cautions)
-    ]
-    return tuple(differences)
+    return differences, await propose.cautions_for(call, view, plan.steps, zone, record.created_at)
 
 
 async def _commit(call: Call, directory: Directory, record: Record, *, holding: bool) -> Result | None:
     commit = Commit(call.service, record, lambda plan: check_permission(call, directory, plan))
-    record = await commit.run(holding=holding)
-    if record.state == "unknown":
-        return outcome.unknown(record.id)
-    if record.state == "changed" and record.progress.successor is None:
-        with suppress(Stop):
-            return await _start_afresh(call, await look(call.service, await survey(call.service)), record)
-    return await _recorded(call, directory, record) if record.is_finished else None
+    try:
+        record = await commit.run(holding=holding)
+        if record.state == "unknown":
+            return outcome.unknown(record)
+        if record.state == "changed" and record.progress.successor is None:
+            with suppress(Stop):
+                view = await look(call.service, await survey(call.service))
+                return await _start_afresh(call, view, record)
+        return await _recorded(call, directory, record) if record.is_finished else None
+    except anyio.get_cancelled_exc_class():  # the call will have no result to be audited by
+        await audited.note(call, "confirm", None, outcome.unheard(commit.record))
+        raise
 
 
 async def _start_afresh(call: Call, view: View, outdated: Record) -> Result:
     """Make the same requests of the calendar as it is now, where they still make sense."""
     assert outdated.plan
-    try:
+    with suppress(Stop):
         plan = await propose.draw_up(
             call, view, outdated.plan.intents, confidence=outdated.plan.confidence, follows_change=True
         )
-    except Stop:
-        return outcome.changed(outdated, None)
-    fresh = propose.new_record(call, plan)
-    if not await call.service.ledger.add(fresh, lifecycle.follow(outdated, fresh.id, now())):
-        return await _recorded(call, view.directory, await history.load(call, view.directory, outdated.id))
-    return outcome.changed(outdated, outcome.waiting(fresh, plan, call.settings.zone))
+        fresh = propose.new_record(call, plan)
+        await call.service.ledger.add(fresh, lifecycle.follow(outdated, fresh.id, now()))
+    return await _recorded(call, view.directory, await history.load(call, view.directory, outdated.id))
 
 
 async def _recorded(call: Call, directory: Directory, record: Record) -> Result:
+    zone = call.settings.zone
     if record.state != "changed":
-        return outcome.ended(record, call.settings.zone)
+        return outcome.ended(record, zone)
+    offer = None
     if record.progress.successor:
         with suppress(Stop):
             fresh = await history.load(call, directory, record.progress.successor)
             if fresh.plan:
-                plan = history.as_seen(call, directory, fresh.plan)
-                return outcome.changed(record, outcome.waiting(fresh, plan, call.settings.zone))
-    return outcome.changed(record, None)
+                offer = outcome.waiting(fresh, history.as_seen(call, directory, fresh.plan), zone)
+    return outcome.changed(record, history.readable(call, directory, record.progress.appeared), offer)

@@ -1,6 +1,6 @@
 """Plans as this process may see them. Another process, under another policy, may have made them."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Sequence
 from functools import partial
 
 from guards import lifecycle, outcome, requests, times, wording
@@ -8,7 +8,7 @@ from guards.calendars import Place
 from guards.directory import Directory
 from guards.language import say
 from guards.lifecycle import Record
-from guards.plan import Plan
+from guards.plan import Caution, Plan
 from guards.report import Json
 from guards.results import Option, Question, Result
 from server.flows.service import Call
@@ -16,6 +16,13 @@ from server.flows.view import reachable, survey
 
 _PAGE = 50
 _OFFERED = 10
+
+
+async def _users(call: Call, directory: Directory) -> Collection[str]:
+    """Whose plans may be read. They are while the server is down, but not with a password that it refuses."""
+    if any(outage.reason in ("auth_failed", "not_configured") for outage in directory.outages.values()):
+        return {calendar.me.user for calendar in directory.calendars}
+    return await call.service.users()
 
 
 def _conceals(call: Call, directory: Directory, place: Place) -> bool:
@@ -27,13 +34,16 @@ def _is_visible(call: Call, directory: Directory, users: Collection[str], record
     return all(place.me.user in users and not _conceals(call, directory, place) for place in places)
 
 
+def readable(call: Call, directory: Directory, cautions: Sequence[Caution]) -> list[Caution]:
+    return outcome.readable(cautions, partial(_conceals, call, directory))
+
+
 def as_seen(call: Call, directory: Directory, plan: Plan) -> Plan:
-    cautions = outcome.readable(plan.cautions, partial(_conceals, call, directory))
-    return plan.model_copy(update={"cautions": tuple(cautions)})
+    return plan.model_copy(update={"cautions": tuple(readable(call, directory, plan.cautions))})
 
 
 async def load(call: Call, directory: Directory, plan_id: str) -> Record:
-    users = await call.service.users()
+    users = await _users(call, directory)
     record = await call.service.ledger.plan(plan_id, users)
     if record is None or not _is_visible(call, directory, users, record):
         reachable(directory)
@@ -43,7 +53,7 @@ async def load(call: Call, directory: Directory, plan_id: str) -> Record:
 
 
 async def _newest(call: Call, directory: Directory) -> AsyncIterator[Record]:
-    users, offset = await call.service.users(), 0
+    users, offset = await _users(call, directory), 0
     while page := await call.service.ledger.newest(users, _PAGE, offset):
         offset += _PAGE
         for record in page:
@@ -68,15 +78,11 @@ def _listed(call: Call, record: Record) -> Json:
 async def list_changes(call: Call, request: requests.ListChanges) -> Result:
     call.questions.ask()
     directory, plans = await survey(call.service), list[Json]()
-    if not await call.service.users():
+    if not await _users(call, directory):
         reachable(directory)
     if request.plan_id:
         record = await load(call, directory, request.plan_id)
-        steps = record.plan.steps if record.plan else ()
-        plans = [
-            _listed(call, record)
-            | {"changes": outcome.changes(steps, call.settings.zone, outcome.step_states(record))}
-        ]
+        plans = [_listed(call, record) | {"changes": outcome.changes_so_far(record, call.settings.zone)}]
     else:
         async for record in _newest(call, directory):
             plans.append(_listed(call, record))

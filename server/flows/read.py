@@ -39,9 +39,7 @@ async def list_calendars(call: Call, _: requests.ListCalendars) -> Result:
     call.questions.ask()
     directory, settings = reachable(await survey(call.service)), call.settings
     preferences = settings.preferences.model_dump(exclude_none=True)
-    if any(
-        names.fold(name) == names.fold(preferences.get("calendar", "")) for name in settings.access.hidden
-    ):
+    if "calendar" in preferences and not directory.knows(preferences["calendar"]):  # it may be hidden
         del preferences["calendar"]
     return found(
         say("Calendars: {count}.", count=len(directory.calendars)),

@@ -3,9 +3,12 @@
 import json
 import os
 import pty
+import select
+import signal
 import subprocess
 import sysconfig
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
+from datetime import datetime, timedelta
 from pathlib import Path
 from unittest import mock
 
@@ -15,11 +18,16 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp_types import ElicitResult
 
+from adapters.ledger.store import Ledger
+from adapters.ledger.tables import plans
+from guards.lifecycle import Progress
 from server import settings
 from server.tools.protocol import Frontend
 
 CALWARDEN = str(Path(sysconfig.get_path("scripts")) / "calwarden")
 ZONE = "Asia/Shanghai"
+CTRL_C, CTRL_D = "\x03", "\x04"
+PATIENCE = 120
 
 
 class Person:
@@ -28,9 +36,11 @@ class Person:
     def __init__(self, answer=True):
         self.answer = answer
         self.shown = []
+        self.schemas = []
 
     async def __call__(self, context, params):
         self.shown.append(params.message)
+        self.schemas.append(params.requested_schema)
         answer = await self.answer() if callable(self.answer) else self.answer
         if isinstance(answer, bool):
             return ElicitResult(action="accept", content={"approve": answer})
@@ -108,11 +118,11 @@ class Installation:
         person = person if person is None or isinstance(person, Person) else Person(person)
         options |= {"mode": mode, "elicitation_callback": person}
         if process:
-            with self.log.open("a") as log:
+            with _ungrouped(), self.log.open("a") as log:
                 async with Client(stdio_client(self._command(), errlog=log), **options) as client:
                     yield Assistant(client, person)
             return
-        with mock.patch.dict(os.environ, self.env):
+        with _ungrouped(), mock.patch.dict(os.environ, self.env):
             frontend = Frontend(settings.load(), self.state_dir)
             async with frontend.running() as server, Client(server, **options) as client:
                 yield Assistant(client, person)
@@ -126,32 +136,78 @@ class Installation:
         """Of the server process that was started last."""
         return int((self.folder / "pid").read_text())
 
-    async def command(self, *words):
+    async def command(self, *words, input=None):
         """Run `calwarden` without a terminal."""
+        stdin = None if input else subprocess.DEVNULL
         return await anyio.run_process(
-            [CALWARDEN, *words], env=self.env, stdin=subprocess.DEVNULL, check=False
+            [CALWARDEN, *words], env=self.env, input=input, stdin=stdin, check=False
         )
 
     async def at_terminal(self, *words, typed, env=None):
-        """Run a whole command line at a terminal. Gives its exit status and all that it showed."""
-        return await anyio.to_thread.run_sync(_at_terminal, words, typed, self.env if env is None else env)
+        """Run a whole command line at a terminal. Gives its exit status and all that it showed.
+
+        `typed` is text to type at once, or a list of (prompt, text) to type as each prompt appears.
+        """
+        script = [("", typed)] if isinstance(typed, str) else list(typed)
+        return await anyio.to_thread.run_sync(_at_terminal, words, script, self.env if env is None else env)
+
+    def trail(self):
+        """The audit trail, without the cost of a command."""
+        return list(Ledger(self.state_dir).trail())
+
+    def age(self, **by):
+        """Move every plan back in time, as if `timedelta(**by)` had passed."""
+
+        def earlier(value):
+            if isinstance(value, dict):
+                return {name: earlier(each) for name, each in value.items()}
+            return value - timedelta(**by) if isinstance(value, datetime) else value
+
+        with Ledger(self.state_dir).engine.begin() as db:
+            for row in db.execute(plans.select()).all():
+                values = earlier(row._asdict())
+                progress = earlier(Progress.model_validate_json(row.progress).model_dump())
+                values["progress"] = Progress.model_validate(progress).model_dump_json()
+                db.execute(plans.update().where(plans.c.id == row.id).values(values))
 
     async def audit(self):
         return [json.loads(line) for line in (await self.command("audit", "--json")).stdout.splitlines()]
 
 
-def _at_terminal(words, typed, env):
+@contextmanager
+def _ungrouped():
+    """A failed assertion, without the task groups that it passed through."""
+    try:
+        yield
+    except ExceptionGroup as error:
+        while isinstance(error, ExceptionGroup) and len(error.exceptions) == 1:
+            (error,) = error.exceptions
+        raise error from None
+
+
+def _at_terminal(words, script, env):
     ours, theirs = pty.openpty()
     with subprocess.Popen(words, stdin=theirs, stdout=theirs, stderr=theirs, env=env) as process:
         os.close(theirs)
-        os.write(ours, typed.encode())
-        shown = b""
+        shown, answered = b"", 0
         try:
-            while chunk := os.read(ours, 65536):
+            while True:
+                if script and script[0][0].encode() in shown[answered:]:
+                    typed, answered = script.pop(0)[1], len(shown)
+                    if typed == CTRL_C:  # a terminal sends this only to the processes that it controls
+                        process.send_signal(signal.SIGINT)
+                    else:
+                        os.write(ours, typed.encode())
+                if not select.select([ours], [], [], PATIENCE)[0]:
+                    process.kill()
+                    raise AssertionError(f"the command hangs after: {shown.decode()}")
+                if not (chunk := os.read(ours, 65536)):
+                    break
                 shown += chunk
         except OSError:  # Linux's way of saying that the other side has closed
             pass
-        os.close(ours)
+        finally:
+            os.close(ours)
     return process.returncode, shown.decode()
 
 
@@ -159,6 +215,10 @@ def questions(result):
     """A result's questions by field."""
     assert result["status"] == "needs_clarification", result
     return {question["field"]: question for question in result["questions"]}
+
+
+def verdict(result):
+    return result["status"], result.get("reason")
 
 
 def values(question):
