@@ -1,4 +1,4 @@
-"""Runs the demo or the tests from a clone, with nothing but Python: `python dev.py demo|test [ARGS]`."""
+"""Works from a clone, with nothing but Python: `python dev.py demo|setup|doctor|test [ARGS]`."""
 
 import subprocess
 import sys
@@ -10,6 +10,8 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 COMMANDS = {
     "demo": (".", ["-m", "server", "demo"]),
+    "setup": (".", ["-m", "server", "setup"]),
+    "doctor": (".", ["-m", "server", "doctor"]),
     "test": (".[dev]", ["-m", "pytest", "-n", "auto", "--maxprocesses=4"]),
 }
 

@@ -41,6 +41,8 @@ def working_account(current: Settings, ca_file: Path | None) -> SignedIn:
             return anyio.run(_try, last, current.timeout_seconds)
         except Failed as failure:
             tell(failure.result.message)
+            if "ca_file" in failure.result.message:
+                tell(say("Set-up takes that certificate as `calwarden setup --ca-file FILE`."))
             if not typer.confirm(say("Try again?"), default=True):
                 raise Failed(failure.reason, say("Nothing was saved.")) from None
 

@@ -184,6 +184,24 @@ def test_a_keyring_that_is_a_plain_file_is_not_used_and_a_command_is_tried_first
     assert home.passwords() == [] and not home.holds(account.password)
 
 
+def test_a_private_ca_is_asked_for_and_then_saved_by_its_full_path(home, account, proxy):
+    proxy.secure()
+    with home.setup() as terminal:
+        sign_in(terminal, proxy.url, account.username, account.password)
+        terminal.wait_for("for a private CA")
+        terminal.answer("Try again?", "n")
+        assert terminal.finish() == 1
+    assert home.files() == {} and home.passwords() == []
+
+    home.write(home.folder / "ca.pem", proxy.ca_file.read_text())
+    with home.setup("--ca-file", "ca.pem") as terminal:
+        sign_in(terminal, proxy.url, account.username, account.password)
+        prefer(terminal)
+        finish(terminal, "n")
+
+    assert home.saved()["accounts"][0]["ca_file"] == str(home.folder / "ca.pem")
+
+
 def test_a_broken_desktop_file_is_left_alone(home, account):
     home.write(home.desktop, '{"mcpServers": {"files": {}},}')
     with home.setup() as terminal:
