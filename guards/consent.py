@@ -9,6 +9,8 @@ from guards.lifecycle import Ask, Record, advance
 
 Channel = Literal["elicitation", "cli", "page", "card"]
 
+_OPEN_CARDS = 16  # a chat shows a card for each confirm, and loads it again at will
+
 
 def decide(record: Record, channel: Channel, approve: bool, shown: str, now: datetime) -> Record | None:
     """A person's word on the plan whose digest is `shown`. None if there is nothing left to decide."""
@@ -36,6 +38,22 @@ def take_answer(record: Record, token: str, now: datetime) -> tuple[Record, time
             asks = record.progress.asks | {client: Ask(token="", at=asked.at)}
             return advance(record, record.state, now, asks=asks), now - asked.at
     return None
+
+
+def issue_card_secret(record: Record, secret: str, now: datetime) -> Record | None:
+    """None if there is nothing left to decide."""
+    if record.state_at(now) not in ("needs_approval", "approved"):
+        return None
+    issued = (*record.progress.card_secrets, _hash(secret + record.digest))
+    return advance(record, record.state, now, card_secrets=issued[-_OPEN_CARDS:])
+
+
+def take_card_secret(record: Record, secret: str, now: datetime) -> Record | None:
+    """Use up `secret`. None if it was not issued with this very plan."""
+    issued, given = record.progress.card_secrets, _hash(secret + record.digest)
+    if given not in issued or record.state_at(now) not in ("needs_approval", "approved"):
+        return None
+    return advance(record, record.state, now, card_secrets=tuple(s for s in issued if s != given))
 
 
 def _hash(token: str) -> str:

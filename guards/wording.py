@@ -27,6 +27,10 @@ class Row:
 def headline(change: Change) -> str:
     event = change.before or change.after
     title = (brief(event.occurrence.details.title) if event else "") or say("(untitled)")
+    if change.action == "create" and change.undoes and not change.moves:
+        return say("Restore “{title}”", title=title)
+    if change.action != "reschedule" and change.moves:
+        return say("Move “{title}” to another calendar", title=title)
     return {
         "create": say("Create “{title}”", title=title),
         "reschedule": say("Reschedule “{title}”", title=title),
@@ -91,6 +95,10 @@ def _reach(series: Series, zone: tzinfo) -> str:
     count, dates = series.reach.count, "; ".join(times.describe(when, zone) for when in series.reach.first)
     if count is None:
         return say("every occurrence, without end, beginning with {dates}", dates=dates)
+    if count == 1:
+        return say("one occurrence: {dates}", dates=dates)
+    if count == len(series.reach.first):
+        return say("{count} occurrences: {dates}", count=count, dates=dates)
     return say("{count} occurrences, beginning with {dates}", count=count, dates=dates)
 
 

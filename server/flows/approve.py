@@ -1,7 +1,10 @@
 """Where authorization comes from: a standing grant, or a person. Every channel ends in `decide`."""
 
 import secrets
+from collections.abc import Callable
 from datetime import datetime, timedelta
+
+import anyio
 
 from adapters.ledger.store import Ledger
 from guards import consent, grants
@@ -13,7 +16,10 @@ from guards.plan import Plan
 from guards.policy import Grant
 from server.flows.service import Call, now
 
+Channel = consent.Channel
+
 _TOO_QUICK = timedelta(seconds=1)  # some clients decline a form without showing it to anyone
+_POLL_SECONDS = 0.2
 
 
 def midnight(call: Call) -> datetime:
@@ -28,54 +34,87 @@ async def grant_for(call: Call, plan: Plan, directory: Directory) -> Grant | Non
     return grants.covering(plan, call.settings, directory, today)
 
 
-async def decide(
-    ledger: Ledger, shown: Record, channel: consent.Channel, *, approve: bool, policy_version: str | None
-) -> bool:
-    """Record a person's word on the very plan that they were shown. False if it is too late for that."""
-    while record := await ledger.plan(shown.id, [shown.user]):
-        decided = consent.decide(record, channel, approve, shown.digest, now())
-        if decided is None:
-            break
-        if await ledger.swap(decided):
-            entry = AuditEntry(
-                at=now(),
-                tool="approve" if approve else "reject",
-                status=decided.state,
-                user=record.user,
-                plan_id=record.id,
-                policy_version=policy_version,
-                authorized_by=decided.authorized_by,
-                arguments={"channel": channel},
-            )
-            await ledger.note(entry)
-            return True
-    return False
-
-
-async def open_form(ledger: Ledger, shown: Record, client: str) -> str | None:
-    """The one-time token of a form for `client`, or None if it has been asked about this plan before."""
-    token = secrets.token_urlsafe(24)
-    while record := await ledger.plan(shown.id, [shown.user]):
-        asked = consent.ask(record, client, token, now())
-        if asked is None:
-            break
-        if await ledger.swap(asked):
-            return token
+async def _amend(ledger: Ledger, shown: Record, change: Callable[[Record], Record | None]) -> Record | None:
+    """Apply `change` to the plan's latest record, again if another process got in between."""
+    while (record := await ledger.plan(shown.id, [shown.user])) and (changed := change(record)):
+        if stored := await ledger.swap(changed):
+            return stored
     return None
 
 
-async def close_form(call: Call, shown: Record, token: str, answer: bool | None, *, declined: bool) -> None:
-    """`answer` is the form's `approve`. An answer to no open form counts for nothing."""
+async def decide(
+    ledger: Ledger, shown: Record, channel: Channel, *, approve: bool, policy_version: str | None
+) -> bool:
+    """Record a person's word on the very plan that they were shown. False if it is too late for that."""
+    decided = await _amend(
+        ledger, shown, lambda record: consent.decide(record, channel, approve, shown.digest, now())
+    )
+    if decided is None:
+        return False
+    entry = AuditEntry(
+        at=now(),
+        tool="approve" if approve else "reject",
+        status=decided.state,
+        user=decided.user,
+        plan_id=decided.id,
+        policy_version=policy_version,
+        authorized_by=decided.authorized_by,
+        arguments={"channel": channel},
+    )
+    await ledger.note(entry)
+    return True
+
+
+async def ask_once(ledger: Ledger, shown: Record, whom: str) -> str | None:
+    """A one-time token for the answer, or None if `whom` has been asked about this plan before."""
+    token = secrets.token_urlsafe(24)
+    asked = await _amend(ledger, shown, lambda record: consent.ask(record, whom, token, now()))
+    return token if asked else None
+
+
+async def close_form(call: Call, shown: Record, token: str, answer: bool | None, *, declined: bool) -> bool:
+    """Whether a person seems to have had the form before them. `answer` is the form's `approve`.
+
+    An answer to no open form counts for nothing.
+    """
     ledger = call.service.ledger
-    while record := await ledger.plan(shown.id, [shown.user]):
-        taken = consent.take_answer(record, token, call.now)
-        if taken is None:
-            return
+    while (record := await ledger.plan(shown.id, [shown.user])) and (
+        taken := consent.take_answer(record, token, call.now)
+    ):
         if await ledger.swap(taken[0]):
-            if declined and taken[1] >= _TOO_QUICK:
+            was_read = taken[1] >= _TOO_QUICK
+            if declined and was_read:
                 answer = False
             if answer is not None:
                 await decide(
                     ledger, shown, "elicitation", approve=answer, policy_version=call.settings.version
                 )
-            return
+            return was_read or answer is not None
+    return False
+
+
+async def issue_card_secret(ledger: Ledger, shown: Record) -> str | None:
+    secret = secrets.token_urlsafe(24)
+    issued = await _amend(ledger, shown, lambda record: consent.issue_card_secret(record, secret, now()))
+    return secret if issued else None
+
+
+async def take_card_secret(ledger: Ledger, shown: Record, secret: str) -> bool:
+    return bool(await _amend(ledger, shown, lambda record: consent.take_card_secret(record, secret, now())))
+
+
+async def until(ledger: Ledger, shown: Record, holds: Callable[[Record], object]) -> Record:
+    """Wait for a plan's record to change. Any process may change it, so the ledger is asked."""
+    while not holds(record := await ledger.plan(shown.id, [shown.user]) or shown):  # noqa: ASYNC110
+        await anyio.sleep(_POLL_SECONDS)
+    return record
+
+
+def is_decided(record: Record) -> bool:
+    return record.state_at(now()) != "needs_approval"
+
+
+def is_at_rest(record: Record) -> bool:
+    """Decided, and not being written at this moment."""
+    claim = record.progress.claim
+    return is_decided(record) and not (claim and claim.answer is None and claim.until > now())

@@ -1,49 +1,170 @@
-"""The `confirm` tool: when a plan lacks only a person's approval, find a way to ask them."""
+"""The `confirm` tool: when a plan lacks only a person's approval, find one way to ask them."""
 
 import shlex
 import subprocess
 import sys
 import sysconfig
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import anyio
 from mcp_types import CallToolRequestParams, InputRequiredResult
 
+from adapters import browser
 from adapters.folders import default_state_dir
 from guards import outcome, requests
 from guards.language import say
 from guards.results import Question, Result
+from server.flows import approve
 from server.flows.confirm import Waiting, confirm
-from server.flows.service import Call
-from server.tools import form
+from server.flows.desk import Desk
+from server.flows.service import Call, Service, now
+from server.tools import apps, form
+
+if TYPE_CHECKING:
+    from server.web.loopback import Loopback
+
+WAIT_SECONDS = 50.0  # clients give up on a call from 60 s
+CARD_LOADS_WITHIN = timedelta(seconds=5)
+
+_CARD = "(card)"  # among the clients that a plan's record has asked
 
 
-async def confirm_with_approval(
-    call: Call, request: requests.Confirm, context: form.Context, params: CallToolRequestParams
-) -> Result | InputRequiredResult:
-    if request.plan_id is None:
-        call.questions.add(
-            Question("plan_id", "missing", say("Which plan? Take its plan_id from a preview."))
-        )
-    call.questions.ask()
-    assert request.plan_id
-    await form.take_answer(call, params, request.plan_id)
-    result = await confirm(call, request.plan_id)
-    if isinstance(result, Waiting) and form.is_offered(context):
-        answered = await form.ask(call, context, result)
-        if isinstance(answered, InputRequiredResult):
-            return answered
-        if answered:
+@dataclass(frozen=True)
+class _Asked:
+    """The question is with the person, and `message` tells the model where."""
+
+    message: str
+
+
+class Approval:
+    """Each channel gives None where it cannot reach the person, and the next one is tried."""
+
+    def __init__(self, service: Service) -> None:
+        self.service = service
+        self._last_form: form.OpenForm | None = None
+
+    async def confirm(
+        self, call: Call, request: requests.Confirm, context: form.Context, params: CallToolRequestParams
+    ) -> Result | InputRequiredResult:
+        if request.plan_id is None:
+            call.questions.add(
+                Question("plan_id", "missing", say("Which plan? Take its plan_id from a preview."))
+            )
+        call.questions.ask()
+        assert request.plan_id
+        was_read = await form.take_answer(call, params, request.plan_id)
+        result = await confirm(call, request.plan_id)
+        if not isinstance(result, Waiting):
+            return result
+        asked = _dismissed() if was_read else await self._ask(call, context, result)
+        if isinstance(asked, InputRequiredResult):
+            return asked
+        latest = await self.service.ledger.plan(request.plan_id, [result.record.user])
+        if latest and approve.is_decided(latest):
             result = await confirm(call, request.plan_id)
-    return _by_terminal(call, result) if isinstance(result, Waiting) else result
+        return _still_waiting(call, result, asked) if isinstance(result, Waiting) else result
+
+    async def _ask(
+        self, call: Call, context: form.Context, waiting: Waiting
+    ) -> _Asked | InputRequiredResult | None:
+        # A host draws the card for every confirm, so a form beside it would ask twice.
+        channels = [self._by_card, self._by_form, self._by_page]
+        if self._last_form and self._last_form.lost_to_page:
+            channels = [self._by_card, self._by_page, self._by_form]
+        for channel in channels:
+            if asked := await channel(call, context, waiting):
+                return asked
+        return None
+
+    async def _by_card(self, call: Call, context: form.Context, waiting: Waiting) -> _Asked | None:
+        """Does not wait for the click, since a host may draw the card only once the call has ended."""
+        if not apps.is_offered(context):
+            return None
+        ledger, record = self.service.ledger, waiting.record
+        if offered := record.progress.asks.get(_CARD):
+            # Some hosts declare cards and draw none. One that is drawn fetches a secret.
+            with anyio.move_on_after((offered.at + CARD_LOADS_WITHIN - now()).total_seconds()):
+                record = await approve.until(ledger, record, lambda latest: latest.progress.card_secrets)
+            if not record.progress.card_secrets:
+                return None
+        else:
+            await approve.ask_once(ledger, record, _CARD)
+        return _Asked(
+            say(
+                "The user is asked on the card in this chat, and approving there applies the plan. Ask them "
+                "to decide there, and wait. If they say that they see no card, call confirm again."
+            )
+        )
+
+    async def _by_form(
+        self, call: Call, context: form.Context, waiting: Waiting
+    ) -> _Asked | InputRequiredResult | None:
+        opened = await form.ask(call, context, waiting) if form.is_offered(context) else None
+        if not isinstance(opened, form.OpenForm):
+            return opened
+        self._last_form = opened
+        with _patience(call):
+            await opened.ended()
+            latest = await self.service.ledger.plan(waiting.record.id, [waiting.record.user])
+            return _dismissed() if opened.was_read or (latest and approve.is_decided(latest)) else None
+        return _Asked(
+            say(
+                "The user has not answered the approval form yet, and still can. Call confirm again once "
+                "they have, or if they say that they see no form."
+            )
+        )
+
+    async def _by_page(self, call: Call, _: form.Context, waiting: Waiting) -> _Asked | None:
+        if not (call.settings.open_browser and browser.may_exist()):
+            return None
+        record, page = waiting.record, self._page
+        with anyio.CancelScope(shield=True):  # a plan that is marked as having a tab has to get one
+            if page.tabs.claim(record) and not await page.open(record.id):
+                page.tabs.release(record.id)
+                return None
+        with _patience(call):
+            await approve.until(self.service.ledger, record, approve.is_at_rest)
+        return _Asked(
+            say(
+                "The plan is open in the user's browser, and approving there applies it. Ask them to decide "
+                "there, and then call confirm again for the result."
+            )
+        )
+
+    @cached_property
+    def _page(self) -> "Loopback":
+        from server.web.loopback import Loopback
+
+        return Loopback(Desk(self.service, "page"))
 
 
-def _by_terminal(call: Call, waiting: Waiting) -> Result:
+def _patience(call: Call) -> anyio.CancelScope:
+    """For all of a call's waiting together."""
+    return anyio.move_on_after(WAIT_SECONDS - (now() - call.now).total_seconds())
+
+
+def _dismissed() -> _Asked:
+    return _Asked(say("The user closed the form without deciding. Call confirm again only if they ask."))
+
+
+def _still_waiting(call: Call, waiting: Waiting, asked: _Asked | None) -> Result:
     command = approve_command(waiting.record.id, call.service.folder)
-    message = say(
-        "Nothing has changed yet. To approve, the user runs this in their own terminal: {command} "
-        "Then call confirm again.",
-        command=f"`{command}`",
-    )
+    if asked:
+        message = say(
+            "Nothing has changed yet. {how} They can also approve in their own terminal: {command}",
+            how=asked.message,
+            command=f"`{command}`",
+        )
+    else:
+        message = say(
+            "Nothing has changed yet. To approve, the user runs this in their own terminal: {command} "
+            "Then call confirm again.",
+            command=f"`{command}`",
+        )
     data = outcome.waiting(waiting.record, waiting.plan, call.settings.zone)
     return Result("needs_approval", message, data | {"command": command})
 

@@ -79,8 +79,7 @@ def filled(params: GetPromptRequestParams) -> GetPromptResult:
     job, given = _jobs().get(params.name), params.arguments or {}
     if job is None or given.keys() - job.arguments or any(len(v) > _LONGEST_ARGUMENT for v in given.values()):
         raise MCPError(code=INVALID_PARAMS, message="Unknown prompt, or an unknown or overlong argument")
-    details = [
-        f"{job.arguments[key]}: {brief(value, _LONGEST_ARGUMENT)}" for key, value in given.items() if value
-    ]
+    lines = {job.arguments[key]: brief(value, _LONGEST_ARGUMENT) for key, value in given.items()}
+    details = [f"{label}: {value}" for label, value in lines.items() if value]
     text = "\n".join([job.request, *details])
     return GetPromptResult(messages=[PromptMessage(role="user", content=TextContent(text=text))])

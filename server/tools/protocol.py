@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import anyio
 from mcp.server import Server
+from mcp.server.apps import EXTENSION_ID
 from mcp.server.context import ServerRequestContext
 from mcp.server.stdio import stdio_server
 from mcp_types import (
@@ -18,17 +19,21 @@ from mcp_types import (
     GetPromptResult,
     InputRequiredResult,
     ListPromptsResult,
+    ListResourcesResult,
     ListToolsResult,
+    ReadResourceRequestParams,
+    ReadResourceResult,
 )
 
 from guards.language import language
 from guards.results import Failed
+from server.preload import preload
 from server.settings import Settings
-from server.tools import prompts
+from server.tools import apps, prompts
 from server.tools.catalogue import INSTRUCTIONS, allowed, described
 
 if TYPE_CHECKING:
-    from server.flows.service import Service
+    from server.tools.approval import Approval
 
 
 class Frontend:
@@ -38,31 +43,46 @@ class Frontend:
         self._mistake = settings if isinstance(settings, Failed) else None
         self._settings = Settings() if isinstance(settings, Failed) else settings
         self._folder = folder
-        self._service: Service | None = None
+        self._approval: Approval | None = None
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[Server[Any]]:
-        async with anyio.create_task_group() as self._background:
-            try:
-                yield Server(
-                    "calwarden",
-                    version=version("calwarden"),
-                    instructions=INSTRUCTIONS,
-                    on_list_tools=self._list_tools,
-                    on_call_tool=self._call_tool,
-                    on_list_prompts=self._list_prompts,
-                    on_get_prompt=self._get_prompt,
-                )
-            finally:
-                self._background.cancel_scope.cancel()
-                if self._service:
-                    with anyio.CancelScope(shield=True):
-                        await self._service.aclose()
-
-    async def _list_tools(self, *_: object) -> ListToolsResult:
-        return ListToolsResult(
-            tools=[described(name, entry) for name, entry in allowed(self._settings).items()]
+        server: Server[Any] = Server(
+            "calwarden",
+            version=version("calwarden"),
+            instructions=INSTRUCTIONS,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_list_prompts=self._list_prompts,
+            on_get_prompt=self._get_prompt,
+            on_list_resources=self._list_resources,
+            on_read_resource=self._read_resource,
         )
+        server.extensions[EXTENSION_ID] = {}
+        try:
+            async with anyio.create_task_group() as self._background:
+                try:
+                    yield server
+                finally:
+                    self._background.cancel_scope.cancel()
+        finally:
+            if self._approval:  # only now, since a click on the page may have been in mid-write
+                with anyio.CancelScope(shield=True):
+                    await self._approval.service.aclose()
+
+    async def _list_tools(self, context: ServerRequestContext[Any, Any], _: object) -> ListToolsResult:
+        self._background.start_soon(preload, 0.05)  # the delay lets this reply leave first
+        tools = [described(name, entry) for name, entry in allowed(self._settings).items()]
+        return ListToolsResult(tools=apps.with_card(tools) if apps.is_offered(context) else tools)
+
+    async def _list_resources(
+        self, context: ServerRequestContext[Any, Any], _: object
+    ) -> ListResourcesResult:
+        return ListResourcesResult(resources=[apps.resource()] if apps.is_offered(context) else [])
+
+    async def _read_resource(self, _: object, params: ReadResourceRequestParams) -> ReadResourceResult:
+        language.set(self._settings.language)
+        return apps.read(params.uri)
 
     async def _list_prompts(self, *_: object) -> ListPromptsResult:
         language.set(self._settings.language)
@@ -75,24 +95,26 @@ class Frontend:
     async def _call_tool(
         self, context: ServerRequestContext[Any, Any], params: CallToolRequestParams
     ) -> CallToolResult | InputRequiredResult:
-        # Clients wait for start-up, so all that a call needs is loaded by the first one.
+        # Clients wait for start-up, so all that a call needs is loaded after it.
+        await preload()
         from server.flows.service import Call, Service
         from server.tools import calls
+        from server.tools.approval import Approval
 
         language.set(self._settings.language)
-        self._service = self._service or Service(self._settings, self._folder, self._background)
+        self._approval = self._approval or Approval(Service(self._settings, self._folder, self._background))
         if self._mistake:
-            return calls.reply(self._mistake.result, Call(self._service))
-        return await calls.call_tool(self._service, context, params)
+            return calls.reply(self._mistake.result, Call(self._approval.service))
+        return await calls.call_tool(self._approval, context, params)
 
 
 async def serve_stdio(settings: Settings | Failed, folder: Path) -> None:
-    _keep_libraries_quiet()
+    keep_libraries_quiet()
     async with Frontend(settings, folder).running() as server, stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-def _keep_libraries_quiet() -> None:
+def keep_libraries_quiet() -> None:
     """Libraries log what they could not parse, which is people's text. Only our own records are shown."""
     logging.getLogger().addHandler(logging.NullHandler())
     logging.captureWarnings(True)

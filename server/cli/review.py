@@ -1,0 +1,32 @@
+"""`calwarden review`: the waiting plans and recent changes, on the approval page."""
+
+from pathlib import Path
+
+import anyio
+import typer
+
+from adapters import browser
+from guards.language import say
+from guards.results import Blocked
+from server.flows.desk import Desk
+from server.flows.service import Service
+from server.settings import Settings
+from server.tools.protocol import keep_libraries_quiet
+from server.web.loopback import Loopback
+
+
+async def review(settings: Settings, folder: Path) -> None:
+    """Serves until it is interrupted. The link is never printed: an agent may be reading this output."""
+    keep_libraries_quiet()
+    async with anyio.create_task_group() as background:
+        service = Service(settings, folder, background)
+        try:
+            if browser.may_exist() and await Loopback(Desk(service, "page", operator=True)).open():
+                typer.echo(say("Your plans are open in your browser. Press Ctrl+C here when you are done."))
+                await anyio.sleep_forever()
+        finally:
+            background.cancel_scope.cancel()
+            with anyio.CancelScope(shield=True):
+                await service.aclose()
+    message = say("No browser could be opened. Set BROWSER, or decide here with: calwarden approve")
+    raise Blocked("unsupported", message)

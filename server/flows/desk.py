@@ -1,0 +1,151 @@
+"""What a person does with a plan on the page or the card. Whoever calls here has checked who they are."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+import anyio
+
+from guards import lifecycle, requests
+from guards.agenda import Agenda
+from guards.directory import Directory
+from guards.events import Span
+from guards.lifecycle import Record, State
+from guards.plan import Caution, Plan
+from guards.results import Failed, Result, Stop
+from server.flows import approve, audited, history, propose
+from server.flows.confirm import Waiting, confirm
+from server.flows.service import Call, Service, now
+from server.flows.view import look, survey
+
+Action = Literal["approve", "reject", "retry", "undo"]
+
+_GLANCE_SECONDS = 4  # a plan is shown without its day, rather than late
+_RECENT = 30
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A plan as this reader may see it now."""
+
+    record: Record
+    state: State
+    plan: Plan | None
+    appeared: Sequence[Caution]  # the warnings that made it `changed`
+    agenda: Callable[[Span], Agenda] | None  # with the plan applied; None where it is not at hand
+    can_write: bool
+    can_undo: bool
+
+
+@dataclass(frozen=True)
+class Acted:
+    plan_id: str  # the plan to show next
+    notice: str = ""  # what went wrong, where that plan's state does not tell
+
+
+@dataclass(frozen=True)
+class Desk:
+    """An `operator` owns the state folder, as at the terminal, and sees its plans without signing in."""
+
+    service: Service
+    channel: approve.Channel
+    operator: bool = False
+
+    async def show(self, plan_id: str) -> Shown:
+        call, directory = Call(self.service), await self._directory()
+        record = await self._load(call, directory, plan_id)
+        state, plan, agenda = record.state_at(call.now), record.plan, None
+        if plan and directory.calendars and state in ("needs_approval", "approved", "done"):
+            with suppress(Failed):
+                view = await look(self.service, directory, patience=_GLANCE_SECONDS)
+                agenda = partial(view.after(plan.steps).agenda, zone=ZoneInfo(plan.zone))
+        can_write = self._can_write(record)
+        return Shown(
+            record=record,
+            state=state,
+            plan=plan and history.as_seen(call, directory, plan),
+            appeared=history.readable(call, directory, record.progress.appeared),
+            agenda=agenda,
+            can_write=can_write,
+            can_undo=can_write and plan is not None and "preview_undo" in call.settings.tools,
+        )
+
+    async def recent(self) -> list[Record]:
+        """Every waiting plan, and the latest others."""
+        call, users = Call(self.service), await self._users()
+        waiting = await self.service.ledger.waiting(users, call.now)
+        records = {r.id: r for r in (*waiting, *await self.service.ledger.newest(users, _RECENT))}
+        return [record for record in records.values() if record.plan and self._is_visible(record)]
+
+    async def record(self, plan_id: str) -> Record:
+        """From the ledger alone, so that a decision does not wait for the calendar's server."""
+        record = await self.service.ledger.plan(plan_id, await self._users())
+        if record is None or not self._is_visible(record):
+            raise lifecycle.unknown_plan()
+        return record
+
+    async def act(self, shown: Record, action: Action) -> Acted:
+        """`shown` is the plan that the person had before them. A click that comes too late does nothing."""
+        if action == "undo":
+            return await self._propose_undo(shown)
+        if action != "retry":
+            version = self.service.settings.version
+            await approve.decide(
+                self.service.ledger, shown, self.channel, approve=action == "approve", policy_version=version
+            )
+        record = await self.record(shown.id)
+        if action == "reject" or record.state not in ("approved", "unknown") or not self._can_write(record):
+            return Acted(record.id)
+        result = await self._audited("confirm", requests.Confirm(plan_id=record.id))
+        still_waits = (await self.record(shown.id)).state_at(now()) == "approved"
+        return Acted(record.id, result.message if still_waits else "")
+
+    async def _propose_undo(self, shown: Record) -> Acted:
+        if "preview_undo" not in self.service.settings.tools:
+            return Acted(shown.id)
+        result = await self._audited("preview_undo", requests.PreviewUndo(plan_id=shown.id))
+        if result.status in ("needs_approval", "ready"):
+            return Acted(result.data["plan_id"])
+        return Acted(shown.id, result.message)
+
+    async def _audited(self, tool: str, request: requests.Confirm | requests.PreviewUndo) -> Result:
+        call = Call(self.service)
+        try:
+            if isinstance(request, requests.PreviewUndo):
+                result = await propose.preview(call, request)
+            else:
+                answer = await confirm(call, request.plan_id or "")
+                result = Result("needs_approval", "") if isinstance(answer, Waiting) else answer
+        except Exception as error:
+            result = audited.result_of(error, self.service)
+        await audited.note(call, tool, request, result)
+        return result
+
+    async def _directory(self) -> Directory:
+        with suppress(Failed), anyio.move_on_after(_GLANCE_SECONDS):
+            return await survey(self.service)
+        return Directory([], frozenset(), {})
+
+    async def _load(self, call: Call, directory: Directory, plan_id: str) -> Record:
+        try:
+            return await history.load(call, directory, plan_id)
+        except Stop:
+            if self.operator:
+                return await self.record(plan_id)
+            raise
+
+    async def _users(self) -> list[str] | None:
+        return None if self.operator else await self.service.users()
+
+    def _is_visible(self, record: Record) -> bool:
+        places = record.plan.places() if record.plan else ()
+        return not any(map(self.service.settings.access.conceals, places))
+
+    def _can_write(self, record: Record) -> bool:
+        """An operator may have no password. What they approve is then written by the next `confirm`."""
+        places = record.plan.places() if record.plan else ()
+        signed_in = not self.operator or all(self.service.session_of(place.me.user) for place in places)
+        return signed_in and "confirm" in self.service.settings.tools

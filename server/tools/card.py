@@ -1,0 +1,66 @@
+"""The card's own calls.
+
+What the card draws, and the secret that it approves with, travel in `_meta`. No client shows that to its
+model, not even one that lets the model call these tools.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from guards.language import say
+from guards.results import Blocked, Result
+from server.flows import approve
+from server.flows.desk import Acted, Action, Desk
+from server.flows.service import Service, now
+from server.tools import apps
+from server.web.render import render
+from server.web.sheet import sheet
+
+META = "calwarden/card"
+
+
+class _Click(BaseModel):
+    plan_id: str = Field(max_length=100)
+    action: Action | None = None
+    secret: str = Field("", max_length=100)
+
+
+async def answer(service: Service, tool: str, arguments: Mapping[str, Any]) -> tuple[Result, dict[str, Any]]:
+    """The result, and its `_meta`."""
+    try:
+        click = _Click.model_validate(arguments)
+    except ValidationError:
+        raise Blocked("unsupported", say("Only the approval card can use this tool.")) from None
+    desk = Desk(service, "card")
+    acted = await _act(desk, click) if tool == apps.ACT else Acted(click.plan_id)
+    shown = await desk.show(acted.plan_id)
+    plan_id = shown.record.id
+    card = {
+        "plan_id": plan_id,
+        "state": shown.state,
+        "html": render("sheet.html", sheet=sheet(shown), notice=acted.notice, address=None),
+        "secret": await approve.issue_card_secret(service.ledger, shown.record),
+        "seconds_left": (shown.record.expires_at - now()).total_seconds(),
+    }
+    # The card passes this on as the user's words, so it must never hold text from a calendar.
+    message = say(
+        "I used the approval card. Plan {plan_id} is now: {state}.", plan_id=plan_id, state=shown.state
+    )
+    if tool == apps.SHOW:
+        message = say("Plan {plan_id} is now: {state}.", plan_id=plan_id, state=shown.state)
+    return Result("ok", message, {"plan_id": plan_id, "state": shown.state}), {META: card}
+
+
+async def _act(desk: Desk, click: _Click) -> Acted:
+    record = await desk.record(click.plan_id)
+    if click.action is None:
+        return Acted(record.id)
+    if click.action in ("approve", "reject") and not await approve.take_card_secret(
+        desk.service.ledger, record, click.secret
+    ):
+        if approve.is_decided(await desk.record(record.id)):
+            return Acted(record.id)  # a second click, or a late one
+        raise Blocked("unsupported", say("Only the user can decide, on a card that shows the plan."))
+    return await desk.act(record, click.action)

@@ -1,0 +1,112 @@
+"""The page on this computer alone, for whoever holds a link. Each link's secret opens one plan."""
+
+import hmac
+import secrets
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import anyio
+import uvicorn
+from anyio import to_thread
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from adapters import browser
+from guards.language import language, say
+from server.flows import audited, progress
+from server.flows.desk import Desk
+from server.web.page import Page, refusal
+from server.web.tabs import Tabs
+
+_LIST = "plans"  # in the place of a plan's id
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The page is a guest in its process, and leaves the signals to it."""
+        yield
+
+
+class Loopback:
+    """Serves from when it is made until the service's background work ends."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._service = desk, desk.service
+        self._key = secrets.token_bytes(32)
+        self._socket = socket.create_server(("127.0.0.1", 0))
+        self._port: int = self._socket.getsockname()[1]
+        self._host = f"127.0.0.1:{self._port}"
+        self._page = Page(desk, self._path, self._path(_LIST) if desk.operator else None)
+        self.tabs = Tabs(desk.service)
+        self._service.background.start_soon(self._serve)
+
+    async def open(self, plan_id: str = _LIST) -> bool:
+        """Whether a browser took the link, which nobody else is given."""
+        accounts = self._service.settings.accounts
+        passwords = {"CALDAV_PASSWORD", *(a.password_env for a in accounts if a.password_env)}
+        return await to_thread.run_sync(browser.show, f"http://{self._host}{self._path(plan_id)}", passwords)
+
+    def _path(self, plan_id: str) -> str:
+        return f"/{plan_id}/{self._secret(plan_id)}"
+
+    def _secret(self, plan_id: str) -> str:
+        return hmac.new(self._key, plan_id.encode(), "sha256").hexdigest()[:32]
+
+    async def _serve(self) -> None:
+        routes = [
+            Route("/{plan_id}/{secret}", self._answer, methods=["GET", "POST"]),
+            Route("/{plan_id}/{secret}/state", self._answer, methods=["POST"]),
+        ]
+        config = uvicorn.Config(
+            Starlette(routes=routes),
+            log_config=None,
+            access_log=False,  # a path holds a secret
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=int(self._service.lease.total_seconds()) + 1,
+        )
+        server = _Server(config)
+        with self._socket:
+            try:
+                await server.serve([self._socket])
+            finally:
+                if server.started:
+                    with anyio.CancelScope(shield=True):  # a click may be in the middle of its write
+                        await server.shutdown()
+
+    def _admits(self, request: Request) -> bool:
+        plan_id, secret = request.path_params["plan_id"], request.path_params["secret"]
+        return (
+            request.headers.get("host") == self._host  # against DNS rebinding
+            and (request.method != "POST" or request.headers.get("origin") == f"http://{self._host}")
+            and hmac.compare_digest(secret.encode(), self._secret(plan_id).encode())
+            and not (request.client and browser.is_another_users(request.client.port, self._port))
+        )
+
+    async def _answer(self, request: Request) -> Response:
+        language.set(self._service.settings.language)
+        progress.listener.set(None)  # the call that started this server may be long over
+        if not self._admits(request):
+            return refusal(say("This link does not open a plan. Ask your assistant to confirm again."), 403)
+        try:
+            return await self._route(request, request.path_params["plan_id"])
+        except HTTPException:  # a form that Starlette turns away
+            raise
+        except Exception as error:
+            result = audited.result_of(error, self._service)
+            return refusal(result.message, 500 if result.status == "failed" else 404)
+
+    async def _route(self, request: Request, plan_id: str) -> Response:
+        if request.method != "POST":
+            return await (self._page.plans() if plan_id == _LIST else self._page.plan(plan_id))
+        if request.url.path.endswith("/state"):
+            self.tabs.heard_from(await self._desk.record(plan_id))
+            return await self._page.state(plan_id)
+        return await self._page.act(plan_id, request)

@@ -1,0 +1,73 @@
+"""The approval page: what it shows, and what its buttons do. Who may reach it is not decided here."""
+
+from collections.abc import Callable
+from typing import cast, get_args
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+
+from guards import wording
+from guards.language import say
+from server.flows.desk import Action, Desk
+from server.flows.service import now
+from server.web.render import content_policy, render
+from server.web.sheet import moment, sheet, status
+
+
+def _document(template: str, status_code: int = 200, **values: object) -> Response:
+    headers = {
+        "Content-Security-Policy": (
+            f"{content_policy('page.js')}; connect-src 'self'; form-action 'self'; frame-ancestors 'none'"
+        ),
+        "X-Frame-Options": "DENY",
+        "X-Content-Type-Options": "nosniff",
+        "Cross-Origin-Opener-Policy": "same-origin",
+        "Referrer-Policy": "same-origin",  # under no-referrer, a form is posted with "Origin: null"
+        "Cache-Control": "no-store",
+    }
+    return HTMLResponse(render(template, **values), status_code, headers)
+
+
+def refusal(message: str, status_code: int) -> Response:
+    return _document("refusal.html", status_code, message=message, home=None)
+
+
+class Page:
+    """`address` gives the path of a plan. `home` is the path of the list of plans, where there is one."""
+
+    def __init__(self, desk: Desk, address: Callable[[str], str], home: str | None) -> None:
+        self._desk, self._address, self._home = desk, address, home
+
+    async def plans(self) -> Response:
+        zone = self._desk.service.settings.zone
+        lines = [
+            {
+                "address": self._address(record.id),
+                "summary": wording.summary(record.plan),
+                "status": status(record.state_at(now())),
+                "proposed": moment(record.created_at, zone),
+            }
+            for record in await self._desk.recent()
+            if record.plan
+        ]
+        waiting = [line for line in lines if line["status"] == status("needs_approval")]
+        others = [line for line in lines if line not in waiting]
+        return _document("plans.html", waiting=waiting, others=others, home=None)
+
+    async def plan(self, plan_id: str, notice: str = "") -> Response:
+        shown = sheet(await self._desk.show(plan_id))
+        return _document("plan.html", sheet=shown, notice=notice, address=self._address, home=self._home)
+
+    async def state(self, plan_id: str) -> Response:
+        return PlainTextResponse((await self._desk.record(plan_id)).state_at(now()))
+
+    async def act(self, plan_id: str, request: Request) -> Response:
+        record = await self._desk.record(plan_id)
+        form = await request.form(max_files=0, max_fields=2)
+        action = form.get("action")
+        if action not in get_args(Action) or form.get("digest") != record.digest:
+            return refusal(say("This is not the plan that you were shown, so nothing was done."), 409)
+        acted = await self._desk.act(record, cast(Action, action))
+        if acted.notice:
+            return await self.plan(acted.plan_id, acted.notice)
+        return RedirectResponse(self._address(acted.plan_id), 303)

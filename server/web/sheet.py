@@ -1,0 +1,171 @@
+"""All that the page and the card say about a plan, read from its bytes and its record."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from itertools import zip_longest
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from guards import outcome, wording
+from guards.language import say
+from guards.lifecycle import Record, State
+from guards.plan import Plan
+from guards.preview import changes_in
+from guards.results import Difference
+from guards.times.wording import name_day
+from guards.wording import Row
+from server.flows.desk import Action, Shown
+from server.web.day import Picture, picture
+
+Tone = Literal["waiting", "good", "bad", "careful", "quiet"]
+
+
+@dataclass(frozen=True)
+class Status:
+    tone: Tone
+    label: str
+
+
+@dataclass(frozen=True)
+class Item:
+    """One change."""
+
+    headline: str
+    rows: Sequence[Row]
+    notes: Sequence[str]
+    origins: Sequence[Row]
+    status: Status | None  # where the steps of a plan ended differently
+
+
+@dataclass(frozen=True)
+class Sheet:
+    plan_id: str
+    digest: str
+    state: State
+    title: str
+    status: Status
+    explanation: str
+    differences: Sequence[Difference]
+    warnings: Sequence[str]
+    items: Sequence[Item]
+    picture: Picture | None
+    footnote: str
+    actions: frozenset[Action]
+    successor: str | None
+    expires_at: datetime
+
+
+def status(state: State | Literal["not_started"]) -> Status:
+    return {
+        "needs_approval": Status("waiting", say("Waiting for your approval")),
+        "approved": Status("careful", say("Approved, not yet written")),
+        "unknown": Status("careful", say("Outcome not known yet")),
+        "done": Status("good", say("Done")),
+        "mismatch": Status("careful", say("Written, but not as planned")),
+        "partial": Status("careful", say("Partly done")),
+        "failed": Status("bad", say("Not written")),
+        "changed": Status("careful", say("Changed meanwhile")),
+        "rejected": Status("quiet", say("Rejected")),
+        "superseded": Status("quiet", say("Replaced")),
+        "expired": Status("quiet", say("Expired")),
+        "not_started": Status("quiet", say("Not started")),
+    }[state]
+
+
+def sheet(shown: Shown) -> Sheet:
+    record, plan = shown.record, shown.plan
+    items = _items(plan, record) if plan else []
+    is_open = shown.state in ("needs_approval", "approved")
+    warned = [*(plan.cautions if plan and is_open else ()), *shown.appeared]
+    return Sheet(
+        plan_id=record.id,
+        digest=record.digest,
+        state=shown.state,
+        title=_title(items),
+        status=status(shown.state),
+        explanation=_explanation(shown),
+        differences=record.progress.differences,
+        warnings=[*_preface(plan if is_open else None), *dict.fromkeys(c.message for c in warned)],
+        items=items,
+        picture=picture(plan, shown.agenda) if plan and shown.agenda else None,
+        footnote=_footnote(record, plan, is_open) if plan else "",
+        actions=_actions(shown),
+        successor=record.progress.successor,
+        expires_at=record.expires_at,
+    )
+
+
+def _items(plan: Plan, record: Record) -> list[Item]:
+    zone = ZoneInfo(plan.zone)
+    items = []
+    for step, ended in zip_longest(plan.steps, record.progress.outcomes):
+        badge = status(ended.state if ended else "not_started") if record.state == "partial" else None
+        for change in changes_in(step, zone, ended.read_back if ended else None):
+            rows = wording.step_rows(step, change, zone)
+            items.append(Item(wording.headline(change), rows, change.notes, wording.origins(change), badge))
+    return items
+
+
+def _title(items: Sequence[Item]) -> str:
+    if len(items) == 1:
+        return items[0].headline
+    return say("{count} changes", count=len(items)) if items else say("(details erased)")
+
+
+def _preface(plan: Plan | None) -> list[str]:
+    if plan and plan.follows_change:
+        return [say("The calendar changed after the first preview. This is the same request, made afresh.")]
+    return []
+
+
+def _explanation(shown: Shown) -> str:
+    record = shown.record
+    cause = record.progress.outcomes[-1].message if record.progress.outcomes else ""
+    if shown.state == "needs_approval":
+        undoes = shown.plan and all(intent.kind == "undo" for intent in shown.plan.intents)
+        return say("This takes an earlier change back.") if undoes else ""
+    if shown.state == "approved":
+        return "" if shown.can_write else say("Tell your assistant to go ahead.")
+    if shown.state == "partial":
+        done = outcome.step_states(record).count("done")
+        count = say("{done} of {steps} steps are done and stand.", done=done, steps=record.step_count)
+        return f"{count} {cause}"
+    return {
+        "unknown": say("The change was sent, but the server has not yet shown whether it was made."),
+        "done": say("Written to your calendar, and read back to make sure."),
+        "mismatch": cause,
+        "failed": f"{say('Nothing was changed.')} {cause}",
+        "changed": say("The calendar has changed since the preview, so nothing was written."),
+        "rejected": say("Nothing was changed."),
+        "superseded": say("Your assistant added to this plan. Nothing was changed."),
+        "expired": say("Nothing was changed. Ask your assistant again if you still want this."),
+    }[shown.state]
+
+
+def _actions(shown: Shown) -> frozenset[Action]:
+    offered: dict[Action, bool] = {
+        "approve": shown.state == "needs_approval",
+        "reject": shown.state in ("needs_approval", "approved"),
+        "retry": shown.state in ("approved", "unknown") and shown.can_write,
+        "undo": shown.state in ("done", "mismatch", "partial") and shown.can_undo,
+    }
+    return frozenset(action for action, is_offered in offered.items() if is_offered)
+
+
+def _footnote(record: Record, plan: Plan, is_open: bool) -> str:
+    zone = ZoneInfo(plan.zone)
+    sentences = [say("Times are in {zone}.", zone=plan.zone)]
+    if is_open:
+        end, start = record.expires_at.astimezone(zone), record.created_at.astimezone(zone)
+        time = f"{end:%H:%M}" if end.date() == start.date() else moment(end, zone)
+        sentences.append(say("Open until {time}.", time=time))
+    elif (record.authorized_by or "").startswith("grant:"):
+        name = (record.authorized_by or "").removeprefix("grant:")
+        sentences.append(say("Allowed by your standing grant “{name}”.", name=name))
+    return " ".join(sentences)
+
+
+def moment(at: datetime, zone: tzinfo) -> str:
+    local = at.astimezone(zone)
+    return say("{day}, {time}", day=name_day(local), time=f"{local:%H:%M}")

@@ -1,0 +1,63 @@
+"""Which waiting plans are open in a browser, so that no plan gets a second tab.
+
+A tab is a lock on a file. Other processes see that too, and it ends with the process that serves the tab.
+"""
+
+import math
+from contextlib import suppress
+from pathlib import Path
+
+import anyio
+from filelock import FileLock, Timeout
+
+from guards.lifecycle import Record
+from server.flows import approve, audited
+from server.flows.service import Service
+
+SILENCE_SECONDS = 75.0  # browsers let a tab in the background speak once a minute
+
+
+class Tabs:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._locks: dict[str, FileLock] = {}
+        self._closed_at: dict[str, float] = {}  # when a tab's silence will mean that it was closed
+
+    def claim(self, record: Record) -> bool:
+        """False if the plan has a tab already."""
+        if record.id in self._locks:
+            return False
+        lock = FileLock(self._service.folder / f"{record.id}.tab", blocking=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            return False
+        self._locks[record.id] = lock
+        self._service.background.start_soon(self._hold, record, lock)
+        return True
+
+    def heard_from(self, record: Record) -> None:
+        if not approve.is_decided(record):
+            self.claim(record)
+        if record.id in self._locks:
+            self._closed_at[record.id] = anyio.current_time() + SILENCE_SECONDS
+
+    def release(self, plan_id: str) -> None:
+        self._closed_at.pop(plan_id, None)
+        if lock := self._locks.pop(plan_id, None):
+            lock.release()
+            with suppress(OSError):
+                Path(lock.lock_file).unlink()
+
+    async def _hold(self, record: Record, lock: FileLock) -> None:
+        def is_over(latest: Record) -> bool:
+            is_silent = anyio.current_time() > self._closed_at.get(record.id, math.inf)
+            return approve.is_decided(latest) or is_silent or not lock.is_locked
+
+        try:
+            await approve.until(self._service.ledger, record, is_over)
+        except Exception as error:
+            audited.result_of(error, self._service)
+        finally:
+            if lock.is_locked:
+                self.release(record.id)

@@ -1,0 +1,99 @@
+"""Real Chromium. `.ci/browser` installs what these tests need, and runs them."""
+
+import json
+import os
+import shutil
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import pytest
+from playwright.async_api import async_playwright, expect
+
+from server.tools import approval, apps
+from tests.support.approving import DRAWS_CARDS, Browser
+from tests.support.client import Installation
+
+HERE = Path(__file__).parent
+BRIDGE = HERE.parents[1] / "build/host/bridge.js"
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+async def chromium():
+    async with async_playwright() as playwright:
+        yield await playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+async def tab(chromium):
+    """Fails its test on a dialog, a script's error, a breach of policy or a request that leaves loopback."""
+    tab, faults = await chromium.new_page(viewport={"width": 1000, "height": 640}), []
+    tab.on("dialog", lambda dialog: faults.append(dialog.message))
+    tab.on("pageerror", lambda error: faults.append(error.message))
+    tab.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+    tab.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
+    yield tab
+    await tab.close()
+    assert faults == []
+
+
+@pytest.fixture
+def calwarden(account, tmp_path, monkeypatch):
+    monkeypatch.setattr(approval, "WAIT_SECONDS", 0)
+    account.add_calendar("Work")
+    return Installation(tmp_path, account)
+
+
+class Surface:
+    """The page or the card. After `show`, `view` finds things on it."""
+
+    def __init__(self, kind, tab, calwarden):
+        self.kind, self.tab, self._calwarden = kind, tab, calwarden
+        self.browser = Browser(calwarden)
+        self.view = tab.frame_locator("iframe") if kind == "card" else tab
+
+    @asynccontextmanager
+    async def connect(self):
+        async with self._calwarden.connect(None, **DRAWS_CARDS if self.kind == "card" else {}) as assistant:
+            self._assistant = assistant
+            if self.kind == "card":
+                await self.tab.set_viewport_size({"width": 760, "height": 640})
+                await self.tab.expose_function("callTool", self._call_tool)
+                await self.tab.add_script_tag(path=BRIDGE)
+                await self.tab.add_script_tag(path=HERE / "host.js")
+            yield assistant
+
+    async def _call_tool(self, name, arguments):
+        reply = await self._assistant.client.call_tool(name, arguments)
+        return reply.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+    async def show(self, plan_id, theme="light"):
+        opened = len(self.browser.links)
+        result = await self._assistant.confirm(plan_id=plan_id)
+        if self.kind == "card":
+            (document,) = (await self._assistant.client.read_resource(apps.CARD)).contents
+            given = {"html": document.text, "planId": plan_id, "result": json.dumps(result), "theme": theme}
+            await self.tab.evaluate("given => mount(given)", given)
+        else:
+            await self.tab.emulate_media(color_scheme=theme)
+            await self.tab.goto(await self.browser.link(opened + 1))
+        await expect(self.view.get_by_role("status")).to_be_visible()
+
+    def button(self, name):
+        return self.view.locator("main :is(button, a)", has_text=name)
+
+    async def says(self, status):
+        await expect(self.view.get_by_role("status")).to_have_text(status)
+
+    async def fits(self):
+        return await self.view.locator("html").evaluate("root => root.scrollWidth <= root.clientWidth")
+
+    async def photograph(self, name):
+        if folder := os.environ.get("SCREENSHOTS"):
+            await self.tab.locator("body").screenshot(path=Path(folder, f"{self.kind}-{name}.png"))
+
+
+@pytest.fixture(params=["page", "card"])
+def surface(request, tab, calwarden):
+    return Surface(request.param, tab, calwarden)

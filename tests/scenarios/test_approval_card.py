@@ -1,0 +1,135 @@
+"""The card's tools, called as the card calls them, and as a model might."""
+
+import re
+
+import pytest
+from mcp.shared.exceptions import MCPError
+
+from tests.support.approving import DRAWS_CARDS, Card, lunch
+from tests.support.stored import only
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture(autouse=True)
+def work(account):
+    account.add_calendar("Work")
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_a_click_on_the_card_applies_the_plan_and_no_form_asks_beside_it(account, calwarden, mode):
+    async with calwarden.connect(mode=mode, **DRAWS_CARDS) as assistant:
+        plan_id = await lunch(assistant)
+        assert "card" in (await assistant.confirm(plan_id=plan_id))["message"]
+        card = await Card.of(assistant, plan_id)
+        assert (await assistant.confirm(plan_id=plan_id))["status"] == "needs_approval"
+        assert "Create “Lunch”" in card.text and account.objects("Work") == {}
+        done = await card.click("approve")
+        assert (done.state, only(account, "Work")["SUMMARY"]) == ("done", "Lunch")
+        assert (await card.click("approve")).state == "done"
+        reopened = await Card.of(assistant, plan_id)
+        result = await assistant.confirm(plan_id=plan_id)
+
+    assert (reopened.state, reopened.buttons, reopened.secret) == ("done", {"undo"}, None)
+    assert (result["status"], result["authorized_by"], assistant.person.shown) == ("done", "card", [])
+    assert "Lunch" not in done.reply.content[0].text, "the card repeats this as the user's own words"
+
+
+async def test_the_card_and_its_tools_are_offered_to_clients_that_draw_cards(calwarden):
+    async with calwarden.connect(**DRAWS_CARDS) as assistant:
+        assert "io.modelcontextprotocol/ui" in assistant.client.server_capabilities.extensions
+        marked = {
+            tool.name: tool.meta["ui"] for tool in (await assistant.client.list_tools()).tools if tool.meta
+        }
+        (listed,) = (await assistant.client.list_resources()).resources
+        (document,) = (await assistant.client.read_resource(listed.uri)).contents
+        with pytest.raises(MCPError):
+            await assistant.client.read_resource("ui://calwarden/other.html")
+
+    assert marked == {
+        "confirm": {"resourceUri": listed.uri},
+        "card_show": {"visibility": ["app"]},
+        "card_act": {"visibility": ["app"]},
+    }
+    assert document.mime_type == "text/html;profile=mcp-app"
+    assert not re.search(r"https?:|unsafe-", document.text)
+
+
+async def test_other_clients_neither_see_nor_reach_them_even_with_a_real_secret(account, calwarden):
+    async with calwarden.connect(**DRAWS_CARDS) as drawing, calwarden.connect(None) as plain:
+        card = await Card.of(drawing, await lunch(drawing))
+        tools = (await plain.client.list_tools()).tools
+        assert not [tool for tool in tools if tool.meta or tool.name.startswith("card")]
+        assert (await plain.client.list_resources()).resources == []
+        for tool in ("card_show", "card_act"):
+            arguments = {"plan_id": card.plan_id, "action": "approve", "secret": card.secret}
+            assert (await plain.call(tool, arguments))["reason"] == "tool_unavailable"
+
+    assert account.objects("Work") == {}
+
+
+async def test_without_confirm_in_the_allowlist_there_is_no_card(calwarden):
+    async with calwarden.connect(**DRAWS_CARDS) as assistant:
+        plan_id = await lunch(assistant)
+    calwarden.configure(tools=["list_events"])
+    async with calwarden.connect(**DRAWS_CARDS) as assistant:
+        assert [tool.name for tool in (await assistant.client.list_tools()).tools] == ["list_events"]
+        assert (await assistant.card_show(plan_id=plan_id))["reason"] == "tool_unavailable"
+
+
+async def test_nothing_that_a_model_is_given_approves_even_if_it_can_call_the_cards_tools(account, calwarden):
+    async with calwarden.connect(None, **DRAWS_CARDS) as assistant:
+        plan_id = await lunch(assistant)
+        confirmed = await assistant.client.call_tool("confirm", {"plan_id": plan_id})
+        await assistant.list_changes(plan_id=plan_id)
+        await assistant.card_show(plan_id=plan_id)
+        card, other = (
+            await Card.of(assistant, plan_id),
+            await Card.of(assistant, await lunch(assistant, "Other")),
+        )
+        given = " ".join([*assistant.transcript, confirmed.model_dump_json(), card.reply.content[0].text])
+        assert card.secret not in given
+        for secret in {"", None, other.secret, *re.findall(r"[\w-]{16,}", given)}:
+            result = await assistant.card_act(plan_id=plan_id, action="approve", secret=secret)
+            assert result["status"] == "blocked"
+        for action in ("retry", "undo", None):
+            assert (await assistant.card_act(plan_id=plan_id, action=action))["state"] == "needs_approval"
+        assert (await assistant.card_show(plan_id="p0"))["reason"] == "unknown_plan"
+
+    assert account.objects("Work") == {}
+    assert ("card_act", "blocked") in [(entry.tool, entry.status) for entry in calwarden.trail()]
+
+
+async def test_a_secret_from_one_server_process_works_once_in_another(account, calwarden, proxy):
+    async with calwarden.connect(**DRAWS_CARDS) as first:
+        card = await Card.of(first, await lunch(first))
+        await Card.of(first, card.plan_id)
+    async with calwarden.connect(process=True, **DRAWS_CARDS) as card.assistant:
+        proxy.down()
+        stuck = await card.click("approve")
+        assert stuck.state == "approved"
+        assert (await card.click("reject")).state == "approved"
+        proxy.up()
+        assert (await stuck.click("retry")).state == "done"
+
+    assert len(account.objects("Work")) == 1
+
+
+async def test_the_card_rejects_and_undoes(account, calwarden):
+    async with calwarden.connect(**DRAWS_CARDS) as assistant:
+        done = await (await Card.of(assistant, await lunch(assistant))).click("approve")
+        assert (await (await done.click("undo")).click("reject")).state == "rejected"
+        assert len(account.objects("Work")) == 1
+        assert (await (await done.click("undo")).click("approve")).state == "done"
+
+    assert account.objects("Work") == {}
+
+
+async def test_a_plan_in_a_calendar_that_this_reader_hides_is_not_drawn(calwarden):
+    async with calwarden.connect() as assistant:
+        plan_id = await lunch(assistant)
+    calwarden.configure(access={"hidden": ["Work"]})
+    async with calwarden.connect(**DRAWS_CARDS) as assistant:
+        reply = await assistant.client.call_tool("card_show", {"plan_id": plan_id})
+
+    assert reply.structured_content["reason"] == "unknown_plan" and "Lunch" not in reply.model_dump_json()

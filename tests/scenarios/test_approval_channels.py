@@ -1,0 +1,186 @@
+"""Which channel asks, for clients that do and do not keep their word."""
+
+import os
+import signal
+import subprocess
+from datetime import timedelta
+
+import anyio
+import pytest
+from mcp_types import ElicitResult, ErrorData
+
+from server.flows import approve
+from server.tools import approval
+from tests.support.approving import DRAWS_CARDS, Browser, eventually, lunch, meanwhile
+from tests.support.client import CALWARDEN
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def browser(account, calwarden):
+    account.add_calendar("Work")
+    return Browser(calwarden)
+
+
+async def approved_on_the_page(assistant, browser, plan_id, tab=1):
+    async with meanwhile(assistant.confirm(plan_id=plan_id)) as result:
+        await (await browser.tab(tab)).click("approve")
+    return (result["status"], result["authorized_by"]) == ("done", "page")
+
+
+async def test_a_form_that_works_opens_no_page(calwarden, browser):
+    async with calwarden.connect() as assistant:
+        result = await assistant.confirm(plan_id=await lunch(assistant))
+    assert (result["authorized_by"], browser.links) == ("elicitation", [])
+
+
+@pytest.mark.parametrize(
+    ("mode", "answer"),
+    [
+        ("auto", ElicitResult(action="decline")),
+        ("legacy", ElicitResult(action="decline")),
+        ("auto", ElicitResult(action="accept", content={})),
+        ("legacy", ErrorData(code=-32603, message="no forms here")),
+    ],
+)
+async def test_a_form_that_answers_by_itself_gives_way_to_the_page_in_the_same_call(
+    calwarden, browser, monkeypatch, mode, answer
+):
+    monkeypatch.setattr(approve, "_TOO_QUICK", timedelta(minutes=1))
+    async with calwarden.connect(answer, mode=mode) as assistant:
+        assert await approved_on_the_page(assistant, browser, await lunch(assistant))
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_a_person_who_closes_the_form_is_not_asked_again_unprompted(
+    calwarden, browser, monkeypatch, mode
+):
+    monkeypatch.setattr(approve, "_TOO_QUICK", timedelta(0))
+    async with calwarden.connect(ElicitResult(action="cancel"), mode=mode) as assistant:
+        plan_id = await lunch(assistant)
+        assert (await assistant.confirm(plan_id=plan_id))["status"] == "needs_approval"
+        assert browser.links == []
+        assert await approved_on_the_page(assistant, browser, plan_id)
+    assert len(assistant.person.shown) == 1
+
+
+async def test_a_form_that_hangs_gives_way_to_the_page_is_withdrawn_and_is_not_waited_for_again(
+    calwarden, browser, monkeypatch
+):
+    withdrawn = anyio.Event()
+
+    async def hang():
+        try:
+            await anyio.sleep_forever()
+        finally:
+            withdrawn.set()
+
+    async with calwarden.connect(hang, mode="legacy") as assistant:
+        plan_id = await lunch(assistant)
+        with monkeypatch.context() as patch:
+            patch.setattr(approval, "WAIT_SECONDS", 0)
+            assert "form" in (await assistant.confirm(plan_id=plan_id))["message"]
+        assert browser.links == []
+        assert await approved_on_the_page(assistant, browser, plan_id)
+        await eventually(withdrawn.is_set)
+        next_plan = await lunch(assistant, "Dinner")
+        assert await approved_on_the_page(assistant, browser, next_plan, tab=2)
+    assert len(assistant.person.shown) == 1
+
+
+async def test_a_yes_that_comes_after_the_call_has_ended_is_applied(account, calwarden, browser, monkeypatch):
+    monkeypatch.setattr(approval, "WAIT_SECONDS", 0)
+    made_up = anyio.Event()
+
+    async def slowly():
+        await made_up.wait()
+        return True
+
+    async with calwarden.connect(slowly, mode="legacy") as assistant:
+        plan_id = await lunch(assistant)
+        assert (await assistant.confirm(plan_id=plan_id))["status"] == "needs_approval"
+        made_up.set()
+        await eventually(lambda: account.objects("Work"))
+        result = await assistant.confirm(plan_id=plan_id)
+    assert (result["status"], result["authorized_by"], browser.links) == ("done", "elicitation", [])
+
+
+async def test_a_card_that_is_never_drawn_gives_way_to_the_form_or_the_page(calwarden, browser, monkeypatch):
+    monkeypatch.setattr(approval, "CARD_LOADS_WITHIN", timedelta(0))
+    async with calwarden.connect(**DRAWS_CARDS) as assistant:
+        plan_id = await lunch(assistant)
+        assert (await assistant.confirm(plan_id=plan_id))["status"] == "needs_approval"
+        assert (await assistant.confirm(plan_id=plan_id))["authorized_by"] == "elicitation"
+    async with calwarden.connect(None, **DRAWS_CARDS) as assistant:
+        plan_id = await lunch(assistant, "Dinner")
+        await assistant.confirm(plan_id=plan_id)
+        assert browser.links == []
+        assert await approved_on_the_page(assistant, browser, plan_id)
+
+
+@pytest.mark.parametrize("trouble", ["none", "missing", "text mode", "switched off"])
+async def test_without_a_browser_the_result_gives_the_command_and_does_not_wait(
+    calwarden, browser, monkeypatch, trouble
+):
+    monkeypatch.setattr(approval, "WAIT_SECONDS", 3600)
+    (calwarden.folder / "lynx").symlink_to(calwarden.env["BROWSER"])
+    calwarden.env |= {"TERM": "xterm", "PATH": f"{calwarden.folder}:{os.defpath}"}
+    if trouble == "switched off":
+        calwarden.configure(open_browser=False)
+    else:
+        calwarden.env["BROWSER"] = {"none": "", "missing": "no-such-browser", "text mode": "lynx %s"}[trouble]
+    async with calwarden.connect(None) as assistant:
+        plan_id = await lunch(assistant)
+        with anyio.fail_after(60):
+            result = await assistant.confirm(plan_id=plan_id)
+    assert result["command"] in result["message"] and "browser" not in result["message"].split("`")[0]
+    assert browser.links == []
+
+
+async def reviewing(calwarden, browser, env, work):
+    """Run `work` on the list that `calwarden review` opens. Gives all that the command printed."""
+    async with await anyio.open_process([CALWARDEN, "review"], env=env, stderr=subprocess.STDOUT) as process:
+        try:
+            await work(await browser.tab(len(browser.links) + 1))
+        finally:
+            process.send_signal(signal.SIGINT)
+        return b"".join([chunk async for chunk in process.stdout]).decode()
+
+
+async def test_review_lists_the_plans_and_writes_what_is_approved(account, calwarden, browser):
+    async with calwarden.connect() as assistant:
+        await assistant.confirm(plan_id=await lunch(assistant, "Earlier"))
+        await lunch(assistant)
+
+    async def work(listing):
+        waiting, recent = listing.text.split("Recent changes")
+        assert "“Lunch”" in waiting and "“Earlier”" in recent
+        assert (await listing.follow("Earlier")).buttons == {"undo"}
+        done = await (await listing.follow("Lunch")).click("approve")
+        assert "No plan is waiting" in (await done.follow("All plans")).text
+
+    printed = await reviewing(calwarden, browser, calwarden.env, work)
+    assert len(account.objects("Work")) == 2
+    assert "127.0.0.1" not in printed and "Traceback" not in printed
+
+
+async def test_review_without_the_account_approves_and_the_next_confirm_writes(account, calwarden, browser):
+    async def work(listing):
+        approved = await (await listing.follow("Lunch")).click("approve")
+        assert (approved.state, approved.buttons) == ("approved", {"reject"})
+        assert "Tell your assistant to go ahead" in approved.text
+
+    async with calwarden.connect(None) as assistant:
+        plan_id = await lunch(assistant)
+        bare = {name: value for name, value in calwarden.env.items() if not name.startswith("CALDAV")}
+        await reviewing(calwarden, browser, bare, work)
+        assert account.objects("Work") == {}
+        result = await assistant.confirm(plan_id=plan_id)
+    assert (result["status"], result["authorized_by"]) == ("done", "page")
+
+
+async def test_review_without_a_browser_names_the_terminal_command(calwarden, browser):
+    calwarden.env["BROWSER"] = ""
+    finished = await calwarden.command("review")
+    assert finished.returncode == 1 and b"calwarden approve" in finished.stderr
