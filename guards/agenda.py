@@ -69,6 +69,11 @@ class Entry:
     calendar: Calendar
     url: str
     item: ical.Item
+    stored_ref: str = ""  # where `url` only stands in for the address, which may tell the title
+
+    @property
+    def ref(self) -> str:
+        return self.stored_ref or object_ref(self.calendar.me.user, self.url)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +83,7 @@ class Event:
 
     @property
     def id(self) -> str:
-        return object_ref(self.entry.calendar.me.user, self.entry.url) + self.occurrence.key
+        return self.entry.ref + self.occurrence.key
 
     @property
     def concealed(self) -> bool:
@@ -118,8 +123,7 @@ def expand(entries: Iterable[Entry], gaps: Iterable[Gap], window: Span, zone: tz
         try:
             events += [Event(entry, occurrence) for occurrence in entry.item.occurrences(window, zone)]
         except ical.Unreadable as problem:
-            ref = object_ref(entry.calendar.me.user, entry.url)
-            unread.append(Gap(entry.calendar.name, problem.reason, ref, entry.item.bounds))
+            unread.append(Gap(entry.calendar.name, problem.reason, entry.ref, entry.item.bounds))
     # All that a concealed event tells is that the time is taken.
     shown = [event for event in events if event.busy or not event.concealed]
     return Agenda(sorted(shown, key=lambda event: event.position(zone)), unread)

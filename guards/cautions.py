@@ -1,6 +1,6 @@
 """What a person should know before approving, worked out on the calendar as the whole plan leaves it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
@@ -159,15 +159,17 @@ def _newly_placed(step: Step, changes: Sequence[Change], around: Surroundings) -
     window = Span(start, end + timedelta(seconds=1))
     earlier = step.revisions[0].before
     old = item_in(earlier)
-    held = {
-        (occurrence.when, is_busy(occurrence.details, step.calendar))
-        for occurrence in (old.occurrences(window, around.zone) if old else [])
-    }
-    return [
-        occurrence
-        for occurrence in new.occurrences(window, around.zone)
-        if (occurrence.when, is_busy(occurrence.details, step.calendar)) not in held
-    ]
+    were, are = old.occurrences(window, around.zone) if old else [], new.occurrences(window, around.zone)
+    # Counted, and those that stay come first: an occurrence may land on another of its own series.
+    held = Counter((each.when, is_busy(each.details, step.calendar)) for each in were)
+    staying = {(each.key, each.when) for each in were}
+    placed = []
+    for each in sorted(are, key=lambda each: (each.key, each.when) not in staying):
+        time = each.when, is_busy(each.details, step.calendar)
+        held[time] -= 1
+        if held[time] < 0:
+            placed.append(each)
+    return sorted(placed, key=lambda each: each.when.span(around.zone).start)
 
 
 def _twins(placed: Sequence[Occurrence], agenda: Agenda) -> list[Event]:

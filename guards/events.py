@@ -55,7 +55,7 @@ class Person:
     email: str
     name: str = ""
     response: Response = "needs_action"
-    scheduled: bool = True  # a server that delivers invitations delivers theirs (RFC 6638, 7.1)
+    scheduled: bool = True  # a server that delivers invitations may and can deliver theirs (RFC 6638, 7)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from guards import ical
 from guards.agenda import Event, is_guest_copy
+from guards.calendars import Place
 from guards.events import Details, Person
 from guards.permission import people_in
 from guards.plan import Revision, Step
@@ -12,6 +13,10 @@ from guards.plan import Revision, Step
 # Xandikos does: to name someone who hears nothing is the smaller fault.
 _DAVICAL = "/caldav.php/"  # tells every guest of every write
 _CYRUS = "/dav/calendars/user/"  # tells only those whose own occurrences change
+
+
+def is_davical(place: Place) -> bool:
+    return _DAVICAL in place.url
 
 
 def recipients(
@@ -29,7 +34,7 @@ def recipients(
     everyone = list((earlier | later).values())
     if not (before and after and step.before):
         return people if _CYRUS in step.url else everyone
-    if step.calendar.me.schedules and _DAVICAL in step.url:
+    if is_davical(step.calendar):
         return everyone
     if _CYRUS in step.url:
         return [p for p in people if _seen_by(p, before) != _seen_by(p, after)]

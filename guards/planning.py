@@ -10,6 +10,7 @@ from guards.calendars import Calendar, Stored
 from guards.directory import Directory
 from guards.events import When
 from guards.language import say
+from guards.notices import is_davical
 from guards.permission import check_movable, check_role
 from guards.plan import Alter, Create, Intent, Revision, Step, item_in
 from guards.policy import Action
@@ -77,7 +78,10 @@ class Drafts:
         return self._drafts[-1]
 
     def author(self, calendar: Calendar, zone: str) -> ical.Author:
-        return ical.Author(calendar.me.addresses, calendar.me.name, ZoneInfo(zone), self._now)
+        me, davical = calendar.me, is_davical(calendar)
+        return ical.Author(
+            me.addresses, me.name, ZoneInfo(zone), self._now, whole_series_needs_override=davical
+        )
 
     def create(self, intent: Create) -> None:
         draft = self.draft(intent.calendar_url, f"{intent.calendar_url}{intent.uid}.ics")
@@ -103,6 +107,9 @@ class Drafts:
             actions |= {"create"} if edit.rule else set()
             actions |= {"cancel"} if item.recurring else set()
         keys = {"key_before": intent.key, "key_after": rewrite.key, "scope": intent.scope}
+        if edit.rule and intent.scope == "all" and rewrite.key != intent.key:
+            # The new rule passes the chosen date by. Beside another date, it would look rescheduled.
+            keys |= {"key_before": "", "key_after": ""}
         revision = _revision(intent, actions, before=before, after=rewrite.split or rewrite.data, **keys)
         if rewrite.split:
             self._split(draft, intent, revision, rewrite.data)

@@ -2,7 +2,7 @@
 
 from guards.ical.cancelling import cancel
 from guards.ical.changing import change, create
-from guards.ical.comparing import altered, differences
+from guards.ical.comparing import differences
 from guards.ical.disclosure import extras
 from guards.ical.edits import Author, Edit, Rewrite
 from guards.ical.item import Item
@@ -21,7 +21,6 @@ __all__ = [
     "Reach",
     "Rewrite",
     "Unreadable",
-    "altered",
     "cancel",
     "change",
     "check_rule",

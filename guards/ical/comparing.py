@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from itertools import islice
 
-from guards.events import Details, Occurrence, When
+from guards.events import Details, When
 from guards.ical.facts import main_facts, other_facts, times
 from guards.ical.item import Item
 from guards.ical.limits import DAY, Unreadable, moved
@@ -167,20 +167,3 @@ def _zone_name(document: Document) -> str:
     start = document.master.line("DTSTART") if document.master else None
     named = start.parameter("TZID") if start else ""
     return named or (document.item.series.timing.zone if document.item.series else "")
-
-
-def altered(
-    before: Item, after: Item, zone: tzinfo
-) -> list[tuple[Occurrence | None, Occurrence | None]] | None:
-    """The occurrences in which two versions of a series differ, or None where the series itself does."""
-    if _course(before) != _course(after) or _as_a_whole(before) != _as_a_whole(after):
-        return None
-    keys = (key_of(slot) for slot in sorted(_special(before) | _special(after)))
-    pairs = ((before.occurrence(key, zone), after.occurrence(key, zone)) for key in keys)
-    return [(old, new) for old, new in pairs if old != new]
-
-
-def _as_a_whole(item: Item) -> object:
-    series = item.series
-    ranges = [each for each in item.overrides if each.shift is not None]
-    return series and (series.timing, series.details, series.cancelled, ranges)

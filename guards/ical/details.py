@@ -15,6 +15,7 @@ _RESPONSES: dict[str, Response] = {
     "DELEGATED": "declined",  # someone else goes instead
     "TENTATIVE": "tentative",
 }
+_UNDELIVERABLE = ("3.7", "3.8", "5.2", "5.3")  # another attempt would fail too (RFC 6638, 3.2.9)
 
 
 def read_details(event: Component, timing: Timing, *, private: bool = False) -> Details:
@@ -39,6 +40,7 @@ def read_details(event: Component, timing: Timing, *, private: bool = False) -> 
 
 def person(line: Line) -> Person:
     scheduled = line.parameter("SCHEDULE-AGENT").upper() in ("", "SERVER")
+    scheduled &= not line.parameter("SCHEDULE-STATUS").startswith(_UNDELIVERABLE)
     return Person(address(line), unescape(line.parameter("CN")), response(line), scheduled)
 
 

@@ -56,6 +56,9 @@ class Item:
         if not self.recurring:
             only = self.occurrence("", zone)
             return [only] if only and only.when.span(zone).overlaps(window) else []
+        if self.series:  # a window that is known to be too costly is refused before the work is done
+            covered = min(window.end, self.bounds.end) - max(window.start, self.bounds.start)
+            Budget().spend(self.series.yearly_cost * covered.days // 366)
         budget = Budget()
         found = list(self._overridden(DAWN, FOREVER, zone))
         for stretch in self._stretches():

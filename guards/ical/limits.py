@@ -45,11 +45,11 @@ class Budget:
     """Work counted in steps of a few microseconds, so that a verdict is the same on every machine."""
 
     def __init__(self, steps: int = 200_000) -> None:
-        self._left = steps
+        self.left = steps
 
     def spend(self, steps: int) -> None:
-        self._left -= steps
-        if self._left < 0:
+        self.left -= steps
+        if self.left < 0:
             raise Unreadable("costly_rule")
 
 

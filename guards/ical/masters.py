@@ -28,7 +28,7 @@ def read_series(event: Component, zones: Zones, budget: Budget) -> Series:
         return series
     repeats, exclusions = (_repeats(series, event.lines(name), budget) for name in ("RRULE", "EXRULE"))
     series = replace(series, repeats=repeats, exclusions=exclusions)
-    _try_out(series)
+    series = replace(series, yearly_cost=_try_out(series))
     added = {each.slot: each for each in (read_added(series, *at, zones) for at in _dates(event, "RDATE"))}
     series = replace(series, added=tuple(added[slot] for slot in sorted(added)))
     named = (read_moment(line, zones, text) for line, text in _dates(event, "EXDATE"))
@@ -70,19 +70,21 @@ def read_repeat(series: Series, rule: Rule, budget: Budget) -> Repeat:
     return Repeat(str(rule), min(ends) if ends and min(ends) < FOREVER - 2 * DAY else None)
 
 
-def _try_out(series: Series) -> None:
-    """Refuse here, once, what would be too costly in every query."""
+def _try_out(series: Series) -> int:
+    """What a year costs. What would be too costly in every query is refused here, once."""
     rules = [read_rule(each.rule) for each in series.repeats + series.exclusions]
     length = series.timing.length.roughly
     if len(rules) < 2 and length.days < 366 and all(r.once_a_day and not r.has("BYSETPOS") for r in rules):
-        return
+        return 0
     high = moved(series.first, 366 * DAY + length)
     if any(rule.times_a_day > _MAX_TIMES_A_DAY for rule in rules):
         if series.endless:
             raise Unreadable("costly_rule")
         high = FOREVER
-    for _ in series.slots(series.first, high, Budget(_COST_OF_A_YEAR)):
+    budget = Budget(_COST_OF_A_YEAR)
+    for _ in series.slots(series.first, high, budget):
         pass
+    return 0 if high == FOREVER else _COST_OF_A_YEAR - budget.left
 
 
 def read_added(series: Series, line: Line, text: str, zones: Zones) -> Added:

@@ -7,7 +7,7 @@ time marked as UTC. So it is the same for every viewer.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from heapq import merge
 from operator import attrgetter
@@ -81,6 +81,7 @@ class Series:
     exclusions: tuple[Repeat, ...] = ()  # EXRULE, from RFC 2445
     added: tuple[Added, ...] = ()  # in order
     skipped: frozenset[datetime] = frozenset()
+    yearly_cost: int = field(default=0, compare=False)  # in a Budget's steps; 0 where it is slight
 
     @property
     def first(self) -> datetime:

@@ -1,18 +1,15 @@
 import pytest
 
-from guards.ical import altered, cancel, differences, read
+from guards.ical import differences
 from guards.results import Difference
 from tests.guards.ical.samples import (
     ALARM,
     BERLIN,
     GUESTS,
-    ME,
     MONDAY,
-    at,
     calendar,
     changed,
     event,
-    key,
     override,
 )
 
@@ -106,15 +103,3 @@ def test_an_override_that_holds_only_a_reply_differs_only_in_answers():
     replied = head + b"DECLINED" + tail
     assert differences(STORED, replied, BERLIN, answers=False, strict=True) == []
     assert [each.field for each in differences(STORED, replied, BERLIN, answers=True)] == ["response"]
-
-
-def test_altered_pairs_the_occurrences_that_differ():
-    data = changed(STORED, "03-31", "this", when=at("04-01 09:00")).data
-    data = cancel(data, key(data, "03-25"), "this", ME).data
-    pairs = [(old.when, new and new.when) for old, new in altered(read(STORED), read(data), BERLIN)]
-    assert pairs == [(at("03-25 14:00"), None), (at("03-31 10:00"), at("04-01 09:00"))]
-
-
-@pytest.mark.parametrize("edit", [{"title": "New"}, {"when": at("03-03 11:00")}, {"rule": "FREQ=WEEKLY"}])
-def test_altered_gives_nothing_where_the_series_itself_differs(edit):
-    assert altered(read(STORED), read(changed(STORED, "03-03", "all", **edit).data), BERLIN) is None
