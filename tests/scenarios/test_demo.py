@@ -1,0 +1,68 @@
+"""The first things that a newcomer runs."""
+
+import json
+import re
+import socket
+from pathlib import Path
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from tests.support.client import CALWARDEN, CTRL_C, Assistant, Person
+from tests.support.stored import day
+
+pytestmark = pytest.mark.anyio
+
+EXAMPLE = Path(__file__).parents[2] / "claude_desktop_config.example.json"
+
+
+def outcomes(shown):
+    return re.findall(r"← (done|preview_only|blocked)", shown)
+
+
+async def test_without_a_terminal_the_demo_plays_the_person_and_leaves_the_users_account_alone(
+    calwarden, proxy
+):
+    ran = await calwarden.command("demo")
+    shown = ran.stdout.decode()
+    assert (ran.returncode, ran.stderr) == (0, b"")
+    assert "plays the person" in shown and "明天和 Alex 开个会" in shown and "小林" in shown
+    assert outcomes(shown) == ["done", "done", "preview_only"]
+    assert proxy.requests == [] and not calwarden.state_dir.exists()
+
+
+async def test_at_a_terminal_the_person_answers_and_may_leave(calwarden):
+    script = [*[("Choose", "\n")] * 4, ("Approve?", "n\n"), *[("Choose", "\n")] * 2, ("Approve?", CTRL_C)]
+    status, shown = await calwarden.at_terminal(CALWARDEN, "demo", typed=script)
+    assert status != 0 and "Traceback" not in shown and "plays the person" not in shown
+    assert outcomes(shown) == ["blocked"]
+
+
+async def test_a_plan_on_the_sample_calendar_outlives_its_process_and_radicale_does_not(calwarden):
+    server = StdioServerParameters(command=CALWARDEN, args=["serve", "--demo"], env=calwarden.env)
+    async with Client(server) as client:
+        plan = await Assistant(client, None).plan("preview_reschedule", match_text="产品评审", start="16:00")
+    async with Client(server, elicitation_callback=Person()) as client:
+        assistant = Assistant(client, None)
+        assert (await assistant.confirm(plan_id=plan["plan_id"]))["status"] == "done"
+        (moved,) = (await assistant.list_events(query="产品评审"))["events"]
+    assert moved["start"] == day(1, "16:00").isoformat()
+    (log,) = calwarden.state_dir.rglob("radicale.log")
+    port = int(re.search(r"Listening on \D*127\.0\.0\.1:(\d+)", log.read_text())[1])
+    socket.create_server(("127.0.0.1", port)).close()  # raises while Radicale holds its port
+
+
+async def test_the_server_starts_from_the_example_for_claude_desktop(account, tmp_path):
+    account.add_calendar("Work")
+    example = json.loads(EXAMPLE.read_text("utf-8"))["mcpServers"]["calwarden"]
+    mine = {
+        "CALDAV_URL": account.url,
+        "CALDAV_USERNAME": account.username,
+        "CALDAV_PASSWORD": account.password,
+    }
+    assert Path(example["command"]).name == "calwarden" and example["env"].keys() >= mine.keys()
+    env = example["env"] | mine | {"HOME": str(tmp_path), "PATH": "/usr/bin:/bin"}
+    server = StdioServerParameters(command=CALWARDEN, args=example["args"], env=env, cwd="/")
+    async with Client(server, mode="legacy") as client:
+        result = await Assistant(client, None).list_calendars()
+    assert result["calendars"] == [{"name": "Work", "access": "write"}]
