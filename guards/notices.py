@@ -5,18 +5,29 @@ from dataclasses import replace
 from guards import ical
 from guards.agenda import Event, is_guest_copy
 from guards.calendars import Place
-from guards.events import Details, Person
+from guards.events import Details, Person, Scope
+from guards.language import say
 from guards.permission import people_in
 from guards.plan import Revision, Step
+from guards.results import Blocked
 
 # Known by their paths. Any other server is taken to tell every guest of anything but a reminder, as
 # Xandikos does: to name someone who hears nothing is the smaller fault.
-_DAVICAL = "/caldav.php/"  # tells every guest of every write
+_DAVICAL = "/caldav.php/"  # tells everyone of every write
 _CYRUS = "/dav/calendars/user/"  # tells only those whose own occurrences change
 
 
 def is_davical(place: Place) -> bool:
     return _DAVICAL in place.url
+
+
+def check_answerable(item: ical.Item, scope: Scope | None, place: Place) -> None:
+    if item.series and scope in ("this", "following") and is_davical(place):
+        message = say(
+            "This server would give the organizer your answer as one for the whole series. "
+            "Answer for all of it, or tell them yourself."
+        )
+        raise Blocked("unsupported", message)
 
 
 def recipients(
@@ -28,7 +39,8 @@ def recipients(
         return []
     details = shown.occurrence.details
     if is_guest_copy(details, step.calendar):
-        return [details.organizer] if details.organizer and "respond" in revision.actions else []
+        replies = "respond" in revision.actions or is_davical(step.calendar)
+        return [details.organizer] if details.organizer and replies else []
     earlier = people_in(revision.before, step.calendar) if step.before else {}
     later = people_in(revision.after, step.calendar)
     everyone = list((earlier | later).values())

@@ -10,7 +10,7 @@ from guards.calendars import Calendar, Stored
 from guards.directory import Directory
 from guards.events import When
 from guards.language import say
-from guards.notices import is_davical
+from guards.notices import check_answerable, is_davical
 from guards.permission import check_movable, check_role
 from guards.plan import Alter, Create, Intent, Revision, Step, item_in
 from guards.policy import Action
@@ -98,6 +98,8 @@ class Drafts:
         if not (before and item and occurrence):
             raise Blocked("changed_since", say("That event no longer exists."))
         check_role(intent, item, occurrence, draft.calendar)
+        if intent.response:
+            check_answerable(item, intent.scope, draft.calendar)
         edit = intent.edit
         if edit.when and intent.keeps_length and edit.when.all_day == occurrence.when.all_day:
             edit = replace(edit, when=When(edit.when.start, edit.when.start + occurrence.when.length))

@@ -176,5 +176,8 @@ def _about_mail(step: Step, revision: Revision, told: list[Person], notifies: li
         )
     if notifies and step.shared:  # Cyrus sends the invitation, but not the cancellation
         yield say("From someone else's calendar, some servers tell nobody. Check that the news arrives.")
+    old, new = item_in(revision.before), item_in(revision.after)
+    if notifies and old and new and old.recurring and not new.recurring:  # as Cyrus and DAViCal do
+        yield say("Some servers leave the other dates in the guests' calendars. Let them know yourself.")
     if notifies and "undo" in revision.actions:
         yield say("Mail that was already sent cannot be taken back; a new notice follows it.")

@@ -83,6 +83,8 @@ class Resolver:
         removed = await self._removed(request, event, added)
         texts = {name: "" if name in request.clear else getattr(request, name) for name in _TEXTS}
         reminders = tuple(dict.fromkeys(request.reminder_minutes))
+        # A series begins again on the first day that fits a new rule; a single event's own day has to fit.
+        start = event.occurrence.when if event and not event.entry.item.recurring else None
         edit = ical.Edit(
             title=texts["title"],
             location=texts["location"],
@@ -92,9 +94,7 @@ class Resolver:
             ),
             remove=tuple(removed),
             reminders=() if "reminder_minutes" in request.clear else reminders or None,
-            rule=""
-            if "repeat" in request.clear
-            else self._rule(request.repeat, event.occurrence.when if event else None),
+            rule="" if "repeat" in request.clear else self._rule(request.repeat, start),
         )
         self._as_requested(request, *_TEXTS, "reminder_minutes", "repeat")
         self.sources |= dict.fromkeys(request.clear, "request")
