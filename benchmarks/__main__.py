@@ -23,9 +23,8 @@ def main() -> None:
         parser.error(f"there is no part called {min(unknown)}")
     chosen = {group: [part for part in parts if asked & {group, part}] for group, parts in _GROUPS.items()}
 
-    print(
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
-    )
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    print(f"{machine}, Python {platform.python_version()}")
     if chosen["table"]:
         table.run(chosen["table"], options.sizes, options.rounds)
     if chosen["footprint"]:

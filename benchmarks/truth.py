@@ -1,4 +1,4 @@
-"""What a calendar holds according to recurring-ical-events, which shares no code with the product's reader."""
+"""What a calendar holds according to recurring-ical-events, which the product does not use."""
 
 import re
 from collections import Counter

@@ -51,6 +51,7 @@ class Connection:
         self.honours_conditions = True
         self.address_book_homes: tuple[str, ...] | None = None
         self.without_sync: set[str] = set()
+        self.list_after = 0.0  # by time.monotonic; an earlier listing may lack edits that its version covers
 
     async def aclose(self) -> None:
         while self._transports:

@@ -21,6 +21,8 @@ _OUTBOX = CALDAV + "schedule-outbox-URL"
 _RADICALE = "{http://radicale.org/ns/}version"
 _ASKED = (_CURRENT_USER, _CALENDAR_HOME, _CARD_HOME, _ADDRESSES, _OUTBOX, _RADICALE, DAV + "displayname")
 
+_CLOCK_SLACK = 0.1  # seconds by which the clock of a file system may lag behind that of the replies
+
 # Providers that keep contacts on a host of their own, by the first label of their site.
 _CONTACT_HOSTS = {"icloud": "contacts", "fastmail": "carddav"}
 
@@ -206,12 +208,10 @@ async def _collections(
     optional: bool = False,
 ) -> list[Collection]:
     radicale = principal.radicale
-    asked = properties.DESCRIPTION + (properties.RADICALE_VERSION if radicale else properties.VERSION)
+    asked = properties.DESCRIPTION + ((properties.LAST_MODIFIED,) if radicale else properties.VERSION)
     found: dict[str, Collection] = {}
     for home in homes:
-        started = time.monotonic()
         reply = await propfind(connection, home, asked, depth=1)
-        taken = time.monotonic() - started
         if optional and reply.status in (403, 404):
             continue
         entries = list(Multistatus(reply))
@@ -226,8 +226,14 @@ async def _collections(
                 name=entry.text(DAV + "displayname") or urls.last_segment(url),
                 rights=properties.rights(entry, owned=owned, radicale=radicale),
                 owned=owned,
-                version=properties.settled_version(entry, reply.headers.get("date", ""), taken)
-                if radicale
-                else properties.version(entry),
+                version=_settled_time(connection, entry, reply) if radicale else properties.version(entry),
             )
     return [found[url] for url in sorted(found)]
+
+
+def _settled_time(connection: Connection, entry: Entry, reply: Reply) -> str:
+    """Radicale's time of last change, once that second is over: a listing from now on has all its edits."""
+    age = properties.seconds_old(entry, reply.headers.get("date", ""))
+    if age == 1:  # perhaps only just over
+        connection.list_after = time.monotonic() + _CLOCK_SLACK
+    return entry.text(properties.LAST_MODIFIED) if age >= 1 else ""

@@ -15,7 +15,7 @@ DESCRIPTION = (
 )
 VERSION = (DAV + "sync-token", APPLE + "getctag")
 # Radicale reads every object to work out either of those, but only looks at the files' times for this.
-RADICALE_VERSION = (DAV + "getlastmodified",)
+LAST_MODIFIED = DAV + "getlastmodified"
 
 # Its bind and unbind cover collections too, so someone who may only write events has neither.
 _CYRUS = "{http://cyrusimap.org/ns/}"
@@ -78,15 +78,10 @@ def is_time(version: str) -> bool:
     return version.endswith(" GMT")
 
 
-def settled_version(entry: Entry, date: str, seconds_taken: float) -> str:
-    """Radicale's time of last change, once no further edit can fall in that same second.
-
-    The server looked at most `seconds_taken` before it dated its reply, and that look must have come
-    after the second was over. The tenth allows for a file system's coarser clock.
-    """
-    modified = entry.text(DAV + "getlastmodified")
+def seconds_old(entry: Entry, date: str) -> float:
+    """From the time of the last change to the `date` of the reply. Both are in whole seconds."""
     try:
-        age = (parsedate_to_datetime(date) - parsedate_to_datetime(modified)).total_seconds()
+        modified = parsedate_to_datetime(entry.text(LAST_MODIFIED))
+        return (parsedate_to_datetime(date) - modified).total_seconds()
     except (ValueError, TypeError):
-        return ""
-    return modified if age - seconds_taken >= 1.1 else ""
+        return 0

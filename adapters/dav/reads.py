@@ -1,10 +1,12 @@
 """Reading objects, and finding out which have changed."""
 
 import re
+import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import anyio
 from anyio import to_thread
 
 from adapters.dav import properties, urls
@@ -59,6 +61,7 @@ async def fetch(connection: Connection, url: str) -> Stored | None:
 
 async def changes(connection: Connection, collection_url: str, token: str) -> Listing:
     """What differs from the listing that gave `token`, or everything."""
+    await anyio.sleep(max(0, connection.list_after - time.monotonic()))
     if collection_url not in connection.without_sync:
         for since in dict.fromkeys((token, "")):
             listing = await _sync(connection, collection_url, since)

@@ -75,7 +75,7 @@ def _objection(reply: Reply) -> str | None:
         return say(
             "The calendar server does not accept this event's data. Make the change in your calendar app."
         )
-    if b"scheduling-object-change" in reply.body:
+    if b"scheduling-object-change" in reply.body or b"attendee-allowed" in reply.body:  # the latter: Xandikos
         return say("The calendar server does not allow this change to a meeting. Ask its organizer.")
     if b"max-resource-size" in reply.body or reply.status == 413:
         return say("The event is larger than the calendar server allows. Shorten its description.")

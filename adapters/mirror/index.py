@@ -12,10 +12,11 @@ from pydantic import TypeAdapter
 
 from adapters.mirror.rows import contact_codec, item_codec, seconds, span_of
 from adapters.mirror.store import Lost, transaction
-from guards.agenda import Entry, Gap
+from guards.agenda import REF_LENGTH, Entry, Gap
 from guards.calendars import Calendar
 from guards.events import Contact, Span
 
+_HAS_REF = "key BETWEEN :ref AND :ref || '~'"
 _OVERLAP = "min(last, :end) - max(first, :start)"
 
 
@@ -29,7 +30,7 @@ class Index:
     ) -> tuple[list[Entry], list[Gap]]:
         """The objects that may have an occurrence in `window` and have the words: readable, and not."""
         query = f"""
-            SELECT url, item, gap FROM objects
+            SELECT objects.key, url, item, gap FROM objects
             LEFT JOIN costly ON costly.key = objects.key AND seconds <= {_OVERLAP}
             WHERE item IS NOT NULL AND last >= :start AND first <= :end"""
         if all_of:
@@ -40,7 +41,7 @@ class Index:
         with self._reading() as db:
             found = db.execute(query, values).fetchall()
         return (
-            [Entry(calendar, url, item_codec().validate_json(item)) for url, item, gap in found if not gap],
+            [_entry(calendar, key, url, item) for key, url, item, gap in found if not gap],
             [replace(_gap_codec().validate_json(gap), source=calendar.name) for *_, gap in found if gap],
         )
 
@@ -48,7 +49,7 @@ class Index:
         """Expanding `entry` over `window` was given up, so it is not tried again for as long a time."""
         query = f"""
             INSERT OR REPLACE INTO costly SELECT key, {_OVERLAP}, :gap
-            FROM objects WHERE ref = :ref AND item = :item"""
+            FROM objects WHERE {_HAS_REF} AND item = :item"""
         values = _ends(window) | {
             "ref": gap.ref,
             "item": item_codec().dump_json(entry.item, exclude_defaults=True),
@@ -58,21 +59,17 @@ class Index:
             db.execute(query, values)
 
     def entry(self, calendar: Calendar, ref: str) -> Entry | None:
-        """A busy-only object also answers to the id that it has where it may be seen."""
-        query = """
-            SELECT url, item FROM objects
-            WHERE (ref = :ref OR key BETWEEN :ref AND :ref || '~' AND length(:ref) = length(ref))
-                AND item IS NOT NULL"""
+        query = f"SELECT key, url, item FROM objects WHERE {_HAS_REF} AND item IS NOT NULL"
         with self._reading() as db:
             found = db.execute(query, {"ref": ref}).fetchone()
-        return Entry(calendar, found[0], item_codec().validate_json(found[1])) if found else None
+        return _entry(calendar, *found) if found and len(ref) == REF_LENGTH else None
 
     def gaps(self, source: str) -> list[Gap]:
-        query = "SELECT problem, ref, first, last FROM objects WHERE problem IS NOT NULL"
+        query = "SELECT key, problem, first, last FROM objects WHERE problem IS NOT NULL"
         with self._reading() as db:
             return [
-                Gap(source, problem, ref, None if first is None else span_of(first, last))
-                for problem, ref, first, last in sorted(db.execute(query), key=lambda row: row[1])
+                Gap(source, problem, key[:REF_LENGTH], None if first is None else span_of(first, last))
+                for key, problem, first, last in sorted(db.execute(query))
             ]
 
     def people(self) -> set[str]:
@@ -92,6 +89,10 @@ class Index:
 def contacts(indexes: Collection[Index]) -> list[Contact]:
     lines = {line for index in indexes for line in index.people()}
     return [contact_codec().validate_json(line) for line in sorted(lines)]
+
+
+def _entry(calendar: Calendar, key: str, url: str, item: bytes) -> Entry:
+    return Entry(calendar, url, item_codec().validate_json(item), key[:REF_LENGTH])
 
 
 @cache

@@ -26,7 +26,6 @@ class Row(NamedTuple):
     key: str
     etag: str
     url: str = ""
-    ref: str = ""
     first: int | None = None
     last: int | None = None
     problem: str | None = None
@@ -52,10 +51,8 @@ def key_of(user: str, url: str) -> str:
 
 def event_row(calendar: Calendar, stored: Stored) -> Row:
     """Some programs build the UID and the file's name from the title, so a busy-only row has neither."""
-    user = calendar.me.user
-    key = key_of(user, stored.url)
-    url = calendar.url + key if calendar.access == "busy" else stored.url
-    row = Row(key, stored.etag, url, object_ref(user, url))
+    key = key_of(calendar.me.user, stored.url)
+    row = Row(key, stored.etag, calendar.url + key if calendar.access == "busy" else stored.url)
     if not stored.data:
         return row._replace(problem=NOT_DELIVERED)
     try:

@@ -20,10 +20,9 @@ from guards.results import Failed
 _SCHEMA = (
     "CREATE TABLE state (birth TEXT, revision INTEGER, version TEXT, token TEXT)",
     """CREATE TABLE objects (
-        key TEXT UNIQUE, etag TEXT, url TEXT, ref TEXT, first INTEGER, last INTEGER, problem TEXT,
+        key TEXT UNIQUE, etag TEXT, url TEXT, first INTEGER, last INTEGER, problem TEXT,
         people TEXT, text TEXT, item BLOB, checksum INTEGER)""",
     "CREATE INDEX by_time ON objects (last, first) WHERE item IS NOT NULL",
-    "CREATE INDEX by_ref ON objects (ref)",
     "CREATE INDEX unread ON objects (problem) WHERE problem IS NOT NULL",
     "CREATE TABLE costly (key TEXT PRIMARY KEY, seconds INTEGER, gap BLOB)",
 )

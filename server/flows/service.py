@@ -23,7 +23,7 @@ from guards.calendars import Collection, Identity
 from guards.language import say
 from guards.lifecycle import KEEP_BODIES
 from guards.results import Failed, Questions
-from server.settings import Account, SampleAccount, Settings, environment
+from server.settings import Account, AccountWithPassword, Settings, environment
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -53,7 +53,7 @@ async def sign_in(account: Account, timeout_seconds: float) -> Session:
         ca_file=account.ca_file,
         allow_http=account.allow_http,
         timeout=timeout_seconds,
-        via=account.via if isinstance(account, SampleAccount) else None,
+        via=account.via if isinstance(account, AccountWithPassword) else None,
     )
     try:
         principal = await discovery.discover(connection)
@@ -75,7 +75,7 @@ async def sign_in(account: Account, timeout_seconds: float) -> Session:
 
 
 def _password(account: Account) -> str:
-    if isinstance(account, SampleAccount):
+    if isinstance(account, AccountWithPassword):
         return account.password
     if account.password_env:
         if password := environment().get(account.password_env):

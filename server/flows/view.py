@@ -1,10 +1,10 @@
 """The calendars as they are at this moment, through the user's policy. Every flow reads through here."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import partial
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 import anyio
 
@@ -35,8 +35,8 @@ async def survey(service: Service) -> Directory:
 
     if not service.settings.accounts:
         message = say(
-            "No calendar account is configured. Set CALDAV_URL, CALDAV_USERNAME and CALDAV_PASSWORD "
-            "in this server's environment, and restart it."
+            "No calendar account is configured. Run `calwarden setup`, or set CALDAV_URL, CALDAV_USERNAME "
+            "and CALDAV_PASSWORD in this server's environment, and restart it."
         )
         raise Failed("not_configured", message)
     answers = await side_by_side(ask, service.settings.accounts)
@@ -105,9 +105,8 @@ class View:
     def _remember(self, found: Collection[Gap], entries: Sequence[Entry], window: Span) -> None:
         """Giving up on a rule takes a good part of a second, and anyone can send an invitation."""
         by_ref = {gap.ref: gap for gap in found}
-        for entry in entries if found else ():
-            gap = by_ref.get(object_ref(entry.calendar.me.user, entry.url))
-            if gap and entry.url not in self.pending:
+        for entry in entries:
+            if (gap := by_ref.get(entry.ref)) and entry.url not in self.pending:
                 self.copies[entry.calendar].remember_costly(entry, window, gap)
 
     def gaps(self) -> list[Gap]:
@@ -119,7 +118,7 @@ class View:
         stored = (index.entry(calendar, ref) for calendar, index in self.copies.items())
         entry = next(filter(None, stored), None)
         for url, planned in self.pending.items():
-            is_new_address = planned and ref == object_ref(planned.calendar.me.user, planned.url)
+            is_new_address = planned and ref == planned.ref
             if is_new_address or (entry and entry.url == url):
                 entry = planned
         try:
@@ -186,6 +185,25 @@ async def look(
         raise next(iter(failures.values()))
     failures |= {} if only else found.outages
     return View(service, found, copies, [Gap(name, failure.reason) for name, failure in failures.items()])
+
+
+async def look_if_needed(service: Service, found: Directory, work: Callable[[View], Awaitable[T]]) -> T:
+    """`work`, with no sync unless it reads the calendars. It must change nothing, as it may start twice."""
+    try:
+        return await work(_Unlooked(service, found, {}, []))
+    except _Needed:
+        return await work(await look(service, found))
+
+
+class _Needed(Exception):
+    pass
+
+
+class _Unlooked(View):
+    def _needed(self, *_: object, **__: object) -> NoReturn:
+        raise _Needed
+
+    agenda = gaps = event = people = _needed
 
 
 async def _address_books(service: Service, session: Session) -> list[Index]:

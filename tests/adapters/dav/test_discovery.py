@@ -178,9 +178,10 @@ async def test_radicale_vouches_cheaply_once_the_second_of_the_last_edit_is_safe
     assert settled
     assert await version() == settled
     assert not re.search(b"sync-token|getctag", proxy.requests[-1].body)
-    assert [await version(seconds) for seconds in (-5, 0, 1)] == ["", "", ""]
-    proxy.delay(1, times=1)  # it may have looked at the files a second before it dated the reply
-    assert await version(2) == ""
+    assert [await version(seconds) for seconds in (-5, 0, 2)] == ["", "", settled]
+    assert not connection.list_after
+    assert await version(1) == settled
+    assert connection.list_after  # that second may be only just over, so a listing waits a little
     account.put(work, event())
     assert await version() != settled
 
