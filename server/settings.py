@@ -129,9 +129,6 @@ class AccountWithPassword(Account):
     via: str | None = None  # where requests for `url` really go
 
 
-SampleAccount = AccountWithPassword
-
-
 class Settings(Policy):
     timezone: str | None = None
     timeout_seconds: float = Field(20, gt=0, le=25)  # twice this must stay under a client's minute
