@@ -126,19 +126,17 @@ async def test_only_its_owner_can_read_the_mirror(account, calwarden):
 
 
 async def test_a_rule_that_was_given_up_on_is_not_expanded_again_until_it_changes(account, calwarden):
-    """Each occurrence lasts for decades, so the cost shows only in a late week."""
     work = account.add_calendar("Work")
-    account.plant(work, event("Flood", "RRULE:FREQ=HOURLY", uid="a", end="20610304T100000Z"), "a.ics")
-    late = {"start": "2055-03-01", "end": "2055-03-07"}
+    account.plant(work, event("Flood", "RRULE:FREQ=HOURLY", uid="a"), "a.ics")
+    decade = {"start": "2031-03-01", "end": "2040-03-01"}
     async with calwarden.connect() as assistant:
-        assert await titles(assistant, limit=1) == ["Flood"]
-        first = await assistant.list_events(**late)
+        first = await assistant.list_events(**decade)
     assert [gap["reason"] for gap in first["unreadable"]] == ["costly_rule"]
 
     async with calwarden.connect() as assistant:
         with mock.patch.object(ical.Item, "occurrences", side_effect=AssertionError):
-            assert (await assistant.list_events(**late))["unreadable"] == first["unreadable"]
-            assert (await assistant.list_events(start="2056-06-01", end="2056-07-01"))["unreadable"]
-        assert await titles(assistant, end="2031-03-05", limit=1) == ["Flood"]
-        account.put(work, event("Calm", "RRULE:FREQ=YEARLY", uid="a"), "a.ics")
-        assert await titles(assistant, **late) == ["Calm"]
+            assert (await assistant.list_events(**decade))["unreadable"] == first["unreadable"]
+            assert (await assistant.list_events(start="2032-01-01", end="2041-06-01"))["unreadable"]
+        assert await titles(assistant, limit=1) == ["Flood"]
+        account.put(work, event("Calm", uid="a"), "a.ics")
+        assert await titles(assistant, **decade) == ["Calm"]
