@@ -8,7 +8,13 @@ from importlib import import_module
 import anyio
 from anyio import to_thread
 
-_MODULES = ("server.tools.calls", "adapters.dav.transport", "sqlalchemy.dialects.sqlite", "dateutil.rrule")
+_MODULES = (
+    "server.tools.calls",
+    "adapters.dav.transport",
+    "httpcore2",
+    "sqlalchemy.dialects.sqlite",
+    "dateutil.rrule",
+)
 _loading = threading.Lock()
 
 

@@ -4,6 +4,7 @@ import copy
 import logging
 import re
 import ssl
+import sys
 import urllib.request
 from collections.abc import Generator, Mapping
 from contextlib import suppress
@@ -12,7 +13,6 @@ from typing import Any
 
 import anyio
 import httpx2
-from caldav.aio import AsyncDAVClient
 from caldav.lib.error import AuthorizationError, RateLimitError
 from caldav.lib.python_utilities import WireBytes
 
@@ -20,6 +20,14 @@ from adapters.dav import urls
 from adapters.dav.replies import Reply, Undelivered, too_large
 from guards.language import say
 from guards.results import Failed
+
+# caldav takes niquests if it can import it, and otherwise httpx2, which carries the requests here anyway.
+# Loading niquests would add a fifth to the first call's time, and 11 MB.
+sys.modules["niquests"] = None  # type: ignore[assignment]
+try:
+    from caldav.async_davclient import AsyncDAVClient
+finally:
+    del sys.modules["niquests"]
 
 # An assistant's calls come seconds apart, and a new TLS connection costs more than a warm read.
 # More than six at once overflow the backlog of Radicale's own server, which costs a second.
@@ -119,9 +127,17 @@ class _Exchange:
         self._dialled = self._sent = self._answered = False
 
     async def request(
-        self, method: str, url: str, headers: dict[str, str], auth: _Credentials, data: bytes | None, **_: Any
+        self,
+        method: str,
+        url: str,
+        headers: dict[str, str],
+        auth: _Credentials,
+        content: bytes | None,
+        **_: Any,
     ) -> httpx2.Response:
-        request = httpx2.Request(method, url, headers=headers, content=data, extensions={"trace": self._note})
+        request = httpx2.Request(
+            method, url, headers=headers, content=content, extensions={"trace": self._note}
+        )
         if request.url.host.endswith(".localhost"):  # never left to a resolver: RFC 6761, 6.3
             request.extensions = {**request.extensions, "sni_hostname": request.url.host}
             request.url = request.url.copy_with(host="localhost")
@@ -135,7 +151,7 @@ class _Exchange:
                 await response.aclose()
         auth.learn(request, response)
         self.reply = Reply(url, response.status_code, dict(response.headers), body)
-        return _Status(response.status_code)
+        return httpx2.Response(response.status_code)
 
     async def _read(self, response: httpx2.Response) -> bytes:
         chunks, size = [], 0
@@ -169,10 +185,6 @@ class _Exchange:
             host=host,
         )
         return (Failed if self._dialled or self._answered else Dropped)("unreachable", message)
-
-
-class _Status(httpx2.Response):
-    reason = ""
 
 
 def _why_no_connection(error: BaseException | None, host: str) -> str:
