@@ -16,7 +16,7 @@ from guards.results import Blocked, Difference, Failed, Result, Stop
 from server.flows import approve, audited, history, propose
 from server.flows.commit import Commit
 from server.flows.service import Call, now
-from server.flows.view import View, fetch, look, survey
+from server.flows.view import fetch, look, look_if_needed, survey
 
 
 @dataclass(frozen=True)
@@ -81,11 +81,10 @@ async def _clear(call: Call, directory: Directory, record: Record) -> Record | R
         outdated = await ledger.swap(lifecycle.outdate(record, gone, (), now()))
         return await _recorded(call, directory, outdated) if outdated else None
     check_permission(call, directory, plan)
-    view = await look(call.service, directory)
-    differences, present = await _recheck(call, view, record, plan)
+    differences, present = await _recheck(call, directory, record, plan)
     if (appeared := cautions.appeared(present, plan.cautions)) or differences:
         outdated = await ledger.swap(lifecycle.outdate(record, differences, appeared, now()))
-        return await _start_afresh(call, view, outdated) if outdated else None
+        return await _start_afresh(call, directory, outdated) if outdated else None
     # The plan may come from a process with other working hours, which saw nothing to warn of.
     judged = plan.model_copy(update={"cautions": (*plan.cautions, *present)})
     quota = None
@@ -117,14 +116,19 @@ def check_permission(call: Call, directory: Directory, plan: Plan) -> None:
 
 
 async def _recheck(
-    call: Call, view: View, record: Record, plan: Plan
+    call: Call, directory: Directory, record: Record, plan: Plan
 ) -> tuple[list[Difference], tuple[Caution, ...]]:
-    """Every step's object, from the server itself, and the warnings as they are now."""
+    """The warnings as they are now, and last of all every step's object, from the server itself."""
     zone = ZoneInfo(plan.zone)
+    present = await look_if_needed(
+        call.service,
+        directory,
+        lambda view: propose.cautions_for(call, view, plan.steps, zone, record.created_at),
+    )
     existing = [step for step in plan.steps if step.etag]
     stored = await fetch(call.service, [(step.calendar, step.url) for step in existing])
     differences = [found for step in existing for found in verify.staleness(step, stored[step.url], zone)]
-    return differences, await propose.cautions_for(call, view, plan.steps, zone, record.created_at)
+    return differences, present
 
 
 async def _commit(call: Call, directory: Directory, record: Record, *, holding: bool) -> Result | None:
@@ -134,25 +138,24 @@ async def _commit(call: Call, directory: Directory, record: Record, *, holding: 
         if record.state == "unknown":
             return outcome.unknown(record)
         if record.state == "changed" and record.progress.successor is None:
-            with suppress(Stop):
-                view = await look(call.service, await survey(call.service))
-                return await _start_afresh(call, view, record)
+            return await _start_afresh(call, await survey(call.service), record)
         return await _recorded(call, directory, record) if record.is_finished else None
     except anyio.get_cancelled_exc_class():  # the call will have no result to be audited by
         await audited.note(call, "confirm", None, outcome.unheard(commit.record))
         raise
 
 
-async def _start_afresh(call: Call, view: View, outdated: Record) -> Result:
+async def _start_afresh(call: Call, directory: Directory, outdated: Record) -> Result:
     """Make the same requests of the calendar as it is now, where they still make sense."""
     assert outdated.plan
     with suppress(Stop):
+        view = await look(call.service, directory)
         plan = await propose.draw_up(
             call, view, outdated.plan.intents, confidence=outdated.plan.confidence, follows_change=True
         )
         fresh = propose.new_record(call, plan)
         await call.service.ledger.add(fresh, lifecycle.follow(outdated, fresh.id, now()))
-    return await _recorded(call, view.directory, await history.load(call, view.directory, outdated.id))
+    return await _recorded(call, directory, await history.load(call, directory, outdated.id))
 
 
 async def _recorded(call: Call, directory: Directory, record: Record) -> Result:
