@@ -32,7 +32,7 @@ def caldav_mcp() -> list[str]:
 def _python_3_12() -> str:
     own = FOLDER / "python" / "bin" / "python3.12"
     # pyenv puts a name on PATH even for a version that it will not run.
-    for python in filter(None, map(shutil.which, ("python3.12", own))):
+    for python in filter(None, map(shutil.which, ("python3.12", str(own)))):
         if subprocess.run([python, "--version"], capture_output=True).returncode == 0:
             return python
     if not shutil.which("micromamba"):

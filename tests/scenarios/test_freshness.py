@@ -221,3 +221,19 @@ async def test_a_changed_password_is_read_again_without_a_restart(account, proxy
         assert len(proxy.requests) == 1
         secret.write_text(f"new-{account.password}")
         assert await titles(assistant) == []
+
+
+async def test_confirm_syncs_only_where_a_warning_depends_on_other_events(account, proxy, calwarden):
+    account.add_calendar("Work")
+    account.put("Work", event())
+    async with calwarden.connect() as assistant:
+        (listed,) = (await assistant.list_events(**WEEK))["events"]
+        renaming = await assistant.plan("preview_update", event_id=listed["id"], title="Sync")
+        account.put("Work", event("Elsewhere", start="20310601T090000Z", end="20310601T100000Z"))
+        proxy.clear()
+        assert (await assistant.confirm(plan_id=renaming["plan_id"]))["status"] == "done"
+        assert "REPORT" not in [request.method for request in proxy.requests]
+
+        moving = await assistant.plan("preview_reschedule", event_id=listed["id"], start="2031-03-05T17:00")
+        account.put("Work", event("Clash", start="20310305T090000Z", end="20310305T100000Z"))
+        assert (await assistant.confirm(plan_id=moving["plan_id"]))["status"] == "changed"
