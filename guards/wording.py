@@ -1,18 +1,23 @@
 """A plan in words, for the person who decides it. Each changed field is whole, and all of it is text."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from zoneinfo import ZoneInfo
 
 from guards import ical, times
 from guards.agenda import Event, is_guest_copy, my_response
-from guards.events import Details, Occurrence
+from guards.events import Details, Occurrence, When
 from guards.language import say
 from guards.people import label
 from guards.plan import Caution, Plan, Step
 from guards.preview import Change, Series, changes_in
+from guards.results import Difference
 from guards.text import brief, one_line
+
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-][\d:]{5}")
 
 
 @dataclass(frozen=True)
@@ -130,8 +135,8 @@ def step_rows(step: Step, change: Change, zone: tzinfo) -> list[Row]:
     return [*rows(change, zone), *(Row(name, None, value) for name, value in extras), *told]
 
 
-def origins(change: Change) -> list[Row]:
-    names = {
+def _field_names() -> dict[str, str]:
+    return {
         "event": say("event"),
         "title": say("title"),
         "start": say("start"),
@@ -147,7 +152,44 @@ def origins(change: Change) -> list[Row]:
         "repeat": say("repetition"),
         "scope": say("scope"),
         "response": say("answer"),
+        "organizer": say("organizer"),
+        "reminders": say("reminders"),
+        "privacy": say("privacy"),
+        "version": say("version"),
+        "original": say("original"),
     }
+
+
+def overview(changes: Sequence[Change]) -> list[Row]:
+    """What a plan of many changes comes to, for a person who will not read each."""
+    names = {
+        "create": say("To create"),
+        "reschedule": say("To reschedule"),
+        "cancel": say("To cancel"),
+        "respond": say("To answer"),
+    }
+    counts = Counter(names.get(change.action, say("To change")) for change in changes)
+    told = dict.fromkeys(label(person) for change in changes for person in change.notifies)
+    totals = [Row(name, None, str(count)) for name, count in counts.items()]
+    return [*totals, Row(say("Will be told"), None, ", ".join(told))] if told else totals
+
+
+def difference_row(difference: Difference, zone: tzinfo) -> Row:
+    """Results give times in ISO 8601, for programs."""
+
+    def in_words(found: re.Match[str]) -> str:
+        moment = datetime.fromisoformat(found[0])
+        return times.describe(When(moment, moment), zone)
+
+    values = [difference.expected, difference.found]
+    if difference.field in ("start", "end"):
+        values = [_ISO_TIME.sub(in_words, value) for value in values]
+    name = _field_names().get(difference.field, difference.field)
+    return Row(name[:1].upper() + name[1:], *values)
+
+
+def origins(change: Change) -> list[Row]:
+    names = _field_names()
     headings = {
         "request": say("From the assistant"),
         "preference": say("From your preferences"),

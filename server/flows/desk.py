@@ -25,6 +25,7 @@ Action = Literal["approve", "reject", "retry", "undo"]
 
 _GLANCE_SECONDS = 4  # a plan is shown without its day, rather than late
 _RECENT = 30
+_LOOKED_AT = 300  # a plan of many steps leaves a superseded one behind for each
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,9 @@ class Desk:
         """Every waiting plan, and the latest others."""
         call, users = Call(self.service), await self._users()
         waiting = await self.service.ledger.waiting(users, call.now)
-        records = {r.id: r for r in (*waiting, *await self.service.ledger.newest(users, _RECENT))}
+        newest = await self.service.ledger.newest(users, _LOOKED_AT)
+        latest = [record for record in newest if record.state != "superseded"][:_RECENT]
+        records = {record.id: record for record in (*waiting, *latest)}
         return [record for record in records.values() if record.plan and self._is_visible(record)]
 
     async def record(self, plan_id: str) -> Record:

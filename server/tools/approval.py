@@ -128,6 +128,7 @@ class Approval:
                 return None
         with _patience(call):
             await approve.until(self.service.ledger, record, approve.is_at_rest)
+            await page.answered(record.id)
         return _Asked(
             say(
                 "The plan is open in the user's browser, and approving there applies it. Ask them to decide "

@@ -3,6 +3,7 @@
 import hmac
 import secrets
 import socket
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -42,6 +43,7 @@ class Loopback:
         self._port: int = self._socket.getsockname()[1]
         self._host = f"127.0.0.1:{self._port}"
         self._page = Page(desk, self._path, self._path(_LIST) if desk.operator else None)
+        self._clicks = defaultdict[str, anyio.Lock](anyio.Lock)  # by plan
         self.tabs = Tabs(desk.service)
         self._service.background.start_soon(self._serve)
 
@@ -50,6 +52,11 @@ class Loopback:
         accounts = self._service.settings.accounts
         passwords = {"CALDAV_PASSWORD", *(a.password_env for a in accounts if a.password_env)}
         return await to_thread.run_sync(browser.show, f"http://{self._host}{self._path(plan_id)}", passwords)
+
+    async def answered(self, plan_id: str) -> None:
+        """Wait until the click in hand, if there is one, has its answer."""
+        async with self._clicks[plan_id]:
+            pass
 
     def _path(self, plan_id: str) -> str:
         return f"/{plan_id}/{self._secret(plan_id)}"
@@ -109,4 +116,5 @@ class Loopback:
         if request.url.path.endswith("/state"):
             self.tabs.heard_from(await self._desk.record(plan_id))
             return await self._page.state(plan_id)
-        return await self._page.act(plan_id, request)
+        async with self._clicks[plan_id]:
+            return await self._page.act(plan_id, request)

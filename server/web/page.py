@@ -68,6 +68,6 @@ class Page:
         if action not in get_args(Action) or form.get("digest") != record.digest:
             return refusal(say("This is not the plan that you were shown, so nothing was done."), 409)
         acted = await self._desk.act(record, cast(Action, action))
-        if acted.notice:
-            return await self.plan(acted.plan_id, acted.notice)
+        if acted.plan_id == plan_id:  # no redirect: some clients end this server as soon as confirm is done
+            return await self.plan(plan_id, acted.notice)
         return RedirectResponse(self._address(acted.plan_id), 303)

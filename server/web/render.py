@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from functools import cache
 from importlib.resources import files
 
@@ -11,12 +12,20 @@ from markupsafe import Markup
 from guards.language import language, say
 from guards.text import one_line
 
+_LONGEST_PHRASE = 60
+
 
 def _visible(value: object) -> object:
     """Characters that would hide or reorder text are spelled out, in whatever a template prints."""
     if isinstance(value, str) and not isinstance(value, Markup):
         return "\n".join(map(one_line, value.split("\n")))
     return value
+
+
+def _phrases(text: str) -> list[str]:
+    """The parts of a list or a date, which should each stay on one line. Prose is one part."""
+    parts = re.split(r"(?<=[,;] )|(?<=[，；、])", text)
+    return parts if "\n" not in text and all(len(part) <= _LONGEST_PHRASE for part in parts) else [text]
 
 
 _templates = Environment(
@@ -27,6 +36,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_templates.filters["phrases"] = _phrases
 
 
 @cache

@@ -11,8 +11,7 @@ from guards import outcome, wording
 from guards.language import say
 from guards.lifecycle import Record, State
 from guards.plan import Plan
-from guards.preview import changes_in
-from guards.results import Difference
+from guards.preview import Change, changes_in
 from guards.times.wording import name_day
 from guards.wording import Row
 from server.flows.desk import Action, Shown
@@ -31,9 +30,9 @@ class Status:
 class Item:
     """One change."""
 
+    change: Change
     headline: str
     rows: Sequence[Row]
-    notes: Sequence[str]
     origins: Sequence[Row]
     status: Status | None  # where the steps of a plan ended differently
 
@@ -46,7 +45,8 @@ class Sheet:
     title: str
     status: Status
     explanation: str
-    differences: Sequence[Difference]
+    overview: Sequence[Row]
+    differences: Sequence[Row]  # what was expected, and what the server has
     warnings: Sequence[str]
     items: Sequence[Item]
     picture: Picture | None
@@ -85,7 +85,10 @@ def sheet(shown: Shown) -> Sheet:
         title=_title(items),
         status=status(shown.state),
         explanation=_explanation(shown),
-        differences=record.progress.differences,
+        overview=wording.overview([item.change for item in items]) if is_open and len(items) > 1 else [],
+        differences=[
+            wording.difference_row(each, ZoneInfo(plan.zone)) for each in record.progress.differences if plan
+        ],
         warnings=[*_preface(plan if is_open else None), *dict.fromkeys(c.message for c in warned)],
         items=items,
         picture=picture(plan, shown.agenda) if plan and shown.agenda else None,
@@ -102,9 +105,15 @@ def _items(plan: Plan, record: Record) -> list[Item]:
     for step, ended in zip_longest(plan.steps, record.progress.outcomes):
         badge = status(ended.state if ended else "not_started") if record.state == "partial" else None
         for change in changes_in(step, zone, ended.read_back if ended else None):
-            rows = wording.step_rows(step, change, zone)
-            items.append(Item(wording.headline(change), rows, change.notes, wording.origins(change), badge))
+            headline = wording.headline(change)
+            rows = [row for row in wording.step_rows(step, change, zone) if not _repeats(row, headline)]
+            items.append(Item(change, headline, rows, wording.origins(change), badge))
     return items
+
+
+def _repeats(row: Row, headline: str) -> bool:
+    """A headline cuts a long title short, and its row then stays."""
+    return row.name == say("Title") and row.old is None and f"“{row.new}”" in headline
 
 
 def _title(items: Sequence[Item]) -> str:

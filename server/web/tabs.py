@@ -27,7 +27,7 @@ class Tabs:
         """False if the plan has a tab already."""
         if record.id in self._locks:
             return False
-        lock = FileLock(self._service.folder / f"{record.id}.tab", blocking=False)
+        lock = FileLock(self._service.folder / f"{record.id}.tab", mode=0o600, blocking=False)
         try:
             lock.acquire()
         except Timeout:

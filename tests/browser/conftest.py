@@ -15,6 +15,7 @@ from tests.support.client import Installation
 
 HERE = Path(__file__).parent
 BRIDGE = HERE.parents[1] / "build/host/bridge.js"
+SCALE = 1.5
 
 expect.set_options(timeout=30_000)
 
@@ -22,13 +23,16 @@ expect.set_options(timeout=30_000)
 @pytest.fixture(scope="session")
 async def chromium():
     async with async_playwright() as playwright:
-        yield await playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        # A sandboxed frame has a process of its own, which a tab's scale does not reach.
+        scale = f"--force-device-scale-factor={SCALE}"
+        yield await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[scale])
 
 
 @pytest.fixture
 async def tab(chromium):
     """Fails its test on a dialog, a script's error, a breach of policy or a request that leaves loopback."""
-    tab, faults = await chromium.new_page(viewport={"width": 1000, "height": 640}), []
+    tab = await chromium.new_page(viewport={"width": 1000, "height": 640}, device_scale_factor=SCALE)
+    faults = []
     tab.on("dialog", lambda dialog: faults.append(dialog.message))
     tab.on("pageerror", lambda error: faults.append(error.message))
     tab.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
@@ -91,7 +95,8 @@ class Surface:
 
     async def photograph(self, name):
         if folder := os.environ.get("SCREENSHOTS"):
-            await self.tab.locator("body").screenshot(path=Path(folder, f"{self.kind}-{name}.png"))
+            whole = self.tab.locator("iframe" if self.kind == "card" else "body")
+            await whole.screenshot(path=Path(folder, f"{self.kind}-{name}.png"))
 
 
 @pytest.fixture(params=["page", "card"])

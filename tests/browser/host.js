@@ -8,8 +8,9 @@ window.mount = async ({ html, planId, result, theme }) => {
   document.documentElement.style.colorScheme = theme;
   document.body.replaceChildren(frame);
 
+  const hostContext = { theme, styles: { variables: { "--font-sans": "Inter" } } };
   const abilities = { serverTools: {}, message: { text: {} }, updateModelContext: { text: {} } };
-  window.bridge = new apps.AppBridge(null, { name: "tests", version: "1" }, abilities, { hostContext: { theme } });
+  window.bridge = new apps.AppBridge(null, { name: "tests", version: "1" }, abilities, { hostContext });
   const note = (kind) => async ({ content }) => (told.push([kind, content[0].text]), {});
   bridge.oncalltool = ({ name, arguments: given }) => callTool(name, given);
   bridge.onmessage = note("message");

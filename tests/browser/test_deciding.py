@@ -3,7 +3,8 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.support.approving import MARKUP, lunch
+from server.tools import approval
+from tests.support.approving import MARKUP, lunch, meanwhile, reviewing
 from tests.support.stored import day, only, timed
 
 pytestmark = pytest.mark.anyio
@@ -123,6 +124,33 @@ async def test_the_page_says_so_when_its_server_has_gone(surface):
     async with surface.connect() as assistant:
         await surface.show(await lunch(assistant))
     await expect(surface.view.get_by_role("alert")).to_contain_text("calwarden review")
+
+
+@on_the_page
+async def test_the_result_is_shown_though_the_client_ends_the_server_right_after_confirm(
+    surface, monkeypatch
+):
+    monkeypatch.setattr(approval, "WAIT_SECONDS", 50)
+    async with surface.connect() as assistant, meanwhile(assistant.confirm(plan_id=await lunch(assistant))):
+        await surface.tab.goto(await surface.browser.link())
+        await surface.button("Approve").dispatch_event("click")
+    await surface.says("Done")
+    await expect(surface.button("Undo")).to_be_disabled()
+
+
+@on_the_page
+async def test_the_list_of_plans_leads_to_each_plan(calwarden, surface):
+    async with surface.connect() as assistant:
+        await lunch(assistant, "和林晚舟吃午饭", extend_plan=await lunch(assistant))
+    async with reviewing(calwarden.env):
+        await surface.tab.goto(await surface.browser.link())
+        await surface.photograph("review")
+        await surface.button("Waiting for your approval").click()
+        await surface.photograph("two")
+        await surface.button("Approve all 2").click()
+        await surface.says("Done")
+        await surface.view.get_by_role("link", name="All plans").click()
+        await expect(surface.view.locator(".plans .status")).to_have_text(["Done"])
 
 
 @on_the_page

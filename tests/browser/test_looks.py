@@ -65,8 +65,9 @@ async def test_fifty_steps_are_all_shown_and_approved_with_one_click(account, su
             plan = await assistant.plan("preview_create", **request, extend_plan=plan["plan_id"])
         await surface.show(plan["plan_id"])
         await expect(surface.view.locator(".changes > li")).to_have_count(50)
-        if surface.kind == "page":
-            await expect(surface.button("Approve all 50")).to_be_in_viewport()
+        await expect(surface.view.locator(".overview")).to_have_text("To create50")
+        await surface.tab.set_viewport_size({"width": 760, "height": 800})
+        await expect(surface.button("Approve all 50")).to_be_in_viewport()
         await surface.photograph("fifty")
         await surface.button("Approve all 50").click()
         await surface.says("Done")

@@ -6,7 +6,7 @@ import pytest
 from mcp.shared.exceptions import MCPError
 
 from tests.support.approving import DRAWS_CARDS, Card, lunch
-from tests.support.stored import only
+from tests.support.stored import day, only, timed
 
 pytestmark = pytest.mark.anyio
 
@@ -133,3 +133,57 @@ async def test_a_plan_in_a_calendar_that_this_reader_hides_is_not_drawn(calwarde
         reply = await assistant.client.call_tool("card_show", {"plan_id": plan_id})
 
     assert reply.structured_content["reason"] == "unknown_plan" and "Lunch" not in reply.model_dump_json()
+
+
+async def test_every_kind_of_change_is_drawn_before_and_after_it_is_written(scheduling_account, calwarden):
+    account, guest = scheduling_account, scheduling_account.guest
+    for name in ("Main", "Personal"):
+        account.add_calendar(name)
+    account.put("Main", timed("Standup", day(-7, "09:00"), 15, "RRULE:FREQ=DAILY"))
+    account.put("Main", timed("Gym", day(1, "18:00"), 60))
+    account.put("Main", timed("Call", day(1, "16:00"), 30))
+    series = {"match_text": "Standup", "match_date": "tomorrow", "scope": "following"}
+    invitation = {"title": "Offsite", "start": "tomorrow", "all_day": True, "attendees": [guest.email]}
+    steps = [
+        ("preview_reschedule", series | {"start": "09:30"}),
+        ("preview_update", {"match_text": "Gym", "move_to_calendar": "Personal"}),
+        ("preview_cancel", {"match_text": "Call"}),
+        ("preview_create", invitation | {"calendar": "Main"}),
+    ]
+    async with calwarden.connect(**DRAWS_CARDS) as assistant:
+        plan_id = None
+        for tool, arguments in steps:
+            plan_id = (await assistant.plan(tool, **arguments, extend_plan=plan_id))["plan_id"]
+        card = await Card.of(assistant, plan_id)
+        done = await card.click("approve")
+        inverse = await done.click("undo")
+
+    assert (
+        "To cancel 1" in card.text and f"Will be told {guest.email}" in card.text.partition("Reschedule")[0]
+    )
+    assert "Move “Gym” to another calendar" in card.text
+    assert re.findall(r'event (before|after)[^"]*" title="([^"]+)"', card.markup) == [
+        ("after", "all day Offsite"),
+        ("before", "09:00 Standup"),
+        ("after", "09:30 Standup"),
+        ("before", "16:00 Call"),
+        ("after", "18:00 Gym"),
+    ]
+    assert done.state == "done" and "Restore “Call”" in inverse.text
+
+
+async def test_a_card_settles_an_unknown_outcome_and_outlives_its_plans_text(account, calwarden, proxy):
+    async with calwarden.connect(**DRAWS_CARDS) as assistant:
+        card = await Card.of(assistant, await lunch(assistant))
+        proxy.answer(503, "GET", times=None)
+        unknown = await card.click("approve")
+        assert (unknown.state, unknown.buttons) == ("unknown", {"retry"})
+        proxy.clear()
+        assert (await unknown.click("retry")).state == "done"
+    calwarden.age(days=8)
+    async with calwarden.connect(**DRAWS_CARDS) as assistant:
+        await assistant.list_changes()
+        old = await Card.of(assistant, card.plan_id)
+
+    assert (old.state, old.buttons, len(proxy.writes)) == ("done", set(), 1)
+    assert "Lunch" not in old.markup

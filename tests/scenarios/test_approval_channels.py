@@ -1,8 +1,6 @@
 """Which channel asks, for clients that do and do not keep their word."""
 
 import os
-import signal
-import subprocess
 from datetime import timedelta
 
 import anyio
@@ -11,8 +9,7 @@ from mcp_types import ElicitResult, ErrorData
 
 from server.flows import approve
 from server.tools import approval
-from tests.support.approving import DRAWS_CARDS, Browser, eventually, lunch, meanwhile
-from tests.support.client import CALWARDEN
+from tests.support.approving import DRAWS_CARDS, Browser, eventually, lunch, meanwhile, reviewing
 
 pytestmark = pytest.mark.anyio
 
@@ -138,44 +135,31 @@ async def test_without_a_browser_the_result_gives_the_command_and_does_not_wait(
     assert browser.links == []
 
 
-async def reviewing(calwarden, browser, env, work):
-    """Run `work` on the list that `calwarden review` opens. Gives all that the command printed."""
-    async with await anyio.open_process([CALWARDEN, "review"], env=env, stderr=subprocess.STDOUT) as process:
-        try:
-            await work(await browser.tab(len(browser.links) + 1))
-        finally:
-            process.send_signal(signal.SIGINT)
-        return b"".join([chunk async for chunk in process.stdout]).decode()
-
-
 async def test_review_lists_the_plans_and_writes_what_is_approved(account, calwarden, browser):
     async with calwarden.connect() as assistant:
         await assistant.confirm(plan_id=await lunch(assistant, "Earlier"))
         await lunch(assistant)
-
-    async def work(listing):
+    async with reviewing(calwarden.env):
+        listing = await browser.tab()
         waiting, recent = listing.text.split("Recent changes")
         assert "“Lunch”" in waiting and "“Earlier”" in recent
         assert (await listing.follow("Earlier")).buttons == {"undo"}
         done = await (await listing.follow("Lunch")).click("approve")
         assert "No plan is waiting" in (await done.follow("All plans")).text
-
-    printed = await reviewing(calwarden, browser, calwarden.env, work)
     assert len(account.objects("Work")) == 2
-    assert "127.0.0.1" not in printed and "Traceback" not in printed
 
 
-async def test_review_without_the_account_approves_and_the_next_confirm_writes(account, calwarden, browser):
-    async def work(listing):
-        approved = await (await listing.follow("Lunch")).click("approve")
-        assert (approved.state, approved.buttons) == ("approved", {"reject"})
-        assert "Tell your assistant to go ahead" in approved.text
-
+@pytest.mark.parametrize("lacking", ["CALDAV_", "CALDAV_PASSWORD"])
+async def test_review_without_the_password_approves_and_the_next_confirm_writes(
+    account, calwarden, browser, lacking
+):
+    bare = {name: value for name, value in calwarden.env.items() if not name.startswith(lacking)}
     async with calwarden.connect(None) as assistant:
         plan_id = await lunch(assistant)
-        bare = {name: value for name, value in calwarden.env.items() if not name.startswith("CALDAV")}
-        await reviewing(calwarden, browser, bare, work)
-        assert account.objects("Work") == {}
+        async with reviewing(bare | {"PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring"}):
+            approved = await (await (await browser.tab()).follow("Lunch")).click("approve")
+        assert (approved.state, approved.buttons) == ("approved", {"reject"})
+        assert "Tell your assistant to go ahead" in approved.text and account.objects("Work") == {}
         result = await assistant.confirm(plan_id=plan_id)
     assert (result["status"], result["authorized_by"]) == ("done", "page")
 

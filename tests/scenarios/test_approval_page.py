@@ -126,7 +126,7 @@ async def test_undo_proposes_the_inverse_and_asks_even_where_a_grant_would_cover
         again = await done.click("undo")
 
     assert account.objects("Work") == {}
-    assert again.state == "done" and 'role="alert">' in again.markup
+    assert again.state == "done" and '<p class="notice bad"' in again.markup
 
 
 async def test_undo_follows_the_allowlist(account, calwarden, browser):
@@ -234,10 +234,11 @@ async def test_the_day_shows_what_the_readers_policy_allows_and_marks_the_clash(
     account.add_shared_calendar("Team")
     account.put("Work", timed("Standup", day(1, "11:00"), 30))
     account.put("Health", timed("Therapy", day(1, "12:30"), 60))
-    account.put("Diary", timed("Secret", day(1, "13:10"), 20))
+    account.put("Diary", timed("Secret", day(1, "12:10"), 20))
     account.put("Team", timed("Interview", day(1, "13:40"), 20, "CLASS:PRIVATE"))
-    async with calwarden.connect(None) as unrestricted:
-        plan_id = await lunch(unrestricted)
+    calwarden.configure(access={"busy_only": ["Health"]})
+    async with calwarden.connect(None) as sees_the_diary:
+        plan_id = await lunch(sees_the_diary)
     calwarden.configure(open_browser=True, access={"busy_only": ["Health"], "hidden": ["Diary"]})
     async with calwarden.connect(None) as assistant:
         tab = await opened(assistant, browser, plan_id)
@@ -245,7 +246,7 @@ async def test_the_day_shows_what_the_readers_policy_allows_and_marks_the_clash(
     for shown in ("Standup 11:00", "Lunch 12:00", "Busy 12:30", "Busy 13:40"):
         assert shown in tab.text
     assert 'clash tall" title="12:30 Busy"' in tab.markup
-    for concealed in ("Therapy", "Secret", "13:10", "Interview"):
+    for concealed in ("Therapy", "Secret", "12:10", "Interview"):
         assert concealed not in tab.markup
 
 

@@ -2,6 +2,8 @@
 
 import html
 import re
+import signal
+import subprocess
 from contextlib import asynccontextmanager
 
 import anyio
@@ -9,6 +11,7 @@ import httpx2
 from mcp.client.extension import advertise
 from mcp.server.apps import APP_MIME_TYPE, EXTENSION_ID
 
+from tests.support.client import CALWARDEN
 from tests.support.stored import day
 
 DRAWS_CARDS = {"extensions": [advertise(EXTENSION_ID, {"mimeTypes": [APP_MIME_TYPE]})]}
@@ -44,6 +47,18 @@ async def meanwhile(call):
     async with anyio.create_task_group() as group:
         group.start_soon(run)
         yield result
+
+
+@asynccontextmanager
+async def reviewing(env):
+    """`calwarden review`, until the block ends with Ctrl-C."""
+    async with await anyio.open_process([CALWARDEN, "review"], env=env, stderr=subprocess.STDOUT) as process:
+        try:
+            yield
+        finally:
+            process.send_signal(signal.SIGINT)
+        printed = b"".join([chunk async for chunk in process.stdout]).decode()
+    assert "127.0.0.1" not in printed and "Traceback" not in printed, printed
 
 
 class Browser:
@@ -85,7 +100,9 @@ class Sheet:
     def __init__(self, markup):
         self.markup = markup
         self.text = " ".join(
-            html.unescape(re.sub(r"(?s)<(style|script)>.*?</\1>|<[^>]*>", " ", markup)).split()
+            html.unescape(
+                re.sub(r"(?s)<(style|script)>.*?</\1>|<[^>]*>", " ", markup.replace("</span><span>", ""))
+            ).split()
         )
         self.buttons = set(re.findall(r'name="action" value="(\w+)"', markup))
         self.state = "".join(re.findall(r'data-state="(\w+)"', markup))
