@@ -1,23 +1,19 @@
 """Reads and writes the ledger. Each method is one transaction, run off the event loop."""
 
-from collections.abc import Callable, Collection, Coroutine, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial, wraps
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any
 
-from anyio import to_thread
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from adapters.ledger.database import FILE, open_database
 from adapters.ledger.tables import audit, logins, plans
+from adapters.ledger.transactions import transaction
 from guards.audit import AuditEntry
 from guards.grants import Today
 from guards.lifecycle import Progress, Record
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 _PLAIN = [column.name for column in plans.columns if column.name not in ("marks", "progress")]
 
@@ -31,20 +27,6 @@ class Quota:
     steps: int
 
 
-def _transaction(
-    work: Callable[Concatenate["Ledger", Connection, P], T],
-) -> Callable[Concatenate["Ledger", P], Coroutine[Any, Any, T]]:
-    def run(ledger: "Ledger", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        with ledger.engine.begin() as db:
-            return work(ledger, db, *args, **kwargs)
-
-    @wraps(work)
-    async def threaded(ledger: "Ledger", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await to_thread.run_sync(partial(run, ledger, *args, **kwargs))
-
-    return threaded
-
-
 class Ledger:
     """`users` is None only for the terminal, whose operator owns the whole folder."""
 
@@ -55,7 +37,7 @@ class Ledger:
     def is_in(folder: Path) -> bool:
         return (folder / FILE).exists()
 
-    @_transaction
+    @transaction
     def add(self, db: Connection, record: Record, instead_of: Record | None = None) -> bool:
         """Store a new plan, together with the next record of the plan that it replaces, or neither."""
         if instead_of and not _swap(db, instead_of):
@@ -63,7 +45,7 @@ class Ledger:
         db.execute(plans.insert().values(_values(record)))
         return True
 
-    @_transaction
+    @transaction
     def swap(self, db: Connection, record: Record, quota: Quota | None = None) -> Record | None:
         """Store the next record of a plan. None if another got there first, or it would pass `quota`."""
         if quota:
@@ -72,12 +54,12 @@ class Ledger:
                 return None
         return replace(record, revision=record.revision + 1) if _swap(db, record) else None
 
-    @_transaction
+    @transaction
     def plan(self, db: Connection, plan_id: str, users: Collection[str] | None) -> Record | None:
         row = db.execute(select(plans).where(plans.c.id == plan_id, *_of(users))).first()
         return _record(row) if row else None
 
-    @_transaction
+    @transaction
     def newest(
         self, db: Connection, users: Collection[str] | None, limit: int, offset: int = 0
     ) -> list[Record]:
@@ -86,19 +68,19 @@ class Ledger:
         )
         return [_record(row) for row in db.execute(query)]
 
-    @_transaction
+    @transaction
     def waiting(self, db: Connection, users: Collection[str] | None, now: datetime) -> list[Record]:
         query = select(plans).where(plans.c.state == "needs_approval", plans.c.expires_at > now, *_of(users))
         return [_record(row) for row in db.execute(query.order_by(plans.c.created_at.desc()))]
 
-    @_transaction
+    @transaction
     def today(self, db: Connection, users: Collection[str], since: datetime) -> Today:
         rejected = select(plans.c.marks).where(
             plans.c.state == "rejected", plans.c.ended_at >= since, *_of(users)
         )
         return Today(_used(db, users, since), {mark for marks in db.scalars(rejected) for mark in marks})
 
-    @_transaction
+    @transaction
     def erase(self, db: Connection, ended_before: datetime) -> None:
         """Erase the calendar text of plans that have ended. One that never did counts from its expiry."""
         ended = func.coalesce(plans.c.ended_at, plans.c.expires_at) < ended_before
@@ -110,7 +92,7 @@ class Ledger:
         }
         db.execute(plans.update().where(plans.c.body.is_not(None), ended).values(empty))
 
-    @_transaction
+    @transaction
     def note(self, db: Connection, entry: AuditEntry) -> None:
         db.execute(audit.insert().values(vars(entry)))
 
@@ -127,13 +109,13 @@ class Ledger:
             last = rows[-1].id
             yield from (AuditEntry(**{k: v for k, v in row._asdict().items() if k != "id"}) for row in rows)
 
-    @_transaction
+    @transaction
     def remember_login(self, db: Connection, login: str, user: str) -> None:
         if db.scalar(select(logins.c.user).where(logins.c.login == login)) != user:
             db.execute(logins.delete().where(logins.c.login == login))
             db.execute(logins.insert().values(login=login, user=user))
 
-    @_transaction
+    @transaction
     def user_of(self, db: Connection, login: str) -> str | None:
         user: str | None = db.scalar(select(logins.c.user).where(logins.c.login == login))
         return user
