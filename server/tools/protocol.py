@@ -70,9 +70,19 @@ class Frontend:
                 with anyio.CancelScope(shield=True):
                     await self._approval.service.aclose()
 
+    def settings_for(self, context: ServerRequestContext[Any, Any]) -> Settings:
+        return self._settings
+
+    def approval_for(self, context: ServerRequestContext[Any, Any]) -> "Approval":
+        from server.flows.service import Service
+        from server.tools.approval import Approval
+
+        self._approval = self._approval or Approval(Service(self._settings, self._folder, self._background))
+        return self._approval
+
     async def _list_tools(self, context: ServerRequestContext[Any, Any], _: object) -> ListToolsResult:
         self._background.start_soon(preload, 0.05)  # the delay lets this reply leave first
-        tools = [described(name, entry) for name, entry in allowed(self._settings).items()]
+        tools = [described(name, entry) for name, entry in allowed(self.settings_for(context)).items()]
         return ListToolsResult(tools=apps.with_card(tools) if apps.is_offered(context) else tools)
 
     async def _list_resources(
@@ -80,16 +90,20 @@ class Frontend:
     ) -> ListResourcesResult:
         return ListResourcesResult(resources=[apps.resource()] if apps.is_offered(context) else [])
 
-    async def _read_resource(self, _: object, params: ReadResourceRequestParams) -> ReadResourceResult:
-        language.set(self._settings.language)
+    async def _read_resource(
+        self, context: ServerRequestContext[Any, Any], params: ReadResourceRequestParams
+    ) -> ReadResourceResult:
+        language.set(self.settings_for(context).language)
         return apps.read(params.uri)
 
-    async def _list_prompts(self, *_: object) -> ListPromptsResult:
-        language.set(self._settings.language)
+    async def _list_prompts(self, context: ServerRequestContext[Any, Any], _: object) -> ListPromptsResult:
+        language.set(self.settings_for(context).language)
         return prompts.listed()
 
-    async def _get_prompt(self, _: object, params: GetPromptRequestParams) -> GetPromptResult:
-        language.set(self._settings.language)
+    async def _get_prompt(
+        self, context: ServerRequestContext[Any, Any], params: GetPromptRequestParams
+    ) -> GetPromptResult:
+        language.set(self.settings_for(context).language)
         return prompts.filled(params)
 
     async def _call_tool(
@@ -97,15 +111,14 @@ class Frontend:
     ) -> CallToolResult | InputRequiredResult:
         # Clients wait for start-up, so all that a call needs is loaded after it.
         await preload()
-        from server.flows.service import Call, Service
+        from server.flows.service import Call
         from server.tools import calls
-        from server.tools.approval import Approval
 
-        language.set(self._settings.language)
-        self._approval = self._approval or Approval(Service(self._settings, self._folder, self._background))
+        language.set(self.settings_for(context).language)
+        approval = self.approval_for(context)
         if self._mistake:
-            return calls.reply(self._mistake.result, Call(self._approval.service))
-        return await calls.call_tool(self._approval, context, params)
+            return calls.reply(self._mistake.result, Call(approval.service))
+        return await calls.call_tool(approval, context, params)
 
 
 async def serve_stdio(settings: Settings | Failed, folder: Path) -> None:
