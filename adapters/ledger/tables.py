@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import JSON, Column, DateTime, Dialect, Index, Integer, MetaData, Table, Text, TypeDecorator
 
-HEAD = "0001"
+HEAD = "0002"
 
 metadata = MetaData()
 

@@ -9,8 +9,8 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from adapters.ledger.sign_in_tables import sign_ins
 from adapters.ledger.store import Ledger
-from adapters.ledger.tables import metadata
 from guards import lifecycle
 from guards.lifecycle import Record
 from guards.results import Failed
@@ -23,7 +23,7 @@ RECORD = Record("p1", "me", "{}", NOW, NOW + timedelta(minutes=15), step_count=1
 
 def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):
     with Ledger(tmp_path).engine.begin() as db:
-        assert compare_metadata(MigrationContext.configure(db), metadata) == []
+        assert compare_metadata(MigrationContext.configure(db), sign_ins.metadata) == []
 
 
 def test_a_ledger_from_a_newer_version_is_refused_and_left_alone(tmp_path):
