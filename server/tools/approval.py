@@ -34,7 +34,7 @@ _CARD = "(card)"  # among the clients that a plan's record has asked
 
 
 @dataclass(frozen=True)
-class _Asked:
+class Asked:
     """The question is with the person, and `message` tells the model where."""
 
     message: str
@@ -66,11 +66,11 @@ class Approval:
         latest = await self.service.ledger.plan(request.plan_id, [result.record.user])
         if latest and approve.is_decided(latest):
             result = await confirm(call, request.plan_id)
-        return _still_waiting(call, result, asked) if isinstance(result, Waiting) else result
+        return self._still_waiting(call, result, asked) if isinstance(result, Waiting) else result
 
     async def _ask(
         self, call: Call, context: form.Context, waiting: Waiting
-    ) -> _Asked | InputRequiredResult | None:
+    ) -> Asked | InputRequiredResult | None:
         # A host draws the card for every confirm, so a form beside it would ask twice.
         channels = [self._by_card, self._by_form, self._by_page]
         if self._last_form and self._last_form.lost_to_page:
@@ -80,7 +80,7 @@ class Approval:
                 return asked
         return None
 
-    async def _by_card(self, call: Call, context: form.Context, waiting: Waiting) -> _Asked | None:
+    async def _by_card(self, call: Call, context: form.Context, waiting: Waiting) -> Asked | None:
         """Does not wait for the click, since a host may draw the card only once the call has ended."""
         if not apps.is_offered(context):
             return None
@@ -93,7 +93,7 @@ class Approval:
                 return None
         else:
             await approve.ask_once(ledger, record, _CARD)
-        return _Asked(
+        return Asked(
             say(
                 "The user is asked on the card in this chat, and approving there applies the plan. Ask them "
                 "to decide there, and wait. If they say that they see no card, call confirm again."
@@ -102,23 +102,25 @@ class Approval:
 
     async def _by_form(
         self, call: Call, context: form.Context, waiting: Waiting
-    ) -> _Asked | InputRequiredResult | None:
+    ) -> Asked | InputRequiredResult | None:
         opened = await form.ask(call, context, waiting) if form.is_offered(context) else None
         if not isinstance(opened, form.OpenForm):
             return opened
         self._last_form = opened
-        with _patience(call):
+        with patience(call):
             await opened.ended()
             latest = await self.service.ledger.plan(waiting.record.id, [waiting.record.user])
             return _dismissed() if opened.was_read or (latest and approve.is_decided(latest)) else None
-        return _Asked(
+        return Asked(
             say(
                 "The user has not answered the approval form yet, and still can. Call confirm again once "
                 "they have, or if they say that they see no form."
             )
         )
 
-    async def _by_page(self, call: Call, _: form.Context, waiting: Waiting) -> _Asked | None:
+    async def _by_page(
+        self, call: Call, context: form.Context, waiting: Waiting
+    ) -> Asked | InputRequiredResult | None:
         if not (call.settings.open_browser and browser.may_exist()):
             return None
         record, page = waiting.record, self._page
@@ -126,15 +128,32 @@ class Approval:
             if page.tabs.claim(record) and not await page.open(record.id):
                 page.tabs.release(record.id)
                 return None
-        with _patience(call):
+        with patience(call):
             await approve.until(self.service.ledger, record, approve.is_at_rest)
             await page.answered(record.id)
-        return _Asked(
+        return Asked(
             say(
                 "The plan is open in the user's browser, and approving there applies it. Ask them to decide "
                 "there, and then call confirm again for the result."
             )
         )
+
+    def _still_waiting(self, call: Call, waiting: Waiting, asked: Asked | None) -> Result:
+        command = approve_command(waiting.record.id, call.service.folder)
+        if asked:
+            message = say(
+                "Nothing has changed yet. {how} They can also approve in their own terminal: {command}",
+                how=asked.message,
+                command=f"`{command}`",
+            )
+        else:
+            message = say(
+                "Nothing has changed yet. To approve, the user runs this in their own terminal: {command} "
+                "Then call confirm again.",
+                command=f"`{command}`",
+            )
+        data = outcome.waiting(waiting.record, waiting.plan, call.settings.zone)
+        return Result("needs_approval", message, data | {"command": command})
 
     @cached_property
     def _page(self) -> "Loopback":
@@ -143,31 +162,13 @@ class Approval:
         return Loopback(Desk(self.service, "page"))
 
 
-def _patience(call: Call) -> anyio.CancelScope:
+def patience(call: Call) -> anyio.CancelScope:
     """For all of a call's waiting together."""
     return anyio.move_on_after(WAIT_SECONDS - (now() - call.now).total_seconds())
 
 
-def _dismissed() -> _Asked:
-    return _Asked(say("The user closed the form without deciding. Call confirm again only if they ask."))
-
-
-def _still_waiting(call: Call, waiting: Waiting, asked: _Asked | None) -> Result:
-    command = approve_command(waiting.record.id, call.service.folder)
-    if asked:
-        message = say(
-            "Nothing has changed yet. {how} They can also approve in their own terminal: {command}",
-            how=asked.message,
-            command=f"`{command}`",
-        )
-    else:
-        message = say(
-            "Nothing has changed yet. To approve, the user runs this in their own terminal: {command} "
-            "Then call confirm again.",
-            command=f"`{command}`",
-        )
-    data = outcome.waiting(waiting.record, waiting.plan, call.settings.zone)
-    return Result("needs_approval", message, data | {"command": command})
+def _dismissed() -> Asked:
+    return Asked(say("The user closed the form without deciding. Call confirm again only if they ask."))
 
 
 def approve_command(plan_id: str, folder: Path) -> str:
