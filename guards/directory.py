@@ -98,13 +98,8 @@ def _unmatched_ban(places: Sequence[Place], outages: Mapping[str, Failed], acces
     down = tuple(fold(f"{account}/") for account in outages)
     for key in ("read_only", "busy_only", "hidden"):
         for entry in getattr(access, key):
-            if not (fold(entry).startswith(down) or any(bans([entry], place) for place in places)):
-                message = say(
-                    "In the configuration, access.{key} names “{entry}”, but there is no such calendar. "
-                    "Correct or remove that entry and restart Calwarden.",
-                    key=key,
-                    entry=brief(entry),
-                )
+            is_matched = fold(entry).startswith(down) or any(bans([entry], place) for place in places)
+            if not is_matched and (message := access.unmatched(key, entry)):
                 return Failed("not_configured", message)
     return None
 

@@ -11,6 +11,7 @@ from guards.calendars import Place
 from guards.hours import Hours, read_hours
 from guards.language import say
 from guards.names import fold
+from guards.text import brief
 
 ToolName = Literal[
     "list_calendars",
@@ -76,6 +77,15 @@ class Access(Section):
 
     def conceals(self, place: Place) -> bool:
         return bans((*self.hidden, *self.busy_only), place)
+
+    def unmatched(self, key: str, entry: str) -> str | None:
+        """What to say of a ban that names no calendar. None where that is no mistake."""
+        return say(
+            "In the configuration, access.{key} names “{entry}”, but there is no such calendar. "
+            "Correct or remove that entry and restart Calwarden.",
+            key=key,
+            entry=brief(entry),
+        )
 
 
 def bans(entries: Iterable[str], place: Place) -> bool:
