@@ -8,7 +8,7 @@ from contextlib import suppress
 from contextvars import copy_context
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 from urllib.parse import unquote, urlsplit
 from zoneinfo import ZoneInfo
 
@@ -27,7 +27,7 @@ from adapters import machine
 from adapters.dav import urls
 from adapters.folders import default_config_file, default_state_dir
 from guards.language import Language, language, say
-from guards.policy import Name, Policy, Section
+from guards.policy import Action, Name, Policy, Section
 from guards.results import Failed, Unclear
 from server.mistakes import explained
 
@@ -43,7 +43,9 @@ VARIABLES = {
     "language": "CALWARDEN_LANGUAGE",
     "open_browser": "CALWARDEN_OPEN_BROWSER",
 }
+HOSTING_VARIABLES = {"public_url": "CALWARDEN_PUBLIC_URL"}
 PASSWORD_VARIABLE = "CALDAV_PASSWORD"
+DATABASE_VARIABLE = "CALWARDEN_DATABASE_URL"
 _UNNAMED = "default"
 _LANGUAGES: dict[str, Language] = {"en": "en", "english": "en", "zh": "zh", "chinese": "zh", "中文": "zh"}
 
@@ -77,7 +79,18 @@ def read_address(text: str) -> str:
         raise ValueError(say("give an address such as https://dav.example.org/")) from None
 
 
+def _a_zone(text: str | None) -> str | None:
+    from guards.times import read_zone
+
+    try:
+        return read_zone(text).key if text else None
+    except Unclear as unclear:
+        choices = [str(option.value) for option in unclear.questions[0].options]
+        raise ValueError(" ".join([unclear.result.message, ", ".join(choices)]).strip()) from None
+
+
 Address = Annotated[str, AfterValidator(_mail_address)]
+ZoneName = Annotated[str | None, AfterValidator(_a_zone)]
 
 
 class Account(Section):
@@ -129,25 +142,37 @@ class AccountWithPassword(Account):
     via: str | None = None  # where requests for `url` really go
 
 
+class HostedAccount(Account):
+    """Whoever hosts for many names only the server."""
+
+    username: str = ""
+
+
+def _origin(text: str) -> str:
+    url = read_address(text)
+    if urls.path(url) not in ("", "/") or not (url.startswith("https://") or urls.is_loopback(url)):
+        raise ValueError(say("give an https:// address with no path, such as https://calwarden.example.org"))
+    return urls.origin(url)
+
+
+class Hosting(Section):
+    """Read by `serve --http` alone."""
+
+    public_url: Annotated[str, AfterValidator(_origin)] | None = None
+    users: tuple[Name, ...] | None = None  # who may sign in; without it, everyone whom the server accepts
+    grant_actions: tuple[Action, ...] = get_args(Action)  # what people's own grants may cover
+    origins: tuple[Annotated[Name, AfterValidator(lambda text: text.lower().rstrip("/"))], ...] = ()
+
+
 class Settings(Policy):
-    timezone: str | None = None
+    timezone: ZoneName = None
     timeout_seconds: float = Field(20, gt=0, le=25)  # twice this must stay under a client's minute
     open_browser: bool = True
     language: Annotated[Language, BeforeValidator(lambda tag: _language_of(str(tag)) or tag)] = Field(
         default_factory=default_language
     )
     accounts: tuple[Account, ...] = ()
-
-    @field_validator("timezone")
-    @classmethod
-    def _a_zone(cls, text: str | None) -> str | None:
-        from guards.times import read_zone
-
-        try:
-            return read_zone(text).key if text else None
-        except Unclear as unclear:
-            choices = [str(option.value) for option in unclear.questions[0].options]
-            raise ValueError(" ".join([unclear.result.message, ", ".join(choices)]).strip()) from None
+    hosting: Hosting = Field(default_factory=Hosting)
 
     @field_validator("accounts")
     @classmethod
@@ -169,6 +194,12 @@ class Settings(Policy):
             raise Failed("not_configured", message) from None
 
 
+class OperatorSettings(Settings):
+    """For the commands that need no account of their own."""
+
+    accounts: tuple[HostedAccount, ...] = ()
+
+
 def environment() -> dict[str, str]:
     # A desktop bundle passes a setting that was left empty as its own placeholder.
     return {
@@ -182,6 +213,10 @@ def state_dir(given: Path | None = None) -> Path:
     return _place(given, "CALWARDEN_STATE_DIR") or default_state_dir()
 
 
+def database_url() -> str | None:
+    return environment().get(DATABASE_VARIABLE, "").strip() or None
+
+
 def config_file(given: Path | None = None) -> Path:
     return _place(given, "CALWARDEN_CONFIG") or default_config_file()
 
@@ -191,9 +226,9 @@ def _place(given: Path | None, variable: str) -> Path | None:
     return Path(text).expanduser().absolute() if text else None
 
 
-def load(given: Path | None = None) -> Settings:
+def load(given: Path | None = None, kind: type[Settings] = Settings) -> Settings:
     path = config_file(given)
-    return read(None if path == default_config_file() and not path.exists() else path, environment())
+    return read(None if path == default_config_file() and not path.exists() else path, environment(), kind)
 
 
 def for_demo(given: Path | None) -> Settings:
@@ -203,7 +238,7 @@ def for_demo(given: Path | None) -> Settings:
     return read(None, {name: value for name, value in environment().items() if name in VARIABLES.values()})
 
 
-def read(path: Path | None, variables: Mapping[str, str]) -> Settings:
+def read(path: Path | None, variables: Mapping[str, str], kind: type[Settings] = Settings) -> Settings:
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
     except UnicodeError:
@@ -217,16 +252,18 @@ def read(path: Path | None, variables: Mapping[str, str]) -> Settings:
             error=error,
         )
         raise _unusable(path, cause) from None
-    return copy_context().run(_validated, _with_environment(values, variables), path, variables)
+    return copy_context().run(_validated, _with_environment(values, variables), path, variables, kind)
 
 
-def _validated(values: dict[str, Any], path: Path | None, variables: Mapping[str, str]) -> Settings:
+def _validated(
+    values: dict[str, Any], path: Path | None, variables: Mapping[str, str], kind: type[Settings]
+) -> Settings:
     """Mistakes are told in the language that the configuration asks for, if that much can be read."""
     language.set(_language_of(str(values.get("language"))) or language.get())
     try:
-        return Settings.model_validate(values, context=path and path.parent)
+        return kind.model_validate(values, context=path and path.parent)
     except ValidationError as error:
-        causes = explained(error, Settings, VARIABLES | ACCOUNT_VARIABLES, variables)
+        causes = explained(error, Settings, VARIABLES | ACCOUNT_VARIABLES | HOSTING_VARIABLES, variables)
     raise _unusable(path, "; ".join(causes))
 
 
@@ -241,6 +278,8 @@ def _unusable(path: Path | None, cause: str) -> Failed:
 
 def _with_environment(values: dict[str, Any], variables: Mapping[str, str]) -> dict[str, Any]:
     values = values | _given(VARIABLES, variables)
+    if (hosting := _given(HOSTING_VARIABLES, variables)) and isinstance(values.get("hosting", {}), dict):
+        values |= {"hosting": values.get("hosting", {}) | hosting}
     account = _given(ACCOUNT_VARIABLES, variables)
     if PASSWORD_VARIABLE in variables:
         account["password_env"] = PASSWORD_VARIABLE

@@ -1,69 +1,152 @@
-"""Opens the ledger's database and brings it to the present format."""
+"""The ledger's database, SQLite or PostgreSQL. Its first use opens it and brings it to the present format."""
 
+import hashlib
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from sqlite3 import Connection as Sqlite
+from time import monotonic
+from typing import TypeVar
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, text
-from sqlalchemy.exc import DBAPIError
+from anyio import CapacityLimiter, to_thread
+from sqlalchemy import Connection, Engine, func, inspect, select, text
+from sqlalchemy.exc import DBAPIError, IntegrityError
 
-from adapters.folders import private_file
+from adapters.ledger import sqlite
 from adapters.ledger.tables import HEAD
 from guards.language import say
 from guards.results import Failed
 
-FILE = "ledger.sqlite3"
+T = TypeVar("T")
+
+CONNECTIONS = 8
+REST_SECONDS = 1.0  # after a failure, so that those who queue behind it do not each wait for their own
 
 
-def open_database(folder: Path) -> Engine:
+class Unavailable(Failed):
+    """The ledger can be neither read nor written."""
+
+
+class Database:
+    def __init__(self, folder: Path, address: str | None) -> None:
+        self._folder, self._address = folder, address
+        self._engine: Engine | None = None
+        self._opening = threading.Lock()
+        # Its own threads, so that a silent database holds up nothing else. SQLite has one writer anyway,
+        # and those who wait for it here take their turns in order.
+        self._threads = CapacityLimiter(CONNECTIONS if address else 1)
+        self._failure: tuple[float, BaseException] | None = None
+
+    @property
+    def exists(self) -> bool:
+        return bool(self._address) or (self._folder / sqlite.FILE).exists()
+
+    async def run(self, work: Callable[[Connection], T]) -> T:
+        def in_transaction() -> T:
+            with self.begin() as db:
+                return work(db)
+
+        return await to_thread.run_sync(in_transaction, limiter=self._threads)
+
+    async def check(self) -> None:
+        await self.run(lambda db: db.scalar(select(1)))
+
+    @contextmanager
+    def begin(self) -> Iterator[Connection]:
+        with self._opening, self._watched():
+            self._engine = self._engine or self._open()
+        with self._watched(), _transaction(self._engine) as db:
+            yield db
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        if self._failure and monotonic() < self._failure[0]:
+            raise self._unavailable(self._failure[1])
+        try:
+            yield
+        except IntegrityError:  # a fault of the caller's
+            raise
+        except (OSError, DBAPIError) as error:
+            cause = getattr(error, "orig", error)
+            if self._address and not getattr(cause, "sqlstate", None):  # the server has not answered
+                self._failure = (monotonic() + REST_SECONDS, cause)
+            raise self._unavailable(cause) from None
+
+    def _unavailable(self, cause: BaseException) -> Unavailable:
+        if not self._address:
+            return Unavailable("not_configured", sqlite.trouble(self._folder))
+        from adapters.ledger import postgres
+
+        return Unavailable("unreachable", postgres.trouble(cause))
+
+    def _open(self) -> Engine:
+        engine = _postgres_engine(self._address) if self._address else sqlite.engine_for(self._folder)
+        try:
+            with _transaction(engine) as db:
+                outdated = _version(db) != HEAD
+                if outdated:
+                    _migrate(db)
+        except BaseException:
+            engine.dispose()
+            raise
+        if outdated:
+            engine.dispose()  # the migration's connection has no time-outs
+        weakref.finalize(self, engine.dispose)
+        return engine
+
+
+def exclusively(db: Connection, name: str) -> None:
+    """Until this transaction ends, no other gets past the same name. In SQLite no other runs at all."""
+    if db.dialect.name == "postgresql":
+        key = int.from_bytes(hashlib.sha256(f"calwarden {name}".encode()).digest()[:8], signed=True)
+        db.execute(select(func.pg_advisory_xact_lock(key)))
+
+
+@contextmanager
+def _transaction(engine: Engine) -> Iterator[Connection]:
+    with engine.connect() as db:
+        yield db
+        db.commit()
+
+
+def _postgres_engine(address: str) -> Engine:
     try:
-        return _open(folder)
-    except (OSError, DBAPIError):
+        from adapters.ledger import postgres
+    except ImportError:
         message = say(
-            "Calwarden cannot open its ledger in {folder}. Check that the folder can be written and has "
-            "room, and that ledger.sqlite3 is not damaged.",
-            folder=folder,
+            "CALWARDEN_DATABASE_URL needs PostgreSQL's driver. Install Calwarden as calwarden[postgres]."
         )
         raise Failed("not_configured", message) from None
+    return postgres.engine_for(address, CONNECTIONS)
 
 
-def _open(folder: Path) -> Engine:
-    url = URL.create("sqlite", database=str(private_file(folder, FILE)))
-    engine = create_engine(url, connect_args={"timeout": 20, "isolation_level": None}, hide_parameters=True)
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Sqlite, _: object) -> None:
-        # A claim must be on disk before its request leaves, and erased text must leave the file.
-        # A write-ahead log would keep old pages around, so the journal is the plain one.
-        connection.executescript(
-            "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA journal_mode=TRUNCATE"
-        )
-
-    @event.listens_for(engine, "begin")
-    def lock(connection: Connection) -> None:
-        connection.exec_driver_sql("BEGIN IMMEDIATE")  # what a transaction read still holds when it writes
-
-    with engine.begin() as connection:
-        if _version(connection) != HEAD:
-            _migrate(connection)
-    return engine
-
-
-def _version(connection: Connection) -> str | None:
-    if inspect(connection).has_table("alembic_version"):
-        version: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+def _version(db: Connection) -> str | None:
+    if inspect(db).has_table("alembic_version"):
+        version: str | None = db.scalar(text("SELECT version_num FROM alembic_version"))
         return version
     return None
 
 
-def _migrate(connection: Connection) -> None:
+_migrating = threading.Lock()  # Alembic keeps the migration in hand in a module's variables
+
+
+def _migrate(db: Connection) -> None:
+    """Whoever comes second waits, and then finds nothing left to do."""
     from alembic import command, config, util
 
-    settings = config.Config(attributes={"connection": connection})
+    if db.dialect.name == "postgresql":
+        from adapters.ledger import postgres
+
+        postgres.allow_for_migration(db)
+    exclusively(db, "migration")
+    settings = config.Config(attributes={"connection": db})
     settings.set_main_option(
         "script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%")
     )
     try:
-        command.upgrade(settings, HEAD)
+        with _migrating:
+            command.upgrade(settings, HEAD)
     except util.CommandError:
-        message = say("The state folder was written by a newer Calwarden. Upgrade this one to use it.")
+        message = say("The ledger was written by a newer Calwarden. Upgrade this one to use it.")
         raise Failed("not_configured", message) from None

@@ -7,16 +7,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, Engine, select
+from sqlalchemy import Connection, select
 
-from adapters.ledger.sign_in_tables import attempts, notes, upsert
+from adapters.ledger.database import Database
+from adapters.ledger.sign_in_tables import attempts, notes
 from adapters.ledger.sign_ins import digest
-from adapters.ledger.transactions import transaction
+from adapters.ledger.transactions import transaction, upsert
 
 
 @dataclass(frozen=True)
 class Notes:
-    engine: Engine
+    database: Database
 
     @transaction
     def put(self, db: Connection, key: str, text: str, until: datetime) -> None:
@@ -40,7 +41,9 @@ class Notes:
         """Count one, and give the number so far in the period that began with the first."""
         db.execute(attempts.delete().where(attempts.c.key == digest(key), attempts.c.expires_at <= now))
         insert = upsert(db, attempts).values(key=digest(key), made=1, expires_at=now + period)
-        more = insert.on_conflict_do_update(index_elements=[attempts.c.key], set_={"made": attempts.c.made + 1})
+        more = insert.on_conflict_do_update(
+            index_elements=[attempts.c.key], set_={"made": attempts.c.made + 1}
+        )
         made: int = db.execute(more.returning(attempts.c.made)).scalar_one()
         return made
 

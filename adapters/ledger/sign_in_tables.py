@@ -1,14 +1,13 @@
 """The tables that only `serve --http` uses. A change here needs a migration."""
 
-from sqlalchemy import JSON, Boolean, Column, Connection, Index, Integer, Table, Text
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import JSON, Boolean, Column, Index, Integer, Table, Text
 
-from adapters.ledger.tables import Utc, metadata
+from adapters.ledger.tables import Key, Utc, metadata
 
 sign_ins = Table(
     "sign_ins",
     metadata,
-    Column("id", Text, primary_key=True),
+    Column("id", Key, primary_key=True),
     Column("kind", Text, nullable=False),
     Column("name", Text, nullable=False),
     Column("user", Text, nullable=False),
@@ -61,8 +60,3 @@ attempts = Table(
     Column("made", Integer, nullable=False),
     Column("expires_at", Utc, nullable=False),
 )
-
-
-def upsert(db: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
-    """An insert that knows ON CONFLICT, which both databases spell alike."""
-    return postgresql.insert(table) if db.dialect.name == "postgresql" else sqlite.insert(table)

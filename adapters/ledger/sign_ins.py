@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Engine, Row, or_, select
+from sqlalchemy import Connection, Row, or_, select
 
-from adapters.ledger.sign_in_tables import people, sign_ins, tokens, upsert
-from adapters.ledger.transactions import transaction
+from adapters.ledger.database import Database
+from adapters.ledger.sign_in_tables import people, sign_ins, tokens
+from adapters.ledger.transactions import transaction, upsert
 
 Kind = Literal["client", "token", "browser"]
 TokenKind = Literal["code", "access", "refresh", "cookie"]
@@ -59,7 +60,7 @@ class Presented:
 class SignIns:
     """`user` is None only for the terminal."""
 
-    engine: Engine
+    database: Database
 
     @transaction
     def add(self, db: Connection, sign_in: SignIn, token: Token) -> None:

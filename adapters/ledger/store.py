@@ -8,9 +8,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
-from adapters.ledger.database import FILE, open_database
+from adapters.ledger.database import Database, exclusively
 from adapters.ledger.tables import audit, logins, plans
-from adapters.ledger.transactions import transaction
+from adapters.ledger.transactions import transaction, upsert
 from guards.audit import AuditEntry
 from guards.grants import Today
 from guards.lifecycle import Progress, Record
@@ -30,12 +30,9 @@ class Quota:
 class Ledger:
     """`users` is None only for the terminal, whose operator owns the whole folder."""
 
-    def __init__(self, folder: Path) -> None:
-        self.engine = open_database(folder)
-
-    @staticmethod
-    def is_in(folder: Path) -> bool:
-        return (folder / FILE).exists()
+    def __init__(self, folder: Path, address: str | None = None) -> None:
+        """In the PostgreSQL at `address`, or else in `folder`. Nothing is opened yet."""
+        self.database = Database(folder, address)
 
     @transaction
     def add(self, db: Connection, record: Record, instead_of: Record | None = None) -> bool:
@@ -49,6 +46,8 @@ class Ledger:
     def swap(self, db: Connection, record: Record, quota: Quota | None = None) -> Record | None:
         """Store the next record of a plan. None if another got there first, or it would pass `quota`."""
         if quota:
+            for user in sorted(quota.users):
+                exclusively(db, f"quota {user}")
             used = _used(db, quota.users, quota.since).get(record.authorized_by or "", 0)
             if used + record.step_count > quota.steps:
                 return None
@@ -83,6 +82,7 @@ class Ledger:
     @transaction
     def erase(self, db: Connection, ended_before: datetime) -> None:
         """Erase the calendar text of plans that have ended. One that never did counts from its expiry."""
+        exclusively(db, "erasure")  # two at once could lock the same rows in different orders
         ended = func.coalesce(plans.c.ended_at, plans.c.expires_at) < ended_before
         empty: dict[str, object] = {
             "body": None,
@@ -100,7 +100,7 @@ class Ledger:
         """The audit trail, oldest first, read in pages so that a slow reader holds no lock."""
         last = 0
         while True:
-            with self.engine.begin() as db:
+            with self.database.begin() as db:
                 rows = db.execute(
                     select(audit).where(audit.c.id > last).order_by(audit.c.id).limit(1000)
                 ).all()
@@ -112,8 +112,8 @@ class Ledger:
     @transaction
     def remember_login(self, db: Connection, login: str, user: str) -> None:
         if db.scalar(select(logins.c.user).where(logins.c.login == login)) != user:
-            db.execute(logins.delete().where(logins.c.login == login))
-            db.execute(logins.insert().values(login=login, user=user))
+            insert = upsert(db, logins).values(login=login, user=user)
+            db.execute(insert.on_conflict_do_update(index_elements=[logins.c.login], set_={"user": user}))
 
     @transaction
     def user_of(self, db: Connection, login: str) -> str | None:

@@ -15,7 +15,7 @@ from guards.text import clean
 from server.cli.interrupts import interruptible
 from server.flows.approve import decide
 from server.flows.service import now
-from server.settings import Settings
+from server.settings import DATABASE_VARIABLE, Settings, database_url
 
 
 async def approve(settings: Settings, folder: Path, plan_id: str | None) -> None:
@@ -45,7 +45,8 @@ async def reject(settings: Settings, folder: Path, plan_id: str) -> None:
 
 def _ledgers(folder: Path) -> list[Ledger]:
     """The demo keeps its plans apart from the user's own. A mistyped folder is not created."""
-    return [Ledger(place) for place in (folder, demo_folder(folder)) if Ledger.is_in(place)]
+    ledgers = Ledger(folder, database_url()), Ledger(demo_folder(folder))
+    return [ledger for ledger in ledgers if ledger.database.exists]
 
 
 async def _open_plan(folder: Path, plan_id: str) -> tuple[Ledger, Record]:
@@ -56,7 +57,8 @@ async def _open_plan(folder: Path, plan_id: str) -> tuple[Ledger, Record]:
                 raise _too_late()
             return ledger, record
     message = say(
-        "There is no such plan in {folder}. Run the command exactly as your assistant gave it.", folder=folder
+        "There is no such plan in {folder}. Run the command exactly as your assistant gave it.",
+        folder=DATABASE_VARIABLE if database_url() else folder,
     )
     raise Blocked("unknown_plan", message)
 

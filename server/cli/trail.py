@@ -6,10 +6,12 @@ from pathlib import Path
 import typer
 
 from adapters.ledger.store import Ledger
+from server.settings import database_url
 
 
 def print_trail(folder: Path, *, as_json: bool) -> None:
-    for entry in Ledger(folder).trail() if Ledger.is_in(folder) else ():
+    ledger = Ledger(folder, database_url())
+    for entry in ledger.trail() if ledger.database.exists else ():
         if as_json:
             typer.echo(json.dumps(vars(entry) | {"at": entry.at.isoformat()}))
         else:

@@ -4,7 +4,6 @@ import logging
 import traceback
 
 import anyio
-from sqlalchemy.exc import DBAPIError
 
 from guards import audit, requests
 from guards.language import say
@@ -20,7 +19,7 @@ def result_of(error: Exception, service: Service) -> Result:
     # An exception's own words may quote an event, so the log gets only its kind and its place.
     places = "".join(traceback.format_tb(error.__traceback__))
     log.error("A call failed with %s\n%s", type(error).__name__, places)
-    if isinstance(error, OSError | DBAPIError):
+    if isinstance(error, OSError):
         message = say(
             "Calwarden cannot use its state folder, {folder}. Check that it can be written and has room.",
             folder=service.folder,
@@ -47,5 +46,5 @@ async def note(call: Call, tool: str, request: requests.Request | None, result: 
     try:
         with anyio.CancelScope(shield=True):
             await call.service.ledger.note(entry)
-    except (Failed, OSError, DBAPIError) as error:  # the result is true, and has to reach the user
+    except Failed as error:  # the result is true, and has to reach the user
         log.error("The audit trail could not be written: %s", type(error).__name__)

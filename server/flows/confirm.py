@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 import anyio
 
+from adapters.ledger.database import Unavailable
 from adapters.ledger.store import Quota
 from guards import cautions, grants, lifecycle, outcome, permission, verify, wording
 from guards.directory import Directory
@@ -37,11 +38,23 @@ async def confirm(call: Call, plan_id: str) -> Result | Waiting:
     except Exception as error:
         # A fault is reported as "nothing was changed", so the ledger is asked whether that is true.
         if isinstance(error, Failed) or not isinstance(error, Stop):
-            record = await call.service.ledger.plan(plan_id, await call.service.users())
+            record = await _as_recorded(call, plan_id)
             if record and record.may_have_written:
                 call.real_ids.add(plan_id)
                 return outcome.untold(record, error if isinstance(error, Failed) else None)
         raise
+
+
+async def _as_recorded(call: Call, plan_id: str) -> Record | None:
+    try:
+        return await call.service.ledger.plan(plan_id, await call.service.users())
+    except Unavailable as outage:
+        message = say(
+            "{cause} This call wrote nothing. Confirm the same plan again later, rather than making a new "
+            "one: that also shows whether an earlier call wrote it.",
+            cause=outage.result.message,
+        )
+        raise Unavailable(outage.reason, message) from None
 
 
 async def _confirm(call: Call, plan_id: str) -> Result | Waiting:

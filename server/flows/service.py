@@ -4,8 +4,7 @@ that another process would need."""
 import hashlib
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,6 +15,7 @@ from anyio.abc import TaskGroup
 from adapters import secrets
 from adapters.dav import discovery
 from adapters.dav.connection import Connection
+from adapters.ledger import clock
 from adapters.ledger.store import Ledger
 from adapters.mirror.copies import Mirror
 from adapters.tasks import task_group
@@ -23,7 +23,7 @@ from guards.calendars import Collection, Identity
 from guards.language import say
 from guards.lifecycle import KEEP_BODIES
 from guards.results import Failed, Questions
-from server.settings import Account, AccountWithPassword, Settings, environment
+from server.settings import Account, AccountWithPassword, Settings, database_url, environment
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -32,7 +32,7 @@ _ERASE_EVERY = timedelta(hours=1)
 
 
 def now() -> datetime:
-    return datetime.now(UTC)
+    return clock.now()
 
 
 @dataclass(frozen=True)
@@ -89,18 +89,17 @@ def _password(account: Account) -> str:
 
 
 class Service:
-    def __init__(self, settings: Settings, folder: Path, background: TaskGroup) -> None:
+    def __init__(
+        self, settings: Settings, folder: Path, background: TaskGroup, ledger: Ledger | None = None
+    ) -> None:
         self.background = background  # for work that outlasts its call
         self.settings = settings
         self.folder = folder
+        self.ledger = ledger or Ledger(folder, database_url())
         self.sessions: dict[str, Session] = {}  # by account name
         self.mirror = Mirror(folder, background)
         self._signing_in = {account.name: anyio.Lock() for account in settings.accounts}
         self._erased_at: datetime | None = None
-
-    @cached_property
-    def ledger(self) -> Ledger:
-        return Ledger(self.folder)
 
     @property
     def patience(self) -> float:

@@ -5,6 +5,7 @@ import stat
 
 import pytest
 
+from tests.support import databases
 from tests.support.client import verdict
 from tests.support.objects import event
 from tests.support.stored import day, timed
@@ -96,8 +97,7 @@ async def test_seven_days_after_a_plan_ends_its_text_is_gone_from_the_file(accou
             assert (await assistant.confirm(plan_id=done["plan_id"]))["status"] == "done"
             assert (await assistant.confirm(plan_id=changed["plan_id"]))["status"] == "changed"
             undone = await assistant.preview_undo(plan_id=done["plan_id"]) if passed.get("hours") else None
-        files = calwarden.state_dir.glob("ledger*")
-        return undone, b"".join(file.read_bytes() for file in files).decode("latin-1")
+        return undone, databases.contents(calwarden.ledger, calwarden.state_dir)
 
     _, kept = await repeat_after(days=6, minutes=23 * 60)
     assert "Biopsy" in kept and "QkVHSU46VkNBTEVOREFS" in kept  # BEGIN:VCALENDAR, in base64
@@ -106,6 +106,7 @@ async def test_seven_days_after_a_plan_ends_its_text_is_gone_from_the_file(accou
     assert undone["status"] == "blocked" and len(proxy.writes) == 1
 
 
+@databases.sqlite_only
 async def test_only_the_user_can_read_the_state_folder(calwarden):
     calwarden.state_dir.mkdir(mode=0o755)
     async with calwarden.connect() as assistant:
@@ -118,6 +119,7 @@ async def test_only_the_user_can_read_the_state_folder(calwarden):
     assert [name for name, mode in modes.items() if mode & 0o077] == []
 
 
+@databases.sqlite_only
 async def test_with_a_damaged_ledger_nothing_runs_and_the_message_names_the_folder(calwarden):
     calwarden.state_dir.mkdir()
     (calwarden.state_dir / "ledger.sqlite3").write_text("not a database, " * 100)

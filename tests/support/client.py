@@ -23,6 +23,7 @@ from adapters.ledger.tables import plans
 from guards.lifecycle import Progress
 from server import settings
 from server.tools.protocol import Frontend
+from tests.support import databases
 
 CALWARDEN = str(Path(sysconfig.get_path("scripts")) / "calwarden")
 ZONE = "Asia/Shanghai"
@@ -97,6 +98,7 @@ class Installation:
             "CALWARDEN_LANGUAGE": "en",
             "CALWARDEN_STATE_DIR": str(self.state_dir),
             "CALWARDEN_CONFIG": str(folder / "config.toml"),
+            **databases.variables(),
         }
         self.configure()
 
@@ -151,9 +153,13 @@ class Installation:
         script = [("", typed)] if isinstance(typed, str) else list(typed)
         return await anyio.to_thread.run_sync(_at_terminal, words, script, self.env if env is None else env)
 
+    @property
+    def ledger(self):
+        return Ledger(self.state_dir, self.env.get(settings.DATABASE_VARIABLE))
+
     def trail(self):
         """The audit trail, without the cost of a command."""
-        return list(Ledger(self.state_dir).trail())
+        return list(self.ledger.trail())
 
     def age(self, **by):
         """Move every plan back in time, as if `timedelta(**by)` had passed."""
@@ -163,7 +169,7 @@ class Installation:
                 return {name: earlier(each) for name, each in value.items()}
             return value - timedelta(**by) if isinstance(value, datetime) else value
 
-        with Ledger(self.state_dir).engine.begin() as db:
+        with self.ledger.database.begin() as db:
             for row in db.execute(plans.select()).all():
                 values = earlier(row._asdict())
                 progress = earlier(Progress.model_validate_json(row.progress).model_dump())

@@ -4,16 +4,19 @@ import subprocess
 import sys
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from adapters.ledger.sign_in_tables import sign_ins
-from adapters.ledger.store import Ledger
+from adapters.ledger import sign_in_tables
+from adapters.ledger.store import Ledger, Quota
 from guards import lifecycle
-from guards.lifecycle import Record
+from guards.lifecycle import Claim, Record
 from guards.results import Failed
+from server.flows.service import side_by_side
+from tests.support import databases
 
 pytestmark = pytest.mark.anyio
 
@@ -21,37 +24,52 @@ NOW = datetime(2031, 3, 4, tzinfo=UTC)
 RECORD = Record("p1", "me", "{}", NOW, NOW + timedelta(minutes=15), step_count=1)
 
 
-def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):
-    with Ledger(tmp_path).engine.begin() as db:
-        assert compare_metadata(MigrationContext.configure(db), sign_ins.metadata) == []
+@pytest.fixture
+def opened(tmp_path):
+    """Gives the same ledger each time, as another process would open it."""
+    return partial(Ledger, tmp_path / "state", databases.new_address())
 
 
-def test_a_ledger_from_a_newer_version_is_refused_and_left_alone(tmp_path):
-    with Ledger(tmp_path).engine.begin() as db:
+def test_the_migrations_build_the_tables_that_the_code_uses(opened):
+    with opened().database.begin() as db:
+        assert compare_metadata(MigrationContext.configure(db), sign_in_tables.metadata) == []
+
+
+async def test_a_ledger_from_a_newer_version_is_refused_and_left_alone(opened, tmp_path):
+    newer = opened()
+    with newer.database.begin() as db:
         db.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
-    before = (tmp_path / "ledger.sqlite3").read_bytes()
+    before = databases.contents(newer, tmp_path / "state")
     with pytest.raises(Failed, match="newer Calwarden"):
-        Ledger(tmp_path)
-    assert (tmp_path / "ledger.sqlite3").read_bytes() == before
+        await opened().add(RECORD)
+    assert databases.contents(newer, tmp_path / "state") == before
 
 
-def test_processes_that_start_together_make_one_ledger(tmp_path):
-    script = (
-        "import sys, pathlib, alembic.command; from adapters.ledger.store import Ledger;"
-        "print(flush=True); sys.stdin.read(); Ledger(pathlib.Path(sys.argv[1]))"
-    )
-    command = [sys.executable, "-c", script, tmp_path / "state"]
+def test_processes_that_start_together_migrate_once(opened):
+    script = """
+import logging, sys, pathlib, alembic.command, psycopg
+from adapters.ledger.store import Ledger
+logging.basicConfig(stream=sys.stdout, level="INFO")
+print(flush=True)
+sys.stdin.read()
+list(Ledger(pathlib.Path(sys.argv[1]), *sys.argv[2:]).trail())
+"""
+    command = [sys.executable, "-c", script, *filter(None, opened.args)]
     processes = [subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(3)]
     for process in processes:
-        with process.stdout as ready:
-            ready.readline()
+        process.stdout.readline()
     for process in processes:
         process.stdin.close()
-    assert [process.wait() for process in processes] == [0, 0, 0]
+    logged = b""
+    for process in processes:
+        with process:
+            logged += process.stdout.read()
+    assert [process.returncode for process in processes] == [0, 0, 0]
+    assert logged.count(b"Running upgrade  -> 0001") == 1
 
 
-async def test_of_two_changes_to_one_record_only_the_first_is_stored(tmp_path):
-    one, other = Ledger(tmp_path), Ledger(tmp_path)
+async def test_of_two_changes_to_one_record_only_the_first_is_stored(opened):
+    one, other = opened(), opened()
     await one.add(RECORD)
     assert await one.swap(lifecycle.advance(RECORD, "rejected", NOW))
     assert not await other.swap(lifecycle.advance(RECORD, "approved", NOW))
@@ -59,9 +77,32 @@ async def test_of_two_changes_to_one_record_only_the_first_is_stored(tmp_path):
     assert [(record.id, record.state) for record in await other.newest(["me"], 9)] == [("p1", "rejected")]
 
 
-async def test_a_plans_body_is_frozen_and_belongs_to_one_user(tmp_path):
-    ledger = Ledger(tmp_path)
-    await ledger.add(RECORD)
+async def test_plans_that_begin_together_never_pass_a_quota(opened):
+    ledgers = opened(), opened()
+    records = [replace(RECORD, id=f"p{n}") for n in range(16)]
+    for ledger in ledgers:  # so that each has its connections ready
+        await side_by_side(lambda _, ledger=ledger: ledger.user_of("nobody"), records)
+    await side_by_side(ledgers[0].add, records)
+
+    async def begin(n):
+        begun = lifecycle.begin(records[n], "grant:focus", Claim(until=NOW), NOW)
+        return await ledgers[n % 2].swap(begun, Quota(["me"], NOW, steps=3))
+
+    assert sum(isinstance(stored, Record) for _, stored in await side_by_side(begin, range(16))) == 3
+
+
+async def test_a_login_may_be_remembered_by_many_at_once(opened):
+    ledgers = opened(), opened()
+    for user in ("me", "renamed"):
+        done = await side_by_side(lambda n, user=user: ledgers[n % 2].remember_login("one", user), range(16))
+        assert [failure for _, failure in done if failure] == []
+        assert await ledgers[0].user_of("one") == user
+
+
+async def test_a_plans_body_is_frozen_and_belongs_to_one_user(opened):
+    ledger = opened()
+    await ledger.add(replace(RECORD, body='"周会"'))
     await ledger.swap(replace(RECORD, body="other"))
-    assert (await ledger.plan("p1", ["me"])).body == "{}"
+    assert (await ledger.plan("p1", ["me"])).body == '"周会"'
     assert await ledger.plan("p1", ["you"]) is None and await ledger.plan("p1", []) is None
+    assert await ledger.plan("p1\0", ["me"]) is None

@@ -29,7 +29,7 @@ def upgrade() -> None:
     op.create_index("plans_by_state", "plans", ["state", "ended_at"])
     op.create_table(
         "audit",
-        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
         sa.Column("at", sa.DateTime, nullable=False),
         sa.Column("user", sa.Text),
         sa.Column("tool", sa.Text, nullable=False),

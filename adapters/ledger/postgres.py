@@ -1,0 +1,98 @@
+"""The ledger in PostgreSQL. No message quotes the address or the driver: either may show a password."""
+
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import psycopg
+from psycopg.abc import PQGen
+from psycopg.conninfo import conninfo_to_dict
+from sqlalchemy import Connection, Engine, create_engine, event
+
+from adapters.ledger import clock
+from guards.language import say
+from guards.results import Failed
+
+T = TypeVar("T")
+
+PATIENCE_SECONDS = 5
+_MIGRATION_SECONDS = 300
+# A replica that freezes inside a transaction must not keep its locks, nor one that gave up its place.
+_SESSION = "SET idle_in_transaction_session_timeout = '20s'; SET lock_timeout = '10s'"
+
+
+class _Impatient(psycopg.Connection[Any]):
+    """libpq has no time-out for a server that takes a query and then stays silent."""
+
+    patience: float = PATIENCE_SECONDS
+
+    def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
+        try:
+            return super().wait(gen, interval, timeout or self.patience)
+        except psycopg.errors._WaitTimeout:
+            self.pgconn.finish()
+            raise psycopg.OperationalError("no answer") from None
+
+
+def engine_for(address: str, connections: int) -> Engine:
+    defaults = {"connect_timeout": PATIENCE_SECONDS, "application_name": "calwarden"}
+    terms: dict[str, Any] = defaults | _read(address) | {"client_encoding": "utf8"}
+
+    def connect() -> _Impatient:
+        connection = _Impatient.connect(**terms)
+        connection.execute(_SESSION)
+        connection.commit()
+        return connection
+
+    engine = create_engine(
+        "postgresql+psycopg://",
+        creator=connect,
+        isolation_level="READ COMMITTED",  # what follows a lock sees what its last holder wrote
+        pool_size=connections,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "engine_connect")
+    def set_the_clock(db: Connection) -> None:
+        clock.follow(lambda: db.exec_driver_sql("SELECT clock_timestamp()").scalar_one())
+
+    return engine
+
+
+def allow_for_migration(db: Connection) -> None:
+    """For as long as this connection lasts."""
+    connection = db.connection.driver_connection
+    assert isinstance(connection, _Impatient)
+    connection.patience = _MIGRATION_SECONDS
+    db.exec_driver_sql("SET lock_timeout = 0")
+
+
+def trouble(error: BaseException) -> str:
+    """libpq gives no code for a failure to connect, so those are told apart by its words."""
+    said = str(error)
+    if any(words in said for words in ("authentication failed", "no password supplied", "pg_hba.conf")):
+        return say("Calwarden's database refuses its sign-in. Check CALWARDEN_DATABASE_URL.")
+    if isinstance(error, psycopg.OperationalError) and "does not exist" in said:
+        return say("Calwarden's database, or its user there, does not exist. Check CALWARDEN_DATABASE_URL.")
+    if code := getattr(error, "sqlstate", None):
+        return say(
+            "Calwarden's database refused a request ({kind}, {code}). Its log says why.",
+            kind=type(error).__name__,
+            code=code,
+        )
+    return say("Calwarden's database does not answer. Try again once it is back.")
+
+
+def _read(address: str) -> dict[str, Any]:
+    scheme, _, rest = address.partition("://")
+    if scheme.lower().partition("+")[0] in ("postgresql", "postgres"):  # other programs add a driver's name
+        with suppress(psycopg.Error, ValueError):
+            terms = conninfo_to_dict(f"postgresql://{rest}")
+            # A bare @ or / in a password pushes the rest of it into the host, the port or the name.
+            if not any("@" in str(terms.get(part, "")) for part in ("host", "port", "dbname")):
+                return terms
+    message = say(
+        "CALWARDEN_DATABASE_URL cannot be read. Write it like postgresql://user:password@host/name, with "
+        "%40 for an @, %2F for a / and %25 for a % in the password."
+    )
+    raise Failed("not_configured", message)

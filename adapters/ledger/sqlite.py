@@ -1,0 +1,38 @@
+"""The ledger as a file in the state folder."""
+
+from pathlib import Path
+from sqlite3 import Connection as Sqlite
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event
+
+from adapters.folders import private_file
+from guards.language import say
+
+FILE = "ledger.sqlite3"
+
+
+def engine_for(folder: Path) -> Engine:
+    url = URL.create("sqlite", database=str(private_file(folder, FILE)))
+    engine = create_engine(url, connect_args={"timeout": 20, "isolation_level": None}, hide_parameters=True)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Sqlite, _: object) -> None:
+        # A claim must be on disk before its request leaves, and erased text must leave the file.
+        # A write-ahead log would keep old pages around, so the journal is the plain one.
+        connection.executescript(
+            "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA journal_mode=TRUNCATE"
+        )
+
+    @event.listens_for(engine, "begin")
+    def lock(connection: Connection) -> None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")  # what a transaction read still holds when it writes
+
+    return engine
+
+
+def trouble(folder: Path) -> str:
+    return say(
+        "Calwarden cannot use its ledger in {folder}. Check that the folder can be written and has "
+        "room, and that ledger.sqlite3 is not damaged.",
+        folder=folder,
+    )
