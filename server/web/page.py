@@ -14,7 +14,7 @@ from server.web.render import content_policy, render
 from server.web.sheet import moment, sheet, status
 
 
-def _document(template: str, status_code: int = 200, **values: object) -> Response:
+def document(template: str, status_code: int = 200, **values: object) -> Response:
     headers = {
         "Content-Security-Policy": (
             f"{content_policy('page.js')}; connect-src 'self'; form-action 'self'; frame-ancestors 'none'"
@@ -29,7 +29,7 @@ def _document(template: str, status_code: int = 200, **values: object) -> Respon
 
 
 def refusal(message: str, status_code: int) -> Response:
-    return _document("refusal.html", status_code, message=message, home=None)
+    return document("refusal.html", status_code, message=message, home=None)
 
 
 class Page:
@@ -52,11 +52,11 @@ class Page:
         ]
         waiting = [line for line in lines if line["status"] == status("needs_approval")]
         others = [line for line in lines if line not in waiting]
-        return _document("plans.html", waiting=waiting, others=others, home=None)
+        return document("plans.html", waiting=waiting, others=others, home=None)
 
     async def plan(self, plan_id: str, notice: str = "") -> Response:
         shown = sheet(await self._desk.show(plan_id))
-        return _document("plan.html", sheet=shown, notice=notice, address=self._address, home=self._home)
+        return document("plan.html", sheet=shown, notice=notice, address=self._address, home=self._home)
 
     async def state(self, plan_id: str) -> Response:
         return PlainTextResponse((await self._desk.record(plan_id)).state_at(now()))

@@ -185,5 +185,5 @@ async def test_a_card_settles_an_unknown_outcome_and_outlives_its_plans_text(acc
         await assistant.list_changes()
         old = await Card.of(assistant, card.plan_id)
 
-    assert (old.state, old.buttons, len(proxy.writes)) == ("done", set(), 1)
+    assert (old.state, old.buttons, len(account.objects("Work"))) == ("done", set(), 1)
     assert "Lunch" not in old.markup
