@@ -36,6 +36,7 @@ BlockedReason = Literal[
     "unsupported",
     "changed_since",
     "nothing_to_undo",
+    "rate_limited",
 ]
 FailedReason = Literal[
     "unreachable", "auth_failed", "refused", "not_stored", "not_configured", "syncing", "internal"

@@ -1,10 +1,12 @@
 """The mirror's folder: which copies it holds, and the syncs that are under way."""
 
 import hashlib
+import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +23,7 @@ from guards.calendars import Calendar, Collection
 
 RETRY_SECONDS = 60  # between requests for an object that the server does not hand over
 _ATTEMPTS = 3
+_FOLDER = "mirror"
 
 
 @dataclass
@@ -35,7 +38,7 @@ class Mirror:
     """A file's name stands for all that its rows depend on, so a reader finds only what suits its policy."""
 
     def __init__(self, folder: Path, background: TaskGroup) -> None:
-        self._folder = folder.resolve() / "mirror"
+        self._folder = folder.resolve() / _FOLDER
         self._background = background
         self._threads = anyio.CapacityLimiter(1)  # parsing holds the interpreter's lock anyway
         self._jobs: dict[Path, _Job] = {}
@@ -133,6 +136,15 @@ class Mirror:
                 with suppress(FileNotFoundError, PermissionError):  # Windows keeps what is open elsewhere
                     file.unlink()
         self._kept[user, kind] = wanted
+
+
+def remove_unused(folder: Path, present: Iterable[str], idle: timedelta) -> None:
+    """Remove the copies of all other users that have not been written to for that long."""
+    kept = set(map(_digest, present))
+    for copies in (folder / _FOLDER).glob("*/"):
+        with suppress(FileNotFoundError):  # another process was first
+            if copies.name not in kept and time.time() - copies.stat().st_mtime > idle.total_seconds():
+                shutil.rmtree(copies)
 
 
 def _digest(*parts: str) -> str:

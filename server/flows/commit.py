@@ -27,6 +27,8 @@ _WATCH_SECONDS = 10  # how long a call waits for the one that holds the claim
 _POLL_SECONDS = 0.25
 _FRESH = 0.6  # of a lease, which is two time-outs
 
+in_flight: set["Commit"] = set()  # what this process has to finish before it stops
+
 
 class Commit:
     """Carries a begun plan as far as it can go. `permitted` raises where the right to write is gone."""
@@ -38,6 +40,7 @@ class Commit:
 
     async def run(self, *, holding: bool) -> Record:
         """The plan's record afterwards. It is `unknown` unless the server has shown what happened."""
+        in_flight.add(self)
         try:
             # A client that hangs up must not come between a write and its bookkeeping.
             if holding:
@@ -50,6 +53,8 @@ class Commit:
                     break
         except Exception as error:  # from here on, no fault may be reported as "nothing was changed"
             log.warning("A write's outcome is not known: %s", type(error).__name__)
+        finally:
+            in_flight.discard(self)
         if self._undelivered:
             raise self._undelivered
         return self.record

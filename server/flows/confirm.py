@@ -49,12 +49,16 @@ async def _as_recorded(call: Call, plan_id: str) -> Record | None:
     try:
         return await call.service.ledger.plan(plan_id, await call.service.users())
     except Unavailable as outage:
-        message = say(
-            "{cause} This call wrote nothing. Confirm the same plan again later, rather than making a new "
-            "one: that also shows whether an earlier call wrote it.",
-            cause=outage.result.message,
-        )
-        raise Unavailable(outage.reason, message) from None
+        raise unrecorded(outage) from None
+
+
+def unrecorded(outage: Unavailable) -> Unavailable:
+    message = say(
+        "{cause} This call wrote nothing. Confirm the same plan again later, rather than making a new one: "
+        "that also shows whether an earlier call wrote it.",
+        cause=outage.result.message,
+    )
+    return Unavailable(outage.reason, message)
 
 
 async def _confirm(call: Call, plan_id: str) -> Result | Waiting:

@@ -71,6 +71,10 @@ def reply(result: Result, call: Call) -> CallToolResult:
     now = times.iso(moment, UTC)
     with suppress(Failed):
         now = times.iso(moment, call.settings.zone)
+    return tool_result(result, now)
+
+
+def tool_result(result: Result, now: str) -> CallToolResult:
     body = {"status": result.status, "message": result.message, "now": now, **result.data}
     text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
     return CallToolResult(

@@ -1,0 +1,55 @@
+"""The answer to a request that is turned away before it runs: too many, or no database."""
+
+from contextlib import suppress
+from typing import Any
+
+from mcp_types import INTERNAL_ERROR
+from pydantic_core import from_json
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+
+from adapters.ledger.database import Unavailable
+from guards.results import Stop
+from server.flows.confirm import unrecorded
+from server.flows.service import now
+from server.operations.rates import TooFast
+from server.tools.calls import tool_result
+
+REFUSALS = (Unavailable, TooFast)
+
+_OUTAGE_RETRY_SECONDS = 5
+
+
+async def to_browser(request: Request, refusal: Exception) -> Response:
+    assert isinstance(refusal, Stop)
+    request.state.refusal = refusal.result
+    return PlainTextResponse(refusal.result.message, *_status_and_headers(refusal))
+
+
+async def to_client(request: Request, refusal: Stop) -> Response:
+    """A tool call gets a result, since clients show a model no HTTP error. Never a 401, which signs out."""
+    request.state.refusal = refusal.result
+    message = await _message(request)
+    call_id, params = message.get("id"), message.get("params")
+    envelope = {"jsonrpc": "2.0", "id": call_id if isinstance(call_id, int | str) else None}
+    if message.get("method") != "tools/call" or not isinstance(params, dict):
+        error = {"code": INTERNAL_ERROR, "message": refusal.result.message}
+        return JSONResponse(envelope | {"error": error}, *_status_and_headers(refusal))
+    if isinstance(refusal, Unavailable) and params.get("name") == "confirm":
+        refusal = unrecorded(refusal)
+    result = tool_result(refusal.result, now().isoformat(timespec="seconds"))
+    return JSONResponse(
+        envelope | {"result": result.model_dump(mode="json", by_alias=True, exclude_none=True)}
+    )
+
+
+async def _message(request: Request) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(message := from_json(await request.body()), dict):
+            return message
+    return {}
+
+
+def _status_and_headers(refusal: Stop) -> tuple[int, dict[str, str]]:
+    seconds = refusal.result.data.get("retry_after_seconds", _OUTAGE_RETRY_SECONDS)
+    return 429 if isinstance(refusal, TooFast) else 503, {"Retry-After": str(seconds)}

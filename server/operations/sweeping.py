@@ -1,0 +1,49 @@
+"""Removes what has expired. Every replica does so, since each has mirrors of its own."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import timedelta
+
+import anyio
+from anyio import to_thread
+from prometheus_client import Gauge
+
+from adapters.mirror.copies import remove_unused
+from guards.lifecycle import KEEP_BODIES
+from server.flows.service import now
+from server.hosted.site import Site
+from server.operations.logs import fields
+
+log = logging.getLogger(__name__)
+
+EVERY_SECONDS = 3600.0
+
+# A server over stdio may share the folder, and its user has no sign-in.
+_KEEP_MIRRORS = timedelta(days=1)
+
+
+@asynccontextmanager
+async def regularly(site: Site, swept: Gauge) -> AsyncIterator[None]:
+    async with anyio.create_task_group() as group:
+        group.start_soon(_keep_sweeping, site, swept)
+        yield
+        group.cancel_scope.cancel()
+
+
+async def _keep_sweeping(site: Site, swept: Gauge) -> None:
+    while True:
+        try:
+            await sweep(site)
+            swept.set_to_current_time()
+        except Exception as error:  # the next round tries again
+            log.warning("sweep failed", extra=fields(kind=type(error).__name__))
+        await anyio.sleep(EVERY_SECONDS)
+
+
+async def sweep(site: Site) -> None:
+    await site.ledger.erase(now() - KEEP_BODIES)
+    await site.sign_ins.remove_expired(now())
+    await site.notes.remove_expired(now())
+    present = {each.user for each in await site.sign_ins.of(None, now()) if site.admits(each.username)}
+    await to_thread.run_sync(remove_unused, site.folder, present, _KEEP_MIRRORS)
