@@ -45,7 +45,7 @@ class Session:
 
 
 async def sign_in(account: Account, timeout_seconds: float) -> Session:
-    password = await to_thread.run_sync(_password, account)
+    password = await to_thread.run_sync(password_of, account)
     connection = Connection(
         account.url,
         account.username,
@@ -74,7 +74,7 @@ async def sign_in(account: Account, timeout_seconds: float) -> Session:
     return Session(connection, principal, me)
 
 
-def _password(account: Account) -> str:
+def password_of(account: Account) -> str:
     if isinstance(account, AccountWithPassword):
         return account.password
     if account.password_env:
@@ -127,7 +127,7 @@ class Service:
         except Failed as failure:
             if failure.reason != "auth_failed":
                 raise
-            if not session.connection.change_password(await to_thread.run_sync(_password, account)):
+            if not session.connection.change_password(await to_thread.run_sync(password_of, account)):
                 raise
         return await discovery.calendars(session.connection, session.principal)
 
