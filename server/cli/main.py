@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ import anyio
 import typer
 
 from adapters.folders import demo_folder
-from guards.language import language
+from guards.language import language, say
 from guards.results import Failed, Stop
 from server import settings
 
@@ -22,6 +23,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+token = typer.Typer(help="Bearer tokens for `serve --http`.", no_args_is_help=True)
+app.add_typer(token, name="token")
 
 Config = Annotated[Path | None, typer.Option("--config", help="The configuration file.")]
 StateDir = Annotated[
@@ -38,10 +41,14 @@ def _plain_errors() -> Iterator[None]:
         raise typer.Exit(1) from None
 
 
-def _load(config: Path | None) -> settings.Settings:
-    loaded = settings.load(config)
+def _load(config: Path | None, kind: type[settings.Settings] = settings.Settings) -> settings.Settings:
+    loaded = settings.load(config, kind)
     language.set(loaded.language)
     return loaded
+
+
+def _load_for_operator(config: Path | None) -> settings.Settings:
+    return _load(config, settings.OperatorSettings)
 
 
 @app.callback()
@@ -83,8 +90,22 @@ def serve(
     demo: Annotated[
         bool, typer.Option("--demo", help="Serve a local sample calendar; needs no account.")
     ] = False,
+    http: Annotated[bool, typer.Option("--http", help="Serve over HTTP, to people who sign in.")] = False,
+    host: Annotated[str | None, typer.Option(help="Where --http listens. Default: 127.0.0.1.")] = None,
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="For --http. Default: 8000.")] = None,
 ) -> None:
-    """Serve MCP over standard input and output."""
+    """Serve MCP over standard input and output, or over HTTP."""
+    if http and demo:
+        raise typer.BadParameter(say("--demo cannot be combined with --http."))
+    if http:
+        from server.hosted.serving import serve_http
+
+        with _plain_errors():
+            address = (host or "127.0.0.1", 8000 if port is None else port)
+            anyio.run(serve_http, _load_for_operator(config), settings.state_dir(state_dir), address)
+        return
+    if host or port is not None:
+        raise typer.BadParameter(say("--host and --port need --http."))
     gc.disable()  # loading makes no garbage, and looking for some is a tenth of the start-up
     from server.tools.protocol import serve_stdio
 
@@ -93,6 +114,7 @@ def serve(
     if demo:
         from server.demo.sample import sample_account
 
+        os.environ.pop(settings.DATABASE_VARIABLE, None)  # the demo has a ledger of its own
         folder = demo_folder(settings.state_dir(state_dir))
         with _plain_errors(), sample_account(folder, settings.for_demo(config)) as sample:
             anyio.run(serve_stdio, sample, folder)
@@ -126,7 +148,7 @@ def approve(
     from server.cli import deciding
 
     with _plain_errors():
-        anyio.run(deciding.approve, _load(config), settings.state_dir(state_dir), plan_id)
+        anyio.run(deciding.approve, _load_for_operator(config), settings.state_dir(state_dir), plan_id)
 
 
 @app.command()
@@ -135,7 +157,7 @@ def reject(plan_id: str, config: Config = None, state_dir: StateDir = None) -> N
     from server.cli import deciding
 
     with _plain_errors():
-        anyio.run(deciding.reject, _load(config), settings.state_dir(state_dir), plan_id)
+        anyio.run(deciding.reject, _load_for_operator(config), settings.state_dir(state_dir), plan_id)
 
 
 @app.command()
@@ -157,3 +179,48 @@ def audit(
 
     with _plain_errors():
         print_trail(settings.state_dir(state_dir), as_json=as_json)
+
+
+@token.command("create")
+def create_token(
+    name: str,
+    tools: Annotated[
+        list[str] | None, typer.Option("--tools", help="Only these tools, separated by commas.")
+    ] = None,
+    read_only: Annotated[bool, typer.Option("--read-only", help="Only the tools that read.")] = False,
+    approve_in_client: Annotated[
+        bool,
+        typer.Option("--approve-in-client", help="Accept its forms and cards. Its holder can then approve."),
+    ] = False,
+    config: Config = None,
+    state_dir: StateDir = None,
+) -> None:
+    """Print a new token for the configured account. It is shown only this once."""
+    from server.cli import tokens
+
+    with _plain_errors():
+        loaded, folder = _load(config), settings.state_dir(state_dir)
+        allowed = tokens.allowlist(tools, read_only=read_only)
+        anyio.run(tokens.create, loaded, folder, name, allowed, approve_in_client)
+
+
+@token.command("list")
+def list_tokens(config: Config = None, state_dir: StateDir = None) -> None:
+    """List everyone's tokens and connected clients."""
+    from server.cli import tokens
+
+    with _plain_errors():
+        anyio.run(tokens.show, _load_for_operator(config), settings.state_dir(state_dir))
+
+
+@token.command("revoke")
+def revoke_token(
+    name: Annotated[str, typer.Argument(help="A name or an id from `token list`.")],
+    config: Config = None,
+    state_dir: StateDir = None,
+) -> None:
+    """End a token or a connected client, at once and on every replica."""
+    from server.cli import tokens
+
+    with _plain_errors():
+        anyio.run(tokens.revoke, _load_for_operator(config), settings.state_dir(state_dir), name)

@@ -1,0 +1,91 @@
+"""`calwarden token`: bearer tokens, and the operator's view of all who are connected."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import get_args
+
+import typer
+from anyio import to_thread
+from rich.cells import cell_len, set_cell_size
+
+from adapters.ledger.sign_ins import SignIn
+from guards.language import say
+from guards.policy import ToolName
+from guards.results import Blocked
+from guards.text import brief, one_line
+from server.flows.service import password_of, now
+from server.hosted import bearer
+from server.hosted.choices import READING_TOOLS, Choices
+from server.hosted.site import Site
+from server.settings import Settings
+
+
+def allowlist(given: Sequence[str] | None, *, read_only: bool) -> list[str] | None:
+    if given is None:
+        return list(READING_TOOLS) if read_only else None
+    known = READING_TOOLS if read_only else get_args(ToolName)
+    names = list(dict.fromkeys(re.findall(r"[^\s,，、]+", " ".join(given)))) or [""]
+    if wrong := [name for name in names if name not in known]:
+        message = say("“{name}” is not one of: {tools}", name=brief(wrong[0]), tools=", ".join(known))
+        raise Blocked("tool_unavailable", message)
+    return names
+
+
+async def create(
+    settings: Settings, folder: Path, name: str, tools: list[str] | None, approves: bool
+) -> None:
+    site = Site(settings, folder)
+    account = site.configured
+    if not site.admits(account.username):
+        message = say(
+            "{username} is not among hosting.users. Add them there first.", username=account.username
+        )
+        raise Blocked("unsupported", message)
+    login = await site.log_in(account.username, await to_thread.run_sync(password_of, account))
+    choices = Choices.stored(await site.sign_ins.choices(login.user))
+    if account.email and not choices.email:  # the server may run without this account in its environment
+        with_email = choices.model_copy(update={"email": account.email})
+        await site.sign_ins.choose(login.user, with_email.model_dump_json())
+    typer.echo(await bearer.create(site, login, name, tools, approves=approves))
+    typer.echo(say("Send it as “Authorization: Bearer TOKEN”. It is not shown again."), err=True)
+
+
+async def show(settings: Settings, folder: Path) -> None:
+    listed = await _connected(Site(settings, folder))
+    if not listed:
+        typer.echo(say("There is no token and no connected client."), err=True)
+        return
+    rows = [[say("Id"), say("User"), say("Kind"), say("Name"), say("Last used"), say("Rights")]]
+    for each in listed:
+        rights = "; ".join(bearer.rights(each))
+        rows.append([each.id, one_line(each.username), each.kind, each.name, _day(each.used_at), rights])
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        typer.echo("  ".join(map(set_cell_size, row, widths)).rstrip())
+
+
+async def revoke(settings: Settings, folder: Path, name: str) -> None:
+    site, name = Site(settings, folder), " ".join(name.split())
+    listed, username = await _connected(site), site.configured.username
+    # With an account configured, a name never reaches someone else's token. An id does.
+    meant = [each for each in listed if each.id == name] or [
+        each for each in listed if each.name == name and username in ("", each.username)
+    ]
+    if len(meant) != 1:
+        message = say(
+            "“{name}” does not name exactly one token of this account. Give an id from: calwarden token list",
+            name=brief(name),
+        )
+        raise Blocked("unsupported", message)
+    await site.sign_ins.end(meant[0].id, None)
+    typer.echo(say("Revoked “{name}”.", name=meant[0].name))
+
+
+async def _connected(site: Site) -> list[SignIn]:
+    return [each for each in await site.sign_ins.of(None, now()) if each.kind != "browser"]
+
+
+def _day(moment: datetime | None) -> str:
+    return f"{moment.astimezone():%Y-%m-%d}" if moment else "-"

@@ -1,0 +1,47 @@
+"""Bearer tokens, for frameworks that cannot open a browser."""
+
+from collections.abc import Sequence
+
+from adapters.ledger.sign_ins import SignIn, Token
+from guards.language import say
+from guards.results import Blocked
+from guards.text import one_line
+from server.flows.service import now
+from server.hosted.choices import READING_TOOLS
+from server.hosted.site import Login, Site, new_secret
+
+LONGEST_NAME = 80
+
+_MOST = 100  # for one person
+
+
+async def create(
+    site: Site, login: Login | SignIn, name: str, tools: Sequence[str] | None, *, approves: bool
+) -> str:
+    name = " ".join(name.split())
+    held = [each.name for each in await site.sign_ins.of(login.user, now()) if each.kind == "token"]
+    if not 0 < len(name) <= LONGEST_NAME or one_line(name) != name:
+        raise Blocked("unsupported", say("Give the token a name of up to 80 visible characters."))
+    if name in held:
+        message = say(
+            "There is a token called “{name}” already. Revoke it, or choose another name.", name=name
+        )
+        raise Blocked("unsupported", message)
+    if len(held) >= _MOST:
+        raise Blocked("too_large", say("This account has 100 tokens. Revoke one first."))
+    token = Token("access", new_secret(), None)
+    await site.sign_ins.add(site.new_sign_in(login, "token", name, tools=tools, approves=approves), token)
+    return token.secret
+
+
+def rights(found: SignIn) -> list[str]:
+    """What a client or a token may do, for a list of them."""
+    words = [say("Reads, and proposes changes")]
+    if found.tools is not None:
+        only = say("Only {tools}", tools=", ".join(found.tools))
+        words = [say("Only reads") if set(found.tools) == set(READING_TOOLS) else only]
+    if found.approves:
+        words.append(say("Can approve in its own window"))
+    if found.refused_at:
+        words.append(say("The calendar server refused its password"))
+    return words

@@ -1,0 +1,62 @@
+"""`calwarden serve --http`: the listening socket and the web server."""
+
+import logging
+import socket
+from pathlib import Path
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from guards.language import say
+from guards.results import Failed
+from server.hosted import paths
+from server.hosted.app import application
+from server.hosted.site import Site
+from server.operations.logs import fields, log_as_json
+from server.operations.stopping import Requests, WebServer
+from server.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+async def serve_http(settings: Settings, folder: Path, address: tuple[str, int]) -> None:
+    log_as_json()
+    site = Site(settings, folder)
+    with _listen(*address) as listener:
+        async with application(site) as app:
+            here = "[::1]" if address[0] == "::1" else "127.0.0.1"
+            origin = settings.hosting.public_url or f"http://{here}:{listener.getsockname()[1]}"
+            log.info("serving", extra=fields(address=origin + paths.MCP, port=listener.getsockname()[1]))
+            await web_server(app, settings).serve([listener])
+
+
+def web_server(app: ASGIApp, settings: Settings) -> uvicorn.Server:
+    requests = Requests(app)
+    config = uvicorn.Config(
+        requests,
+        interface="asgi3",
+        log_config=None,
+        access_log=False,  # a query holds a client's request
+        lifespan="off",
+        ws="none",
+        proxy_headers=settings.hosting.public_url is not None,  # from those in FORWARDED_ALLOW_IPS
+        server_header=False,
+    )
+    return WebServer(config, requests)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        message = say(
+            "Calwarden cannot listen on {host}, port {port}: {cause}. Choose another with --host or --port.",
+            host=host,
+            port=port,
+            cause=error.strerror,
+        )
+        raise Failed("not_configured", message) from None
+    # Connections inherit this. Without it, a reply's body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
