@@ -6,8 +6,8 @@ from datetime import timedelta
 from guards.times.phrase import Clock, Phrase, Unreadable, counted, rule
 
 SIMPLIFIED = str.maketrans(
-    "後點週時間號兩個禮這現鐘鍾從過來裡裏區東約國臺灣紐倫爾舊磯圖",
-    "后点周时间号两个礼这现钟钟从过来里里区东约国台湾纽伦尔旧矶图",
+    "後點週時間號兩個禮這現鐘鍾從過來裡裏區東約國臺灣紐倫爾舊磯圖遲長縮續開變樣順",
+    "后点周时间号两个礼这现钟钟从过来里里区东约国台湾纽伦尔旧矶图迟长缩续开变样顺",
 )
 
 _DIGITS = str.maketrans("零〇一二两三四五六七八九", "001223456789")
@@ -69,8 +69,9 @@ def _clock(found: re.Match[str]) -> Phrase:
 
 
 RULES = [
+    rule(r"^(?:[改挪移换调]|推迟|延后|提前)[到至成]", Phrase()),
     rule(r"现在", Phrase(from_now=timedelta())),
-    rule(r"(大前|大后|[前昨今明后])[天日]", lambda found: Phrase(days=_DAYS[found[1]])),
+    rule(r"(大前|大后|[前昨今明后])[天日儿]", lambda found: Phrase(days=_DAYS[found[1]])),
     rule(r"[昨今明](?=[早晨晚夜])", lambda found: Phrase(days=_DAYS[found[0]])),
     rule(r"([前去今明后])年", lambda found: Phrase(years=_YEARS[found[1]])),
     rule(rf"(?:{_STEP})?周末", lambda found: Phrase(weekend=True, weeks=_step(found[0]))),

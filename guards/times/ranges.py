@@ -8,6 +8,7 @@ from guards.language import say
 from guards.results import Question, Unclear
 from guards.times.days import DAY, WEEK
 from guards.times.readings import Reading, Readings, backwards, offer
+from guards.times.relative import without_all_day
 from guards.times.resolving import Setting, read, read_end, read_next_day
 
 _YEAR = 366 * DAY
@@ -19,6 +20,7 @@ def read_range(
     """Raises Unclear with every question. `searching` widens the default to a year either way."""
     setting = Setting(zone, now, "read", anchor=now)
     start, end = (start or "").strip(), (end or "").strip()
+    start = without_all_day(start) or start
     if not start:
         return _without_start(end, setting, searching)
     try:

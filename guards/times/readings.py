@@ -111,7 +111,9 @@ class Readings:
             "day": say("“{text}” can mean more than one day. Which one is meant?", text=text),
         }
         inexact = say("“{text}” is not an exact time. Which time is meant?", text=text)
-        return next((sentence for doubt, sentence in sentences.items() if doubt in self.doubts), inexact)
+        # The other arguments may have left one reading, which is then only to be confirmed.
+        doubts = self.doubts if len(self.each) > 1 else self.doubts - _SETTLED_BY_CONTEXT
+        return next((sentence for doubt, sentence in sentences.items() if doubt in doubts), inexact)
 
 
 def _last_day(reading: Reading) -> Reading:

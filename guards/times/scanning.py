@@ -18,7 +18,7 @@ def scan(text: str, *, ending: bool = False) -> tuple[Phrase, Phrase | None]:
     """What `text` says and, where it is a range, what it says of the end."""
     if len(text) > MAX_LENGTH:
         raise Unreadable
-    sides = _sides(_tidy(text))
+    sides = _sides(tidy(text))
     if ending and len(sides) == 2 and not sides[0]:  # "until 5pm"
         del sides[0]
     if not all(sides) or len(sides) > (1 if ending else 2):
@@ -27,7 +27,7 @@ def scan(text: str, *, ending: bool = False) -> tuple[Phrase, Phrase | None]:
     return (first, None) if len(sides) == 1 else _share(first, sides[1])
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).casefold().translate(_MARKS).translate(chinese.SIMPLIFIED)
     text = " ".join("".join(c for c in text if unicodedata.category(c) != "Cf").split())
     text = re.sub(r" (?=[一-鿿])|(?<=[一-鿿]) |(?<=\d) (?=:)|(?<=:) ", "", text)

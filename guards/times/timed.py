@@ -6,9 +6,10 @@ from guards.events import When
 from guards.language import say
 from guards.results import Option
 from guards.times.clocks import find_instants
-from guards.times.days import DAY, WEEK
+from guards.times.days import DAY
 from guards.times.draft import MINUTE, Draft, Timing, lengths
 from guards.times.readings import Reading, Readings, backwards, offer
+from guards.times.relative import day_within
 from guards.times.resolving import read_next_day
 from guards.times.wording import describe, name_days, name_part
 
@@ -64,10 +65,7 @@ def _same_time(draft: Draft, days: When) -> list[Option]:
         return []
     zone = draft.setting.zone
     old = draft.current.start.astimezone(zone)
-    day = days.start
-    if days.length == WEEK:
-        day += DAY * ((old.weekday() - day.weekday()) % 7)
-    moments, doubts = find_instants(datetime.combine(day, old.time()), zone)
+    moments, doubts = find_instants(datetime.combine(day_within(days, old), old.time()), zone)
     note = "" if "skipped" in doubts else say("the same time as now")
     return offer(
         [Reading.at(moment, zone, note) for moment in moments if moment != draft.current.start], zone

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from guards.events import When, instant
 from guards.language import say
 from guards.results import Option, Question, Unclear
+from guards.times import relative
 from guards.times.all_day import settle_all_day
 from guards.times.days import DAY
 from guards.times.draft import MINUTE, Draft, Timing
@@ -35,6 +36,9 @@ def read_timing(
 ) -> Timing:
     """Never raises. `moving` without `current` asks only what does not depend on the event."""
     start, end = (start or "").strip(), (end or "").strip()
+    if all_day is not False and (days := relative.without_all_day(start)):
+        start, all_day = days, True
+    start, end, duration_minutes = _with_length(start, end, duration_minutes, current)
     passed = {
         "start": start or None,
         "end": end or None,
@@ -61,6 +65,20 @@ def read_timing(
         return draft.finish()
 
 
+def _with_length(
+    start: str, end: str, minutes: int | None, current: When | None
+) -> tuple[str, str, int | None]:
+    """Takes a length out of the words. One that contradicts `minutes` stays, and so is asked about."""
+    rest, length = relative.split_length(start)
+    if length is None:
+        rest, length = "", relative.stretched(start, current)
+    if length is not None and minutes in (None, length // MINUTE):
+        start, minutes = rest, length // MINUTE
+    if (length := relative.length_in(end, current)) is not None and minutes in (None, length // MINUTE):
+        end, minutes = "", length // MINUTE
+    return start, end, minutes
+
+
 def _read_start(draft: Draft, text: str, end: str, all_day: bool | None) -> None:
     current = draft.current
     if current:
@@ -75,8 +93,11 @@ def _read_start(draft: Draft, text: str, end: str, all_day: bool | None) -> None
         elif not draft.given - {"all_day"} and (all_day is None or (current and current.all_day == all_day)):
             draft.ask("start", "missing", say("When should it be moved to?"))
         return
+    if draft.awaits_event and relative.needs_event(text):
+        return
     try:
-        start = read("start", text, draft.setting)
+        moved = relative.read_move(text, current, draft.setting) if current else None
+        start = moved or read("start", text, draft.setting)
     except Unclear as unclear:
         draft.questions += unclear.questions
         return
@@ -117,7 +138,7 @@ def _without_day(start: Readings) -> list[Question]:
 
 
 def _read_end(draft: Draft, text: str) -> None:
-    if not text:
+    if not text or (draft.awaits_event and relative.needs_event(text)):
         return
     setting = draft.setting
     if draft.start and (draft.start.dated or not draft.awaits_event):

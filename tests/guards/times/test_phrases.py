@@ -105,7 +105,7 @@ def test_a_phrase_with_several_readings_offers_each(phrase, expected):
 @pytest.mark.parametrize(
     "phrase",
     [
-        *("tomorrow 3pm or 4pm", "not tomorrow 3pm", "every Friday 3pm", "3pm for an hour", "2 hours later"),
+        *("tomorrow 3pm or 4pm", "not tomorrow 3pm", "every Friday 3pm", "3pm for a while", "2 hours later"),
         *("tomorrow 3pm and 4pm", "Christmas 3pm", "tomorrow in 2 hours", "3-4", "Friday in March", "UTC"),
         *(
             "明天下午3点以后",

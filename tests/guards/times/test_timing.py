@@ -105,6 +105,71 @@ def test_arguments_that_leave_doubt_are_a_question(arguments, expected):
     assert asked(create(*arguments)) == expected
 
 
+@pytest.mark.parametrize(
+    ("phrases", "expected"),
+    [
+        (
+            "an hour later|by 60 minutes later|push back an hour|推迟一小时|晚1个小时",
+            When(at(5, 11), at(5, 11, 45)),
+        ),
+        ("half an hour earlier|提前半小时|往前挪30分钟", When(at(5, 9, 30), at(5, 10, 15))),
+        (
+            "a day earlier|提前一天|same time tomorrow|明天同一时间|改到明天，时间不变",
+            When(at(4, 10), at(4, 10, 45)),
+        ),
+        ("a week later|順延一週|next week at the same time", When(at(12, 10), at(12, 10, 45))),
+        ("3pm for an hour|下午3点开一个小时", When(at(5, 15), at(5, 16))),
+        ("15 minutes longer|延长15分钟|for 1 hour", When(at(5, 10), at(5, 11))),
+        ("all day tomorrow|明天全天", days(4, 4)),
+    ],
+)
+def test_a_move_may_be_said_by_way_of_the_event(phrases, expected):
+    for phrase in phrases.split("|"):
+        assert move(MEETING, phrase).when == expected, phrase
+        assert asked(move(None, phrase)) == {}, phrase
+
+
+@pytest.mark.parametrize(
+    "phrase",
+    [
+        "later",
+        "晚一点",
+        "tomorrow later",
+        "3pm for tomorrow",
+        "same time",
+        "same time 3pm",
+        "999999999 days later",
+    ],
+)
+def test_a_move_that_says_too_little_or_too_much_is_a_question(phrase):
+    assert list(asked(move(MEETING, phrase))) == ["start"]
+
+
+def test_forward_may_be_either_way():
+    both = ["2031-03-05T11:00:00+08:00", "2031-03-05T09:00:00+08:00"]
+    assert asked(move(MEETING, "forward an hour")) == {"start": both}
+
+
+def test_a_day_later_keeps_the_clock_time_when_the_clocks_change():
+    zone = ZoneInfo("America/New_York")
+    start = datetime(2031, 3, 8, 9, tzinfo=zone).astimezone(UTC)
+    moved = move(When(start, start + timedelta(hours=1)), "a day later", zone=zone)
+    assert moved.when.start == datetime(2031, 3, 9, 9, tzinfo=zone)
+
+
+def test_whole_days_move_by_days_and_a_new_event_has_nothing_to_move_from():
+    assert move(TRIP, "推迟两天").when == days(12, 14)
+    assert list(asked(move(TRIP, "an hour later"))) == ["start"]
+    assert "start" in asked(create("an hour later"))
+
+
+def test_a_length_in_words_has_to_agree_with_the_other_arguments():
+    assert create("tomorrow 3pm", "90 minutes").when == When(at(4, 15), at(4, 16, 30))
+    assert list(asked(create("tomorrow 3pm for an hour", None, 30))) == ["start"]
+    assert list(asked(create("tomorrow 3pm for an hour", "5pm"))) == ["end"]
+    assert list(asked(move(MEETING, "an hour shorter"))) == ["duration_minutes"]
+
+
 def test_an_event_at_a_set_time_needs_a_time_for_its_end():
     assert "2031-03-04T16:00:00+08:00" in asked(create("tomorrow 3pm", "tomorrow", all_day=False))["end"]
 
