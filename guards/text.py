@@ -2,6 +2,7 @@
 
 import re
 
+# Controls but for tab and line feed, and what UTF-8 or the XML of a CalDAV report cannot carry.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _LINE_BREAKS = re.compile(r"\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
 # What could move a terminal's cursor, reorder a line, or carry words that the reader cannot see.
@@ -13,7 +14,7 @@ _UNSEEN = re.compile(
 
 def clean(text: str) -> str:
     """`text` as it may be stored: one kind of line break, and no control characters."""
-    return _CONTROLS.sub("", _LINE_BREAKS.sub("\n", text)).strip()
+    return _CONTROLS.sub("", _LINE_BREAKS.sub("\n", text))
 
 
 def one_line(text: str) -> str:

@@ -54,7 +54,8 @@ def _tidy(value: Any, field: dict[str, Any]) -> Any:
     if field["type"] == "array":
         return _tidy_list(value, field["items"])
     if isinstance(value, str):
-        return clean(value).lower() if "enum" in field else clean(value)
+        text = clean(value).strip()
+        return text.lower() if "enum" in field else text
     if isinstance(value, bool) and field["type"] != "boolean":
         return [value]  # pydantic would read `true` as the number 1
     return value

@@ -7,11 +7,12 @@ from guards.ical.details import alarms, minutes_before
 from guards.ical.draft import Draft
 from guards.ical.edits import Edit
 from guards.ical.guests import calendar_user, invite, uninvite
-from guards.ical.lines import Component, Line, clean, escape
+from guards.ical.lines import Component, Line, escape
 from guards.ical.moments import read_timing
 from guards.ical.values import Length, write_length
 from guards.language import say
 from guards.results import Blocked
+from guards.text import clean
 
 # Each field's property, and the richer copies of it that programs show in its place.
 _TEXTS = {

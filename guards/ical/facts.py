@@ -8,9 +8,10 @@ from datetime import datetime, tzinfo
 from guards.events import Details, When
 from guards.ical.details import address, alarms, minutes_before
 from guards.ical.limits import DAY
-from guards.ical.lines import Component, Line, clean
+from guards.ical.lines import Component, Line
 from guards.ical.moments import Timing
 from guards.language import say
+from guards.text import clean
 
 # Compared by their meaning, here or with the series.
 _UNDERSTOOD = {

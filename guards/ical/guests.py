@@ -5,7 +5,8 @@ from urllib.parse import quote
 
 from guards.events import Person
 from guards.ical.details import address, is_one_of, plain_address
-from guards.ical.lines import Component, Line, clean, parameter
+from guards.ical.lines import Component, Line, parameter
+from guards.text import clean
 
 _UNSAFE = re.compile(r'[\s%"<>\\,;?#]')
 

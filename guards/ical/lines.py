@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from guards.ical.limits import MAX_BYTES, MAX_DEPTH, MAX_LINES, Unreadable
+from guards.text import clean
 
 # A line with its folds and any blank lines after it, and its name.
 _LINE = re.compile(rb"((?:\xef\xbb\xbf)?([\w.-]*)[^\n]*(?:\n(?=[ \t\r\n])[^\n]*)*\n?)")
@@ -12,9 +13,6 @@ _FOLD = re.compile(rb"\n[ \t]?")
 _HEAD = re.compile(r'[^":]*(?:"[^"]*"[^":]*)*(?=:)|[^:]*')
 _MAX_HEAD = 50_000
 _PARAMETER = re.compile(r';((?:[^";]+|"[^"]*"|")*)')
-_BREAKS = re.compile("\r\n|[\r\v\f\x85\u2028\u2029]")
-# Controls but for tab and line feed, and what UTF-8 or the XML of a CalDAV report cannot carry.
-_FORBIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 class Line:
@@ -202,11 +200,6 @@ def unescape(value: str) -> str:
     from icalendar.parser import unescape_backslash
 
     return str(unescape_backslash(value))
-
-
-def clean(text: str) -> str:
-    """`text` as an object can hold it: with one kind of line break and no other control character."""
-    return _FORBIDDEN.sub("", _BREAKS.sub("\n", text))
 
 
 def escape(text: str) -> str:

@@ -51,7 +51,7 @@ def _ledgers(folder: Path) -> list[Ledger]:
 
 async def _open_plan(folder: Path, plan_id: str) -> tuple[Ledger, Record]:
     for ledger in _ledgers(folder):
-        if record := await ledger.plan(clean(plan_id), None):
+        if record := await ledger.plan(clean(plan_id).strip(), None):
             lifecycle.check_not_abandoned(record, now())
             if record.state not in ("needs_approval", "approved"):
                 raise _too_late()
