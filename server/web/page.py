@@ -1,6 +1,7 @@
 """The approval page: what it shows, and what its buttons do. Who may reach it is not decided here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import cast, get_args
 
 from starlette.requests import Request
@@ -12,6 +13,14 @@ from server.flows.desk import Action, Desk
 from server.flows.service import now
 from server.web.render import content_policy, render
 from server.web.sheet import moment, sheet, status
+
+
+@dataclass(frozen=True)
+class Menu:
+    """For someone who has signed in."""
+
+    links: Mapping[str, str]  # labels by path
+    username: str
 
 
 def document(template: str, status_code: int = 200, **values: object) -> Response:
@@ -29,14 +38,16 @@ def document(template: str, status_code: int = 200, **values: object) -> Respons
 
 
 def refusal(message: str, status_code: int) -> Response:
-    return document("refusal.html", status_code, message=message, home=None)
+    return document("refusal.html", status_code, message=message, home=None, menu=None)
 
 
 class Page:
     """`address` gives the path of a plan. `home` is the path of the list of plans, where there is one."""
 
-    def __init__(self, desk: Desk, address: Callable[[str], str], home: str | None) -> None:
-        self._desk, self._address, self._home = desk, address, home
+    def __init__(
+        self, desk: Desk, address: Callable[[str], str], home: str | None, menu: Menu | None = None
+    ) -> None:
+        self._desk, self._address, self._home, self._menu = desk, address, home, menu
 
     async def plans(self) -> Response:
         zone = self._desk.service.settings.zone
@@ -52,11 +63,13 @@ class Page:
         ]
         waiting = [line for line in lines if line["status"] == status("needs_approval")]
         others = [line for line in lines if line not in waiting]
-        return document("plans.html", waiting=waiting, others=others, home=None)
+        return document("plans.html", waiting=waiting, others=others, home=None, menu=self._menu)
 
     async def plan(self, plan_id: str, notice: str = "") -> Response:
         shown = sheet(await self._desk.show(plan_id))
-        return document("plan.html", sheet=shown, notice=notice, address=self._address, home=self._home)
+        return document(
+            "plan.html", sheet=shown, notice=notice, address=self._address, home=self._home, menu=self._menu
+        )
 
     async def state(self, plan_id: str) -> Response:
         return PlainTextResponse((await self._desk.record(plan_id)).state_at(now()))

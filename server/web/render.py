@@ -45,13 +45,12 @@ def _asset(name: str) -> Markup:
 
 
 @cache
-def content_policy(script: str) -> str:
+def content_policy(script: str, *more_styles: str) -> str:
     def allowed(name: str) -> str:
         return f"'sha256-{base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()}'"
 
-    return (
-        f"default-src 'none'; base-uri 'none'; style-src {allowed('style.css')}; script-src {allowed(script)}"
-    )
+    styles = " ".join(map(allowed, ("style.css", *more_styles)))
+    return f"default-src 'none'; base-uri 'none'; style-src {styles}; script-src {allowed(script)}"
 
 
 def render(template: str, **values: object) -> str:
