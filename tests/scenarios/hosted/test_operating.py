@@ -18,7 +18,6 @@ from server.flows.service import now
 from server.operations import rates, sweeping
 from tests.support.approving import eventually, meanwhile
 from tests.support.client import verdict
-from tests.support.hosted import KEY
 from tests.support.mirrored import copies
 from tests.support.stored import day, timed, titles
 
@@ -107,8 +106,10 @@ async def test_a_sweep_removes_what_has_expired_and_nothing_else(host, account, 
 
 
 async def test_the_key_is_changed_without_anyone_signing_in_again(host, account):
-    token, new = await host.token(account), "another key, of sixteen characters or more"
-    for keys, code in ((new, 401), (f"{KEY},{new}", 200), (f"{new}, {KEY}", 200), (new, 200), (KEY, 401)):
+    old, new = "the key as it used to be", "the key as it is to be"
+    host.env["CALWARDEN_SECRET_KEY"] = old
+    token = await host.token(account)
+    for keys, code in ((new, 401), (f"{old},{new}", 200), (f"{new}, {old}", 200), (new, 200), (old, 401)):
         host.env["CALWARDEN_SECRET_KEY"] = keys
         async with host.serving() as replica:
             assert (await replica.call(token)).status_code == code, keys
@@ -131,14 +132,14 @@ async def test_on_sigterm_a_plan_is_written_to_its_end_and_the_log_has_no_privat
             later = NEW | {"start": f"{day(3)}T15:00", "extend_plan": first["plan_id"]}
             plan_id = (await assistant.plan("preview_create", **later))["plan_id"]
             write = proxy.hold("PUT")
-            async with meanwhile(lambda: assistant.confirm(plan_id=plan_id)) as results:
+            async with meanwhile(assistant.confirm(plan_id=plan_id)) as result:
                 await to_thread.run_sync(write.wait)
                 replica.process.terminate()
                 await eventually(lambda: "stopping" in replica.log.read_text())
                 write.release()
         with anyio.fail_after(60):
             assert await replica.process.wait() == 0
-    assert results[0]["status"] == "done"
+    assert result["status"] == "done"
     assert sorted(titles(account, "Work")) == ["Biopsy", "Biopsy", "Oncology"]
     assert (host.trail()[-1].tool, host.trail()[-1].status) == ("confirm", "done")
     log = replica.log.read_text()
