@@ -178,7 +178,7 @@ def _is_all_day(draft: Draft, all_day: bool | None) -> bool | None:
         return False
     if current and current.all_day:
         return None if "start" in draft.given and not start else True
-    if start and (end or start.each[0].kind == "days"):
+    if start and (end or draft.duration or start.each[0].kind == "days"):
         return _for_dates_alone(draft, start.each[0])
     return False
 
