@@ -189,4 +189,5 @@ def _listed(events: Sequence[Event], zone: tzinfo) -> str:
 def _quoting(caution: Caution, events: Sequence[Event], step: Step) -> Caution:
     subjects = frozenset(f"{step.url} {event.id} {event.occurrence.when.start}" for event in events)
     quotes = tuple(event.entry.calendar.place for event in events[:_NAMED] if not event.concealed)
-    return caution.model_copy(update={"subjects": subjects, "quotes": quotes})
+    about = tuple(dict.fromkeys(event.entry.calendar.place for event in events))
+    return caution.model_copy(update={"subjects": subjects, "about": about, "quotes": quotes})

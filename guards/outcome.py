@@ -34,10 +34,19 @@ def changes_so_far(record: Record, zone: tzinfo) -> list[Json]:
     ]
 
 
-def readable(cautions: Sequence[Caution], conceals: Callable[[Place], bool]) -> list[Caution]:
-    """A warning may quote a calendar that this reader's policy conceals, though the writer's did not."""
-    unquoted = {"message": say("This overlaps or repeats another event.")}
-    return [c.model_copy(update=unquoted) if any(map(conceals, c.quotes)) else c for c in cautions]
+def readable(
+    cautions: Sequence[Caution], conceals: Callable[[Place], bool], hides: Callable[[Place], bool]
+) -> list[Caution]:
+    """A warning may tell of a calendar that this reader's policy conceals, though the writer's did not."""
+    shown = []
+    for caution in cautions:
+        # That an event is a duplicate gives its title away.
+        if caution.about and all(map(conceals if caution.code == "duplicate" else hides, caution.about)):
+            continue
+        tells = any(map(conceals, caution.quotes)) or any(map(hides, caution.about))
+        unquoted = {"message": say("This overlaps or repeats another event.")}
+        shown.append(caution.model_copy(update=unquoted) if tells else caution)
+    return shown
 
 
 def waiting(record: Record, plan: Plan, zone: tzinfo) -> Json:

@@ -114,6 +114,7 @@ class Caution(Frozen):
     code: WarningCode
     message: str
     subjects: frozenset[str] = frozenset()
+    about: tuple[Place, ...] = ()  # the calendars of the events that it warns of
     quotes: tuple[Place, ...] = ()  # the calendars whose text is in the message
 
 

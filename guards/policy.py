@@ -75,6 +75,9 @@ class Access(Section):
     hidden: tuple[Name, ...] = ()
     attendee_domains: tuple[Domain, ...] | None = None
 
+    def hides(self, place: Place) -> bool:
+        return bans(self.hidden, place)
+
     def conceals(self, place: Place) -> bool:
         return bans((*self.hidden, *self.busy_only), place)
 

@@ -31,9 +31,8 @@ async def approve(settings: Settings, folder: Path, plan_id: str | None) -> None
         if record.state == "approved":
             typer.echo(say("Approved. Tell your assistant to go ahead."))
         elif record.plan:
-            typer.echo(
-                wording.text(record.plan, outcome.readable(record.plan.cautions, settings.access.conceals))
-            )
+            cautions = outcome.readable(record.plan.cautions, settings.access.conceals, settings.access.hides)
+            typer.echo(wording.text(record.plan, cautions))
             with interruptible():
                 agreed = typer.confirm(say("Approve?"), default=False)
             await _decide(ledger, record, settings, approve=agreed)

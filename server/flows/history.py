@@ -35,7 +35,8 @@ def _is_visible(call: Call, directory: Directory, users: Collection[str], record
 
 
 def readable(call: Call, directory: Directory, cautions: Sequence[Caution]) -> list[Caution]:
-    return outcome.readable(cautions, partial(_conceals, call, directory))
+    conceals = partial(_conceals, call, directory)
+    return outcome.readable(cautions, conceals, lambda place: conceals(place) and not directory.at(place.url))
 
 
 def as_seen(call: Call, directory: Directory, plan: Plan) -> Plan:

@@ -101,6 +101,18 @@ async def test_the_plans_of_a_wider_process_show_nothing_of_a_concealed_calendar
     assert account.objects("Health")
 
 
+@both_bans
+async def test_a_wider_process_warns_a_narrower_one_only_of_what_it_could_see(account, calwarden, ban):
+    add_secret(account)
+    async with calwarden.connect() as wide:
+        plan = await wide.plan("preview_create", **NEW | {"title": "biopsy"}, acknowledge=["duplicate"])
+    calwarden.configure(access={ban: ["Health"]})
+    async with calwarden.connect(None) as assistant:
+        waiting = await assistant.confirm(plan_id=plan["plan_id"])
+    assert [warning["code"] for warning in plan["warnings"]] == ["conflict", "duplicate"]
+    assert [warning["code"] for warning in waiting["warnings"]] == ["conflict"] * (ban == "busy_only")
+
+
 async def test_a_renamed_calendar_does_not_slip_out_from_under_its_ban(account, calwarden):
     add_secret(account)
     calwarden.configure(access={"hidden": ["Its old name"]})
