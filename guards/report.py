@@ -6,6 +6,7 @@ from typing import Any
 
 from guards import ical, times
 from guards.agenda import Event, Gap, is_guest_copy, my_response, others
+from guards.availability import Slot
 from guards.events import Person, Span, When
 from guards.people import label
 from guards.preview import Change
@@ -93,6 +94,12 @@ def change(change: Change, zone: tzinfo) -> Json:
         "sources": change.sources,
         **_present(series=series, notes=change.notes),
     }
+
+
+def slot(found: Slot, gaps: Sequence[Gap], zone: tzinfo) -> Json:
+    if any(gap.may_touch(found.span) for gap in gaps):
+        return period(found.span, zone) | {"uncertain": True}
+    return period(found.span, zone) | {"free_until": times.iso(found.free.end, zone)}
 
 
 def unreadable(gaps: Sequence[Gap], zone: tzinfo) -> Json:

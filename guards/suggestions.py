@@ -57,7 +57,11 @@ def with_options(
         if current is None or slot.span.start != current.start
     ][:_OPTIONS]
 
-    notes = [say("The options are free.") if options else say("No slot is free then; name a time.")]
+    notes = [] if options else [say("No slot is free then; name a time.")]
+    if timing.window.end <= now:
+        notes = [say("That time is over.")]
+    elif options and not taken.gaps:
+        notes = [say("The options are free.")]
     notes += caveats(taken, waking_hours=hours is None and limits is not None)
     if hours and limits is not hours:
         notes.append(say("That is outside your working hours."))

@@ -73,5 +73,9 @@ class Draft:
         )
 
 
+def how_long() -> Question:
+    return Question("duration_minutes", "missing", say("How long should it last?"), lengths())
+
+
 def lengths(*minutes: int) -> list[Option]:
     return [Option(say("{minutes} minutes", minutes=n), n) for n in minutes or (30, 60, 90, 120)]

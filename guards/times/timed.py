@@ -7,7 +7,7 @@ from guards.language import say
 from guards.results import Option
 from guards.times.clocks import find_instants
 from guards.times.days import DAY
-from guards.times.draft import MINUTE, Draft, Timing, lengths
+from guards.times.draft import MINUTE, Draft, Timing, how_long, lengths
 from guards.times.readings import Reading, Readings, backwards, offer
 from guards.times.relative import day_within
 from guards.times.resolving import read_next_day
@@ -102,7 +102,7 @@ def _usual_length(draft: Draft, default_minutes: int | None) -> timedelta | None
     if default_minutes:
         draft.sources["duration_minutes"] = "preference"
         return default_minutes * MINUTE
-    draft.ask("duration_minutes", "missing", say("How long should it last?"), lengths())
+    draft.questions.append(how_long())
     return None
 
 

@@ -10,7 +10,7 @@ from guards.agenda import Agenda, Event
 from guards.events import Person, Span
 from guards.hours import WAKING_HOURS
 from guards.language import say
-from guards.results import Option, Question, Result
+from guards.results import Question, Result
 from guards.suggestions import Taken
 from server.flows.read import check_range, found, zone_of
 from server.flows.service import Call
@@ -45,8 +45,7 @@ async def find_free_slots(call: Call, request: requests.FindFreeSlots) -> Result
         check_range(window, _MAX_RANGE)
     minutes = request.duration_minutes or preferences.duration_minutes or 0
     if not minutes:
-        options = [Option(say("{minutes} minutes", minutes=length), length) for length in (30, 60, 90)]
-        call.questions.add(Question("duration_minutes", "missing", say("How long?"), options))
+        call.questions.add(times.how_long())
     view = await look(call.service, await survey(call.service))
     guests: list[Person] = []
     if request.attendees:
@@ -63,6 +62,14 @@ async def find_free_slots(call: Call, request: requests.FindFreeSlots) -> Result
     length = timedelta(minutes=minutes)
     slots = availability.slots(periods, length, request.limit)
     notes = [say("Free slots of {minutes} minutes: {count}.", minutes=minutes, count=len(slots))]
+    if any(gap.may_touch(slot.span) for gap in taken.gaps for slot in slots):
+        notes = [
+            say(
+                "Slots of {minutes} minutes: {count}. Those marked uncertain may be taken.",
+                minutes=minutes,
+                count=len(slots),
+            )
+        ]
     if window.end <= call.now:
         notes.append(say("That time is over."))
     if sum(period.end - period.start >= length for period in periods) > request.limit:
@@ -73,9 +80,7 @@ async def find_free_slots(call: Call, request: requests.FindFreeSlots) -> Result
         " ".join(notes + suggestions.caveats(taken, waking_hours=preferences.hours is None)),
         taken.gaps,
         zone,
-        slots=[
-            report.period(slot.span, zone) | {"free_until": times.iso(slot.free.end, zone)} for slot in slots
-        ],
+        slots=[report.slot(slot, taken.gaps, zone) for slot in slots],
         unchecked=[person.email for person in taken.unchecked],
     )
 

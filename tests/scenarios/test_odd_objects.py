@@ -90,6 +90,17 @@ async def test_an_unreadable_object_is_reported_and_its_time_is_not_free(account
     assert "event_id" in questions(unsure)
 
 
+async def test_slots_that_an_unreadable_series_could_touch_are_marked_uncertain(account, calwarden):
+    account.add_calendar("Work")
+    account.plant("Work", timed("Broken", monday(3, "09:00"), 60, "RRULE:FREQ=SOMETIMES"))
+    async with calwarden.connect() as assistant:
+        before, after = [
+            await assistant.find_free_slots(start=str(monday(days)), duration_minutes=30) for days in (0, 30)
+        ]
+    assert {slot.get("uncertain") for slot in before["slots"]} == {None}
+    assert {slot.get("uncertain") for slot in after["slots"]} == {True}
+
+
 async def test_many_hostile_rules_cost_once_and_leave_the_rest_whole(account, calwarden, work_done):
     account.add_calendar("Work")
     account.put("Work", timed("Fine", monday(0, "09:00"), 60))
