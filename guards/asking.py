@@ -20,19 +20,14 @@ def scope_of(event: Event, asked: Scope | None, zone: tzinfo) -> Scope | None:
         return None
     if asked:
         return asked
-    question = say("This event repeats. Which occurrences do you mean?")
-    if item.rule:
-        question = say(
-            "This event repeats ({rule}). Which occurrences do you mean?",
-            rule=ical.describe_rule(item.rule, zone),
-        )
-    time = times.describe(event.occurrence.when, zone)
-    options = [
-        Option(say("Only {time}", time=time), "this"),
-        Option(say("{time} and all later ones", time=time), "following"),
-        Option(say("The whole series"), "all"),
-    ]
-    raise Unclear(Question("scope", "missing", question, options))
+    rule = ical.describe_rule(item.rule, zone) if item.rule else ""
+    raise Unclear(ical.which_scope(rule, times.describe(event.occurrence.when, zone)))
+
+
+def scope_of_any(candidates: Sequence[Event], asked: Scope | None) -> Iterator[Question]:
+    """Where every candidate repeats, the scope is needed whichever is chosen."""
+    if asked is None and all(event.entry.item.recurring for event in candidates):
+        yield ical.which_scope()
 
 
 def is_personal(request: requests.PreviewUpdate) -> bool:
@@ -57,7 +52,7 @@ def contradictions(request: requests.PreviewUpdate, scope: Scope | None) -> Iter
         yield Question("clear", "invalid", question)
     if request.move_to_calendar and scope in ("this", "following"):
         question = say("A series moves to another calendar only as a whole. Move all of it?")
-        yield Question("scope", "invalid", question, [Option(say("The whole series"), "all")])
+        yield Question("scope", "invalid", question, ical.scope_options("all"))
 
 
 def about_the_past(

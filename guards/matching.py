@@ -14,18 +14,52 @@ from guards.people import MAX_OPTIONS, is_known
 from guards.results import Option, Question, QuestionReason, Unclear
 from guards.text import brief
 
+_HYPHEN = re.compile(r"(?<=[a-z])-(?=[a-z])")
+_FILLERS = {"the", "a", "an", "my", "our", "with", "meeting", "appointment", "event"}
+_FILLERS |= {"我", "会", "会议", "开会", "日程", "會", "會議"}
+_KIND_OF_EVENT = re.compile("(?<=..)(?:会议|會議|[会會])$")
+
 
 def searchable(details: Details) -> str:
     people = (f"{person.name} {person.email}" for person in participants(details))
-    return fold(" ".join([details.title, details.location, details.description, *people]))
+    return " ".join([_heading(details), fold(" ".join([details.description, *people]))])
 
 
-def words(query: str | None) -> list[str]:
-    return fold(query or "").split()
+def _heading(details: Details) -> str:
+    """With "stand-up" as "standup" too."""
+    heading = fold(f"{details.title} {details.location}")
+    return " ".join(dict.fromkeys([heading, _HYPHEN.sub("", heading)]))
 
 
-def has_words(text: str, wanted: Sequence[str]) -> bool:
-    return all(word in text for word in wanted)
+def _words(query: str) -> list[str]:
+    return _HYPHEN.sub(" ", fold(query)).split()
+
+
+def key_words(query: str | None) -> list[str]:
+    """Without what people add to a title when they speak of it: "my dentist appointment", 评审会."""
+    parts = (part for word in _words(query or "") for part in word.split("的"))
+    return [_KIND_OF_EVENT.sub("", part) for part in parts if part and part not in _FILLERS]
+
+
+def with_words(events: Sequence[Event], query: str) -> list[Event]:
+    """Those that have every word anywhere in their text or, failing that, every key word."""
+    texts = [searchable(event.occurrence.details) for event in events]
+    for wanted in filter(None, (_words(query), key_words(query))):
+        if found := [e for e, text in zip(events, texts, strict=True) if all(w in text for w in wanted)]:
+            return found
+    return []
+
+
+def _named(events: Sequence[Event], query: str) -> list[Event]:
+    """Those whose title or place has words that begin so: "art" does not name a party."""
+    headings = [_heading(event.occurrence.details) for event in events]
+    for wanted in filter(None, (_words(query), _HYPHEN.sub("", fold(query)).split(), key_words(query))):
+        starts = [re.compile(rf"(?<![a-z](?=[a-z])){re.escape(word)}") for word in wanted]
+        if found := [
+            e for e, text in zip(events, headings, strict=True) if all(s.search(text) for s in starts)
+        ]:
+            return found
+    return []
 
 
 @dataclass(frozen=True)
@@ -41,8 +75,16 @@ class Someone:
         mentions = {fold(text) for text in (name, *full_names)}
         return cls(frozenset(c.email for c in contacts if c.email), frozenset(mentions - {""}))
 
+    def takes_part(self, details: Details) -> bool:
+        return any(person.email in self.addresses for person in participants(details))
+
+    def is_surely_in(self, event: Event) -> bool:
+        """A meeting with other people may only be about them, and anyone can send one."""
+        details = event.occurrence.details
+        return self.takes_part(details) or (self.is_in(details) and not others(details, event.entry.calendar))
+
     def is_in(self, details: Details) -> bool:
-        if any(person.email in self.addresses for person in participants(details)):
+        if self.takes_part(details):
             return True
         title = fold(details.title)
         return any(
@@ -69,22 +111,18 @@ def candidates(
     events: Sequence[Event], person: str | None, text: str | None, contacts: Sequence[Contact]
 ) -> Candidates:
     events, certain = [event for event in events if not event.concealed], True
-    if wanted := words(text):
-        named = [e for e in events if has_words(_heading(e.occurrence.details), wanted)]
-        events = named or [e for e in events if has_words(searchable(e.occurrence.details), wanted)]
-        certain = bool(named)
+    # In "the meeting with Alex", "meeting" is no word of the title.
+    if text and (key_words(text) or not person):
+        named = _named(events, text)
+        events, certain = named or with_words(events, text), bool(named)
     if person:
         known = names.match(person, filter(is_known, contacts))
         strangers = names.match(person, (contact for contact in contacts if not is_known(contact)))
         close = _with(Someone.called(person, known.close + strangers.close), events)
-        trusted = close if "@" in person else _with(Someone.called(person, known.close), close)
+        trusted = Someone.called(person, known.close + (strangers.close if "@" in person else []))
         events = close or _with(Someone.called(person, known.loose + strangers.loose), events)
-        certain = certain and bool(trusted)
+        certain = certain and any(map(trusted.is_surely_in, close))
     return Candidates(events, certain)
-
-
-def _heading(details: Details) -> str:
-    return fold(f"{details.title} {details.location}")
 
 
 def _with(someone: Someone, events: Sequence[Event]) -> list[Event]:

@@ -70,17 +70,20 @@ def _by_name(text: str, contacts: Sequence[Contact], field: str, complete: bool)
     if len(known.close) == 1 and known.close[0].email and complete:
         return Person(known.close[0].email, known.close[0].name)
     strangers = names.match(text, (contact for contact in contacts if not is_known(contact)))
-    candidates = [*known.close, *strangers.close] or [*known.loose, *strangers.loose]
+    raise Unclear(who_is(text, [*known.close, *strangers.close] or [*known.loose, *strangers.loose], field))
+
+
+def who_is(text: str, candidates: Sequence[Contact], field: str) -> Question:
     reachable = {c.email: c for c in reversed(candidates) if c.email}
     options = [Option(_offered(c), c.email) for c in reversed(reachable.values())][:MAX_OPTIONS]
     question = say("Who is “{name}”?", name=brief(text))
-    for contact in [c for c in known.close if not c.email][:3]:
+    for contact in [c for c in candidates if not c.email][:3]:
         question += " " + say("The address book has no mail address for {name}.", name=brief(contact.name))
     if len(reachable) > MAX_OPTIONS:
         question += " " + say("More people match than are listed; a fuller name narrows them down.")
     if options:
-        raise Unclear(Question(field, "ambiguous", question, options))
-    raise Unclear(Question(field, "not_found", question + " " + say("Please give their mail address.")))
+        return Question(field, "ambiguous", question, options)
+    return Question(field, "not_found", question + " " + say("Please give their mail address."))
 
 
 def _offered(contact: Contact) -> str:

@@ -42,20 +42,31 @@ def check_organizer(item: ical.Item, calendar: Calendar) -> None:
                 "You can accept or decline it.",
                 organizer=label(details.organizer),
             )
-            raise Blocked("not_organizer", message + _hint_at_address(calendar))
+            if not _has_mail_address(calendar):
+                message = say(
+                    "This meeting is organized by {organizer}. The server does not say what your mail "
+                    "address is, so if that is you, set CALWARDEN_EMAIL to it and restart Calwarden.",
+                    organizer=label(details.organizer),
+                )
+            raise Blocked("not_organizer", message)
 
 
 def check_invited(occurrence: Occurrence, calendar: Calendar) -> None:
     details = occurrence.details
     if not is_guest_copy(details, calendar) or my_response(details, calendar) is None:
         message = say("That event holds no invitation to you, so there is nothing to answer.")
-        raise Blocked("not_invited", message + _hint_at_address(calendar))
+        if is_guest_copy(details, calendar) and not _has_mail_address(calendar):
+            message = say(
+                "The server does not say what your mail address is, so it is not known which guest you are. "
+                "Set CALWARDEN_EMAIL and restart Calwarden."
+            )
+        elif is_guest_copy(details, calendar):
+            message += " " + say("If it went to another address of yours, add that to other_emails.")
+        raise Blocked("not_invited", message)
 
 
-def _hint_at_address(place: Place) -> str:
-    if any("@" in address and "/" not in address for address in place.me.addresses):
-        return ""
-    return " " + say("The server does not say what your mail address is; set CALWARDEN_EMAIL.")
+def _has_mail_address(place: Place) -> bool:
+    return any("@" in address and "/" not in address for address in place.me.addresses)
 
 
 def people_in(data: bytes | None, place: Place) -> dict[str, Person]:

@@ -11,7 +11,7 @@ from guards.ical.reading import read
 from guards.ical.repeat import check_rule
 from guards.ical.responding import respond
 from guards.ical.restoring import restore
-from guards.ical.scopes import Reach, reach
+from guards.ical.scopes import Reach, reach, scope_options, which_scope
 from guards.ical.wording import describe_rule
 
 __all__ = [
@@ -32,4 +32,6 @@ __all__ = [
     "read",
     "respond",
     "restore",
+    "scope_options",
+    "which_scope",
 ]

@@ -48,8 +48,7 @@ def chosen_occurrence(item: Item, key: str, zone: tzinfo) -> Occurrence:
 def real_scope(item: Item, slot: datetime, scope: Scope | None, zone: tzinfo) -> Scope:
     """`following` with nothing live before it is `all`."""
     if scope is None:
-        question = say("This event repeats. Which occurrences are meant?")
-        raise Unclear(Question("scope", "missing", question, scope_options("this", "following", "all")))
+        raise Unclear(which_scope())
     if scope == "following" and not any(item.by_slot(DAWN, slot - SECOND, zone)):
         return "all"
     return scope
@@ -68,10 +67,20 @@ def one_by_one(item: Item, slot: datetime, zone: tzinfo) -> list[datetime]:
     return slots
 
 
-def scope_options(*scopes: Scope) -> list[Option]:
+def which_scope(rule: str = "", time: str = "") -> Question:
+    """`rule` and the occurrence's `time` are in words, where they are known."""
+    question = say("This event repeats. Which occurrences do you mean?")
+    if rule:
+        question = say("This event repeats ({rule}). Which occurrences do you mean?", rule=rule)
+    return Question("scope", "missing", question, scope_options("this", "following", "all", time=time))
+
+
+def scope_options(*scopes: Scope, time: str = "") -> list[Option]:
     labels = {
-        "this": say("Only this occurrence"),
-        "following": say("This and all later occurrences"),
+        "this": say("Only {time}", time=time) if time else say("Only this occurrence"),
+        "following": (
+            say("{time} and all later ones", time=time) if time else say("This and all later occurrences")
+        ),
         "all": say("The whole series"),
     }
     return [Option(labels[scope], scope) for scope in scopes]

@@ -87,20 +87,19 @@ async def list_events(call: Call, request: requests.ListEvents) -> Result:
 async def _search(
     view: View, request: requests.ListEvents, window: Span, zone: ZoneInfo
 ) -> tuple[list[Event], list[Gap]]:
-    words, someone, gaps = matching.words(request.query), None, list[Gap]()
+    someone, gaps = None, list[Gap]()
     if request.person:
         known = await view.people()
-        someone = matching.Someone.called(request.person, names.match(request.person, known.contacts).close)
+        matches = names.match(request.person, known.contacts)
+        someone = matching.Someone.called(request.person, matches.close)
         gaps = list(known.gaps)
-    agenda = view.agenda(
-        window, zone, all_of=words, any_of=someone.addresses | someone.mentions if someone else ()
-    )
-    events = [
-        event
-        for event in agenda.events
-        if (not words or matching.has_words(matching.searchable(event.occurrence.details), words))
-        and (someone is None or someone.is_in(event.occurrence.details))
-    ]
+    any_of = someone.addresses | someone.mentions if someone else ()
+    agenda = view.agenda(window, zone, all_of=matching.key_words(request.query), any_of=any_of)
+    events = [e for e in agenda.events if someone is None or someone.is_in(e.occurrence.details)]
+    if request.person and not (events or matches.close) and any(c.email for c in matches.loose):
+        raise Unclear(people.who_is(request.person, matches.loose, "person"))
+    if request.query:
+        events = matching.with_words(events, request.query)
     return events, list(dict.fromkeys([*agenda.gaps, *gaps]))
 
 

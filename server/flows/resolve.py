@@ -12,7 +12,7 @@ from guards.agenda import Event, others
 from guards.events import Person, Scope, When
 from guards.language import say
 from guards.plan import Alter, Create
-from guards.results import Question, Source
+from guards.results import Question, Source, Unclear
 from server.flows import target
 from server.flows.free_time import with_free_slots
 from server.flows.service import Call
@@ -70,7 +70,7 @@ class Resolver:
         when = await self._when(request, guests, event, moving=True)
         if event and when:
             self._check_past(request, event, when)
-        keeps_length = request.end is None and request.duration_minutes is None and "end" not in self.sources
+        keeps_length = "request" not in (self.sources.get("end"), self.sources.get("duration_minutes"))
         return self._alter("reschedule", event, scope, edit=ical.Edit(when=when), keeps_length=keeps_length)
 
     async def update(self, request: requests.PreviewUpdate) -> Alter:
@@ -122,7 +122,8 @@ class Resolver:
                 event = await target.find_event(self.call, self.view, request, self.zone)
             except matching.SeveralEvents as several:
                 self.likely = matching.longest_of_one_day(several.events, self.zone)
-                raise
+                scope_too = asking.scope_of_any(several.events, request.scope)
+                raise Unclear(*several.questions, *scope_too) from None
             item, calendar = event.entry.item, event.entry.calendar
             permission.check_visible(item, calendar)
             if purpose == "respond":

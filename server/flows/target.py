@@ -56,7 +56,7 @@ def _sole(
     contacts: Sequence[Contact],
     zone: ZoneInfo,
 ) -> Event | None:
-    events = _during(view, spans, zone, matching.words(request.match_text))
+    events = _during(view, spans, zone, matching.key_words(request.match_text))
     if planned is not view:  # what the plan already cancels is no candidate
         events = [
             event
