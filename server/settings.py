@@ -56,13 +56,13 @@ def _mail_address(text: str) -> str:
     return address
 
 
-def _language_of(tag: str) -> Language | None:
+def language_of(tag: str) -> Language | None:
     """`zh`, `zh-CN`, `zh_TW.UTF-8` and `zh-Hans` are all Chinese."""
     return _LANGUAGES.get(re.split(r"[-_.:]", tag.strip().lower())[0])
 
 
 def default_language() -> Language:
-    return _language_of(environment().get(VARIABLES["language"]) or machine.language_tag()) or "en"
+    return language_of(environment().get(VARIABLES["language"]) or machine.language_tag()) or "en"
 
 
 def login_in(address: str) -> tuple[str, bool]:
@@ -169,7 +169,7 @@ class Settings(Policy):
     timezone: ZoneName = None
     timeout_seconds: float = Field(20, gt=0, le=25)  # twice this must stay under a client's minute
     open_browser: bool = True
-    language: Annotated[Language, BeforeValidator(lambda tag: _language_of(str(tag)) or tag)] = Field(
+    language: Annotated[Language, BeforeValidator(lambda tag: language_of(str(tag)) or tag)] = Field(
         default_factory=default_language
     )
     accounts: tuple[Account, ...] = ()
@@ -260,7 +260,7 @@ def _validated(
     values: dict[str, Any], path: Path | None, variables: Mapping[str, str], kind: type[Settings]
 ) -> Settings:
     """Mistakes are told in the language that the configuration asks for, if that much can be read."""
-    language.set(_language_of(str(values.get("language"))) or language.get())
+    language.set(language_of(str(values.get("language"))) or language.get())
     try:
         return kind.model_validate(values, context=path and path.parent)
     except ValidationError as error:

@@ -15,7 +15,7 @@ from guards.language import say
 from guards.policy import ToolName
 from guards.results import Blocked
 from guards.text import brief, one_line
-from server.flows.service import password_of, now
+from server.flows.service import now, password_of
 from server.hosted import bearer
 from server.hosted.choices import READING_TOOLS, Choices
 from server.hosted.site import Site
@@ -46,8 +46,7 @@ async def create(
     login = await site.log_in(account.username, await to_thread.run_sync(password_of, account))
     choices = Choices.stored(await site.sign_ins.choices(login.user))
     if account.email and not choices.email:  # the server may run without this account in its environment
-        with_email = choices.model_copy(update={"email": account.email})
-        await site.sign_ins.choose(login.user, with_email.model_dump_json())
+        await site.choose(login.user, choices.model_copy(update={"email": account.email}))
     typer.echo(await bearer.create(site, login, name, tools, approves=approves))
     typer.echo(say("Send it as “Authorization: Bearer TOKEN”. It is not shown again."), err=True)
 

@@ -10,6 +10,8 @@ from starlette.types import ASGIApp
 from server.hosted import paths
 from server.hosted.endpoint import Endpoint
 from server.hosted.gate import Gate
+from server.hosted.oauth import OAuth
+from server.hosted.pages import Pages
 from server.hosted.site import Site
 from server.operations import probes, refusals, sweeping
 from server.operations.monitor import Monitor
@@ -24,6 +26,7 @@ async def application(site: Site) -> AsyncIterator[ASGIApp]:
     monitor = Monitor(site.seats)
     endpoint = Endpoint(site, monitor)
     routes = [Route(paths.MCP, endpoint), Route(f"{paths.MCP}/", endpoint)]
+    routes += [*OAuth(site).routes(), *Pages(site).routes()]
     routes += probes.routes(site.ledger.database, monitor, site.metrics_token)
     app = Starlette(routes=routes, exception_handlers=dict.fromkeys(refusals.REFUSALS, refusals.to_browser))
     app.router.redirect_slashes = False  # behind a proxy, it would redirect to the inner address

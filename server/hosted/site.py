@@ -147,6 +147,9 @@ class Site:
             language.set(service.settings.language)
             yield Visitor(found, choices, service)
 
+    async def choose(self, user: str, choices: Choices) -> None:
+        await self.sign_ins.choose(user, choices.model_dump_json(exclude_unset=True))
+
     async def turn_away(self, refused: SignIn) -> None:
         """The calendar server no longer takes this sign-in's password."""
         with anyio.CancelScope(shield=True):

@@ -28,8 +28,8 @@ class Vault:
         keys = [key.strip() for key in given.strip(", ").split(",")]
         if len(keys[0]) < _SHORTEST_KEY:
             message = say(
-                "Set CALWARDEN_SECRET_KEY to a random text of at least 16 characters, the same for every "
-                "replica. This makes one: openssl rand -hex 32"
+                "Set CALWARDEN_SECRET_KEY to a random text of at least 16 characters and no comma, the same "
+                "for every replica. This makes one: openssl rand -hex 32"
             )
             raise Failed("not_configured", message)
         self.has_former_keys = len(keys) > 1

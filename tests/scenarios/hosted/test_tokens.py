@@ -1,11 +1,19 @@
 """Bearer tokens, from the first run on."""
 
+import os
+from datetime import timedelta
+from unittest import mock
+
 import pytest
 
+from guards.results import Blocked, Failed
+from server.cli import tokens
+from server.hosted import bearer
 from server.hosted.choices import READING_TOOLS
 from tests.support import databases
 from tests.support.approving import lunch
 from tests.support.client import verdict
+from tests.support.hosted import KEY, App
 from tests.support.stored import titles
 
 pytestmark = pytest.mark.anyio
@@ -42,3 +50,58 @@ async def test_one_token_only_reads_while_another_proposes(host, replica, accoun
         waiting = await proposer.confirm(plan_id=plan_id)
     assert waiting["approval_url"] == f"{replica.url}/my/plans/{plan_id}"
     assert waiting["approval_url"] in waiting["message"] and str(host.state_dir) not in str(waiting)
+
+
+def test_a_list_of_tools_is_read_as_people_type_it():
+    typed = ["list_events, get_event，confirm", "list_events"]
+    assert tokens.allowlist(typed, read_only=False) == ["list_events", "get_event", "confirm"]
+    for wrong, read_only in ((["list_event"], False), ([""], False), (["confirm"], True)):
+        with pytest.raises(Blocked, match="is not one of"):
+            tokens.allowlist(wrong, read_only=read_only)
+
+
+async def test_a_name_that_two_users_have_revokes_neither(host, replica, account, neighbour):
+    site, held = replica.site, []
+    for each in (account, neighbour):
+        login = await site.log_in(each.username, each.password)
+        held.append(await bearer.create(site, login, "bot", None, approves=False))
+    with mock.patch.dict(os.environ, host.env), pytest.raises(Blocked, match="Give an id"):
+        await tokens.revoke(site.settings, host.state_dir, "bot")
+    assert [(await replica.call(token)).status_code for token in held] == [200, 200]
+
+
+async def test_a_refused_token_rests_and_then_works_again(host, account, proxy, monkeypatch):
+    host.through(proxy)
+    token = await host.token(account)
+    async with host.serving() as replica:
+        proxy.answer(401, times=None)
+        assert (await replica.call(token)).status_code == 401
+        proxy.clear()
+        assert (await replica.call(token)).status_code == 401
+        monkeypatch.setattr("server.hosted.site.RETRY_REFUSED", timedelta(0))
+        assert "Work" in (await replica.call(token)).text
+
+
+async def test_a_password_never_goes_to_a_server_that_it_was_not_given_for(host, account, proxy):
+    token = await host.token(account)
+    host.through(proxy)
+    async with host.serving() as replica:
+        assert ((await replica.call(token)).status_code, proxy.requests) == (401, [])
+
+
+async def test_tokens_and_clients_outlive_a_change_of_key_but_not_its_loss(host, replica, account):
+    app, new = App(replica), "a new key, just as long as the old"
+    connected = await app.connect(account)
+    for keys, status in ((new, 401), (f"{new}, {KEY}", 200), (new, 200)):
+        host.env["CALWARDEN_SECRET_KEY"] = keys
+        async with host.serving() as app.replica:
+            assert (await app.replica.call(connected["access_token"])).status_code == status
+    async with host.serving() as app.replica:
+        assert (await app.refresh(connected)).status_code == 200
+
+
+@pytest.mark.parametrize("key", ["", "short"])
+def test_a_shared_database_needs_a_real_key(host, key):
+    host.env |= {"CALWARDEN_SECRET_KEY": key, "CALWARDEN_DATABASE_URL": "postgresql:///never-opened"}
+    with pytest.raises(Failed, match="Set CALWARDEN_SECRET_KEY"):
+        host.site()

@@ -1,0 +1,39 @@
+"""What the hosted pages share: their headers, their menu and their language."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from guards.language import language, say
+from server.hosted import paths
+from server.hosted.site import Site, Visitor
+from server.settings import language_of
+from server.web.page import Menu, document
+from server.web.render import content_policy
+
+
+def menu(visitor: Visitor) -> Menu:
+    links = {paths.PLANS: say("Plans"), paths.SETTINGS: say("Settings"), paths.CLIENTS: say("Connections")}
+    return Menu(links, visitor.sign_in.username)
+
+
+def form_page(name: str, visitor: Visitor | None, status_code: int = 200, **values: object) -> Response:
+    reply = document(f"hosted/{name}.html", status_code, home=None, menu=visitor and menu(visitor), **values)
+    policy = f"{content_policy('hosted/forms.js', 'hosted/forms.css')}; frame-ancestors 'none'"
+    if name == "connect":
+        # Browsers hold the redirect to the client against form-action, and a client may wait in the opener.
+        del reply.headers["Cross-Origin-Opener-Policy"]
+    else:
+        policy += "; form-action 'self'"
+    reply.headers["Content-Security-Policy"] = policy
+    return reply
+
+
+def notice(message: str, status_code: int, visitor: Visitor | None = None) -> Response:
+    return form_page("notice", visitor, status_code, message=message)
+
+
+def speak_as_the_browser(site: Site, request: Request) -> None:
+    """For someone who is not known yet, unless the operator has chosen a language."""
+    if "language" not in site.settings.model_fields_set:
+        wanted = (tag.partition(";")[0] for tag in request.headers.get("accept-language", "").split(","))
+        language.set(next(filter(None, map(language_of, wanted)), site.settings.language))

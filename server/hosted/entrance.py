@@ -1,0 +1,178 @@
+"""Where a person types their CalDAV password: to open their pages, or to connect a client."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from urllib.parse import quote
+
+from pydantic import AnyUrl, ValidationError
+from starlette.datastructures import FormData
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+from adapters.dav import urls
+from adapters.dav.replies import Undelivered
+from adapters.ledger.sign_ins import Token
+from guards.language import language, say
+from guards.results import Failed
+from guards.text import one_line
+from server.flows.service import now
+from server.hosted import limits, paths, registry
+from server.hosted.choices import READING_TOOLS, Choices
+from server.hosted.documents import form_page, notice, speak_as_the_browser
+from server.hosted.provider import Provider
+from server.hosted.site import Login, Site, new_secret
+
+COOKIE_LASTS = timedelta(days=14)
+
+_LONGEST = 1000  # characters of a name or a password
+
+
+@dataclass(frozen=True)
+class _TurnedAway:
+    message: str
+    status: int
+
+
+@dataclass(frozen=True)
+class Entrance:
+    site: Site
+
+    def form(self) -> Response:
+        """Shown at the address that was asked for and posted there, so nothing says where to go next."""
+        return self._form("sign_in", "", _TurnedAway("", 200))
+
+    async def sign_in(self, request: Request, form: FormData) -> Response:
+        login = await self._check(request, form)
+        if isinstance(login, _TurnedAway):
+            return self._form("sign_in", _username(form), login)
+        return await self._admit(request, form, login, quote(request.url.path))
+
+    async def connect(self, request: Request) -> Response:
+        """Every client is asked for anew, with the password. A cookie connects nothing."""
+        speak_as_the_browser(self.site, request)
+        provider = Provider(self.site, request.state.origin)
+        wish = provider.wish(request.query_params.get("request", ""))
+        if wish is None:
+            return notice(say("This request has expired. Start connecting again in your client."), 400)
+        form = await request.form(max_files=0)
+        read_only, approves = form.get("rights") == "read", "approves" in form
+        page = partial(
+            self._form,
+            "connect",
+            _username(form),
+            client=wish.client_name,
+            destination=_destination(wish.redirect_uri),
+            read_only=read_only,
+            approves=approves,
+        )
+        if request.method != "POST":
+            return page(_TurnedAway("", 200))
+        if "cancel" in form:
+            return RedirectResponse(provider.answer(wish, error="access_denied"), 303)
+        login = await self._check(request, form)
+        if isinstance(login, _TurnedAway):
+            return page(login)
+        tools = READING_TOOLS if read_only else None
+        back = await provider.grant(wish, login, tools, approves=approves and not read_only)
+        return await self._admit(request, form, login, back)
+
+    async def sign_out(self, request: Request) -> Response:
+        await self._end_cookie(request)
+        reply = RedirectResponse(paths.PLANS, 303)
+        _set_cookie(request, reply, "", timedelta(0))
+        return reply
+
+    def _form(self, template: str, username: str, fault: _TurnedAway, **values: object) -> Response:
+        server = urls.host(self.site.server)
+        reply = form_page(
+            template, None, fault.status, fault=fault.message, username=username, server=server, **values
+        )
+        if fault.status == 429:
+            reply.headers.update(limits.retry_after())
+        return reply
+
+    async def _check(self, request: Request, form: FormData) -> Login | _TurnedAway:
+        username, password = _username(form), str(form.get("password", ""))
+        if not (username and password):  # LDAP takes an empty password as an anonymous sign-in
+            return _TurnedAway(say("Enter your user name and your password."), 400)
+        attempt = limits.guess(self.site.notes, request, username)
+        if not await attempt.is_allowed():
+            return _TurnedAway(say("Too many failed sign-ins. Try again in 15 minutes."), 429)
+        wrong = _TurnedAway(
+            say("That user name and password cannot sign in here. Your server may need an app password."), 403
+        )
+        if not (_can_be_sent(username, password) and self.site.admits(username)):
+            return wrong
+        try:
+            login = await self.site.log_in(username, password)
+        except Failed as failure:
+            if failure.reason == "auth_failed":
+                return wrong
+            if isinstance(failure, Undelivered):
+                await attempt.forgive()
+            return _TurnedAway(failure.result.message, 502)
+        await attempt.forgive()
+        return login
+
+    async def _admit(self, request: Request, form: FormData, login: Login, onward: str) -> Response:
+        await self._end_cookie(request)
+        await self._learn(login, str(form.get("zone", "")))
+        sign_in = self.site.new_sign_in(login, "browser", "", lasts=COOKIE_LASTS)
+        cookie = Token("cookie", new_secret(), sign_in.expires_at)
+        await self.site.sign_ins.add(sign_in, cookie)
+        reply = RedirectResponse(onward, 303, {"Cache-Control": "no-store"})
+        _set_cookie(request, reply, cookie.secret, COOKIE_LASTS)
+        return reply
+
+    async def _learn(self, login: Login, zone: str) -> None:
+        """Where nobody has chosen, the browser's zone and language suit a person better than the server's."""
+        choices = Choices.stored(await self.site.sign_ins.choices(login.user))
+        chosen = choices.model_fields_set | self.site.settings.model_fields_set
+        found = {"language": language.get(), "timezone": zone[:_LONGEST]}
+        if learnt := {name: value for name, value in found.items() if value and name not in chosen}:
+            with suppress(ValidationError):
+                await self.site.choose(login.user, Choices(**choices.model_dump(exclude_unset=True) | learnt))
+
+    async def _end_cookie(self, request: Request) -> None:
+        if held := await self.site.sign_ins.find("cookie", cookie_of(request), now()):
+            await self.site.sign_ins.end(held.sign_in.id, None)
+
+
+def _username(form: FormData) -> str:
+    return str(form.get("username", "")).strip()
+
+
+def _can_be_sent(username: str, password: str) -> bool:
+    """In Basic authentication, a colon would end the name (RFC 7617, 2)."""
+    return ":" not in username and one_line(username) == username and len(username + password) <= _LONGEST
+
+
+def _destination(uri: AnyUrl) -> str:
+    if registry.is_on_this_computer(uri):
+        return say("a program on this computer ({address})", address=f"{uri.host}:{uri.port}")
+    if uri.scheme == "https":
+        return uri.host or ""  # in ASCII, so that no look-alike letter hides in it
+    return say("the app that opens {scheme} links", scheme=f"{uri.scheme}:")
+
+
+def _is_secure(request: Request) -> bool:
+    return str(request.state.origin).startswith("https://")
+
+
+def _cookie_name(request: Request) -> str:
+    return "__Host-calwarden" if _is_secure(request) else "calwarden"  # no sibling domain can plant the first
+
+
+def cookie_of(request: Request) -> str:
+    return request.cookies.get(_cookie_name(request), "")
+
+
+def _set_cookie(request: Request, reply: Response, value: str, lasts: timedelta) -> None:
+    """Cookies know no ports, so on loopback the path keeps this one from a client's own callback."""
+    secure, seconds = _is_secure(request), int(lasts.total_seconds())
+    path = "/" if secure else paths.PAGES
+    reply.set_cookie(
+        _cookie_name(request), value, seconds, path=path, secure=secure, httponly=True, samesite="lax"
+    )

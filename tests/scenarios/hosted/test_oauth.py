@@ -1,0 +1,247 @@
+"""Connecting a client, one request at a time."""
+
+import re
+from datetime import timedelta
+
+import anyio
+import httpx2
+import pytest
+
+from server.hosted import limits, provider
+from tests.support import databases
+from tests.support.approving import MARKUP
+from tests.support.hosted import CALLBACK, App, Window
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+async def app(replica):
+    app = App(replica)
+    await app.register()
+    return app
+
+
+def error(reply):
+    return reply.status_code, reply.json()["error"]
+
+
+async def works(replica, tokens):
+    return (await replica.call(tokens["access_token"])).status_code == 200
+
+
+@pytest.mark.parametrize("name", ["127.0.0.1", "localhost"])
+async def test_a_401_leads_to_the_metadata_under_the_name_that_the_client_used(replica, name):
+    origin = replica.url.replace("127.0.0.1", name)
+    headers = {"Host": origin.removeprefix("http://")}
+    refused = await replica.request("POST", "/mcp", json={}, headers=headers)
+    (path,) = re.findall(f'resource_metadata="{origin}(.*?)"', refused.headers["www-authenticate"])
+    resource = (await replica.request("GET", path, headers=headers)).json()
+    server = (await replica.request("GET", "/.well-known/oauth-authorization-server", headers=headers)).json()
+    assert (refused.status_code, resource["resource"]) == (401, f"{origin}/mcp")
+    assert resource["authorization_servers"] == [server["issuer"]] == [origin]
+    assert server["code_challenge_methods_supported"] == ["S256"]
+    assert not server.get("client_id_metadata_document_supported")
+
+
+async def test_each_step_may_reach_another_replica(host, replica, app, account):
+    async with host.serving() as second:
+        window = await app.ask(scope="offline_access")
+        window.replica = second
+        answer = httpx2.URL((await window.sign_in(account)).location).params
+        assert (answer["state"], answer["iss"]) == ("the state", second.url)
+        tokens = (await app.exchange(answer["code"])).json()
+        app.replica = second
+        tokens = (await app.refresh(tokens, scope="offline_access")).json()
+        assert await works(replica, tokens)
+        await second.request("POST", "/revoke", data={"client_id": app.id, "token": tokens["refresh_token"]})
+    assert not await works(replica, tokens)
+
+
+async def test_nothing_secret_is_stored_as_it_is(host, replica, account):
+    app = App(replica)
+    secret = (await app.register(token_endpoint_auth_method="client_secret_post")).json()["client_secret"]
+    window = await (await app.ask()).sign_in(account)
+    code = httpx2.URL(window.location).params["code"]
+    assert error(await app.exchange(code)) == (401, "invalid_client")
+    tokens = (await app.exchange(code, client_secret=secret)).json()
+    stored = databases.contents(replica.site.ledger, host.state_dir)
+    secrets = [account.password, secret, code, tokens["access_token"], tokens["refresh_token"]]
+    assert account.username in stored
+    assert [each for each in (*secrets, *window.cookies.values()) if each in stored] == []
+
+
+async def test_a_code_needs_its_own_client_verifier_and_address(replica, app, account):
+    code, other = await app.code(account), App(replica)
+    await other.register()
+    assert error(await app.exchange(code, client_id=other.id)) == (400, "invalid_grant")
+    assert error(await app.exchange(code, code_verifier=other.verifier)) == (400, "invalid_grant")
+    assert error(await app.exchange(code, redirect_uri=CALLBACK + "2")) == (400, "invalid_request")
+    assert error(await app.exchange(code, resource="https://other.example.test/mcp")) == (
+        400,
+        "invalid_target",
+    )
+    assert await works(replica, (await app.exchange(code, resource=f"{replica.url}/mcp")).json())
+
+
+async def test_a_code_that_is_used_again_ends_the_connection(replica, app, account):
+    code = await app.code(account)
+    tokens = (await app.exchange(code)).json()
+    assert error(await app.exchange(code)) == (400, "invalid_grant")
+    assert not await works(replica, tokens)
+
+
+async def test_a_refresh_token_that_is_used_again_ends_the_connection(replica, app, account):
+    first = await app.connect(account)
+    second = (await app.refresh(first)).json()
+    assert await works(replica, second)
+    assert error(await app.refresh(first)) == (400, "invalid_grant")
+    assert not await works(replica, second)
+    assert error(await app.refresh(second)) == (400, "invalid_grant")
+
+
+async def test_each_kind_of_secret_opens_only_its_own_door(replica, app, account):
+    window = await (await app.ask()).sign_in(account)
+    code = httpx2.URL(window.location).params["code"]
+    assert (await replica.call(code)).status_code == 401
+    tokens = (await app.exchange(code)).json()
+    for wrong in (tokens["refresh_token"], window.cookies["calwarden"]):
+        assert (await replica.call(wrong)).status_code == 401
+    assert error(await app.refresh({"refresh_token": tokens["access_token"]})) == (400, "invalid_grant")
+    window.cookies["calwarden"] = tokens["access_token"]
+    assert 'type="password"' in (await window.open("/my/settings")).markup
+
+
+async def test_codes_and_access_tokens_expire(replica, app, account, monkeypatch):
+    monkeypatch.setattr(provider, "ACCESS_LASTS", timedelta(seconds=-1))
+    tokens = await app.connect(account)
+    assert not await works(replica, tokens)
+    monkeypatch.undo()
+    assert await works(replica, (await app.refresh(tokens)).json())
+    monkeypatch.setattr(provider, "CODE_LASTS", timedelta(seconds=-1))
+    assert error(await app.exchange(await app.code(account))) == (400, "invalid_grant")
+
+
+async def test_a_token_holds_only_at_the_address_that_it_was_issued_for(host, app, account):
+    tokens = await app.connect(account)
+    host.configure(hosting={"public_url": "https://calwarden.example.test"})
+    async with host.serving() as elsewhere:
+        assert not await works(elsewhere, tokens)
+
+
+async def test_only_safe_redirect_addresses_are_registered(replica):
+    safe = [
+        "https://a.example.test/x?y=1",
+        "http://localhost:7/cb",
+        "http://[::1]/",
+        "cursor://oauth/callback",
+    ]
+    unsafe = [
+        "http://a.example.test/",
+        "http://localhost.example.test/",
+        "javascript:alert(1)",
+        "data:text/html,x",
+        "https://a.example.test/#x",
+        "https://trusted.example.test@a.example.test/",
+        f"https://a.example.test/{'x' * 5000}",
+    ]
+    statuses = [(await App(replica).register(redirect_uris=[uri])).status_code for uri in safe + unsafe]
+    assert statuses == [201] * len(safe) + [400] * len(unsafe)
+
+
+async def test_a_faulty_request_is_told_on_the_page_and_redirects_nowhere(app):
+    for fault in (
+        {"redirect_uri": "https://other.example.test/callback"},
+        {"redirect_uri": CALLBACK + "/more"},
+        {"code_challenge_method": "plain"},
+        {"response_type": "token"},
+        {"resource": "https://other.example.test/mcp"},
+        {"client_id": "nobody\0"},
+    ):
+        window = await app.ask(**fault)
+        assert (window.status, window.location) == (400, ""), fault
+        assert "cannot be used" in window.text
+    assert "has expired" in (await window.open("/my/connect?request=坏")).text
+
+
+async def test_a_program_on_this_computer_may_change_its_port_alone(app):
+    await app.register(redirect_uris=["http://127.0.0.1:1/back"])
+    assert "this computer (127.0.0.1:2)" in (await app.ask(redirect_uri="http://127.0.0.1:2/back")).text
+    assert (await app.ask(redirect_uri="http://127.0.0.1:2/other")).status == 400
+
+
+async def test_the_page_shows_a_name_as_text_and_where_access_goes(app):
+    await app.register(client_name="\u202e" + MARKUP + "x" * 5000)
+    window = await app.ask()
+    assert "\\u202e<img src=x" in window.text and "<img" not in window.markup and "x" * 100 not in window.text
+    assert "Access goes to client.example.test" in window.text
+    assert "frame-ancestors 'none'" in window.reply.headers["content-security-policy"]
+
+
+async def test_no_address_that_a_client_or_a_person_gives_is_fetched(app, account, proxy):
+    await app.register(**dict.fromkeys(("client_uri", "logo_uri", "jwks_uri", "policy_uri"), proxy.url))
+    assert (await app.ask(client_id=proxy.url)).status == 400
+    window = await app.ask()
+    assert proxy.url not in window.markup
+    assert (await window.submit(username=proxy.url, password="x")).status == 403
+    assert "code=" in (await window.sign_in(account, url=proxy.url, server=proxy.url)).location
+    assert proxy.requests == []
+
+
+async def test_someone_who_is_signed_in_is_still_asked_about_each_client(replica, app, account):
+    window = await app.ask(await replica.signed_in(account))
+    assert (await window.submit()).status == 400
+    answer = httpx2.URL((await window.submit(cancel="")).location).params
+    assert (answer["error"], answer["state"], "code" in answer) == ("access_denied", "the state", False)
+
+
+async def test_a_client_can_be_connected_to_read_only(replica, app, account):
+    tokens = await app.connect(account, rights="read")
+    assert "tool_unavailable" in (await replica.call(tokens["access_token"], "preview_create")).text
+
+
+async def test_registration_is_limited(replica, monkeypatch):
+    monkeypatch.setattr(limits, "REGISTRATIONS_FROM_ONE_ADDRESS", 2)
+    assert [(await App(replica).register()).status_code for _ in range(3)] == [201, 201, 429]
+
+
+async def test_guesses_are_limited_across_replicas_even_when_made_at_once(host, replica, account, neighbour):
+    statuses = []
+
+    async def guess(where, username):
+        window = await Window(where).open("/my/plans")
+        statuses.append((await window.submit(username=username, password="wrong")).status)
+
+    async with host.serving() as second, anyio.create_task_group() as group:
+        for _ in range(4):
+            group.start_soon(guess, replica, account.username)
+            group.start_soon(guess, second, f" {account.username.upper()}")
+    assert sorted(statuses) == [403] * 5 + [429] * 3
+    assert (await replica.signed_in(account)).status == 429
+    for _ in range(6):  # a sign-in that works is not counted
+        assert "Waiting for you" in (await replica.signed_in(neighbour)).text
+
+
+async def test_only_listed_users_sign_in_and_stay(host, account, neighbour):
+    token = await host.token(neighbour)
+    host.configure(hosting={"users": [account.username]})
+    async with host.serving() as replica:
+        assert (await replica.signed_in(account)).status == 200
+        assert (await replica.signed_in(neighbour)).status == 403
+        assert (await replica.call(token)).status_code == 401
+
+
+@pytest.mark.parametrize("is_seen_first", [True, False])
+async def test_a_changed_password_leads_back_to_sign_in(replica, app, account, is_seen_first):
+    tokens, window = await app.connect(account), await replica.signed_in(account)
+    assert await works(replica, tokens)
+    users = account.host.folder / "users"
+    users.write_text(users.read_text().replace(f"{account.username}:", f"{account.username}:新 "))
+    account.password = f"新 {account.password}"
+    if not is_seen_first:  # an earlier connection must not inherit the new password
+        assert await works(replica, await App(replica).connect(account))
+    refused = await replica.call(tokens["access_token"])
+    assert refused.status_code == 401 and "resource_metadata" in refused.headers["www-authenticate"]
+    assert error(await app.refresh(tokens)) == (400, "invalid_grant")
+    assert 'type="password"' in (await window.open("/my/settings")).markup
+    assert await works(replica, await app.connect(account))
