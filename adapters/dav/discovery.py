@@ -37,6 +37,7 @@ class Principal:
     outbox: str | None
     schedules: bool  # the server delivers invitations
     radicale: bool = False
+    stated: bool = True  # the server says that this is who has signed in (RFC 5397)
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ async def discover(connection: Connection) -> Principal:
         outbox=outbox,
         schedules=await _schedules(connection, found, homes[0]),
         radicale=_RADICALE in found.entry.props,
+        stated=bool(found.entry.hrefs(_CURRENT_USER)),
     )
 
 
