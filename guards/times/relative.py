@@ -1,7 +1,7 @@
 """Times that are said by way of the event itself: "an hour later", "same time tomorrow", "for an hour"."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -54,7 +54,7 @@ def _length(amount: Phrase) -> timedelta:
     return amount.from_now or DAY * (amount.days or 0)
 
 
-def _directed(text: str, forms: dict[str, tuple[int, ...]]) -> tuple[Phrase, tuple[int, ...]] | None:
+def _directed(text: str, forms: Mapping[str, tuple[int, ...]]) -> tuple[Phrase, tuple[int, ...]] | None:
     for form, signs in forms.items() if len(text) <= MAX_LENGTH else ():
         if (found := re.fullmatch(form, tidy(text))) and (amount := _amount(found["amount"])):
             return amount, signs

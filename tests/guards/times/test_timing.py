@@ -91,6 +91,7 @@ def test_arguments_that_agree_resolve(arguments, expected):
         (("March 4 4pm Tokyo", "6pm"), {"end": ["2031-03-04T17:00:00+08:00", "2031-03-04T18:00:00+08:00"]}),
         (("tomorrow 3-4pm", None, 30), {"duration_minutes": [60]}),
         (("tomorrow 3pm", None, None, True), {"all_day": [False]}),
+        (("tomorrow for 3 days",), {"all_day": [True, False]}),
         (("tomorrow", "tomorrow"), {"all_day": [True, False]}),
         (("tomorrow", "2031-03-06T00:00", None, True), {"end": ["2031-03-05", "2031-03-06"]}),
         (("tomorrow", "today", None, True), {"end": ["2031-03-04"]}),
