@@ -102,9 +102,10 @@ async def test_moving_the_meeting_with_xiao_lin_offers_real_candidates_and_touch
             for value in values(questions(await assistant.preview_reschedule(**request))["start"])
         ]
         assert slots and all(day(1, "15:30") <= slot and slot.time() < time(18) for slot in slots)
-        result = await assistant.apply("preview_reschedule", **request | {"start": slots[0].isoformat()})
+        plan = await assistant.plan("preview_reschedule", **request | {"start": slots[0].isoformat()})
+        assert (await assistant.confirm(plan_id=plan["plan_id"]))["status"] == "done"
 
-    (change,) = result["changes"]
+    (change,) = plan["changes"]
     assert (change["before"]["start"], change["after"]["start"]) == (
         day(1, "10:00").isoformat(),
         slots[0].isoformat(),
