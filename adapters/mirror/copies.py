@@ -41,6 +41,7 @@ class Mirror:
         self._folder = folder.resolve() / _FOLDER
         self._background = background
         self._threads = anyio.CapacityLimiter(1)  # parsing holds the interpreter's lock anyway
+        self._room = anyio.Semaphore(3)
         self._jobs: dict[Path, _Job] = {}
         self._retry_after: dict[Path, float] = {}
         self._kept: dict[tuple[str, str], set[Path]] = {}
@@ -94,7 +95,7 @@ class Mirror:
         return time.monotonic() >= self._retry_after.get(source.path, 0)
 
     def _start(self, source: Source) -> _Job:
-        job = self._jobs[source.path] = _Job(Sync(source, self._threads, self._may_retry(source)))
+        job = self._jobs[source.path] = _Job(Sync(source, self._threads, self._room, self._may_retry(source)))
         self._background.start_soon(self._run, job)
         return job
 

@@ -1,6 +1,7 @@
 """Brings the copy of one collection up to date, by difference."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from guards.calendars import Stored
 T = TypeVar("T")
 
 BATCH = 500
+_FEW = 50
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Progress:
 class Sync:
     source: Source
     threads: anyio.CapacityLimiter
+    room: anyio.Semaphore  # for full batches in memory; a few changes never wait for it
     retry: bool  # ask again for the objects that the server did not hand over
     progress: Progress = field(default_factory=Progress)
     retried: bool = False
@@ -60,12 +63,13 @@ class Sync:
         stale, gone = await self._aside(lambda: self._compare(writer, listing, missing))
         self.progress.total = len(listing.etags)
         self.progress.done = len(listing.etags) - len(stale)
-        rows = await self._copy(writer, listing, stale, gone)
         # A version that is a hash of the contents can come back, so it has to be that of these very rows.
         version = source.version if listing.stands_for(source.version) else ""
-        marks = ("", "") if self._overtaken else (version, listing.token)
-        if rows or gone or marks != (state.version, state.token):
-            await self._aside(lambda: writer.write(rows, gone, *marks))
+        async with self.room if len(stale) > _FEW else nullcontext():
+            rows = await self._copy(writer, listing, stale, gone)
+            marks = ("", "") if self._overtaken else (version, listing.token)
+            if rows or gone or marks != (state.version, state.token):
+                await self._aside(lambda: writer.write(rows, gone, *marks))
         self.progress.done = self.progress.total
         return state.birth
 
