@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from contextvars import copy_context
 from functools import cached_property
+from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, get_args
 from urllib.parse import unquote, urlsplit
@@ -47,6 +48,7 @@ HOSTING_VARIABLES = {"public_url": "CALWARDEN_PUBLIC_URL"}
 PASSWORD_VARIABLE = "CALDAV_PASSWORD"
 DATABASE_VARIABLE = "CALWARDEN_DATABASE_URL"
 _UNNAMED = "default"
+_PLACE = re.compile(r"(?!Etc/)\w+/")
 _LANGUAGES: dict[str, Language] = {"en": "en", "english": "en", "zh": "zh", "chinese": "zh", "中文": "zh"}
 
 
@@ -80,10 +82,13 @@ def read_address(text: str) -> str:
 
 
 def _a_zone(text: str | None) -> str | None:
+    # Clients wait for start-up, and a place's exact name needs none of the readers, which load slowly.
+    if not text or (_PLACE.match(text) and text in (files("tzdata") / "zones").read_text("ascii").split()):
+        return text or None
     from guards.times import read_zone
 
     try:
-        return read_zone(text).key if text else None
+        return read_zone(text).key
     except Unclear as unclear:
         choices = [str(option.value) for option in unclear.questions[0].options]
         raise ValueError(" ".join([unclear.result.message, ", ".join(choices)]).strip()) from None

@@ -81,7 +81,7 @@ class Frontend:
         return self._approval
 
     async def _list_tools(self, context: ServerRequestContext[Any, Any], _: object) -> ListToolsResult:
-        self._background.start_soon(preload, 0.05)  # the delay lets this reply leave first
+        self._background.start_soon(preload, 0.25)  # the delay lets this reply leave first
         tools = [described(name, entry) for name, entry in allowed(self.settings_for(context)).items()]
         return ListToolsResult(tools=apps.with_card(tools) if apps.is_offered(context) else tools)
 
