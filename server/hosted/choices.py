@@ -1,7 +1,7 @@
 """What each person sets for themselves, and how it combines with the operator's policy."""
 
 from collections.abc import Sequence
-from typing import get_args
+from typing import Any, get_args
 
 from pydantic import Field
 
@@ -48,7 +48,7 @@ def combined(operator: Settings, choices: Choices, account: Account, tools: Sequ
     """A person may add to the operator's limits, and never lifts one."""
     inherited = {name: getattr(operator, name) for name in Settings.model_fields}
     preferences = operator.preferences.model_dump() | choices.preferences.model_dump(exclude_none=True)
-    own = {
+    own: dict[str, Any] = {
         "accounts": (account,),
         "tools": tuple(name for name in operator.tools if tools is None or name in tools),
         "timezone": choices.timezone or operator.timezone,

@@ -30,22 +30,26 @@ _LONGEST = 1000  # characters of a name or a password
 
 
 @dataclass(frozen=True)
-class _TurnedAway:
+class _Fault:
     message: str
     status: int
+
+
+_NO_FAULT = _Fault("", 200)
 
 
 @dataclass(frozen=True)
 class Entrance:
     site: Site
 
-    def form(self) -> Response:
+    def form(self, request: Request) -> Response:
         """Shown at the address that was asked for and posted there, so nothing says where to go next."""
-        return self._form("sign_in", "", _TurnedAway("", 200))
+        signed_out = _Fault(say("Nothing was done, since you are not signed in."), 403)
+        return self._form("sign_in", "", signed_out if request.method == "POST" else _NO_FAULT)
 
     async def sign_in(self, request: Request, form: FormData) -> Response:
         login = await self._check(request, form)
-        if isinstance(login, _TurnedAway):
+        if isinstance(login, _Fault):
             return self._form("sign_in", _username(form), login)
         return await self._admit(request, form, login, quote(request.url.path))
 
@@ -68,11 +72,11 @@ class Entrance:
             approves=approves,
         )
         if request.method != "POST":
-            return page(_TurnedAway("", 200))
+            return page(_NO_FAULT)
         if "cancel" in form:
             return RedirectResponse(provider.answer(wish, error="access_denied"), 303)
         login = await self._check(request, form)
-        if isinstance(login, _TurnedAway):
+        if isinstance(login, _Fault):
             return page(login)
         tools = READING_TOOLS if read_only else None
         back = await provider.grant(wish, login, tools, approves=approves and not read_only)
@@ -84,7 +88,7 @@ class Entrance:
         _set_cookie(request, reply, "", timedelta(0))
         return reply
 
-    def _form(self, template: str, username: str, fault: _TurnedAway, **values: object) -> Response:
+    def _form(self, template: str, username: str, fault: _Fault, **values: object) -> Response:
         server = urls.host(self.site.server)
         reply = form_page(
             template, None, fault.status, fault=fault.message, username=username, server=server, **values
@@ -93,14 +97,14 @@ class Entrance:
             reply.headers.update(limits.retry_after())
         return reply
 
-    async def _check(self, request: Request, form: FormData) -> Login | _TurnedAway:
+    async def _check(self, request: Request, form: FormData) -> Login | _Fault:
         username, password = _username(form), str(form.get("password", ""))
         if not (username and password):  # LDAP takes an empty password as an anonymous sign-in
-            return _TurnedAway(say("Enter your user name and your password."), 400)
+            return _Fault(say("Enter your user name and your password."), 400)
         attempt = limits.guess(self.site.notes, request, username)
         if not await attempt.is_allowed():
-            return _TurnedAway(say("Too many failed sign-ins. Try again in 15 minutes."), 429)
-        wrong = _TurnedAway(
+            return _Fault(say("Too many failed sign-ins. Try again in 15 minutes."), 429)
+        wrong = _Fault(
             say("That user name and password cannot sign in here. Your server may need an app password."), 403
         )
         if not (_can_be_sent(username, password) and self.site.admits(username)):
@@ -112,7 +116,7 @@ class Entrance:
                 return wrong
             if isinstance(failure, Undelivered):
                 await attempt.forgive()
-            return _TurnedAway(failure.result.message, 502)
+            return _Fault(failure.result.message, 502)
         await attempt.forgive()
         return login
 

@@ -68,7 +68,7 @@ class OAuth:
         return await RegistrationHandler(self._provider(request), _OPEN).handle(request)
 
     async def _authorize(self, request: Request) -> Response:
-        """A fault is shown here. Sent on to the client, it would redirect anyone to any site (RFC 9700, 4.11)."""
+        """A fault is shown here: sent on, it would redirect anyone to any site (RFC 9700, 4.11)."""
         reply = await AuthorizationHandler(self._provider(request)).handle(request)
         location = reply.headers.get("location", "")
         if location.startswith(paths.CONNECT):

@@ -59,7 +59,7 @@ class Pages:
         async with self._site.visit("cookie", cookie_of(request)) as visitor:
             if visitor and await self._still_holds(visitor):
                 return await _answer(handler, request, visitor)
-        return self._entrance.form()
+        return self._entrance.form(request)
 
     async def _still_holds(self, visitor: Visitor) -> bool:
         service = visitor.service

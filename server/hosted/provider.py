@@ -72,6 +72,8 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
     async def grant(self, wish: Wish, login: Login, tools: tuple[str, ...] | None, *, approves: bool) -> str:
         """Where the browser goes next."""
         name = wish.client_name or say("An unnamed client")
+        if wish.redirect_uri.scheme == "https":  # unlike the name, this cannot be made up
+            name += f" ({wish.redirect_uri.host})"
         sign_in = self.site.new_sign_in(
             login, "client", name, lasts=CODE_LASTS, client_id=wish.client_id, tools=tools, approves=approves
         )

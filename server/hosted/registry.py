@@ -33,9 +33,9 @@ class Client(OAuthClientInformationFull):
 
     def validate_redirect_uri(self, redirect_uri: AnyUrl | None) -> AnyUrl:
         """Exactly as registered, but a program may listen on any port of loopback (RFC 8252, 7.3)."""
-        if redirect_uri and is_on_this_computer(redirect_uri):
-            if _without_port(redirect_uri) in map(_without_port, self.redirect_uris or ()):
-                return redirect_uri
+        registered = map(_without_port, self.redirect_uris or ())
+        if redirect_uri and is_on_this_computer(redirect_uri) and _without_port(redirect_uri) in registered:
+            return redirect_uri
         return super().validate_redirect_uri(redirect_uri)
 
 

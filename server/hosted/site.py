@@ -87,6 +87,10 @@ class Site:
         """Asks the operator's server, and no other. Raises Failed."""
         session = await sign_in(self._account(username, password, None), self.settings.timeout_seconds)
         await session.connection.aclose()
+        if not session.principal.stated and username != self.configured.username:
+            # Everyone who can read the configured address would be taken for its owner.
+            message = say("This calendar server does not say who has signed in, so it cannot be shared here.")
+            raise Failed("refused", message)
         return Login(session.me.user, username, self.vault.seal("password", password))
 
     def new_sign_in(

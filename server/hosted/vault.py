@@ -26,14 +26,14 @@ class Vault:
     def __init__(self, folder: Path) -> None:
         given = environment().get(KEY_VARIABLE) or ("" if database_url() else _kept_key(folder))
         keys = [key.strip() for key in given.strip(", ").split(",")]
-        if len(keys[0]) < _SHORTEST_KEY:
+        if min(map(len, keys)) < _SHORTEST_KEY:
             message = say(
                 "Set CALWARDEN_SECRET_KEY to a random text of at least 16 characters and no comma, the same "
                 "for every replica. This makes one: openssl rand -hex 32"
             )
             raise Failed("not_configured", message)
         self.has_former_keys = len(keys) > 1
-        self._keys = MultiFernet([_fernet(key) for key in keys if key])
+        self._keys = MultiFernet([_fernet(key) for key in keys])
 
     def seal(self, purpose: str, text: str) -> str:
         return self._keys.encrypt(f"{purpose}:{text}".encode()).decode()

@@ -25,12 +25,19 @@ from server.hosted.site import Site
 from tests.support.approving import Sheet
 from tests.support.client import CALWARDEN, Assistant, Installation, Person, _ungrouped
 
-KEY = "a key for the tests, and for nothing else"
+KEY = "a key for the tests and for nothing else"
 CALLBACK = "https://client.example.test/callback"  # never fetched
 
 
 def http_client(**options):
     return httpx2.AsyncClient(trust_env=False, verify=False, timeout=60, **options)
+
+
+def change_password(account):
+    """Radicale only."""
+    users = account.host.folder / "users"
+    users.write_text(users.read_text().replace(f"{account.username}:", f"{account.username}:新 "))
+    account.password = f"新 {account.password}"
 
 
 class Host(Installation):

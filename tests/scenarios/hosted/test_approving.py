@@ -2,11 +2,13 @@
 
 from itertools import cycle
 
+import anyio
 import pytest
 from mcp_types import ElicitResult
 
+from server.tools import approval
 from tests.support.approving import DRAWS_CARDS, Card, eventually, lunch, meanwhile
-from tests.support.client import CALWARDEN, verdict
+from tests.support.client import CALWARDEN, Person, verdict
 from tests.support.hosted import App, Window
 from tests.support.stored import titles
 
@@ -104,6 +106,24 @@ async def test_a_form_counts_where_it_was_allowed_whichever_replica_gets_the_ans
         ["form"],
         ["Lunch"],
     )
+
+
+async def test_an_older_revisions_form_outlasts_its_call(host, replica, account, monkeypatch):
+    call_ended = anyio.Event()
+
+    async def late():
+        await call_ended.wait()
+        return True
+
+    monkeypatch.setattr(approval, "patience", lambda call: until_shown)
+    person, until_shown = Person(late), anyio.CancelScope()
+    async with replica.connect(await host.token(account, approves=True), person, mode="legacy") as assistant:
+        async with meanwhile(assistant.confirm(plan_id=await lunch(assistant))) as result:
+            await eventually(lambda: person.shown)
+            until_shown.cancel()
+        assert result["status"] == "needs_approval"
+        call_ended.set()
+        assert await eventually(lambda: titles(account, "Work")) == ["Lunch"]
 
 
 async def test_an_answer_that_nobody_asked_for_approves_nothing(host, replica, account):

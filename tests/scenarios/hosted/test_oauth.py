@@ -10,7 +10,7 @@ import pytest
 from server.hosted import limits, provider
 from tests.support import databases
 from tests.support.approving import MARKUP
-from tests.support.hosted import CALLBACK, App, Window
+from tests.support.hosted import CALLBACK, App, Host, Window, change_password
 
 pytestmark = pytest.mark.anyio
 
@@ -56,6 +56,15 @@ async def test_each_step_may_reach_another_replica(host, replica, app, account):
         assert await works(replica, tokens)
         await second.request("POST", "/revoke", data={"client_id": app.id, "token": tokens["refresh_token"]})
     assert not await works(replica, tokens)
+
+
+async def test_every_server_can_be_signed_in_to(any_account, tmp_path):
+    any_account.add_calendar("Work")
+    async with Host(tmp_path, any_account).serving() as replica:
+        tokens = await App(replica).connect(any_account)
+        assert "Work" in (await replica.call(tokens["access_token"])).text
+        any_account.password = "wrong"
+        assert (await replica.signed_in(any_account)).status == 403
 
 
 async def test_nothing_secret_is_stored_as_it_is(host, replica, account):
@@ -235,9 +244,7 @@ async def test_only_listed_users_sign_in_and_stay(host, account, neighbour):
 async def test_a_changed_password_leads_back_to_sign_in(replica, app, account, is_seen_first):
     tokens, window = await app.connect(account), await replica.signed_in(account)
     assert await works(replica, tokens)
-    users = account.host.folder / "users"
-    users.write_text(users.read_text().replace(f"{account.username}:", f"{account.username}:新 "))
-    account.password = f"新 {account.password}"
+    change_password(account)
     if not is_seen_first:  # an earlier connection must not inherit the new password
         assert await works(replica, await App(replica).connect(account))
     refused = await replica.call(tokens["access_token"])

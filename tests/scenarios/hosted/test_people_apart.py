@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from guards.results import Failed
 from server.hosted import seats
 from tests.support.approving import DRAWS_CARDS, eventually, lunch
 from tests.support.client import questions, verdict
@@ -96,3 +97,12 @@ async def test_a_users_clients_share_a_seat_which_is_closed_when_idle(host, repl
     for token in tokens:
         assert "Work" in (await replica.call(token)).text
     assert len(replica.site.seats) == 1
+
+
+async def test_a_server_that_does_not_say_who_signed_in_is_not_shared(host, account, proxy):
+    host.env["CALDAV_URL"] = proxy.via(account.home)
+    proxy.rewrite(b"current-user-principal", b"something-else", times=None)
+    with pytest.raises(Failed, match="does not say who"):
+        await host.token(account)
+    host.env["CALDAV_USERNAME"] = account.username
+    assert await host.token(account)

@@ -90,7 +90,7 @@ async def test_a_password_never_goes_to_a_server_that_it_was_not_given_for(host,
 
 
 async def test_tokens_and_clients_outlive_a_change_of_key_but_not_its_loss(host, replica, account):
-    app, new = App(replica), "a new key, just as long as the old"
+    app, new = App(replica), "a new key just as long as the old"
     connected = await app.connect(account)
     for keys, status in ((new, 401), (f"{new}, {KEY}", 200), (new, 200)):
         host.env["CALWARDEN_SECRET_KEY"] = keys
@@ -100,7 +100,7 @@ async def test_tokens_and_clients_outlive_a_change_of_key_but_not_its_loss(host,
         assert (await app.refresh(connected)).status_code == 200
 
 
-@pytest.mark.parametrize("key", ["", "short"])
+@pytest.mark.parametrize("key", ["", "short", f"{KEY},short"])
 def test_a_shared_database_needs_a_real_key(host, key):
     host.env |= {"CALWARDEN_SECRET_KEY": key, "CALWARDEN_DATABASE_URL": "postgresql:///never-opened"}
     with pytest.raises(Failed, match="Set CALWARDEN_SECRET_KEY"):
