@@ -199,7 +199,7 @@ def create_token(
     from server.cli import tokens
 
     with _plain_errors():
-        loaded, folder = _load(config), settings.state_dir(state_dir)
+        loaded, folder = _load_for_operator(config), settings.state_dir(state_dir)
         allowed = tokens.allowlist(tools, read_only=read_only)
         anyio.run(tokens.create, loaded, folder, name, allowed, approve_in_client)
 

@@ -13,7 +13,7 @@ from rich.cells import cell_len, set_cell_size
 from adapters.ledger.sign_ins import SignIn
 from guards.language import say
 from guards.policy import ToolName
-from guards.results import Blocked
+from guards.results import Blocked, Failed
 from guards.text import brief, one_line
 from server.flows.service import now, password_of
 from server.hosted import bearer
@@ -38,6 +38,12 @@ async def create(
 ) -> None:
     site = Site(settings, folder)
     account = site.configured
+    if not account.username:
+        message = say(
+            "A token belongs to one account. Set CALDAV_USERNAME and CALDAV_PASSWORD for this command, or "
+            "have the person make it on their Connections page."
+        )
+        raise Failed("not_configured", message)
     if not site.admits(account.username):
         message = say(
             "{username} is not among hosting.users. Add them there first.", username=account.username

@@ -60,6 +60,11 @@ def test_a_list_of_tools_is_read_as_people_type_it():
             tokens.allowlist(wrong, read_only=read_only)
 
 
+async def test_a_token_needs_an_account(host):
+    with mock.patch.dict(os.environ, host.env), pytest.raises(Failed, match="belongs to one account"):
+        await tokens.create(host.site().settings, host.state_dir, "bot", None, False)
+
+
 async def test_a_name_that_two_users_have_revokes_neither(host, replica, account, neighbour):
     site, held = replica.site, []
     for each in (account, neighbour):
