@@ -43,6 +43,8 @@ _ENGLISH_UNIT = r"(?<![a-z])(?:(?:minute|min|hour|hr|h|day|week)s?|half)$"
 
 def _amount(text: str) -> Phrase | None:
     """So many minutes or days. The grammars know them as "in 2 hours" and 两小时后."""
+    if text.startswith("in "):  # from now
+        return None
     try:
         phrase, last = scan(f"in {text}" if re.search(_ENGLISH_UNIT, text) else f"{text}后")
     except (Unreadable, OverflowError, ValueError):

@@ -166,6 +166,7 @@ def test_whole_days_move_by_days_and_a_new_event_has_nothing_to_move_from():
 
 def test_a_length_in_words_has_to_agree_with_the_other_arguments():
     assert create("tomorrow 3pm", "90 minutes").when == When(at(4, 15), at(4, 16, 30))
+    assert create("11am", "in 2 hours").when == When(at(3, 11), at(3, 12))
     assert list(asked(create("tomorrow 3pm for an hour", None, 30))) == ["start"]
     assert list(asked(create("tomorrow 3pm for an hour", "5pm"))) == ["end"]
     assert list(asked(move(MEETING, "an hour shorter"))) == ["duration_minutes"]
