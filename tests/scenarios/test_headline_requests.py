@@ -102,16 +102,17 @@ async def test_moving_the_meeting_with_xiao_lin_offers_real_candidates_and_touch
             for value in values(questions(await assistant.preview_reschedule(**request))["start"])
         ]
         assert slots and all(day(1, "15:30") <= slot and slot.time() < time(18) for slot in slots)
-        plan = await assistant.plan("preview_reschedule", **request | {"start": slots[0].isoformat()})
-        assert (await assistant.confirm(plan_id=plan["plan_id"]))["status"] == "done"
+        result = await assistant.apply("preview_reschedule", **request | {"start": slots[0].isoformat()})
 
-    (change,) = plan["changes"]
+    (change,) = result["changes"]
     assert (change["before"]["start"], change["after"]["start"]) == (
         day(1, "10:00").isoformat(),
         slots[0].isoformat(),
     )
     assert change["people"] == ["wanzhou@example.org"]
-    assert change["notifies"] == (["wanzhou@example.org"] if account.schedules else [])
+    sends_mail = account.server == "cyrus"  # the others cannot reach an address outside the server
+    assert change["notifies"] == ["wanzhou@example.org"] * sends_mail
+    assert sends_mail or "Let them know yourself" in assistant.person.shown[0]
     after = account.objects("Work")
     assert after.keys() == before.keys()
     assert [name for name in after if after[name] != before[name]] == [review]
