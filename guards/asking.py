@@ -37,7 +37,7 @@ def is_personal(request: requests.PreviewUpdate) -> bool:
 
 def what_to_change() -> Question:
     question = say("What should change? Give one of: {fields}.", fields=", ".join(CHANGES))
-    return Question("title", "missing", question)
+    return Question("title", "missing", question + " " + say("A new time is for preview_reschedule."))
 
 
 def which_answer() -> Question:
