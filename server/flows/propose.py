@@ -166,7 +166,7 @@ async def cautions_for(
         zone=zone,
         now=now,
     )
-    return cautions.cautions(steps, around)
+    return await call.service.aside(lambda: cautions.cautions(steps, around))
 
 
 def new_record(call: Call, plan: Plan) -> Record:

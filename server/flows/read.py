@@ -94,7 +94,8 @@ async def _search(
         someone = matching.Someone.called(request.person, matches.close)
         gaps = list(known.gaps)
     any_of = someone.addresses | someone.mentions if someone else ()
-    agenda = view.agenda(window, zone, all_of=matching.key_words(request.query), any_of=any_of)
+    all_of = matching.key_words(request.query)
+    agenda = await view.service.aside(lambda: view.agenda(window, zone, all_of=all_of, any_of=any_of))
     events = [e for e in agenda.events if someone is None or someone.is_in(e.occurrence.details)]
     if request.person and not (events or matches.close) and any(c.email for c in matches.loose):
         raise Unclear(people.who_is(request.person, matches.loose, "person"))

@@ -100,6 +100,7 @@ class Service:
         self.mirror = Mirror(folder, background)
         self._signing_in = {account.name: anyio.Lock() for account in settings.accounts}
         self._erased_at: datetime | None = None
+        self._thread = anyio.CapacityLimiter(1)
 
     @property
     def patience(self) -> float:
@@ -110,6 +111,10 @@ class Service:
     def lease(self) -> timedelta:
         """How long a write may be on its way."""
         return timedelta(seconds=2 * self.settings.timeout_seconds)
+
+    async def aside(self, work: Callable[[], T]) -> T:
+        """For work that grows with a calendar. It takes this user's one thread, and holds up nobody else."""
+        return await to_thread.run_sync(work, limiter=self._thread)
 
     async def session(self, account: Account) -> Session:
         async with self._signing_in[account.name]:

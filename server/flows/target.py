@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 from zoneinfo import ZoneInfo
 
 from guards import matching, times
@@ -37,7 +38,9 @@ async def find_event(call: Call, view: View, request: Target, zone: ZoneInfo) ->
     # What the calendar holds now comes first: "swap the 10:00 and the 15:00" speaks of both as they are.
     for looked_at in (view.before(), view) if view.pending else (view,):
         for spans in searches:
-            if event := _sole(looked_at, view, spans, request, contacts, zone):
+            if event := await call.service.aside(
+                partial(_sole, looked_at, view, spans, request, contacts, zone)
+            ):
                 return event_by_id(call, view, event.id, zone)
     nearby = _during(
         view, searches[0] if request.match_date else [Span(call.now, call.now + _WEEK)], zone, ()

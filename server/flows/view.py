@@ -156,7 +156,7 @@ class View:
                 problems = {gap.reason for book in answer for gap in book.gaps("")}
                 gaps += [Gap(session.me.account, f"address_book_{problem}") for problem in problems]
         mine = {address for session in sessions for address in session.me.addresses}
-        everyone = contacts([*self.copies.values(), *books])
+        everyone = await self.service.aside(lambda: contacts([*self.copies.values(), *books]))
         return People([c for c in everyone if c.email not in mine or c.source == "address_book"], gaps)
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import sys
 from pathlib import Path
 
 import uvicorn
@@ -21,6 +22,9 @@ log = logging.getLogger(__name__)
 
 async def serve_http(settings: Settings, folder: Path, address: tuple[str, int]) -> None:
     log_as_json()
+    # A call asks for the interpreter's lock hundreds of times, and waits this long each time that another
+    # user's thread is parsing or expanding. Python's own 5 ms would add seconds.
+    sys.setswitchinterval(0.0002)
     site = Site(settings, folder)
     with _listen(*address) as listener:
         async with application(site) as app:

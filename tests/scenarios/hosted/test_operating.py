@@ -14,11 +14,13 @@ from sqlalchemy import select
 
 from adapters.ledger.sign_in_tables import notes, sign_ins, tokens
 from adapters.ledger.sign_ins import Token
+from guards import agenda
 from server.flows.service import now
 from server.operations import rates, sweeping
 from tests.support.approving import eventually, meanwhile
 from tests.support.client import verdict
 from tests.support.mirrored import copies
+from tests.support.proxy import Hold
 from tests.support.stored import day, timed, titles
 
 pytestmark = pytest.mark.anyio
@@ -73,6 +75,33 @@ async def test_whoever_asks_too_fast_is_told_to_wait_and_holds_up_nobody(
         assert "Work" in (await replica.call(neighbours)).text
         monkeypatch.setattr(rates, "monotonic", lambda: 6)
         assert (await assistant.confirm(plan_id=plan_id))["status"] == "done"
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [("list_events", {}), ("find_free_slots", {"duration_minutes": 30}), ("preview_create", NEW)],
+)
+async def test_one_users_long_expansion_holds_up_no_other_user(
+    host, replica, account, neighbour, monkeypatch, tool, arguments
+):
+    long, order = Hold(), []
+
+    def expand(*given):
+        if not long.reached.is_set():
+            long.block()
+            order.append("long")
+        return agenda.expand(*given)
+
+    monkeypatch.setattr("server.flows.view.expand", expand)
+    async with (
+        replica.connect(await host.token(account)) as one,
+        replica.connect(await host.token(neighbour)) as other,
+        meanwhile(one.call(tool, arguments)),
+    ):
+        await to_thread.run_sync(long.wait)
+        order.append((await other.list_events())["status"])
+        long.release()
+    assert order[:2] == ["ok", "long"]
 
 
 async def test_a_sweep_removes_what_has_expired_and_nothing_else(host, account, neighbour):
