@@ -236,6 +236,10 @@ async def _collections(
 def _settled_time(connection: Connection, entry: Entry, reply: Reply) -> str:
     """Radicale's time of last change, once that second is over: a listing from now on has all its edits."""
     age = properties.seconds_old(entry, reply.headers.get("date", ""))
-    if age == 1:  # perhaps only just over
+    # A proxy in front dates the reply by a clock of its own, which gets a second's grace.
+    over = (
+        1 if reply.headers.get("server", "").startswith("WSGIServer/") and "via" not in reply.headers else 2
+    )
+    if age == over:  # perhaps only just
         connection.list_after = time.monotonic() + _CLOCK_SLACK
-    return entry.text(properties.LAST_MODIFIED) if age >= 1 else ""
+    return entry.text(properties.LAST_MODIFIED) if age >= over else ""

@@ -182,6 +182,8 @@ async def test_radicale_vouches_cheaply_once_the_second_of_the_last_edit_is_safe
     assert not connection.list_after
     assert await version(1) == settled
     assert connection.list_after  # that second may be only just over, so a listing waits a little
+    proxy.edit(lambda response: response.headers.update(server="nginx"), times=2)
+    assert [await version(seconds) for seconds in (1, 2)] == ["", settled]
     account.put(work, event())
     assert await version() != settled
 
