@@ -22,7 +22,7 @@ _MAX_RANGE = timedelta(days=366)
 async def _taken(
     view: View, window: Span, zone: ZoneInfo, guests: Sequence[Person], moving: Event | None
 ) -> Taken:
-    agenda = await view.service.aside(lambda: view.agenda(window, zone))
+    agenda = await view.agenda_aside(window, zone)
     rest = [event for event in agenda.events if moving is None or event.id != moving.id]
     spans = availability.taken(Agenda(rest, agenda.gaps), zone)
     sessions = view.service.sessions.values()

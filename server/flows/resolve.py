@@ -43,7 +43,7 @@ class Resolver:
         rule = self._rule(request.repeat, when)
         if when:
             self._check_past(request, None, when)
-            around = self.view.agenda(when.span(self.zone), self.zone).events
+            around = (await self.view.agenda_aside(when.span(self.zone), self.zone)).events
             questions.add(*asking.about_duplicates(request, when, around, self.zone))
         questions.ask()
         self._as_requested(request, *_TEXTS, "reminder_minutes", "repeat")

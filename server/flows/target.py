@@ -28,7 +28,7 @@ async def find_event(call: Call, view: View, request: Target, zone: ZoneInfo) ->
     if call.questions.about("event_id", "match_date", "match_person", "match_text"):
         raise Unclear()
     if not (request.match_date or request.match_person or request.match_text):
-        coming = view.agenda(Span(call.now, call.now + _WEEK), zone).events
+        coming = (await view.agenda_aside(Span(call.now, call.now + _WEEK), zone)).events
         raise Unclear(matching.which_event("missing", say("Which event do you mean?"), coming, zone))
     if request.match_date:
         searches = [times.read_match(request.match_date, zone=zone, now=call.now)]
@@ -42,9 +42,8 @@ async def find_event(call: Call, view: View, request: Target, zone: ZoneInfo) ->
                 partial(_sole, looked_at, view, spans, request, contacts, zone)
             ):
                 return event_by_id(call, view, event.id, zone)
-    nearby = _during(
-        view, searches[0] if request.match_date else [Span(call.now, call.now + _WEEK)], zone, ()
-    )
+    near = searches[0] if request.match_date else [Span(call.now, call.now + _WEEK)]
+    nearby = await call.service.aside(lambda: _during(view, near, zone, ()))
     question = say("No event matches. Do you mean one of these?") if nearby else say("No event matches.")
     if view.gaps():
         question += " " + say("Some of the calendar could not be read, so this may be incomplete.")

@@ -102,6 +102,9 @@ class View:
         self._remember(set(agenda.gaps) - set(gaps), entries, window)
         return replace(agenda, gaps=sorted(agenda.gaps, key=lambda gap: gap.ref))
 
+    async def agenda_aside(self, window: Span, zone: tzinfo) -> Agenda:
+        return await self.service.aside(lambda: self.agenda(window, zone))
+
     def _remember(self, found: Collection[Gap], entries: Sequence[Entry], window: Span) -> None:
         """Giving up on a rule takes a good part of a second, and anyone can send an invitation."""
         by_ref = {gap.ref: gap for gap in found}
