@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Coroutine
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from sqlalchemy import Connection, Table
-from sqlalchemy.dialects import postgresql, sqlite
 
 from adapters.ledger.database import Database
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql, sqlite
 
 
 class Store(Protocol):
@@ -30,6 +32,12 @@ def transaction(
     return threaded
 
 
-def upsert(db: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+def upsert(db: Connection, table: Table) -> "postgresql.Insert | sqlite.Insert":
     """An insert that knows ON CONFLICT, which both databases spell alike."""
-    return postgresql.insert(table) if db.dialect.name == "postgresql" else sqlite.insert(table)
+    if db.dialect.name == "postgresql":
+        from sqlalchemy.dialects import postgresql
+
+        return postgresql.insert(table)
+    from sqlalchemy.dialects import sqlite
+
+    return sqlite.insert(table)
