@@ -6,7 +6,7 @@ from datetime import datetime, tzinfo
 from guards import cautions, ical, matching, requests, times
 from guards.agenda import Event
 from guards.events import Response, Scope, When
-from guards.language import say
+from guards.language import commas, say, sentences
 from guards.results import Option, Question, Unclear
 
 RESPONSES: dict[str, Response] = {"accept": "accepted", "decline": "declined", "tentative": "tentative"}
@@ -36,8 +36,8 @@ def is_personal(request: requests.PreviewUpdate) -> bool:
 
 
 def what_to_change() -> Question:
-    question = say("What should change? Give one of: {fields}.", fields=", ".join(CHANGES))
-    return Question("title", "missing", question + " " + say("A new time is for preview_reschedule."))
+    question = say("What should change? Give one of: {fields}.", fields=commas(CHANGES))
+    return Question("title", "missing", sentences(question, say("A new time is for preview_reschedule.")))
 
 
 def which_answer() -> Question:

@@ -9,7 +9,7 @@ from guards import availability, ical, matching, times
 from guards.agenda import Agenda, Event, is_busy
 from guards.events import Occurrence, Scope, Span, When
 from guards.hours import Hours
-from guards.language import say
+from guards.language import say, semicolons
 from guards.names import fold
 from guards.people import label
 from guards.permission import newcomers
@@ -180,7 +180,7 @@ def _twins(placed: Sequence[Occurrence], agenda: Agenda) -> list[Event]:
 
 
 def _listed(events: Sequence[Event], zone: tzinfo) -> str:
-    named = "; ".join(matching.label(event, zone) for event in events[:_NAMED])
+    named = semicolons(matching.label(event, zone) for event in events[:_NAMED])
     if len(events) <= _NAMED:
         return named
     return say("{events}; and {count} more", events=named, count=len(events) - _NAMED)

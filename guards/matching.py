@@ -8,7 +8,7 @@ from datetime import tzinfo
 from guards import names, times
 from guards.agenda import Event, others, participants
 from guards.events import Contact, Details, Span, When
-from guards.language import say
+from guards.language import commas, say, sentences
 from guards.names import fold
 from guards.people import MAX_OPTIONS, is_known
 from guards.results import Option, Question, QuestionReason, Unclear
@@ -154,7 +154,7 @@ def choose(found: Candidates, whole_series: bool, zone: tzinfo) -> Event:
 def which_event(reason: QuestionReason, question: str, events: Sequence[Event], zone: tzinfo) -> Question:
     events = [event for event in events if not event.concealed]
     if len(events) > MAX_OPTIONS:
-        question += " " + say("More events match than are listed; a date narrows them down.")
+        question = sentences(question, say("More events match than are listed; a date narrows them down."))
         # Each event is offered once before a series is offered again.
         firsts = {event.entry.url: event for event in reversed(events)}
         ranked = sorted(events, key=lambda event: firsts[event.entry.url] is not event)
@@ -165,6 +165,6 @@ def which_event(reason: QuestionReason, question: str, events: Sequence[Event], 
 def label(event: Event, zone: tzinfo) -> str:
     details, calendar = event.occurrence.details, event.entry.calendar
     title = say("busy") if event.concealed else brief(details.title) or say("(untitled)")
-    people = ", ".join(brief(person.name or person.email, 40) for person in others(details, calendar)[:5])
+    people = commas(brief(person.name or person.email, 40) for person in others(details, calendar)[:5])
     parts = (title, times.describe(event.occurrence.when, zone), people, brief(calendar.name))
     return " · ".join(filter(None, parts))

@@ -7,7 +7,7 @@ from typing import cast
 
 from guards import report, times, wording
 from guards.calendars import Place
-from guards.language import say
+from guards.language import say, sentences
 from guards.lifecycle import Record
 from guards.plan import Caution, Plan, Step
 from guards.preview import changes_in
@@ -111,7 +111,7 @@ def untold(record: Record, cause: Failed | None) -> Result:
         "This plan was started, but its result cannot be given just now. "
         "Call confirm again with this plan_id to find out. Do not make a new plan for it."
     )
-    return Result("unknown", f"{cause.result.message} {message}" if cause else message, _named(record))
+    return Result("unknown", sentences(cause.result.message, message) if cause else message, _named(record))
 
 
 def unheard(record: Record) -> Result:
@@ -123,7 +123,9 @@ def unheard(record: Record) -> Result:
 def changed(record: Record, appeared: Sequence[Caution], fresh: Json | None) -> Result:
     message = say("The calendar has changed since the preview, so nothing was written.")
     if fresh:
-        message += " " + say("Tell the user what changed. If they still want it, confirm the new plan_id.")
+        message = sentences(
+            message, say("Tell the user what changed. If they still want it, confirm the new plan_id.")
+        )
     warnings = (Difference(caution.code, say("none"), caution.message) for caution in appeared)
     return Result("changed", message, _differences([*record.progress.differences, *warnings]) | (fresh or {}))
 
@@ -139,7 +141,7 @@ def ended(record: Record, zone: tzinfo) -> Result:
     last, states = record.progress.outcomes[-1], step_states(record)
     if record.state == "failed":
         return Result(
-            "failed", f"{say('Nothing was changed.')} {last.message}", data | {"reason": last.reason}
+            "failed", sentences(say("Nothing was changed."), last.message), data | {"reason": last.reason}
         )
     data["changes"] = changes_so_far(record, zone)
     if record.state == "done":

@@ -8,7 +8,7 @@ from guards import ical, names
 from guards.agenda import is_guest_copy, my_response, others
 from guards.calendars import Calendar
 from guards.events import Contact, Person
-from guards.language import say
+from guards.language import say, sentences
 from guards.results import Option, Question, Questions, Unclear
 from guards.text import brief
 
@@ -78,12 +78,16 @@ def who_is(text: str, candidates: Sequence[Contact], field: str) -> Question:
     options = [Option(_offered(c), c.email) for c in reversed(reachable.values())][:MAX_OPTIONS]
     question = say("Who is “{name}”?", name=brief(text))
     for contact in [c for c in candidates if not c.email][:3]:
-        question += " " + say("The address book has no mail address for {name}.", name=brief(contact.name))
+        question = sentences(
+            question, say("The address book has no mail address for {name}.", name=brief(contact.name))
+        )
     if len(reachable) > MAX_OPTIONS:
-        question += " " + say("More people match than are listed; a fuller name narrows them down.")
+        question = sentences(
+            question, say("More people match than are listed; a fuller name narrows them down.")
+        )
     if options:
         return Question(field, "ambiguous", question, options)
-    return Question(field, "not_found", question + " " + say("Please give their mail address."))
+    return Question(field, "not_found", sentences(question, say("Please give their mail address.")))
 
 
 def _offered(contact: Contact) -> str:

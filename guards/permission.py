@@ -8,7 +8,7 @@ from guards.agenda import is_concealed, is_guest_copy, my_response, others
 from guards.calendars import Calendar, Place
 from guards.directory import Directory
 from guards.events import Occurrence, Person
-from guards.language import say
+from guards.language import commas, say, sentences
 from guards.people import label
 from guards.plan import Alter, Step, item_in
 from guards.policy import Access
@@ -61,7 +61,9 @@ def check_invited(occurrence: Occurrence, calendar: Calendar) -> None:
                 "Set CALWARDEN_EMAIL and restart Calwarden."
             )
         elif is_guest_copy(details, calendar):
-            message += " " + say("If it went to another address of yours, add that to other_emails.")
+            message = sentences(
+                message, say("If it went to another address of yours, add that to other_emails.")
+            )
         raise Blocked("not_invited", message)
 
 
@@ -95,7 +97,7 @@ def check_guests(guests: Sequence[Person], access: Access) -> None:
             message = say(
                 "{address} cannot be invited: the configuration allows guests only from {domains}.",
                 address=brief(guest.email, 320),
-                domains=", ".join(access.attendee_domains) or say("no domain"),
+                domains=commas(access.attendee_domains) or say("no domain"),
             )
             raise Blocked("attendee_not_allowed", message)
 

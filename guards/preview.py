@@ -8,7 +8,7 @@ from guards import ical, notices
 from guards.agenda import Entry, Event, others
 from guards.calendars import Calendar, Place, Rights
 from guards.events import Person, Scope
-from guards.language import say
+from guards.language import commas, say
 from guards.permission import is_meeting, people_in
 from guards.plan import Revision, Step, item_in
 from guards.policy import Action
@@ -171,9 +171,7 @@ def _about_mail(step: Step, revision: Revision, told: list[Person], notifies: li
     if told and not step.calendar.me.schedules:
         yield say("This server sends no mail, so nobody will be told. Let them know yourself.")
     elif silent := [person.email for person in told if person not in notifies]:
-        yield say(
-            "The server does not tell {addresses}. Let them know yourself.", addresses=", ".join(silent)
-        )
+        yield say("The server does not tell {addresses}. Let them know yourself.", addresses=commas(silent))
     if notifies and step.shared:  # Cyrus sends the invitation, but not the cancellation
         yield say("From someone else's calendar, some servers tell nobody. Check that the news arrives.")
     old, new = item_in(revision.before), item_in(revision.after)

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from guards.language import sentences
+
 Status = Literal[
     "ok",
     "needs_clarification",
@@ -85,7 +87,7 @@ class Stop(Exception):
 class Unclear(Stop):
     def __init__(self, *questions: Question) -> None:
         listed = [{**asdict(q), "options": [asdict(option) for option in q.options]} for q in questions]
-        message = " ".join(q.question for q in questions)
+        message = sentences(*(q.question for q in questions))
         super().__init__(Result("needs_clarification", message, {"questions": listed}))
         self.questions = questions
 

@@ -8,7 +8,7 @@ from guards import availability, people, times
 from guards.agenda import Gap
 from guards.events import Person, Span, When
 from guards.hours import WAKING_HOURS, Hours
-from guards.language import say
+from guards.language import commas, say, sentences
 from guards.results import Option, Question
 
 _OPTIONS = 6
@@ -29,7 +29,7 @@ def caveats(taken: Taken, *, waking_hours: bool) -> list[str]:
     if waking_hours:
         notes.append(say("No working hours are set, so slots lie between 08:00 and 20:00."))
     if taken.unchecked:
-        who = ", ".join(map(people.label, taken.unchecked))
+        who = commas(map(people.label, taken.unchecked))
         notes.append(say("The calendars of {people} could not be checked.", people=who))
     return notes
 
@@ -68,9 +68,7 @@ def with_options(
     if taken.gaps:
         notes.append(say("Some events could not be read, so this time may not be free."))
     return [
-        replace(
-            q, question=" ".join([q.question, *notes]), options=_merged(q.options, options, taken, length)
-        )
+        replace(q, question=sentences(q.question, *notes), options=_merged(q.options, options, taken, length))
         if q.field == "start"
         else q
         for q in timing.questions

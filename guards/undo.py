@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from guards import ical, verify
 from guards.calendars import Place
-from guards.language import say
+from guards.language import commas, say
 from guards.lifecycle import Record
 from guards.permission import check_visible
 from guards.plan import Revision, Step, Undo, item_in
@@ -68,7 +68,7 @@ def _restore(drafts: Drafts, step: Step, left: bytes | None, zone_name: str) -> 
             return
         if draft.data is None:
             raise _gone()
-        fields = ", ".join(dict.fromkeys(difference.field for difference in later))
+        fields = commas(dict.fromkeys(difference.field for difference in later))
         message = say("The event was changed again ({fields}); an undo would lose that.", fields=fields)
         raise Blocked("changed_since", message)
     author = drafts.author(draft.calendar, zone_name)

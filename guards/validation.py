@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails, from_json
 
-from guards.language import say
+from guards.language import commas, say, sentences
 from guards.requests import Request
 from guards.results import Blocked, Option, Question, Questions
 from guards.text import brief, clean
@@ -74,10 +74,10 @@ def _unknown(name: str, fields: Mapping[str, Any]) -> Question:
     question = say(
         "This tool has no argument “{name}”. It takes: {known}.",
         name=name,
-        known=", ".join(fields) or say("no arguments"),
+        known=commas(fields) or say("no arguments"),
     )
     for likely in difflib.get_close_matches(name, fields, n=1):
-        question += " " + say("Did you mean {name}?", name=likely)
+        question = sentences(question, say("Did you mean {name}?", name=likely))
     return Question(name, "unknown_argument", question)
 
 
@@ -90,7 +90,7 @@ def _invalid(name: str, error: ErrorDetails, field: dict[str, Any]) -> Question:
     value = field.get("items", field)
     choices = value.get("enum", [])
     if choices:
-        question = say("{name} must be one of: {choices}.", name=name, choices=", ".join(choices))
+        question = say("{name} must be one of: {choices}.", name=name, choices=commas(choices))
     elif value["type"] == "boolean":
         question, choices = say("{name} must be true or false.", name=name), [True, False]
     elif value["type"] == "string":

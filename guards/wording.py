@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from guards import ical, times
 from guards.agenda import Event, is_guest_copy, my_response
 from guards.events import Details, Occurrence, When
-from guards.language import say
+from guards.language import commas, say, semicolons
 from guards.people import label
 from guards.plan import Caution, Plan, Step
 from guards.preview import Change, Series, changes_in
@@ -49,7 +49,7 @@ def summary(plan: Plan) -> str:
     changes = [change for step in plan.steps for change in changes_in(step, zone)]
     first = changes[0]
     whens = dict.fromkeys(event.occurrence.when for event in (first.before, first.after) if event)
-    sentence = f"{headline(first)}: {' → '.join(times.describe(when, zone) for when in whens)}"
+    sentence = _labelled(headline(first), " → ".join(times.describe(when, zone) for when in whens))
     if len(changes) == 1:
         return sentence
     return say("{first}, and {count} more", first=sentence, count=len(changes) - 1)
@@ -87,9 +87,9 @@ def _fields(event: Event, zone: tzinfo) -> dict[str, str]:
         say("Repeats"): ical.describe_rule(rule, zone) if rule else "",
         say("Calendar"): calendar.name,
         say("Place"): details.location,
-        say("Guests"): ", ".join(guests),
+        say("Guests"): commas(guests),
         say("Your answer"): answers[answer] if answer else "",
-        say("Reminders"): ", ".join(reminders),
+        say("Reminders"): commas(reminders),
         say("Description"): details.description,
     }
 
@@ -97,7 +97,7 @@ def _fields(event: Event, zone: tzinfo) -> dict[str, str]:
 def _reach(series: Series, zone: tzinfo) -> str:
     if series.scope == "this":
         return say("this occurrence only")
-    count, dates = series.reach.count, "; ".join(times.describe(when, zone) for when in series.reach.first)
+    count, dates = series.reach.count, semicolons(times.describe(when, zone) for when in series.reach.first)
     if count is None:
         return say("every occurrence, without end, beginning with {dates}", dates=dates)
     if count == 1:
@@ -131,7 +131,7 @@ def _other_dates(change: Change, zone: tzinfo) -> list[Row]:
 def step_rows(step: Step, change: Change, zone: tzinfo) -> list[Row]:
     """The change's fields, and whatever else in the object goes out to a new guest."""
     extras = ical.extras(step.after) if step.after and change.invited else []
-    told = [Row(say("Will be told"), None, ", ".join(map(label, change.notifies)))] if change.notifies else []
+    told = [Row(say("Will be told"), None, commas(map(label, change.notifies)))] if change.notifies else []
     return [*rows(change, zone), *(Row(name, None, value) for name, value in extras), *told]
 
 
@@ -171,7 +171,7 @@ def overview(changes: Sequence[Change]) -> list[Row]:
     counts = Counter(names.get(change.action, say("To change")) for change in changes)
     told = dict.fromkeys(label(person) for change in changes for person in change.notifies)
     totals = [Row(name, None, str(count)) for name, count in counts.items()]
-    return [*totals, Row(say("Will be told"), None, ", ".join(told))] if told else totals
+    return [*totals, Row(say("Will be told"), None, commas(told))] if told else totals
 
 
 def difference_row(difference: Difference, zone: tzinfo) -> Row:
@@ -199,7 +199,7 @@ def origins(change: Change) -> list[Row]:
         heading: [name for field, name in names.items() if change.sources.get(field) == source]
         for source, heading in headings.items()
     }
-    return [Row(heading, None, ", ".join(fields)) for heading, fields in grouped.items() if fields]
+    return [Row(heading, None, commas(fields)) for heading, fields in grouped.items() if fields]
 
 
 def text(plan: Plan, cautions: Sequence[Caution]) -> str:
@@ -216,12 +216,16 @@ def text(plan: Plan, cautions: Sequence[Caution]) -> str:
     return "\n".join([*lines, say("Times are in {zone}.", zone=plan.zone)])
 
 
+def _labelled(name: str, value: str) -> str:
+    return say("{name}: {value}", name=name, value=value)
+
+
 def _lines(row: Row) -> Iterator[str]:
     name, values = one_line(row.name), [row.new] if row.old is None else [row.old, row.new]
     if all("\n" not in value and "→" not in value for value in values):
-        yield f"  {name}: " + " → ".join(one_line(value) or say("(none)") for value in values)
+        yield "  " + _labelled(name, " → ".join(one_line(value) or say("(none)") for value in values))
         return
     # Each line of an event's text is marked, so that it cannot pass for a line of the preview.
-    yield f"  {name}:"
+    yield "  " + _labelled(name, "").rstrip()
     for mark, value in zip("|" if row.old is None else "-+", values, strict=True):
         yield from (f"    {mark} {one_line(line)}" for line in value.split("\n"))

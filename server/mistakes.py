@@ -82,5 +82,7 @@ def _invalid(key: str, mistake: ErrorDetails) -> str:
         case "model_type":
             return say("{key} must be a section", key=key)
         case "literal_error":
-            return f"{key} “{brief(str(mistake['input']))}”: {mistake['msg']}"
-    return f"{key}: {mistake['msg'].removeprefix('Value error, ')}"
+            return say(
+                "{key} “{value}”: {cause}", key=key, value=brief(str(mistake["input"])), cause=mistake["msg"]
+            )
+    return say("{name}: {value}", name=key, value=mistake["msg"].removeprefix("Value error, "))

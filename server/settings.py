@@ -27,7 +27,7 @@ from pydantic import (
 from adapters import machine
 from adapters.dav import urls
 from adapters.folders import default_config_file, default_state_dir
-from guards.language import Language, language, say
+from guards.language import Language, commas, language, say, semicolons, sentences
 from guards.policy import Action, Name, Policy, Section
 from guards.results import Failed, Unclear
 from server.mistakes import explained
@@ -91,7 +91,7 @@ def _a_zone(text: str | None) -> str | None:
         return read_zone(text).key
     except Unclear as unclear:
         choices = [str(option.value) for option in unclear.questions[0].options]
-        raise ValueError(" ".join([unclear.result.message, ", ".join(choices)]).strip()) from None
+        raise ValueError(sentences(unclear.result.message, commas(choices))) from None
 
 
 Address = Annotated[str, AfterValidator(_mail_address)]
@@ -270,7 +270,7 @@ def _validated(
         return kind.model_validate(values, context=path and path.parent)
     except ValidationError as error:
         causes = explained(error, Settings, VARIABLES | ACCOUNT_VARIABLES | HOSTING_VARIABLES, variables)
-    raise _unusable(path, "; ".join(causes))
+    raise _unusable(path, semicolons(causes))
 
 
 def _unusable(path: Path | None, cause: str) -> Failed:

@@ -16,7 +16,7 @@ from guards.ical.rules import read_rule
 from guards.ical.series import Series, between, key_of
 from guards.ical.wording import describe_rule
 from guards.ical.zones import clock
-from guards.language import say
+from guards.language import say, semicolons
 from guards.results import Difference
 
 _MAX_DIFFERENCES = 50
@@ -150,7 +150,7 @@ def _in_words(item: Item, zone: tzinfo) -> str:
     for each in item.overrides:
         if each.shift is not None:
             words.append(say("changed from {start} on", start=times(each.timing.when(zone), zone)[0]))
-    return "; ".join(words) or (say("on listed dates") if item.recurring else describe_rule("", zone))
+    return semicolons(words) or (say("on listed dates") if item.recurring else describe_rule("", zone))
 
 
 def _same_clock(ours: Series, theirs: Series) -> bool:

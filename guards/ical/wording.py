@@ -1,6 +1,6 @@
 """A recurrence rule in words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import tzinfo
 
 from guards.ical.limits import Unreadable
@@ -18,7 +18,9 @@ def describe_rule(rule: str, zone: tzinfo) -> str:
     except Unreadable:
         return say("by the rule {rule}", rule=rule)
     words = _how_often(parsed)
-    for clause in (*_which_days(parsed), *_which_times(parsed), *_how_long(parsed, zone)):
+    for part, days in _which_days(parsed):
+        words = _on_days(words, days, part, parsed)
+    for clause in (*_week_start(parsed), *_which_times(parsed), *_how_long(parsed, zone)):
         words = say("{rule}, {clause}", rule=words, clause=clause)
     return words
 
@@ -37,18 +39,50 @@ def _how_often(rule: Rule) -> str:
     return once if n == 1 else several
 
 
-def _which_days(rule: Rule) -> Iterator[str]:
+def _on_days(words: str, days: str, part: str, rule: Rule) -> str:
+    """English needs only a comma. Chinese tells 每月15日 and 每周的周一 from 每天，仅限周一."""
+    if not _picks(part, rule):
+        if part == "BYMONTHDAY":
+            return say("{rule}, {days_of_any_month}", rule=words, days_of_any_month=days)
+        return say("{rule}, {limit}", rule=words, limit=days)
+    several_months = len(rule.numbers.get("BYMONTH", ())) > 1
+    is_date = part == "BYMONTH" or (part == "BYMONTHDAY" and not several_months)
+    if is_date and rule.interval == 1:
+        return say("{rule}, {date}", rule=words, date=days)
+    return say("{rule}, {days}", rule=words, days=days)
+
+
+def _picks(part: str, rule: Rule) -> bool:
+    """Whether it names days within each period, or only rules some out (RFC 5545, 3.3.10)."""
+    if part == "BYDAY":
+        return rule.frequency in ("WEEKLY", *MONTHS) and not rule.numbers.keys() & {"BYMONTHDAY", "BYYEARDAY"}
+    if part == "BYMONTHDAY":
+        return rule.frequency == "MONTHLY" or "BYMONTH" in rule.numbers
+    return rule.frequency == "YEARLY"
+
+
+def _which_days(rule: Rule) -> Iterator[tuple[str, str]]:
     if months := rule.numbers.get("BYMONTH"):
-        yield say("in {months}", months=_listed(_month(each) for each in months))
+        yield "BYMONTH", say("in {months}", months=_listed(_month(each) for each in months))
     if weeks := rule.numbers.get("BYWEEKNO"):
-        yield say("in the {which} week of the year", which=_ordinals(weeks))
+        yield "BYWEEKNO", say("in the {which} week of the year", which=_ordinals(weeks))
     if days := rule.numbers.get("BYYEARDAY"):
-        yield say("on the {which} day of the year", which=_ordinals(days))
+        yield "BYYEARDAY", say("on the {which} day of the year", which=_ordinals(days))
     if days := rule.numbers.get("BYMONTHDAY"):
-        yield say("on the {which} day of the month", which=_ordinals(days))
+        yield "BYMONTHDAY", _days_of_the_month(days)
     if rule.days:
         named = (_day(which if rule.frequency in MONTHS else 0, day) for which, day in rule.days)
-        yield say("on {days}", days=_listed(named))
+        yield "BYDAY", say("on {days}", days=_listed(named))
+
+
+def _days_of_the_month(days: Collection[int]) -> str:
+    """Chinese names a day as a date (15日), unless some are counted from the month's end."""
+    if min(days) < 0:
+        return say("on the {which} day of the month", which=_ordinals(days))
+    return say("on the {dates} day of the month", dates=_listed(map(_date, sorted(days))))
+
+
+def _week_start(rule: Rule) -> Iterator[str]:
     if rule.week_start:
         yield say("with weeks starting on {day}", day=_day(0, rule.week_start))
 
@@ -92,8 +126,7 @@ def _ordinal(n: int) -> str:
     """The forms are whole templates because a translation has no suffixes."""
     if n == -1:
         return say("last")
-    size = abs(n)
-    ending = 0 if size % 100 in (11, 12, 13) or size % 10 > 3 else size % 10
+    size, ending = abs(n), _ending(abs(n))
     if n < 0:
         return (
             say("{n}th-to-last", n=size),
@@ -102,6 +135,15 @@ def _ordinal(n: int) -> str:
             say("{n}rd-to-last", n=size),
         )[ending]
     return (say("{n}th", n=n), say("{n}st", n=n), say("{n}nd", n=n), say("{n}rd", n=n))[ending]
+
+
+def _date(n: int) -> str:
+    forms = say("{date}th", date=n), say("{date}st", date=n), say("{date}nd", date=n), say("{date}rd", date=n)
+    return forms[_ending(n)]
+
+
+def _ending(n: int) -> int:
+    return 0 if n % 100 in (11, 12, 13) or n % 10 > 3 else n % 10
 
 
 def _day(which: int, day: int) -> str:

@@ -52,8 +52,12 @@ class Reading:
             last = when.end - DAY if when.all_day else when.end
             value = "/".join(dict.fromkeys((iso(when.start, zone), iso(last, zone))))
         if (self.part or when.all_day) and self.zone != zone:
-            label, value = f"{label} ({self.zone})", f"{value} {self.zone}"
-        return Option(f"{label} ({self.note})" if self.note else label, value)
+            label, value = _noted(label, str(self.zone)), f"{value} {self.zone}"
+        return Option(_noted(label, self.note) if self.note else label, value)
+
+
+def _noted(label: str, note: str) -> str:
+    return say("{label} ({note})", label=label, note=note)
 
 
 def offer(readings: Iterable[Reading], zone: ZoneInfo) -> list[Option]:

@@ -12,7 +12,7 @@ import typer
 
 from adapters import claude_desktop
 from adapters.claude_desktop import NAME, Entry
-from guards.language import say
+from guards.language import commas, say
 from guards.results import Failed
 from server.cli.asking import heading, tell
 from server.settings import ACCOUNT_VARIABLES, PASSWORD_VARIABLE
@@ -65,7 +65,7 @@ def _add_to_desktop(path: Path, entry: Entry) -> None:
         tell(say("The file as it was is kept as {file}.", file=backup))
     kept = claude_desktop.entry(path).get("env", {})
     if names := [name for name in (*ACCOUNT_VARIABLES.values(), PASSWORD_VARIABLE) if name in kept]:
-        tell(say("That entry also sets {names}, which win over what was saved.", names=", ".join(names)))
+        tell(say("That entry also sets {names}, which win over what was saved.", names=commas(names)))
 
 
 def _print_lines(entry: Entry) -> None:

@@ -10,7 +10,7 @@ from adapters import claude_desktop
 from adapters.dav import discovery
 from guards.calendars import Calendar, Collection, Identity
 from guards.directory import Directory, directory
-from guards.language import say
+from guards.language import commas, say
 from guards.names import fold
 from guards.policy import Access
 from guards.results import Failed, Unclear
@@ -111,7 +111,7 @@ async def _account(report: _Report, account: Account, timeout_seconds: float) ->
 
 def _identity(report: _Report, me: Identity) -> None:
     if mail := [address for address in me.addresses if "@" in address and "/" not in address]:
-        report.fact(say("Your addresses: {addresses}", addresses=", ".join(mail)))
+        report.fact(say("Your addresses: {addresses}", addresses=commas(mail)))
     else:
         report.fact(
             say("Your addresses: none is known. Set `email` for this account, to answer invitations.")
@@ -127,7 +127,7 @@ async def _address_books(report: _Report, session: Session) -> None:
     books = await discovery.address_books(session.connection, session.principal)
     names = [book.name for book in books if book.rights.read]
     report.fact(
-        say("Address books: {names}", names=", ".join(names))
+        say("Address books: {names}", names=commas(names))
         if names
         else say("Address books: none, so people are found only in your meetings")
     )
@@ -141,7 +141,7 @@ def _calendars(report: _Report, listed: Listed, settings: Settings, *, complete:
     for calendar in directory(listed, {}, Access()).calendars:
         seen = allowed.at(calendar.url)
         rights = rights_in_words(seen) if seen else say("hidden from the assistant")
-        report.fact(f"{(seen or calendar).name}: {rights}")
+        report.fact(say("{name}: {value}", name=(seen or calendar).name, value=rights))
     if not complete:
         return
     for fault in (*unmatched, *allowed.outages.values()):
@@ -173,7 +173,7 @@ def rights_in_words(calendar: Calendar) -> str:
     writes = {say("create"): rights.create, say("edit"): rights.edit, say("delete"): rights.delete}
     if all(writes.values()):
         return say("read and write")
-    return say("read, and only {writes}", writes=", ".join(word for word, held in writes.items() if held))
+    return say("read, and only {writes}", writes=commas(word for word, held in writes.items() if held))
 
 
 def _preferred_calendar(report: _Report, allowed: Directory, name: str | None) -> None:

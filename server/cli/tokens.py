@@ -11,7 +11,7 @@ from anyio import to_thread
 from rich.cells import cell_len, set_cell_size
 
 from adapters.ledger.sign_ins import SignIn
-from guards.language import say
+from guards.language import commas, say, semicolons
 from guards.policy import ToolName
 from guards.results import Blocked, Failed
 from guards.text import brief, one_line
@@ -28,7 +28,7 @@ def allowlist(given: Sequence[str] | None, *, read_only: bool) -> list[str] | No
     known = READING_TOOLS if read_only else get_args(ToolName)
     names = list(dict.fromkeys(re.findall(r"[^\s,，、]+", " ".join(given)))) or [""]
     if wrong := [name for name in names if name not in known]:
-        message = say("“{name}” is not one of: {tools}", name=brief(wrong[0]), tools=", ".join(known))
+        message = say("“{name}” is not one of: {tools}", name=brief(wrong[0]), tools=commas(known))
         raise Blocked("tool_unavailable", message)
     return names
 
@@ -64,7 +64,7 @@ async def show(settings: Settings, folder: Path) -> None:
         return
     rows = [[say("Id"), say("User"), say("Kind"), say("Name"), say("Last used"), say("Rights")]]
     for each in listed:
-        rights = "; ".join(bearer.rights(each))
+        rights = semicolons(bearer.rights(each))
         rows.append([each.id, one_line(each.username), each.kind, each.name, _day(each.used_at), rights])
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

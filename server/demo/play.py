@@ -14,6 +14,7 @@ from rich.panel import Panel
 from rich.prompt import Confirm, IntPrompt, Prompt
 from rich.text import Text
 
+from guards.language import say
 from guards.results import Failed
 from server.cli.interrupts import interruptible
 from server.settings import environment
@@ -37,9 +38,11 @@ class Tour:
         self.left = False  # the person pressed Ctrl-C at a form
 
     async def run(self, folder: str) -> Exception | None:
-        self.console.print("A real MCP client, Calwarden and a local Radicale. The assistant is a script.")
+        self.console.print(
+            say("A real MCP client, Calwarden and a local Radicale. The assistant is a script.")
+        )
         if not self.attended:
-            self.console.print("There is no terminal, so the demo plays the person too.")
+            self.console.print(say("There is no terminal, so the demo plays the person too."))
         server = StdioServerParameters(
             command=sys.executable,
             args=["-P", "-m", "server", "serve", "--demo", "--state-dir", folder],
@@ -55,17 +58,17 @@ class Tour:
     async def tour(self) -> None:
         await self.show_tomorrow()
         await self.request(
-            "明天和 Alex 开个会 (meet Alex tomorrow)",
+            say("明天和 Alex 开个会 (meet Alex tomorrow)"),
             "preview_create",
             {"title": "和 Alex 开会", "start": "明天", "attendees": ["Alex"]},
         )
         await self.request(
-            "把明天与小林的会改到下午，其他会别动 (move tomorrow's meeting with 小林 to the afternoon)",
+            say("把明天与小林的会改到下午，其他会别动 (move tomorrow's meeting with 小林 to the afternoon)"),
             "preview_reschedule",
             {"match_date": "明天", "match_person": "小林", "start": "下午"},
         )
         await self.request(
-            "Cancel the all hands. I'm sure.",
+            say("Cancel the all hands. I'm sure."),
             "preview_cancel",
             {"match_text": "all hands", "confidence": 0.98},
         )
@@ -84,14 +87,14 @@ class Tour:
         return result
 
     async def show_tomorrow(self) -> None:
-        self.console.rule("Tomorrow, as the server holds it")
+        self.console.rule(say("Tomorrow, as the server holds it"))
         for event in (await self.call("list_events", {"start": "tomorrow"}))["events"]:
             people = ", ".join(event.get("people", []))
             self.console.print(f"  {event['start'][11:16]}–{event['end'][11:16]}  {event['title']}  {people}")
 
     async def request(self, words: str, tool: str, arguments: Json) -> None:
         self.console.rule()
-        self.console.print(f"User: {words}", style="bold")
+        self.console.print(say("User: {words}", words=words), style="bold")
         result = await self.call(tool, arguments)
         while result["status"] == "needs_clarification":
             for question in result["questions"]:
@@ -108,7 +111,7 @@ class Tour:
             if not self.attended:
                 raise Failed("internal", question["question"])
             with interruptible():
-                return Prompt.ask("  Answer", console=self.console)
+                return Prompt.ask("  " + say("Answer"), console=self.console)
         for number, option in enumerate(options, 1):
             self.console.print(f"    {number}. {option['label']}")
         labels = [option["label"] for option in options]
@@ -116,21 +119,23 @@ class Tour:
         if self.attended:
             numbers = [str(number + 1) for number in range(len(options))]
             with interruptible():
-                chosen = IntPrompt.ask("  Choose", choices=numbers, default=chosen, console=self.console)
+                chosen = IntPrompt.ask(
+                    "  " + say("Choose"), choices=numbers, default=chosen, console=self.console
+                )
         else:
-            self.console.print(f"  The demo, as the person, chooses {chosen}.")
+            self.console.print("  " + say("The demo, as the person, chooses {number}.", number=chosen))
         return options[chosen - 1]["value"]
 
     async def approve(self, context: object, params: ElicitRequestParams) -> ElicitResult:
-        self.console.print(Panel(Text(params.message), title="Calwarden asks the person", expand=False))
+        self.console.print(Panel(Text(params.message), title=say("Calwarden asks the person"), expand=False))
         if self.attended:
             try:
                 with interruptible():
-                    agreed = Confirm.ask("  Approve?", default=False, console=self.console)
+                    agreed = Confirm.ask("  " + say("Approve?"), default=False, console=self.console)
             except typer.Abort:
                 self.left = True
                 return ElicitResult(action="cancel")
         else:
-            self.console.print("  The demo, as the person, approves.")
+            self.console.print("  " + say("The demo, as the person, approves."))
             agreed = True
         return ElicitResult(action="accept", content={"approve": agreed})

@@ -9,7 +9,7 @@ from guards import availability, people, report, requests, suggestions, times
 from guards.agenda import Agenda, Event
 from guards.events import Person, Span
 from guards.hours import WAKING_HOURS
-from guards.language import say
+from guards.language import say, sentences
 from guards.results import Question, Result
 from guards.suggestions import Taken
 from server.flows.read import check_range, found, zone_of
@@ -77,7 +77,7 @@ async def find_free_slots(call: Call, request: requests.FindFreeSlots) -> Result
     if preferences.hours:
         notes.append(say("Only your working hours ({hours}) were searched.", hours=preferences.working_hours))
     return found(
-        " ".join(notes + suggestions.caveats(taken, waking_hours=preferences.hours is None)),
+        sentences(*notes, *suggestions.caveats(taken, waking_hours=preferences.hours is None)),
         taken.gaps,
         zone,
         slots=[report.slot(slot, taken.gaps, zone) for slot in slots],

@@ -9,7 +9,7 @@ import anyio
 from adapters.mirror.copies import Mirror
 from adapters.mirror.sync import Progress, Source
 from adapters.tasks import task_group
-from guards.language import say
+from guards.language import say, sentences
 from guards.results import Failed
 
 T = TypeVar("T")
@@ -65,5 +65,7 @@ class Watch:
 def still_syncing(so_far: Progress | None = None) -> Failed:
     message = say("The calendar is still being read from its server, and that goes on. Try again shortly.")
     if so_far and so_far.total:
-        message += " " + say("So far: {done} of {total} objects.", done=so_far.done, total=so_far.total)
+        message = sentences(
+            message, say("So far: {done} of {total} objects.", done=so_far.done, total=so_far.total)
+        )
     return Failed("syncing", message)

@@ -8,7 +8,7 @@ from guards import matching, names, people, report, requests, times
 from guards.agenda import Event, Gap
 from guards.cursor import MAX_RANGE, Cursor, resume, search_of
 from guards.events import Span, When
-from guards.language import say
+from guards.language import say, sentences
 from guards.results import Blocked, Question, Result, Unclear
 from server.flows.service import Call
 from server.flows.view import View, look, reachable, survey
@@ -31,7 +31,9 @@ def check_range(window: Span, limit: timedelta) -> None:
 
 def found(message: str, gaps: Sequence[Gap], zone: ZoneInfo, **data: object) -> Result:
     if gaps:
-        message += " " + say("Some of the calendar could not be read, so this may be incomplete.")
+        message = sentences(
+            message, say("Some of the calendar could not be read, so this may be incomplete.")
+        )
     return Result("ok", message, data | report.unreadable(gaps, zone))
 
 
@@ -76,7 +78,7 @@ async def list_events(call: Call, request: requests.ListEvents) -> Result:
     if not page:
         message = say("No events in {time}.", time=times.describe(When(window.start, window.end), zone))
     if len(events) > len(page):
-        message += " " + say("There are more; next_cursor continues the list.")
+        message = sentences(message, say("There are more; next_cursor continues the list."))
         rest = Cursor(
             search=search_of(request), start=window.start, end=window.end, after=page[-1].position(zone)
         )
@@ -112,7 +114,9 @@ def event_by_id(call: Call, view: View, event_id: str, zone: ZoneInfo) -> Event:
     if any(gap.ref == event_id for gap in view.gaps()):
         raise Blocked("unsupported", say("That object cannot be read. Open it in your calendar app."))
     if view.outages:
-        question += " " + say("Some of the calendar could not be read, so this may be incomplete.")
+        question = sentences(
+            question, say("Some of the calendar could not be read, so this may be incomplete.")
+        )
     raise Unclear(Question("event_id", "not_found", question))
 
 
@@ -140,7 +144,9 @@ async def find_contacts(call: Call, request: requests.FindContacts) -> Result:
     contacts = sorted(matches.close + matches.loose, key=lambda contact: not people.is_known(contact))
     message = say("People: {count}.", count=len(contacts))
     if len(contacts) > _MAX_CONTACTS:
-        message += " " + say("More people match than are listed; a fuller name narrows them down.")
+        message = sentences(
+            message, say("More people match than are listed; a fuller name narrows them down.")
+        )
     listed = [
         {"name": contact.name, "email": contact.email, "source": contact.source}
         | ({"loose_match": True} if contact in matches.loose else {})

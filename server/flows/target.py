@@ -9,7 +9,7 @@ from guards import matching, times
 from guards.agenda import Event
 from guards.cursor import MAX_RANGE
 from guards.events import Contact, Span
-from guards.language import say
+from guards.language import say, sentences
 from guards.requests import Target
 from guards.results import Unclear
 from server.flows.read import check_range, event_by_id
@@ -46,7 +46,9 @@ async def find_event(call: Call, view: View, request: Target, zone: ZoneInfo) ->
     nearby = await call.service.aside(lambda: _during(view, near, zone, ()))
     question = say("No event matches. Do you mean one of these?") if nearby else say("No event matches.")
     if view.gaps():
-        question += " " + say("Some of the calendar could not be read, so this may be incomplete.")
+        question = sentences(
+            question, say("Some of the calendar could not be read, so this may be incomplete.")
+        )
     raise Unclear(matching.which_event("not_found", question, nearby, zone))
 
 

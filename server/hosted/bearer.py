@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from adapters.ledger.sign_ins import SignIn, Token
-from guards.language import say
+from guards.language import commas, say
 from guards.results import Blocked
 from guards.text import one_line
 from server.flows.service import now
@@ -38,7 +38,7 @@ def rights(found: SignIn) -> list[str]:
     """What a client or a token may do, for a list of them."""
     words = [say("Reads, and proposes changes")]
     if found.tools is not None:
-        only = say("Only {tools}", tools=", ".join(found.tools))
+        only = say("Only {tools}", tools=commas(found.tools))
         words = [say("Only reads") if set(found.tools) == set(READING_TOOLS) else only]
     if found.approves:
         words.append(say("Can approve in its own window"))

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from guards.audit import AuditEntry
-from guards.language import say
+from guards.language import commas, say
 from guards.names import fold
 from guards.policy import Grant
 from server.flows.service import now
@@ -80,8 +80,8 @@ def _zones() -> list[str]:
 
 def _described(grant: Grant) -> list[str]:
     parts = [
-        ", ".join(_actions()[action] for action in grant.actions),
-        say("All calendars") if grant.calendars is None else ", ".join(grant.calendars),
+        commas(_actions()[action] for action in grant.actions),
+        say("All calendars") if grant.calendars is None else commas(grant.calendars),
     ]
     return [*parts, say("Also events with guests")] if grant.with_attendees else parts
 

@@ -80,6 +80,6 @@ def filled(params: GetPromptRequestParams) -> GetPromptResult:
     if job is None or given.keys() - job.arguments or any(len(v) > _LONGEST_ARGUMENT for v in given.values()):
         raise MCPError(code=INVALID_PARAMS, message="Unknown prompt, or an unknown or overlong argument")
     lines = {job.arguments[key]: brief(value, _LONGEST_ARGUMENT) for key, value in given.items()}
-    details = [f"{label}: {value}" for label, value in lines.items() if value]
+    details = [say("{name}: {value}", name=label, value=value) for label, value in lines.items() if value]
     text = "\n".join([job.request, *details])
     return GetPromptResult(messages=[PromptMessage(role="user", content=TextContent(text=text))])

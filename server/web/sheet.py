@@ -8,7 +8,7 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 from guards import outcome, wording
-from guards.language import say
+from guards.language import say, sentences
 from guards.lifecycle import Record, State
 from guards.plan import Plan
 from guards.preview import Change, changes_in
@@ -139,12 +139,12 @@ def _explanation(shown: Shown) -> str:
     if shown.state == "partial":
         done = outcome.step_states(record).count("done")
         count = say("{done} of {steps} steps are done and stand.", done=done, steps=record.step_count)
-        return f"{count} {cause}"
+        return sentences(count, cause)
     return {
         "unknown": say("The change was sent, but the server has not yet shown whether it was made."),
         "done": say("Written to your calendar, and read back to make sure."),
         "mismatch": cause,
-        "failed": f"{say('Nothing was changed.')} {cause}",
+        "failed": sentences(say("Nothing was changed."), cause),
         "changed": say("The calendar has changed since the preview, so nothing was written."),
         "rejected": say("Nothing was changed."),
         "superseded": say("Your assistant added to this plan. Nothing was changed."),
@@ -164,15 +164,15 @@ def _actions(shown: Shown) -> frozenset[Action]:
 
 def _footnote(record: Record, plan: Plan, is_open: bool) -> str:
     zone = ZoneInfo(plan.zone)
-    sentences = [say("Times are in {zone}.", zone=plan.zone)]
+    parts = [say("Times are in {zone}.", zone=plan.zone)]
     if is_open:
         end, start = record.expires_at.astimezone(zone), record.created_at.astimezone(zone)
         time = f"{end:%H:%M}" if end.date() == start.date() else moment(end, zone)
-        sentences.append(say("Open until {time}.", time=time))
+        parts.append(say("Open until {time}.", time=time))
     elif (record.authorized_by or "").startswith("grant:"):
         name = (record.authorized_by or "").removeprefix("grant:")
-        sentences.append(say("Allowed by your standing grant “{name}”.", name=name))
-    return " ".join(sentences)
+        parts.append(say("Allowed by your standing grant “{name}”.", name=name))
+    return sentences(*parts)
 
 
 def moment(at: datetime, zone: tzinfo) -> str:

@@ -227,7 +227,5 @@ def test_on_windows_the_language_is_that_of_the_display(load, identifier, expect
 
 
 def test_a_mistake_is_told_in_the_files_own_language(refusal):
-    with mock.patch.dict(language.CHINESE, {"{key} is not a known key": "没有 {key} 这个设置"}):
-        assert "没有 qqq 这个设置" in refusal('language = "zh-CN"\nqqq = 1')
-
+    assert "无法识别配置项 qqq" in refusal('language = "zh-CN"\nqqq = 1')
     assert language.language.get() == "en"

@@ -1,3 +1,0 @@
-"""The Chinese for each sentence that goes through `say`."""
-
-CHINESE: dict[str, str] = {}
