@@ -12,6 +12,7 @@ from guards.plan import Revision, Step, Undo, item_in
 from guards.planning import Draft, Drafts
 from guards.policy import Action
 from guards.results import Blocked
+from guards.wording import field_name
 
 _INVERSE: dict[Action, Action] = {"create": "cancel", "cancel": "create"}
 
@@ -68,7 +69,7 @@ def _restore(drafts: Drafts, step: Step, left: bytes | None, zone_name: str) -> 
             return
         if draft.data is None:
             raise _gone()
-        fields = commas(dict.fromkeys(difference.field for difference in later))
+        fields = commas(dict.fromkeys(field_name(difference.field) for difference in later))
         message = say("The event was changed again ({fields}); an undo would lose that.", fields=fields)
         raise Blocked("changed_since", message)
     author = drafts.author(draft.calendar, zone_name)

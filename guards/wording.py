@@ -160,6 +160,10 @@ def _field_names() -> dict[str, str]:
     }
 
 
+def field_name(field: str) -> str:
+    return _field_names().get(field, field)
+
+
 def overview(changes: Sequence[Change]) -> list[Row]:
     """What a plan of many changes comes to, for a person who will not read each."""
     names = {
@@ -184,7 +188,7 @@ def difference_row(difference: Difference, zone: tzinfo) -> Row:
     values = [difference.expected, difference.found]
     if difference.field in ("start", "end"):
         values = [_ISO_TIME.sub(in_words, value) for value in values]
-    name = _field_names().get(difference.field, difference.field)
+    name = field_name(difference.field)
     return Row(name[:1].upper() + name[1:], *values)
 
 

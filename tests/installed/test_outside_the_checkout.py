@@ -38,6 +38,12 @@ def test_the_demo_plays_both_requests(programs, tmp_path):
     assert "Alex" in shown and "小林" in shown
 
 
+def test_it_speaks_chinese(programs, tmp_path):
+    script = "from guards.language import language, say; language.set('zh'); print(say('Approve'))"
+
+    assert run([programs / "python", "-c", script], tmp_path) == "批准\n"
+
+
 def test_the_page_and_the_card_have_their_templates(programs, tmp_path):
     module, _, card = run([programs / "python", "-c", RENDER], tmp_path).partition("\n")
 

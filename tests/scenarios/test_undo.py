@@ -89,7 +89,7 @@ async def test_a_later_edit_is_never_overwritten(any_account, calwarden):
         again = await assistant.preview_undo(plan_id=done["plan_id"])
 
     assert (confirmed["status"], confirmed.get("plan_id")) == ("changed", None)
-    assert again["reason"] == "changed_since" and "location" in again["message"]
+    assert again["reason"] == "changed_since" and "(place)" in again["message"]
     assert state(any_account) == edited
 
 
