@@ -53,7 +53,9 @@ async def test_it_fits_a_phone(busy_day, calwarden, surface, language):
         await surface.show(plan["plan_id"])
         await surface.photograph(f"phone-{language}")
         assert await surface.fits()
-        assert (await surface.view.locator("[value=approve]").bounding_box())["height"] >= 44
+        approve = await surface.view.locator("[value=approve]").bounding_box()
+        reject = await surface.view.locator("[value=reject]").bounding_box()
+        assert approve["height"] >= 44 and approve["y"] == reject["y"]
 
 
 async def test_fifty_steps_are_all_shown_and_approved_with_one_click(account, surface):
