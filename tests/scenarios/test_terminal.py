@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from server.settings import DATABASE_VARIABLE
 from tests.support.client import CALWARDEN, CTRL_C, CTRL_D, verdict
 from tests.support.stored import day, timed
 
@@ -31,7 +32,8 @@ async def test_the_command_in_the_result_works_with_nothing_in_the_environment(a
     plan_id = await planned(assistant)
     waiting = await assistant.confirm(plan_id=plan_id)
     assert waiting["status"] == "needs_approval" and waiting["command"] in waiting["message"]
-    bare = {"HOME": str(calwarden.folder)}
+    # A database's address may hold a password, so no result gives it.
+    bare = {"HOME": str(calwarden.folder), DATABASE_VARIABLE: calwarden.env.get(DATABASE_VARIABLE, "")}
     status, shown = await calwarden.at_terminal(*shlex.split(waiting["command"]), typed="y\n", env=bare)
     assert status == 0 and NEW["title"] in shown and "[y/N]" in shown
     assert account.objects("Work") == {}
