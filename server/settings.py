@@ -164,7 +164,8 @@ class Hosting(Section):
     """Read by `serve --http` alone."""
 
     public_url: Annotated[str, AfterValidator(_origin)] | None = None
-    users: tuple[Name, ...] | None = None  # who may sign in; without it, everyone whom the server accepts
+    users: tuple[Name, ...] | None = None  # who may sign in
+    optional_calendars: tuple[Name, ...] = ()  # those of [access] that not everyone has
     grant_actions: tuple[Action, ...] = get_args(Action)  # what people's own grants may cover
     requests_per_minute: int = Field(1200, gt=0)  # for one person, on one replica
     origins: tuple[Annotated[Name, AfterValidator(lambda text: text.lower().rstrip("/"))], ...] = ()

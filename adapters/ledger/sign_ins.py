@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, or_, select
 
-from adapters.ledger.database import Database
+from adapters.ledger.database import Database, exclusively
 from adapters.ledger.sign_in_tables import people, sign_ins, tokens
 from adapters.ledger.transactions import transaction, upsert
 
@@ -16,6 +16,7 @@ Kind = Literal["client", "token", "browser"]
 TokenKind = Literal["code", "access", "refresh", "cookie"]
 
 _SPENT_KEPT = timedelta(days=7)  # for so long, a second use is recognized as one
+_GRACE = timedelta(seconds=60)  # for a reply that was lost, or two processes that refresh together
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,13 @@ class SignIns:
         self, db: Connection, sign_in_id: str, secret: str, fresh: Sequence[Token], now: datetime
     ) -> bool:
         """Spend a token on `fresh` ones. A second use may be a thief's, and ends the sign-in (RFC 9700, 4.14)."""
-        unspent = tokens.update().where(tokens.c.digest == digest(secret), ~tokens.c.spent)
-        if db.execute(unspent.values(spent=True, expires_at=now + _SPENT_KEPT)).rowcount != 1:
+        exclusively(db, f"tokens of {sign_in_id}")
+        held = db.execute(select(tokens).where(tokens.c.digest == digest(secret))).first()
+        if held and not held.spent:
+            # With those issued beside it in a grace, so that no second line of tokens goes on unnoticed.
+            unspent = (tokens.c.sign_in == sign_in_id, tokens.c.kind == held.kind, ~tokens.c.spent)
+            db.execute(tokens.update().where(*unspent).values(spent=True, expires_at=now + _SPENT_KEPT))
+        elif not (held and held.kind == "refresh" and now < held.expires_at - _SPENT_KEPT + _GRACE):
             db.execute(sign_ins.delete().where(sign_ins.c.id == sign_in_id))
             return False
         for token in fresh:

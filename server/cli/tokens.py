@@ -17,7 +17,7 @@ from guards.results import Blocked, Failed
 from guards.text import brief, one_line
 from server.flows.service import now, password_of
 from server.hosted import bearer
-from server.hosted.choices import READING_TOOLS, Choices
+from server.hosted.choices import READING_TOOLS
 from server.hosted.site import Site
 from server.settings import Settings
 
@@ -50,9 +50,6 @@ async def create(
         )
         raise Blocked("unsupported", message)
     login = await site.log_in(account.username, await to_thread.run_sync(password_of, account))
-    choices = Choices.stored(await site.sign_ins.choices(login.user))
-    if account.email and not choices.email:  # the server may run without this account in its environment
-        await site.choose(login.user, choices.model_copy(update={"email": account.email}))
     typer.echo(await bearer.create(site, login, name, tools, approves=approves))
     typer.echo(say("Send it as “Authorization: Bearer TOKEN”. It is not shown again."), err=True)
 

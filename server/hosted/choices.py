@@ -5,7 +5,9 @@ from typing import Any, get_args
 
 from pydantic import Field
 
+from adapters.ledger.sign_ins import digest
 from guards.language import Language, say
+from guards.names import fold
 from guards.policy import Access, Grant, Preferences, Section, ToolName
 from guards.text import brief
 from server.settings import Account, Address, Settings, ZoneName
@@ -22,16 +24,27 @@ class Choices(Section):
     preferences: Preferences = Field(default_factory=Preferences)
     access: Access = Field(default_factory=Access)
     grants: tuple[Grant, ...] = ()
-    declined_grants: tuple[str, ...] = ()  # the operator's, by name
+    offers: dict[str, bool] = Field(default_factory=dict)  # whether they took each of the operator's grants
 
     @classmethod
     def stored(cls, text: str | None) -> "Choices":
         return cls.model_validate_json(text or "{}")
 
 
+def offer(grant: Grant) -> str:
+    """Stands for its terms, so that an operator who widens a grant has to ask again."""
+    return digest(grant.model_dump_json())[:16]
+
+
+def taken(operator: Settings, choices: Choices, account: Account) -> list[Grant]:
+    """A grant is a person's own word. Those in the file are the configured account's, and offers to others."""
+    is_configured = account.username == operator.accounts[0].username
+    return [grant for grant in operator.grants if choices.offers.get(offer(grant), is_configured)]
+
+
 class _CombinedAccess(Access):
     chosen: frozenset[str]
-    for_everyone: bool
+    optional: frozenset[str]  # folded
 
     def unmatched(self, key: str, entry: str) -> str | None:
         if entry in self.chosen:
@@ -40,8 +53,14 @@ class _CombinedAccess(Access):
                 "Correct that on Calwarden's settings page.",
                 entry=brief(entry),
             )
-        # Not everyone has each calendar that the operator names.
-        return None if self.for_everyone else super().unmatched(key, entry)
+        if fold(entry) in self.optional:
+            return None
+        return say(
+            "This server's access.{key} names “{entry}”, but you have no such calendar. Its operator must "
+            "correct that entry, or list it in hosting.optional_calendars.",
+            key=key,
+            entry=brief(entry),
+        )
 
 
 def combined(operator: Settings, choices: Choices, account: Account, tools: Sequence[str] | None) -> Settings:
@@ -55,7 +74,7 @@ def combined(operator: Settings, choices: Choices, account: Account, tools: Sequ
         "language": choices.language or operator.language,
         "preferences": Preferences.model_construct(**preferences),
         "access": _access(operator, choices.access, account),
-        "grants": _grants(operator, choices),
+        "grants": (*taken(operator, choices, account), *_own_grants(operator, choices)),
     }
     return Settings.model_construct(**inherited | own)
 
@@ -64,22 +83,25 @@ def _access(operator: Settings, own: Access, account: Account) -> Access:
     theirs, domains = operator.access, operator.access.attendee_domains
     if own.attendee_domains is not None:
         domains = tuple(domain for domain in own.attendee_domains if domains is None or domain in domains)
+    optional = operator.hosting.optional_calendars
+    if operator.accounts[0].username not in ("", account.username):
+        # They are the configured account's calendars, and a misspelt one stops that account's calls.
+        optional = theirs.read_only + theirs.busy_only + theirs.hidden
     return _CombinedAccess(
         read_only=theirs.read_only + own.read_only,
         busy_only=theirs.busy_only + own.busy_only,
         hidden=theirs.hidden + own.hidden,
         attendee_domains=domains,
         chosen=frozenset(own.read_only + own.busy_only + own.hidden),
-        for_everyone=account.username != operator.accounts[0].username,
+        optional=frozenset(map(fold, optional)),
     )
 
 
-def _grants(operator: Settings, choices: Choices) -> tuple[Grant, ...]:
+def _own_grants(operator: Settings, choices: Choices) -> list[Grant]:
     """The operator's limit is applied at each use, so that tightening it holds for saved grants too."""
     permitted = operator.hosting.grant_actions
     own = (
         grant.model_copy(update={"actions": tuple(action for action in grant.actions if action in permitted)})
         for grant in choices.grants
     )
-    offered = (grant for grant in operator.grants if grant.name not in choices.declined_grants)
-    return (*offered, *(grant for grant in own if grant.actions))
+    return [grant for grant in own if grant.actions]

@@ -101,13 +101,13 @@ class Entrance:
         username, password = _username(form), str(form.get("password", ""))
         if not (username and password):  # LDAP takes an empty password as an anonymous sign-in
             return _Fault(say("Enter your user name and your password."), 400)
-        attempt = limits.guess(self.site.notes, request, username)
+        attempt = await limits.guess(self.site.notes, request, username)
         if not await attempt.is_allowed():
             return _Fault(say("Too many failed sign-ins. Try again in 15 minutes."), 429)
         wrong = _Fault(
             say("That user name and password cannot sign in here. Your server may need an app password."), 403
         )
-        if not (_can_be_sent(username, password) and self.site.admits(username)):
+        if not (_can_be_sent(username, password) and self.site.welcomes(username)):
             return wrong
         try:
             login = await self.site.log_in(username, password)
@@ -118,6 +118,7 @@ class Entrance:
                 await attempt.forgive()
             return _Fault(failure.result.message, 502)
         await attempt.forgive()
+        await limits.remember(self.site.notes, request, username)
         return login
 
     async def _admit(self, request: Request, form: FormData, login: Login, onward: str) -> Response:

@@ -14,9 +14,10 @@ from server.flows.service import now
 
 PERIOD = timedelta(minutes=15)
 GUESSES_AT_ONE_USER_FROM_ONE_ADDRESS = 5
-GUESSES_AT_ONE_USER = 30  # higher, so that one stranger cannot keep a person out
+GUESSES_AT_ONE_USER = 30  # from addresses that are new to them, so that strangers cannot keep them out
 GUESSES_FROM_ONE_ADDRESS = 100  # an office has one address
 REGISTRATIONS_FROM_ONE_ADDRESS = 120
+KNOWN_FOR = timedelta(days=90)
 
 
 @dataclass(frozen=True)
@@ -37,15 +38,24 @@ class Attempt:
             await self.notes.forgive(key)
 
 
-def guess(notes: Notes, request: Request, username: str) -> Attempt:
+async def guess(notes: Notes, request: Request, username: str) -> Attempt:
     # Many servers take a name in any case, and with or without its domain.
     address, user = _address(request), unicodedata.normalize("NFKC", username).casefold().partition("@")[0]
     limits = {
         f"guesses from {address} at {user}": GUESSES_AT_ONE_USER_FROM_ONE_ADDRESS,
         f"guesses from {address}": GUESSES_FROM_ONE_ADDRESS,
-        f"guesses at {user}": GUESSES_AT_ONE_USER,
     }
+    if await notes.get(_known(request, username), now()) is None:
+        limits[f"guesses at {user}"] = GUESSES_AT_ONE_USER
     return Attempt(notes, limits)
+
+
+async def remember(notes: Notes, request: Request, username: str) -> None:
+    await notes.put(_known(request, username), "", now() + KNOWN_FOR)
+
+
+def _known(request: Request, username: str) -> str:
+    return f"signed in from {_address(request)} as {username}"
 
 
 def registration(notes: Notes, request: Request) -> Attempt:

@@ -11,7 +11,7 @@ from starlette.datastructures import FormData
 from adapters.ledger.sign_ins import digest
 from guards.language import say
 from guards.text import brief
-from server.hosted.choices import Choices
+from server.hosted.choices import Choices, offer
 from server.settings import Settings
 
 Values = dict[str, Any]
@@ -53,9 +53,7 @@ def read(form: FormData, before: Values, calendars: Sequence[str], operator: Set
             "attendee_domains": domains or None,
         },
         "grants": [grant for grant in grants if grant],
-        "declined_grants": [
-            grant.name for grant in operator.grants if key_of(grant.name) not in form.getlist("offered")
-        ],
+        "offers": {key: key in form.getlist("offered") for key in map(offer, operator.grants)},
     }
 
 

@@ -13,7 +13,7 @@ from guards.names import fold
 from guards.policy import Grant
 from server.flows.service import now
 from server.hosted import paths, settings_form
-from server.hosted.choices import Choices, combined
+from server.hosted.choices import Choices, combined, offer, taken
 from server.hosted.documents import form_page
 from server.hosted.settings_form import LEVELS, MOST_GRANTS, key_of, level_of
 from server.hosted.site import Site, Visitor
@@ -23,6 +23,8 @@ async def settings_page(site: Site, request: Request, visitor: Visitor) -> Respo
     operator, mistakes = site.settings, list[str]()
     present, values = await _calendars(site, visitor), visitor.choices.model_dump()
     calendars = list(dict.fromkeys([*present, *_mentioned(visitor.choices)]))
+    (account,) = visitor.service.settings.accounts
+    values["offers"] = {offer(grant): True for grant in taken(operator, visitor.choices, account)}
     if request.method == "POST":
         values = settings_form.read(await request.form(), values, calendars, operator)
         judged = settings_form.judged(values, operator)
@@ -43,7 +45,7 @@ async def settings_page(site: Site, request: Request, visitor: Visitor) -> Respo
         zones=_zones(),
         actions={name: label for name, label in _actions().items() if name in operator.hosting.grant_actions},
         warnings=_warnings(),
-        offered=[(grant.name, _described(grant)) for grant in operator.grants],
+        offered=[(grant.name, offer(grant), _described(grant)) for grant in operator.grants],
         has_room=len(values["grants"]) < MOST_GRANTS,
         key_of=key_of,
         level_of=level_of,

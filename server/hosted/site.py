@@ -83,6 +83,13 @@ class Site:
         users = self.settings.hosting.users
         return users is None or username.casefold() in map(str.casefold, users)
 
+    def welcomes(self, username: str) -> bool:
+        """At the sign-in page. One account's Calwarden is not opened to all of its provider's customers."""
+        hosting, owner = self.settings.hosting, self.configured.username
+        if owner and hosting.public_url and hosting.users is None:
+            return username == owner
+        return self.admits(username)
+
     async def log_in(self, username: str, password: str) -> Login:
         """Asks the operator's server, and no other. Raises Failed."""
         session = await sign_in(self._account(username, password, None), self.settings.timeout_seconds)

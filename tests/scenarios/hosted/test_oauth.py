@@ -100,7 +100,23 @@ async def test_a_code_that_is_used_again_ends_the_connection(replica, app, accou
     assert not await works(replica, tokens)
 
 
-async def test_a_refresh_token_that_is_used_again_ends_the_connection(replica, app, account):
+async def test_a_refresh_may_be_repeated_at_once_but_only_one_line_of_tokens_goes_on(
+    replica, app, account, monkeypatch
+):
+    first = await app.connect(account)
+    lost, repeated = [(await app.refresh(first)).json() for _ in range(2)]
+    assert await works(replica, lost) and await works(replica, repeated)
+    monkeypatch.setattr("adapters.ledger.sign_ins._GRACE", timedelta(0))
+    latest = (await app.refresh(repeated)).json()
+    assert await works(replica, latest)
+    assert error(await app.refresh(lost)) == (400, "invalid_grant")
+    assert not await works(replica, latest)
+
+
+async def test_a_refresh_token_that_is_used_again_later_ends_the_connection(
+    replica, app, account, monkeypatch
+):
+    monkeypatch.setattr("adapters.ledger.sign_ins._GRACE", timedelta(0))
     first = await app.connect(account)
     second = (await app.refresh(first)).json()
     assert await works(replica, second)
@@ -229,6 +245,35 @@ async def test_guesses_are_limited_across_replicas_even_when_made_at_once(host, 
     assert (await replica.signed_in(account)).status == 429
     for _ in range(6):  # a sign-in that works is not counted
         assert "Waiting for you" in (await replica.signed_in(neighbour)).text
+
+
+async def test_strangers_guesses_do_not_keep_a_person_out_where_they_have_signed_in_before(
+    host, account, monkeypatch
+):
+    monkeypatch.setattr("server.hosted.limits.GUESSES_AT_ONE_USER", 1)
+    host.env["CALWARDEN_PUBLIC_URL"] = public = "https://calwarden.example.test"
+
+    async def sign_in(address, password):
+        window = await Window(replica, {"Origin": public, "X-Forwarded-For": address}).open("/my/plans")
+        return (await window.submit(username=account.username, password=password)).status
+
+    async with host.serving() as replica:
+        assert await sign_in("192.0.2.1", account.password) == 200
+        assert [await sign_in(f"192.0.2.{last}", "wrong") for last in (2, 3)] == [403, 429]
+        assert await sign_in("192.0.2.1", account.password) == 200
+
+
+@pytest.mark.parametrize(("is_public", "status"), [(True, 403), (False, 200)])
+async def test_one_accounts_calwarden_takes_no_strangers_at_a_public_address(
+    host, account, neighbour, is_public, status
+):
+    host.env["CALDAV_USERNAME"], headers = account.username, {}
+    if is_public:
+        host.env["CALWARDEN_PUBLIC_URL"] = headers["Origin"] = "https://calwarden.example.test"
+    async with host.serving() as replica:
+        for person, expected in ((account, 200), (neighbour, status)):
+            window = await Window(replica, headers).open("/my/plans")
+            assert (await window.sign_in(person)).status == expected
 
 
 async def test_only_listed_users_sign_in_and_stay(host, account, neighbour):

@@ -4,15 +4,18 @@ import re
 
 import pytest
 
+from guards.policy import Grant
+from server.hosted.choices import offer
 from server.hosted.settings_form import key_of
 from tests.support.approving import MARKUP, lunch
 from tests.support.client import verdict
-from tests.support.hosted import Window
+from tests.support.hosted import App, Window
 from tests.support.stored import day
 
 pytestmark = pytest.mark.anyio
 
 GRANT = {"grant-0-name": "new", "grant-0-actions": "create", "grant-0-calendars": key_of("Work")}
+FOR_ALL = {"name": "for all", "actions": ["create"]}
 
 
 async def access(assistant):
@@ -56,7 +59,7 @@ async def test_a_person_cannot_lift_the_operators_limits(host, account, neighbou
     account.add_calendar("Payroll")
     host.configure(
         access={"read_only": ["Board"], "hidden": ["Payroll"], "attendee_domains": ["example.test"]},
-        hosting={"grant_actions": ["reschedule"]},
+        hosting={"grant_actions": ["reschedule"], "optional_calendars": ["board", "Payroll"]},
         tools=["list_calendars", "preview_create", "confirm"],
     )
     async with (
@@ -84,13 +87,40 @@ async def test_a_saved_grant_ends_when_the_operator_forbids_it(host, replica, ac
 
 
 async def test_a_person_can_decline_the_operators_grant(host, account):
-    host.configure(grants=[{"name": "for all", "actions": ["create"]}])
+    host.configure(grants=[FOR_ALL])
     async with host.serving() as replica, replica.connect(await host.token(account)) as assistant:
         plan_id, page = await lunch(assistant), await replica.signed_in(account, "/my/settings")
         await page.submit()
         assert (await assistant.confirm(plan_id=plan_id))["status"] == "needs_approval"
-        await page.submit(offered=key_of("for all"))
+        await page.submit(offered=offer(Grant(**FOR_ALL)))
         assert (await assistant.confirm(plan_id=plan_id))["authorized_by"] == "grant:for all"
+
+
+async def test_the_operators_grant_covers_others_only_on_the_terms_that_they_took(host, account, neighbour):
+    async def authority(replica, person):
+        async with replica.connect((await App(replica).connect(person))["access_token"]) as assistant:
+            plan = await assistant.plan("preview_create", title="Run", start=next(times), duration_minutes=30)
+            return (await assistant.confirm(plan_id=plan["plan_id"])).get("authorized_by")
+
+    times = (f"{day(2)}T{hour}:00" for hour in range(10, 20))
+    host.env["CALDAV_USERNAME"] = account.username
+    host.configure(grants=[FOR_ALL])
+    async with host.serving() as replica:
+        assert [await authority(replica, each) for each in (account, neighbour)] == ["grant:for all", None]
+        await (await replica.signed_in(neighbour, "/my/settings")).submit(offered=offer(Grant(**FOR_ALL)))
+        assert await authority(replica, neighbour) == "grant:for all"
+    host.configure(grants=[FOR_ALL | {"with_attendees": True}])
+    async with host.serving() as replica:
+        assert await authority(replica, neighbour) is None
+
+
+@pytest.mark.parametrize("is_configured", [True, False])
+async def test_an_operators_misspelt_ban_is_an_error(host, account, is_configured):
+    host.env["CALDAV_USERNAME"] = account.username if is_configured else ""
+    host.configure(access={"hidden": ["Wrok"]})
+    async with host.serving() as replica, replica.connect(await host.token(account)) as assistant:
+        result = await assistant.list_events()
+    assert verdict(result) == ("failed", "not_configured") and "Wrok" in result["message"]
 
 
 async def test_a_limit_on_a_calendar_that_is_gone_stops_all_until_it_is_lifted(host, replica, account):
