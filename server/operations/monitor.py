@@ -9,6 +9,7 @@ from time import monotonic
 from mcp.server.context import CallNext, HandlerResult
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from pydantic import BaseModel
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from server.flows import commit
@@ -20,6 +21,7 @@ from server.tools.catalogue import CATALOGUE
 log = logging.getLogger(__name__)
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
+_HUNG_UP = 499  # as nginx counts it
 _ROUTINE = (paths.MCP, paths.HEALTH, paths.METRICS)  # logged only where they go wrong
 
 
@@ -69,7 +71,7 @@ class Monitor:
 
     def requests(self, app: ASGIApp) -> ASGIApp:
         async def watched(scope: Scope, receive: Receive, send: Send) -> None:
-            code, began = 0, monotonic()
+            code, began = _HUNG_UP, monotonic()
 
             async def note_code(message: Message) -> None:
                 nonlocal code
@@ -78,6 +80,8 @@ class Monitor:
 
             try:
                 await app(scope, receive, note_code)
+            except ClientDisconnect:
+                code = _HUNG_UP
             except Exception as error:  # Starlette has answered with a 500
                 places = traceback.format_tb(error.__traceback__)
                 log.error("fault", extra=fields(kind=type(error).__name__, places=places))
