@@ -24,7 +24,7 @@ def _visible(value: object) -> object:
 
 def _phrases(text: str) -> list[str]:
     """The parts of a list or a date, which should each stay on one line. Prose is one part."""
-    parts = re.split(r"(?<=[,;] )|(?<=[，；、])", text)
+    parts = re.split(r"(?<=[,;] )|(?<=[，；、])|(?<=周. )", text)
     return parts if "\n" not in text and all(len(part) <= _LONGEST_PHRASE for part in parts) else [text]
 
 
