@@ -31,23 +31,9 @@ from guards.language import Language, commas, language, say, semicolons, sentenc
 from guards.policy import Action, Name, Policy, Section
 from guards.results import Failed, Unclear
 from server.mistakes import explained
+from server.variables import ACCOUNT_VARIABLES, HOSTING_VARIABLES, UNNAMED, VARIABLES, with_environment
 
-ACCOUNT_VARIABLES = {
-    "url": "CALDAV_URL",
-    "username": "CALDAV_USERNAME",
-    "email": "CALWARDEN_EMAIL",
-    "ca_file": "CALWARDEN_CA_FILE",
-    "allow_http": "CALWARDEN_ALLOW_HTTP",
-}
-VARIABLES = {
-    "timezone": "CALWARDEN_TIMEZONE",
-    "language": "CALWARDEN_LANGUAGE",
-    "open_browser": "CALWARDEN_OPEN_BROWSER",
-}
-HOSTING_VARIABLES = {"public_url": "CALWARDEN_PUBLIC_URL"}
-PASSWORD_VARIABLE = "CALDAV_PASSWORD"
 DATABASE_VARIABLE = "CALWARDEN_DATABASE_URL"
-_UNNAMED = "default"
 _PLACE = re.compile(r"(?!Etc/)\w+/")
 _LANGUAGES: dict[str, Language] = {"en": "en", "english": "en", "zh": "zh", "chinese": "zh", "中文": "zh"}
 
@@ -99,7 +85,7 @@ ZoneName = Annotated[str | None, AfterValidator(_a_zone)]
 
 
 class Account(Section):
-    name: Name = _UNNAMED
+    name: Name = UNNAMED
     url: Name
     username: Name
     email: Address | None = None
@@ -259,7 +245,7 @@ def read(path: Path | None, variables: Mapping[str, str], kind: type[Settings] =
             error=error,
         )
         raise _unusable(path, cause) from None
-    return copy_context().run(_validated, _with_environment(values, variables), path, variables, kind)
+    return copy_context().run(_validated, with_environment(values, variables), path, variables, kind)
 
 
 def _validated(
@@ -281,42 +267,3 @@ def _unusable(path: Path | None, cause: str) -> Failed:
         cause=cause.rstrip(".。"),
     )
     return Failed("not_configured", message)
-
-
-def _with_environment(values: dict[str, Any], variables: Mapping[str, str]) -> dict[str, Any]:
-    values = values | _given(VARIABLES, variables)
-    if (hosting := _given(HOSTING_VARIABLES, variables)) and isinstance(values.get("hosting", {}), dict):
-        values |= {"hosting": values.get("hosting", {}) | hosting}
-    account = _given(ACCOUNT_VARIABLES, variables)
-    if PASSWORD_VARIABLE in variables:
-        account["password_env"] = PASSWORD_VARIABLE
-    listed = values.get("accounts", [])
-    if not account or not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):
-        return values
-    meant = [each for each in listed if _is_meant(each, account, alone=len(listed) == 1)]
-    if len(meant) == 1:
-        return values | {"accounts": [each | account if each is meant[0] else each for each in listed]}
-    if account.keys().isdisjoint({"url", "username"}):
-        return values  # these are for no account in particular; one may name them as its own
-    return values | {"accounts": [account, *(e for e in listed if e.get("name", _UNNAMED) != _UNNAMED)]}
-
-
-def _given(names: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, str]:
-    return {key: variables[name].strip() for key, name in names.items() if name in variables}
-
-
-def _is_meant(listed: Mapping[str, Any], account: Mapping[str, str], *, alone: bool) -> bool:
-    """Whether the environment speaks of this account of the file, rather than of a further one."""
-    if alone and not {"url", "username"} <= account.keys():
-        return True
-    same_user = "username" not in account or listed.get("username") in (None, account["username"])
-    if "url" not in account:
-        return same_user and "username" in account
-    return same_address(str(listed.get("url", account["url"])), account["url"]) and (alone or same_user)
-
-
-def same_address(one: str, other: str) -> bool:
-    try:
-        return urls.as_collection(urls.typed(one)) == urls.as_collection(urls.typed(other))
-    except ValueError:
-        return False

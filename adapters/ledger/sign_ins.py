@@ -85,7 +85,7 @@ class SignIns:
     def exchange(
         self, db: Connection, sign_in_id: str, secret: str, fresh: Sequence[Token], now: datetime
     ) -> bool:
-        """Spend a token on `fresh` ones. A second use may be a thief's, and ends the sign-in (RFC 9700, 4.14)."""
+        """Spend a token. A second use may be a thief's, and ends the sign-in (RFC 9700, 4.14)."""
         exclusively(db, f"tokens of {sign_in_id}")
         held = db.execute(select(tokens).where(tokens.c.digest == digest(secret))).first()
         if held and not held.spent:

@@ -1,12 +1,14 @@
 """Questions and lines at a terminal."""
 
 from collections.abc import Callable
+from getpass import getpass
 from typing import TypeVar
 
 import typer
 
 from guards.language import say
 from guards.text import one_line
+from server.cli.interrupts import interruptible
 
 T = TypeVar("T")
 
@@ -28,3 +30,12 @@ def ask(question: str, read: Callable[[str], T], default: str | None = None) -> 
             return read(typer.prompt(shown, default=default, show_default=False).strip())
         except ValueError as mistake:
             tell(say("That will not do: {cause}.", cause=str(mistake).rstrip(".。")))
+
+
+def ask_unseen(question: str, *, required: bool) -> str:
+    """Typer shows its question before it turns echo off, so a quick paste would be shown, and lost."""
+    while True:
+        with interruptible():
+            answer = getpass(f"{question}: ")
+        if answer or not required:
+            return answer

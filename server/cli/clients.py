@@ -15,10 +15,11 @@ from adapters.claude_desktop import NAME, Entry
 from guards.language import commas, say
 from guards.results import Failed
 from server.cli.asking import heading, tell
-from server.settings import ACCOUNT_VARIABLES, PASSWORD_VARIABLE
+from server.variables import ACCOUNT_VARIABLES, PASSWORD_VARIABLE
 
-# Clients pass on next to nothing of the environment, and the keyring is found through these.
+# Clients pass on next to nothing of the environment, and the keyring and the browser are found through these.
 _FOR_THE_KEYRING = ("DBUS_SESSION_BUS_ADDRESS", "PYTHON_KEYRING_BACKEND")
+_FOR_THE_PAGE = ("DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR") if sys.platform == "linux" else ()
 
 
 def connect(config: Path, folder: Path, password_variable: str | None) -> None:
@@ -48,7 +49,7 @@ def _entry(config: Path, folder: Path) -> Entry:
         "command": str(program),
         "args": ["serve", "--config", str(config), "--state-dir", str(folder)],
     }
-    env = {name: os.environ[name] for name in _FOR_THE_KEYRING if name in os.environ}
+    env = {name: os.environ[name] for name in (*_FOR_THE_KEYRING, *_FOR_THE_PAGE) if name in os.environ}
     return entry | {"env": env} if env else entry
 
 

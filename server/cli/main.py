@@ -4,8 +4,6 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -14,8 +12,10 @@ import typer
 
 from adapters.folders import demo_folder
 from guards.language import language, say
-from guards.results import Failed, Stop
+from guards.results import Failed
 from server import settings
+from server.cli.options import Config, StateDir, load, load_for_operator, plain_errors
+from server.cli.token_commands import token
 
 app = typer.Typer(
     help="Lets an assistant work on your CalDAV calendar without being able to damage it.",
@@ -23,32 +23,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-token = typer.Typer(help="Bearer tokens for `serve --http`.", no_args_is_help=True)
 app.add_typer(token, name="token")
-
-Config = Annotated[Path | None, typer.Option("--config", help="The configuration file.")]
-StateDir = Annotated[
-    Path | None, typer.Option("--state-dir", help="The folder with the plans and the audit trail.")
-]
-
-
-@contextmanager
-def _plain_errors() -> Iterator[None]:
-    try:
-        yield
-    except Stop as stop:
-        typer.echo(stop.result.message, err=True)
-        raise typer.Exit(1) from None
-
-
-def _load(config: Path | None, kind: type[settings.Settings] = settings.Settings) -> settings.Settings:
-    loaded = settings.load(config, kind)
-    language.set(loaded.language)
-    return loaded
-
-
-def _load_for_operator(config: Path | None) -> settings.Settings:
-    return _load(config, settings.OperatorSettings)
 
 
 @app.callback()
@@ -69,7 +44,7 @@ def setup(
     """Connect a calendar account, and add Calwarden to your assistant."""
     from server.cli.setup import set_up
 
-    with _plain_errors():
+    with plain_errors():
         set_up(settings.config_file(config), settings.state_dir(state_dir), ca_file)
 
 
@@ -78,8 +53,8 @@ def doctor(config: Config = None, state_dir: StateDir = None) -> None:
     """Say what works and what to mend. Writes nothing."""
     from server.cli.doctor import examine
 
-    with _plain_errors():
-        if not anyio.run(examine, _load(config), settings.config_file(config), settings.state_dir(state_dir)):
+    with plain_errors():
+        if not anyio.run(examine, load(config), settings.config_file(config), settings.state_dir(state_dir)):
             raise typer.Exit(1)
 
 
@@ -100,9 +75,9 @@ def serve(
     if http:
         from server.hosted.serving import serve_http
 
-        with _plain_errors():
+        with plain_errors():
             address = (host or "127.0.0.1", 8000 if port is None else port)
-            anyio.run(serve_http, _load_for_operator(config), settings.state_dir(state_dir), address)
+            anyio.run(serve_http, load_for_operator(config), settings.state_dir(state_dir), address)
         return
     if host or port is not None:
         raise typer.BadParameter(say("--host and --port need --http."))
@@ -116,11 +91,11 @@ def serve(
 
         os.environ.pop(settings.DATABASE_VARIABLE, None)  # the demo has a ledger of its own
         folder = demo_folder(settings.state_dir(state_dir))
-        with _plain_errors(), sample_account(folder, settings.for_demo(config)) as sample:
+        with plain_errors(), sample_account(folder, settings.for_demo(config)) as sample:
             anyio.run(serve_stdio, sample, folder)
         return
     try:
-        loaded = _load(config)
+        loaded = load(config)
     except Failed as mistake:
         # Clients hide a server that exits, so this one stays to tell the user what to correct.
         typer.echo(mistake.result.message, err=True)
@@ -134,7 +109,7 @@ def demo() -> None:
     """Play two requests through a real MCP client, against a local CalDAV server."""
     from server.demo.play import play
 
-    with _plain_errors():
+    with plain_errors():
         play()
 
 
@@ -147,8 +122,8 @@ def approve(
     """Show a waiting plan, and ask whether to approve it."""
     from server.cli import deciding
 
-    with _plain_errors():
-        anyio.run(deciding.approve, _load_for_operator(config), settings.state_dir(state_dir), plan_id)
+    with plain_errors():
+        anyio.run(deciding.approve, load_for_operator(config), settings.state_dir(state_dir), plan_id)
 
 
 @app.command()
@@ -156,8 +131,8 @@ def reject(plan_id: str, config: Config = None, state_dir: StateDir = None) -> N
     """Reject a waiting plan."""
     from server.cli import deciding
 
-    with _plain_errors():
-        anyio.run(deciding.reject, _load_for_operator(config), settings.state_dir(state_dir), plan_id)
+    with plain_errors():
+        anyio.run(deciding.reject, load_for_operator(config), settings.state_dir(state_dir), plan_id)
 
 
 @app.command()
@@ -165,8 +140,8 @@ def review(config: Config = None, state_dir: StateDir = None) -> None:
     """Open the waiting plans and recent changes in your browser."""
     from server.cli.review import review
 
-    with _plain_errors():
-        anyio.run(review, _load(config), settings.state_dir(state_dir))
+    with plain_errors():
+        anyio.run(review, load(config), settings.state_dir(state_dir))
 
 
 @app.command()
@@ -177,50 +152,5 @@ def audit(
     """Print the audit trail, oldest first."""
     from server.cli.trail import print_trail
 
-    with _plain_errors():
+    with plain_errors():
         print_trail(settings.state_dir(state_dir), as_json=as_json)
-
-
-@token.command("create")
-def create_token(
-    name: str,
-    tools: Annotated[
-        list[str] | None, typer.Option("--tools", help="Only these tools, separated by commas.")
-    ] = None,
-    read_only: Annotated[bool, typer.Option("--read-only", help="Only the tools that read.")] = False,
-    approve_in_client: Annotated[
-        bool,
-        typer.Option("--approve-in-client", help="Accept its forms and cards. Its holder can then approve."),
-    ] = False,
-    config: Config = None,
-    state_dir: StateDir = None,
-) -> None:
-    """Print a new token for the configured account. It is shown only this once."""
-    from server.cli import tokens
-
-    with _plain_errors():
-        loaded, folder = _load_for_operator(config), settings.state_dir(state_dir)
-        allowed = tokens.allowlist(tools, read_only=read_only)
-        anyio.run(tokens.create, loaded, folder, name, allowed, approve_in_client)
-
-
-@token.command("list")
-def list_tokens(config: Config = None, state_dir: StateDir = None) -> None:
-    """List everyone's tokens and connected clients."""
-    from server.cli import tokens
-
-    with _plain_errors():
-        anyio.run(tokens.show, _load_for_operator(config), settings.state_dir(state_dir))
-
-
-@token.command("revoke")
-def revoke_token(
-    name: Annotated[str, typer.Argument(help="A name or an id from `token list`.")],
-    config: Config = None,
-    state_dir: StateDir = None,
-) -> None:
-    """End a token or a connected client, at once and on every replica."""
-    from server.cli import tokens
-
-    with _plain_errors():
-        anyio.run(tokens.revoke, _load_for_operator(config), settings.state_dir(state_dir), name)

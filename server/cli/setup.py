@@ -24,6 +24,7 @@ from server.cli.doctor import rights_in_words
 from server.cli.signing_in import SignedIn, working_account
 from server.progress_bar import fill_mirror
 from server.settings import Account, AccountWithPassword, Settings
+from server.variables import PASSWORD_VARIABLE
 
 Table = MutableMapping[str, Any]
 
@@ -163,7 +164,7 @@ def _keep_password(table: Table, account: AccountWithPassword, *, alone: bool) -
         table["password_command"] = command
     else:
         own = "CALDAV_PASSWORD_" + re.sub(r"[^A-Z0-9]", "_", account.name.upper())
-        table.setdefault("password_env", settings.PASSWORD_VARIABLE if alone else own)
+        table.setdefault("password_env", PASSWORD_VARIABLE if alone else own)
 
 
 def _checked_command(command: str, password: str) -> str:

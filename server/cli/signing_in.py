@@ -16,10 +16,11 @@ from guards.directory import directory
 from guards.language import say
 from guards.policy import Access
 from guards.results import Failed
-from server.cli.asking import ask, heading, tell
+from server.cli.asking import ask, ask_unseen, heading, tell
 from server.cli.providers import Provider, other, providers
 from server.flows.service import sign_in
-from server.settings import Account, AccountWithPassword, Settings, login_in, read_address, same_address
+from server.settings import Account, AccountWithPassword, Settings, login_in, read_address
+from server.variables import same_address
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def _ask_account(saved: Sequence[Account], last: Account | None, ca_file: Path |
     values |= {"url": url} | ({"allow_http": True} if allow_http else {})
     values |= {"ca_file": ca_file} if ca_file else {}
     question = say("Password (Enter keeps the present one)") if known else say("Password (not shown)")
-    password = typer.prompt(question, default="" if known else None, show_default=False, hide_input=True)
+    password = ask_unseen(question, required=not known)
     return AccountWithPassword(**values, password=password) if password else Account(**values)
 
 

@@ -37,7 +37,7 @@ def offer(grant: Grant) -> str:
 
 
 def taken(operator: Settings, choices: Choices, account: Account) -> list[Grant]:
-    """A grant is a person's own word. Those in the file are the configured account's, and offers to others."""
+    """A grant is a person's own word. The file's are the configured account's, and offers to others."""
     is_configured = account.username == operator.accounts[0].username
     return [grant for grant in operator.grants if choices.offers.get(offer(grant), is_configured)]
 

@@ -8,6 +8,7 @@ import pytest
 
 from guards.policy import Access, Action, Grant, Preferences, WarningCode
 from server import settings
+from server.variables import ACCOUNT_VARIABLES, VARIABLES
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/configuration.md").read_text("utf-8")
@@ -25,7 +26,7 @@ def test_each_example_loads(example, tmp_path):
 def test_every_key_variable_and_choice_is_described():
     sections = (settings.Settings, settings.Account, Preferences, Access, Grant)
     names = {name for section in sections for name in section.model_fields}
-    names |= {*settings.VARIABLES.values(), *settings.ACCOUNT_VARIABLES.values()}
+    names |= {*VARIABLES.values(), *ACCOUNT_VARIABLES.values()}
     names |= {*get_args(Action), *get_args(WarningCode)}
 
     assert [name for name in names if f"`{name}`" not in PAGE and f"[{name}]" not in PAGE] == []

@@ -10,6 +10,7 @@ import pytest
 from guards import language
 from guards.results import Failed
 from server import settings
+from server.variables import ACCOUNT_VARIABLES, VARIABLES
 
 WORK = '[[accounts]]\nname = "work"\nurl = "https://dav.example.org/"\nusername = "me"\n'
 HOME = '[[accounts]]\nname = "home"\nurl = "https://home.example.org/"\nusername = "ich"\n'
@@ -105,7 +106,7 @@ def test_another_account_in_the_environment_joins_a_named_one_and_replaces_an_un
 
 @pytest.mark.parametrize("empty", ["", "  ", "${user_config.field}"])
 def test_a_field_that_was_left_empty_is_not_given(load, empty):
-    names = [*settings.VARIABLES.values(), *settings.ACCOUNT_VARIABLES.values(), "CALDAV_PASSWORD"]
+    names = [*VARIABLES.values(), *ACCOUNT_VARIABLES.values(), "CALDAV_PASSWORD"]
 
     assert load(**dict.fromkeys([*names, "CALWARDEN_CONFIG"], empty)) == load()
 

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -69,6 +70,16 @@ async def test_from_nothing_to_an_approved_change_through_claude_desktops_entry(
         await Assistant(client, None).apply("preview_create", title="Dentist", start="tomorrow 15:00")
     stored = only(account, "Work")
     assert (stored.end - stored.start).seconds == 25 * 60
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other desktops need no variable")
+def test_the_entry_can_reach_the_desktop_for_the_approval_page(home, account):
+    home.env |= (desktop := {"DISPLAY": ":7", "WAYLAND_DISPLAY": "wayland-7"})
+    with home.setup() as terminal:
+        sign_in(terminal, account.url, account.username, account.password)
+        prefer(terminal)
+        finish(terminal, "y")
+    assert json.loads(home.desktop.read_text())["mcpServers"]["calwarden"]["env"].items() >= desktop.items()
 
 
 def test_running_it_again_and_pressing_enter_changes_nothing(home, account):

@@ -1,0 +1,36 @@
+"""The options that the commands share, the settings that they lead to, and how a refusal is told."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from guards.language import language
+from guards.results import Stop
+from server import settings
+
+Config = Annotated[Path | None, typer.Option("--config", help="The configuration file.")]
+StateDir = Annotated[
+    Path | None, typer.Option("--state-dir", help="The folder with the plans and the audit trail.")
+]
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except Stop as stop:
+        typer.echo(stop.result.message, err=True)
+        raise typer.Exit(1) from None
+
+
+def load(config: Path | None, kind: type[settings.Settings] = settings.Settings) -> settings.Settings:
+    loaded = settings.load(config, kind)
+    language.set(loaded.language)
+    return loaded
+
+
+def load_for_operator(config: Path | None) -> settings.Settings:
+    return load(config, settings.OperatorSettings)
