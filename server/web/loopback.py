@@ -92,7 +92,8 @@ class Loopback:
         plan_id, secret = request.path_params["plan_id"], request.path_params["secret"]
         return (
             request.headers.get("host") == self._host  # against DNS rebinding
-            and (request.method != "POST" or request.headers.get("origin") == f"http://{self._host}")
+            # Another site's POST always names its origin. Without one, the secret decides.
+            and set(request.headers.getlist("origin")) <= {f"http://{self._host}"}
             and hmac.compare_digest(secret.encode(), self._secret(plan_id).encode())
             and not (request.client and browser.is_another_users(request.client.port, self._port))
         )

@@ -166,6 +166,14 @@ async def test_a_plan_that_stops_halfway_shows_each_steps_end(account, calwarden
         assert ending in text
 
 
+async def test_a_browser_that_sends_no_origin_decides_by_its_link(calwarden, browser):
+    async with calwarden.connect(None) as assistant:
+        plan_id = await lunch(assistant)
+        tab = await opened(assistant, browser, plan_id)
+        await fetch("POST", tab.url, data={"action": "approve", "digest": tab.digest})
+        assert (await assistant.confirm(plan_id=plan_id))["authorized_by"] == "page"
+
+
 async def test_only_a_post_from_the_page_itself_with_the_plans_own_link_decides(
     account, calwarden, browser, monkeypatch
 ):
@@ -179,7 +187,6 @@ async def test_only_a_post_from_the_page_itself_with_the_plans_own_link_decides(
             (f"{tab.origin}/{plan_id}", data, own),
             (tab.url.replace(plan_id, other), data, own),
             (tab.url.replace(plan_id, "plans"), data, own),
-            (tab.url, data, {}),
             (tab.url, data, {"Origin": "null"}),
             (tab.url, data, {"Origin": "http://example.test"}),
             (tab.url, data, own | {"Host": "example.test"}),
