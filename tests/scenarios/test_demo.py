@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.support.client import CALWARDEN, CTRL_C, Assistant, Person
+from tests.support.client import CALWARDEN, Assistant, Person
 from tests.support.stored import day
+from tests.support.terminal import Terminal
 
 pytestmark = pytest.mark.anyio
 
@@ -31,9 +32,13 @@ async def test_without_a_terminal_the_demo_plays_the_person_and_leaves_the_users
     assert proxy.requests == [] and not calwarden.state_dir.exists()
 
 
-async def test_at_a_terminal_the_person_answers_and_may_leave(calwarden):
-    script = [*[("Choose", "\n")] * 4, ("Approve?", "n\n"), *[("Choose", "\n")] * 2, ("Approve?", CTRL_C)]
-    status, shown = await calwarden.at_terminal(CALWARDEN, "demo", typed=script)
+def test_at_a_terminal_the_person_answers_and_may_leave(calwarden):
+    with Terminal([CALWARDEN, "demo"], calwarden.env) as terminal:
+        for question, answer in [*[("Choose", "")] * 4, ("Approve?", "n"), *[("Choose", "")] * 2]:
+            terminal.answer(question, answer)
+        terminal.wait_for("Approve?")
+        terminal.interrupt()
+        status, shown = terminal.finish(), terminal.shown
     assert status != 0 and "Traceback" not in shown and "plays the person" not in shown
     assert outcomes(shown) == ["blocked"]
 

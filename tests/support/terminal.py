@@ -1,14 +1,31 @@
 """A person at a real terminal, who reads each question before answering it."""
 
 import io
+import signal
+import time
+from pathlib import Path
 
 import pexpect
+
+
+def _hear_ctrl_c():
+    """A shell starts a background job with SIGINT ignored, and its children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def until_asleep(pid):
+    """Python notices no signal between starting `input()` and blocking in it. Only a script is that quick."""
+    stat = Path(f"/proc/{pid}/stat")
+    while stat.exists() and stat.read_text().rpartition(") ")[2][0] in "RD":
+        time.sleep(0.005)
 
 
 class Terminal:
     def __init__(self, words, env, cwd=None):
         program, *arguments = map(str, words)
-        self._child = pexpect.spawn(program, arguments, env=env, cwd=cwd, encoding="utf-8", timeout=60)
+        self._child = pexpect.spawn(
+            program, arguments, env=env, cwd=cwd, encoding="utf-8", timeout=60, preexec_fn=_hear_ctrl_c
+        )
         self._child.logfile_read = self._screen = io.StringIO()
 
     def __enter__(self):
@@ -34,6 +51,7 @@ class Terminal:
         self.type(line)
 
     def interrupt(self):
+        until_asleep(self._child.pid)
         self._child.sendintr()
 
     def finish(self):
