@@ -24,6 +24,7 @@ from guards.lifecycle import Progress
 from server import settings
 from server.tools.protocol import Frontend
 from tests.support import databases
+from tests.support.terminal import until_asleep
 
 CALWARDEN = str(Path(sysconfig.get_path("scripts")) / "calwarden")
 ZONE = "Asia/Shanghai"
@@ -201,6 +202,7 @@ def _at_terminal(words, script, env):
                 if script and script[0][0].encode() in shown[answered:]:
                     typed, answered = script.pop(0)[1], len(shown)
                     if typed == CTRL_C:  # a terminal sends this only to the processes that it controls
+                        until_asleep(process.pid)
                         process.send_signal(signal.SIGINT)
                     else:
                         os.write(ours, typed.encode())
