@@ -1,11 +1,17 @@
 """Servers last for the session, and every test gets a new account on them."""
 
+import signal
 from contextlib import closing
 
 import pytest
 
 from tests.support import servers
 from tests.support.proxy import Proxy
+
+
+def pytest_configure():
+    """A shell starts a background job with SIGINT ignored, which the commands under test would inherit."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -1,16 +1,10 @@
 """A person at a real terminal, who reads each question before answering it."""
 
 import io
-import signal
 import time
 from pathlib import Path
 
 import pexpect
-
-
-def _hear_ctrl_c():
-    """A shell starts a background job with SIGINT ignored, and its children inherit that."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def until_asleep(pid):
@@ -23,9 +17,7 @@ def until_asleep(pid):
 class Terminal:
     def __init__(self, words, env, cwd=None):
         program, *arguments = map(str, words)
-        self._child = pexpect.spawn(
-            program, arguments, env=env, cwd=cwd, encoding="utf-8", timeout=60, preexec_fn=_hear_ctrl_c
-        )
+        self._child = pexpect.spawn(program, arguments, env=env, cwd=cwd, encoding="utf-8", timeout=60)
         self._child.logfile_read = self._screen = io.StringIO()
 
     def __enter__(self):
