@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
@@ -12,7 +11,6 @@ from guards.calendars import Calendar, Place
 from guards.events import Details, Occurrence, Person, Response, Span, instant
 
 REF_LENGTH = 10
-EVENT_ID = re.compile(rf"[a-z2-7]{{{REF_LENGTH}}}[a-z0-9_-]{{0,20}}")
 
 
 def object_ref(user: str, url: str) -> str:

@@ -34,6 +34,11 @@ class Stored:
     data: bytes
 
 
+def is_mail(address: str) -> bool:
+    """A user's other addresses are URIs, such as their principal's, which may hold an @ too."""
+    return "@" in address and "/" not in address
+
+
 @dataclass(frozen=True)
 class Identity:
     """Who the user is on one account."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from guards import ical
 from guards.agenda import is_concealed, is_guest_copy, my_response, others
-from guards.calendars import Calendar, Place
+from guards.calendars import Calendar, Place, is_mail
 from guards.directory import Directory
 from guards.events import Occurrence, Person
 from guards.language import commas, say, sentences
@@ -68,7 +68,7 @@ def check_invited(occurrence: Occurrence, calendar: Calendar) -> None:
 
 
 def _has_mail_address(place: Place) -> bool:
-    return any("@" in address and "/" not in address for address in place.me.addresses)
+    return any(map(is_mail, place.me.addresses))
 
 
 def people_in(data: bytes | None, place: Place) -> dict[str, Person]:

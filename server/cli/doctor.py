@@ -8,7 +8,7 @@ from pathlib import Path
 
 from adapters import claude_desktop
 from adapters.dav import discovery
-from guards.calendars import Calendar, Collection, Identity
+from guards.calendars import Calendar, Collection, Identity, is_mail
 from guards.directory import Directory, directory
 from guards.language import commas, say
 from guards.names import fold
@@ -110,7 +110,7 @@ async def _account(report: _Report, account: Account, timeout_seconds: float) ->
 
 
 def _identity(report: _Report, me: Identity) -> None:
-    if mail := [address for address in me.addresses if "@" in address and "/" not in address]:
+    if mail := [address for address in me.addresses if is_mail(address)]:
         report.fact(say("Your addresses: {addresses}", addresses=commas(mail)))
     else:
         report.fact(

@@ -29,11 +29,13 @@ def check_range(window: Span, limit: timedelta) -> None:
         raise Blocked("too_large", say("A range covers at most {days} days.", days=limit.days))
 
 
+def incomplete(message: str) -> str:
+    return sentences(message, say("Some of the calendar could not be read, so this may be incomplete."))
+
+
 def found(message: str, gaps: Sequence[Gap], zone: ZoneInfo, **data: object) -> Result:
     if gaps:
-        message = sentences(
-            message, say("Some of the calendar could not be read, so this may be incomplete.")
-        )
+        message = incomplete(message)
     return Result("ok", message, data | report.unreadable(gaps, zone))
 
 
@@ -97,7 +99,7 @@ async def _search(
         gaps = list(known.gaps)
     any_of = someone.addresses | someone.mentions if someone else ()
     all_of = matching.key_words(request.query)
-    agenda = await view.service.aside(lambda: view.agenda(window, zone, all_of=all_of, any_of=any_of))
+    agenda = await view.agenda_aside(window, zone, all_of=all_of, any_of=any_of)
     events = [e for e in agenda.events if someone is None or someone.is_in(e.occurrence.details)]
     if request.person and not (events or matches.close) and any(c.email for c in matches.loose):
         raise Unclear(people.who_is(request.person, matches.loose, "person"))
@@ -114,9 +116,7 @@ def event_by_id(call: Call, view: View, event_id: str, zone: ZoneInfo) -> Event:
     if any(gap.ref == event_id for gap in view.gaps()):
         raise Blocked("unsupported", say("That object cannot be read. Open it in your calendar app."))
     if view.outages:
-        question = sentences(
-            question, say("Some of the calendar could not be read, so this may be incomplete.")
-        )
+        question = incomplete(question)
     raise Unclear(Question("event_id", "not_found", question))
 
 

@@ -19,7 +19,7 @@ from adapters.ledger import clock
 from adapters.ledger.store import Ledger
 from adapters.mirror.copies import Mirror
 from adapters.tasks import task_group
-from guards.calendars import Collection, Identity
+from guards.calendars import Collection, Identity, is_mail
 from guards.language import say
 from guards.lifecycle import KEEP_BODIES
 from guards.results import Failed, Questions
@@ -62,9 +62,7 @@ async def sign_in(account: Account, timeout_seconds: float) -> Session:
             await connection.aclose()
         raise
     known = [account.email, *account.other_emails, *principal.addresses]
-    if "@" in account.username and not any(
-        address and "@" in address and "/" not in address for address in known
-    ):
+    if "@" in account.username and not any(map(is_mail, filter(None, known))):
         known.insert(0, account.username.lower())
     # With no mail address, the principal stands for the user as an organizer (RFC 6638, 2.4.1).
     addresses = [principal.url if a.startswith("/") else a for a in filter(None, known)] or [principal.url]

@@ -9,10 +9,10 @@ from guards import matching, times
 from guards.agenda import Event
 from guards.cursor import MAX_RANGE
 from guards.events import Contact, Span
-from guards.language import say, sentences
+from guards.language import say
 from guards.requests import Target
 from guards.results import Unclear
-from server.flows.read import check_range, event_by_id
+from server.flows.read import check_range, event_by_id, incomplete
 from server.flows.service import Call
 from server.flows.view import View
 
@@ -46,9 +46,7 @@ async def find_event(call: Call, view: View, request: Target, zone: ZoneInfo) ->
     nearby = await call.service.aside(lambda: _during(view, near, zone, ()))
     question = say("No event matches. Do you mean one of these?") if nearby else say("No event matches.")
     if view.gaps():
-        question = sentences(
-            question, say("Some of the calendar could not be read, so this may be incomplete.")
-        )
+        question = incomplete(question)
     raise Unclear(matching.which_event("not_found", question, nearby, zone))
 
 

@@ -16,7 +16,7 @@ from guards.calendars import Calendar, Identity, Place, Stored
 from guards.directory import Directory, directory
 from guards.events import Contact, Span
 from guards.language import say
-from guards.plan import Step
+from guards.plan import Step, item_in
 from guards.results import Failed
 from server.flows.progress import Watch, still_syncing
 from server.flows.service import Service, Session, side_by_side
@@ -102,8 +102,10 @@ class View:
         self._remember(set(agenda.gaps) - set(gaps), entries, window)
         return replace(agenda, gaps=sorted(agenda.gaps, key=lambda gap: gap.ref))
 
-    async def agenda_aside(self, window: Span, zone: tzinfo) -> Agenda:
-        return await self.service.aside(lambda: self.agenda(window, zone))
+    async def agenda_aside(
+        self, window: Span, zone: tzinfo, *, all_of: Sequence[str] = (), any_of: Collection[str] = ()
+    ) -> Agenda:
+        return await self.service.aside(lambda: self.agenda(window, zone, all_of=all_of, any_of=any_of))
 
     def _remember(self, found: Collection[Gap], entries: Sequence[Entry], window: Span) -> None:
         """Giving up on a rule takes a good part of a second, and anyone can send an invitation."""
@@ -137,7 +139,7 @@ class View:
         """This view, as it would be once `steps` are written."""
         pending: dict[str, Entry | None] = {}
         for step in steps:
-            item = ical.read(step.after) if step.after else None
+            item = item_in(step.after)
             calendar = self.directory.at(step.final_place.url)
             pending[step.url] = Entry(calendar, step.final_url, item) if item and calendar else None
         return replace(self, pending=pending)
