@@ -7,10 +7,9 @@ from typing import Literal
 
 from guards.calendars import Calendar, Collection, Identity, Place, Rights
 from guards.language import say
-from guards.names import fold
 from guards.policy import Access, bans
 from guards.results import Failed, Option, Question, QuestionReason, Source, Unclear
-from guards.text import brief
+from guards.text import brief, fold
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from guards.calendars import Calendar, Place, is_mail
 from guards.directory import Directory
 from guards.events import Occurrence, Person
 from guards.language import commas, say, sentences
-from guards.people import label
 from guards.plan import Alter, Step, item_in
 from guards.policy import Access
+from guards.resolve.people import label
 from guards.results import Blocked, Result, Stop
 from guards.text import brief
 

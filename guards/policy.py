@@ -10,8 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validat
 from guards.calendars import Place
 from guards.hours import Hours, read_hours
 from guards.language import say
-from guards.names import fold
-from guards.text import brief
+from guards.text import brief, fold
 
 ToolName = Literal[
     "list_calendars",

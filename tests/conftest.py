@@ -4,9 +4,15 @@ import signal
 from contextlib import closing
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from tests.support import servers
 from tests.support.proxy import Proxy
+
+_UNTIMED = settings(deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile("quick", _UNTIMED, derandomize=True, max_examples=200)
+settings.register_profile("long", _UNTIMED, derandomize=False, max_examples=20_000)
+settings.load_profile("quick")
 
 
 def pytest_configure():

@@ -12,7 +12,7 @@ from adapters.ledger.database import Database, exclusively
 from adapters.ledger.tables import audit, logins, plans
 from adapters.ledger.transactions import transaction, upsert
 from guards.audit import AuditEntry
-from guards.grants import Today
+from guards.authorization.grants import Today
 from guards.lifecycle import Progress, Record
 
 _PLAIN = [column.name for column in plans.columns if column.name not in ("marks", "progress")]

@@ -13,8 +13,8 @@ from guards import ical
 from guards.agenda import conceal, object_ref
 from guards.calendars import Calendar, Stored
 from guards.events import Contact, Span
-from guards.matching import searchable
-from guards.people import met_in
+from guards.resolve.matching import searchable
+from guards.resolve.people import met_in
 
 NOT_DELIVERED = "not_delivered"
 

@@ -7,8 +7,8 @@ from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from guards.language import say
-from guards.names import fold
 from guards.results import Option, Question, Unclear
+from guards.text import fold
 from guards.times.chinese import SIMPLIFIED
 from guards.times.phrase import MAX_LENGTH, Phrase, Unreadable
 from guards.times.wording import quoted

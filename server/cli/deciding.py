@@ -7,10 +7,11 @@ import typer
 
 from adapters.folders import demo_folder
 from adapters.ledger.store import Ledger
-from guards import lifecycle, outcome, wording
+from guards import lifecycle
 from guards.language import say
 from guards.lifecycle import Record
 from guards.results import Blocked
+from guards.showing import outcome, wording
 from guards.text import clean
 from server.cli.interrupts import interruptible
 from server.flows.approve import decide

@@ -11,9 +11,9 @@ from adapters.dav import discovery
 from guards.calendars import Calendar, Collection, Identity, is_mail
 from guards.directory import Directory, directory
 from guards.language import commas, say
-from guards.names import fold
 from guards.policy import Access
 from guards.results import Failed, Unclear
+from guards.text import fold
 from server.cli.asking import heading, tell
 from server.flows.service import Session, sign_in
 from server.settings import Account, Settings

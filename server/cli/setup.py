@@ -14,9 +14,9 @@ from pydantic import BaseModel, ValidationError
 from adapters import secrets
 from adapters.folders import replace_text
 from guards.language import language, say
-from guards.names import fold
 from guards.policy import Preferences
 from guards.results import Blocked, Failed
+from guards.text import fold
 from server import settings
 from server.cli import clients
 from server.cli.asking import ask, heading, tell

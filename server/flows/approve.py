@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 import anyio
 
 from adapters.ledger.store import Ledger
-from guards import consent, grants
 from guards.audit import AuditEntry
+from guards.authorization import consent, grants
 from guards.directory import Directory
 from guards.events import instant
 from guards.lifecycle import Record

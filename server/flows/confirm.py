@@ -8,12 +8,15 @@ import anyio
 
 from adapters.ledger.database import Unavailable
 from adapters.ledger.store import Quota
-from guards import cautions, grants, lifecycle, outcome, permission, verify, wording
+from guards import lifecycle, permission, verify
+from guards.authorization import grants
 from guards.directory import Directory
 from guards.language import say
 from guards.lifecycle import Claim, Record
 from guards.plan import Caution, Plan
+from guards.planning import cautions
 from guards.results import Blocked, Difference, Failed, Result, Stop
+from guards.showing import outcome, wording
 from server.flows import approve, audited, history, propose
 from server.flows.commit import Commit
 from server.flows.service import Call, now

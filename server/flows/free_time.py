@@ -5,13 +5,15 @@ from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from adapters.dav.freebusy import busy_times
-from guards import availability, people, report, requests, suggestions, times
+from guards import availability, requests, times
 from guards.agenda import Agenda, Event
 from guards.events import Person, Span
 from guards.hours import WAKING_HOURS
 from guards.language import say, sentences
+from guards.resolve import people, suggestions
+from guards.resolve.suggestions import Taken
 from guards.results import Question, Result
-from guards.suggestions import Taken
+from guards.showing import report
 from server.flows.read import check_range, found, zone_of
 from server.flows.service import Call
 from server.flows.view import View, look, survey

@@ -3,14 +3,15 @@
 from collections.abc import AsyncIterator, Collection, Sequence
 from functools import partial
 
-from guards import lifecycle, outcome, requests, times, wording
+from guards import lifecycle, requests, times
 from guards.calendars import Place
 from guards.directory import Directory
 from guards.language import say
 from guards.lifecycle import Record
 from guards.plan import Caution, Plan
-from guards.report import Json
 from guards.results import Option, Question, Result
+from guards.showing import outcome, wording
+from guards.showing.report import Json
 from server.flows.service import Call
 from server.flows.view import reachable, survey
 

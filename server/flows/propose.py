@@ -5,15 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from guards import cautions, grants, lifecycle, people, permission, requests, undo
+from guards import lifecycle, permission, requests
+from guards.authorization import grants
 from guards.calendars import Place
 from guards.directory import Directory
 from guards.language import say
 from guards.lifecycle import Record
-from guards.outcome import proposal, unwritable
 from guards.plan import Alter, Caution, Create, Intent, Plan, Step, Undo
-from guards.planning import MAX_STEPS, Drafts, changes_nothing, previewed, too_many_steps
+from guards.planning import cautions, undo
+from guards.planning.drafts import MAX_STEPS, Drafts, changes_nothing, previewed, too_many_steps
+from guards.resolve import people
 from guards.results import Question, Result, Stop, Unclear
+from guards.showing.outcome import proposal, unwritable
 from server.flows import approve, history
 from server.flows.read import zone_of
 from server.flows.resolve import Resolver

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-from guards import matching, names, people, report, requests, times
+from guards import requests, times
 from guards.agenda import Event, Gap
 from guards.cursor import MAX_RANGE, Cursor, resume, search_of
 from guards.events import Span, When
 from guards.language import say, sentences
+from guards.resolve import matching, names, people
 from guards.results import Blocked, Question, Result, Unclear
+from guards.showing import report
 from server.flows.service import Call
 from server.flows.view import View, look, reachable, survey
 

@@ -7,11 +7,12 @@ from functools import partial
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-from guards import asking, ical, matching, people, permission, requests, times
+from guards import ical, permission, requests, times
 from guards.agenda import Event, others
 from guards.events import Person, Scope, When
 from guards.language import say
 from guards.plan import Alter, Create
+from guards.resolve import asking, matching, people
 from guards.results import Question, Source, Unclear
 from server.flows import target
 from server.flows.free_time import with_free_slots

@@ -5,12 +5,13 @@ from datetime import timedelta
 from functools import partial
 from zoneinfo import ZoneInfo
 
-from guards import matching, times
+from guards import times
 from guards.agenda import Event
 from guards.cursor import MAX_RANGE
 from guards.events import Contact, Span
 from guards.language import say
 from guards.requests import Target
+from guards.resolve import matching
 from guards.results import Unclear
 from server.flows.read import check_range, event_by_id, incomplete
 from server.flows.service import Call

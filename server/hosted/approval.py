@@ -4,9 +4,9 @@ from mcp_types import ElicitRequest, ElicitRequestURLParams, InputRequiredResult
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from adapters.tasks import task_group
-from guards import outcome
 from guards.language import say
 from guards.results import Result
+from guards.showing import outcome
 from server.flows import approve
 from server.flows.confirm import Waiting
 from server.flows.service import Call

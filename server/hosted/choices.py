@@ -7,9 +7,8 @@ from pydantic import Field
 
 from adapters.ledger.sign_ins import digest
 from guards.language import Language, say
-from guards.names import fold
 from guards.policy import Access, Grant, Preferences, Section, ToolName
-from guards.text import brief
+from guards.text import brief, fold
 from server.settings import Account, Address, Settings, ZoneName
 
 READING_TOOLS = tuple(name for name in get_args(ToolName) if not name.startswith(("preview_", "confirm")))

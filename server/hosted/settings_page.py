@@ -9,8 +9,8 @@ from starlette.responses import RedirectResponse, Response
 
 from guards.audit import AuditEntry
 from guards.language import commas, say
-from guards.names import fold
 from guards.policy import Grant
+from guards.text import fold
 from server.flows.service import now
 from server.hosted import paths, settings_form
 from server.hosted.choices import Choices, combined, offer, taken

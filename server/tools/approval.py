@@ -15,9 +15,10 @@ from mcp_types import CallToolRequestParams, InputRequiredResult
 
 from adapters import browser
 from adapters.folders import default_state_dir
-from guards import outcome, requests
+from guards import requests
 from guards.language import say
 from guards.results import Question, Result
+from guards.showing import outcome
 from server.flows import approve
 from server.flows.confirm import Waiting, confirm
 from server.flows.desk import Desk

@@ -12,7 +12,7 @@ from guards.agenda import Agenda, Event
 from guards.events import Span, When
 from guards.language import say
 from guards.plan import Plan
-from guards.preview import changes_in
+from guards.showing.preview import changes_in
 from guards.text import brief
 from guards.times.wording import name_day
 

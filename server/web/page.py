@@ -7,8 +7,8 @@ from typing import cast, get_args
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 
-from guards import wording
 from guards.language import say
+from guards.showing import wording
 from server.flows.desk import Action, Desk
 from server.flows.service import now
 from server.web.render import content_policy, render

@@ -7,13 +7,13 @@ from itertools import zip_longest
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from guards import outcome, wording
 from guards.language import say, sentences
 from guards.lifecycle import Record, State
 from guards.plan import Plan
-from guards.preview import Change, changes_in
+from guards.showing import outcome, wording
+from guards.showing.preview import Change, changes_in
+from guards.showing.wording import Row
 from guards.times.wording import name_day
-from guards.wording import Row
 from server.flows.desk import Action, Shown
 from server.web.day import Picture, picture
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from guards import consent, lifecycle
+from guards import lifecycle
+from guards.authorization import consent
 from guards.lifecycle import TRANSITIONS, Claim, Outcome, Record
 
 NOW = datetime(2031, 3, 4, tzinfo=UTC)

@@ -8,8 +8,8 @@ import anyio
 import pytest
 from anyio import to_thread
 
-from guards import outcome
 from guards.lifecycle import Claim
+from guards.showing import outcome
 from tests.support.client import verdict
 from tests.support.proxy import WRITES
 from tests.support.stored import day, only, timed

@@ -8,7 +8,7 @@ import pytest
 
 from adapters.ledger.store import Ledger
 from adapters.ledger.tables import HEAD
-from guards import wording
+from guards.showing import wording
 
 FORMATS = Path(__file__).with_name("formats")
 SUMMARIES = [

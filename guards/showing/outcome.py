@@ -5,14 +5,15 @@ from dataclasses import asdict
 from datetime import tzinfo
 from typing import cast
 
-from guards import report, times, wording
+from guards import times
 from guards.calendars import Place
 from guards.language import say, sentences
 from guards.lifecycle import Record
 from guards.plan import Caution, Plan, Step
-from guards.preview import changes_in
-from guards.report import Json
 from guards.results import Difference, Failed, Result, Status
+from guards.showing import report, wording
+from guards.showing.preview import changes_in
+from guards.showing.report import Json
 from guards.text import brief
 
 _SHOWN_DIFFERENCES = 20

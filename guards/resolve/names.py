@@ -1,7 +1,6 @@
 """People by their names, as others type them."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
@@ -9,12 +8,10 @@ from functools import cache, lru_cache
 from itertools import islice, pairwise, product
 
 from guards.events import Contact
+from guards.text import fold
 
 Words = tuple[str, ...]
 
-_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "’": "'"}
-_ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
-_PLAIN = str.maketrans(_LETTERS)
 _HAN = "\u3400-\u9fff\U00020000-\U0003134f"
 _IS_HAN = re.compile(f"[{_HAN}]")
 _WORD = re.compile(rf"[{_HAN}]+|[^{_HAN}\s!-/:-@\[-`{{-~·・、。「」【】“”]+")
@@ -73,14 +70,6 @@ class _Name:
     nicknames: frozenset[str]
     words: frozenset[str]
     chinese: bool
-
-
-def fold(text: str) -> str:
-    """For searching. Only Latin, Greek and Cyrillic accents go: the marks of kana are part of the letter."""
-    if not text.isascii():
-        apart = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", text).casefold())
-        text = unicodedata.normalize("NFC", _ACCENTS.sub("", apart)).translate(_PLAIN)
-    return " ".join(text.lower().split())
 
 
 def match(query: str, contacts: Iterable[Contact]) -> Matches:

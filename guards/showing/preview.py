@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
 
-from guards import ical, notices
+from guards import ical
 from guards.agenda import Entry, Event, others
 from guards.calendars import Calendar, Place, Rights
 from guards.events import Person, Scope
@@ -13,6 +13,7 @@ from guards.permission import is_meeting, people_in
 from guards.plan import Revision, Step, item_in
 from guards.policy import Action
 from guards.results import Source
+from guards.showing import notices
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from guards.language import commas, say
 from guards.lifecycle import Record
 from guards.permission import check_visible
 from guards.plan import Revision, Step, Undo, item_in
-from guards.planning import Draft, Drafts
+from guards.planning.drafts import Draft, Drafts
 from guards.policy import Action
 from guards.results import Blocked
-from guards.wording import field_name
+from guards.showing.wording import field_name
 
 _INVERSE: dict[Action, Action] = {"create": "cancel", "cancel": "create"}
 

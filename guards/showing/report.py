@@ -8,8 +8,8 @@ from guards import ical, times
 from guards.agenda import Event, Gap, is_guest_copy, my_response, others
 from guards.availability import Slot
 from guards.events import Person, Span, When
-from guards.people import label
-from guards.preview import Change
+from guards.resolve.people import label
+from guards.showing.preview import Change
 
 SHOWN_DESCRIPTION = 4_000
 _SHOWN_LINE = 1_000

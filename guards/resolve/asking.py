@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime, tzinfo
 
-from guards import cautions, ical, matching, requests, times
+from guards import ical, requests, times
 from guards.agenda import Event
 from guards.events import Response, Scope, When
 from guards.language import commas, say, sentences
+from guards.planning import cautions
+from guards.resolve import matching
 from guards.results import Option, Question, Unclear
 
 RESPONSES: dict[str, Response] = {"accept": "accepted", "decline": "declined", "tentative": "tentative"}

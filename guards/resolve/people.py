@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from email.utils import getaddresses
 
-from guards import ical, names
+from guards import ical
 from guards.agenda import is_guest_copy, my_response, others
 from guards.calendars import Calendar
 from guards.events import Contact, Person
 from guards.language import say, sentences
+from guards.resolve import names
 from guards.results import Option, Question, Questions, Unclear
 from guards.text import brief
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 
-from guards import availability, people, times
+from guards import availability, times
 from guards.agenda import Gap
 from guards.events import Person, Span, When
 from guards.hours import WAKING_HOURS, Hours
 from guards.language import commas, say, sentences
+from guards.resolve import people
 from guards.results import Option, Question
 
 _OPTIONS = 6

@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 
-from guards import availability, ical, matching, times
+from guards import availability, ical, times
 from guards.agenda import Agenda, Event, is_busy
 from guards.events import Occurrence, Scope, Span, When
 from guards.hours import Hours
 from guards.language import say, semicolons
-from guards.names import fold
-from guards.people import label
 from guards.permission import newcomers
 from guards.plan import Caution, Step, item_in
-from guards.preview import Change, changes_in
-from guards.report import SHOWN_DESCRIPTION
-from guards.text import brief
+from guards.resolve import matching
+from guards.resolve.people import label
+from guards.showing.preview import Change, changes_in
+from guards.showing.report import SHOWN_DESCRIPTION
+from guards.text import brief, fold
 
 _HORIZON = timedelta(days=366)  # how far a series is checked
 _GRACE = timedelta(minutes=5)  # "now" is not in the past by the time that it is asked for

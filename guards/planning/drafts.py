@@ -10,11 +10,11 @@ from guards.calendars import Calendar, Stored
 from guards.directory import Directory
 from guards.events import When
 from guards.language import say
-from guards.notices import check_answerable, is_davical
 from guards.permission import check_movable, check_role
 from guards.plan import Alter, Create, Intent, Revision, Step, item_in
 from guards.policy import Action
 from guards.results import Blocked, Question, Stop, Unclear
+from guards.showing.notices import check_answerable, is_davical
 
 MAX_STEPS = 50
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 
-from guards import names, times
+from guards import times
 from guards.agenda import Event, others, participants
 from guards.events import Contact, Details, Span, When
 from guards.language import commas, say, sentences
-from guards.names import fold
-from guards.people import MAX_OPTIONS, is_known
+from guards.resolve import names
+from guards.resolve.people import MAX_OPTIONS, is_known
 from guards.results import Option, Question, QuestionReason, Unclear
-from guards.text import brief
+from guards.text import brief, fold
 
 _HYPHEN = re.compile(r"(?<=[a-z])-(?=[a-z])")
 _FILLERS = {"the", "a", "an", "my", "our", "with", "meeting", "appointment", "event"}

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 from guards.directory import Directory
-from guards.names import fold
 from guards.permission import is_meeting
 from guards.plan import Plan, Step
 from guards.policy import Grant, Policy
-from guards.preview import Change, changes_in
+from guards.showing.preview import Change, changes_in
+from guards.text import fold
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from guards.events import Contact
-from guards.names import fold, match
+from guards.resolve.names import match
+from guards.text import fold
 
 NAMES = (
     "Alex Chen|Alex Wu|Alex|Alexandra Berg|José García|Søren O'Brien"
@@ -136,11 +137,11 @@ def test_a_stranger_with_the_exact_name_does_not_push_a_contact_aside():
 
 def test_a_plain_latin_name_loads_neither_library():
     code = (
-        "import sys; from guards.events import Contact; from guards.names import match;"
+        "import sys; from guards.events import Contact; from guards.resolve.names import match;"
         "people = [Contact('Alex Chen', 'a@x', 'meeting'), Contact('林晚舟', 'b@x', 'meeting')];"
         "print(len(match('Alex', people).close), {'pypinyin', 'rapidfuzz'} & set(sys.modules))"
     )
-    root = Path(__file__).parents[2]
+    root = Path(__file__).parents[3]
     assert subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True).strip() == "1 set()"
 
 

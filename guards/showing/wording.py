@@ -11,10 +11,10 @@ from guards import ical, times
 from guards.agenda import Event, is_guest_copy, my_response
 from guards.events import Details, Occurrence, When
 from guards.language import commas, say, semicolons
-from guards.people import label
 from guards.plan import Caution, Plan, Step
-from guards.preview import Change, Series, changes_in
+from guards.resolve.people import label
 from guards.results import Difference
+from guards.showing.preview import Change, Series, changes_in
 from guards.text import brief, one_line
 
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-][\d:]{5}")

@@ -1,0 +1,1 @@
+"""The two things that let a plan be written: a person's consent, and a standing grant."""

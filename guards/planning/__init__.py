@@ -1,0 +1,1 @@
+"""From settled requests to frozen steps and their warnings."""
