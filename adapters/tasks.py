@@ -1,10 +1,16 @@
 """Tasks that run side by side."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
+from typing import TypeVar
 
 import anyio
 from anyio.abc import TaskGroup
+
+from guards.results import Failed
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 @asynccontextmanager
@@ -15,3 +21,30 @@ async def task_group() -> AsyncIterator[TaskGroup]:
             yield group
     except ExceptionGroup as faults:
         raise faults.exceptions[0] from None
+
+
+async def side_by_side(work: Callable[[T], Awaitable[U]], items: Iterable[T]) -> list[tuple[T, U | Failed]]:
+    """Each item with its result or its failure, in order."""
+    listed = list(items)
+    results: dict[int, U | Failed] = {}
+
+    async def run(position: int) -> None:
+        try:
+            results[position] = await work(listed[position])
+        except Failed as failure:
+            results[position] = failure
+
+    async with task_group() as group:
+        for position in range(len(listed)):
+            group.start_soon(run, position)
+    return [(item, results[position]) for position, item in enumerate(listed)]
+
+
+async def all_of(work: Callable[[T], Awaitable[U]], items: Iterable[T]) -> dict[T, U]:
+    """Each item's result. Raises the failure of the first item that has one."""
+    results = {}
+    for item, result in await side_by_side(work, items):
+        if isinstance(result, Failed):
+            raise result
+        results[item] = result
+    return results

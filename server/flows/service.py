@@ -2,7 +2,7 @@
 that another process would need."""
 
 import hashlib
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -12,78 +12,29 @@ import anyio
 from anyio import to_thread
 from anyio.abc import TaskGroup
 
-from adapters import secrets
-from adapters.dav import discovery
+from adapters.dav import discovery, reads
 from adapters.dav.connection import Connection
 from adapters.ledger import clock
 from adapters.ledger.store import Ledger
 from adapters.mirror.copies import Mirror
-from adapters.tasks import task_group
-from guards.calendars import Collection, Identity, is_mail
+from adapters.tasks import all_of
+from adapters.tasks import side_by_side as side_by_side
+from guards.calendars import Collection, Place, Stored
 from guards.language import say
 from guards.lifecycle import KEEP_BODIES
 from guards.results import Failed, Questions
-from server.settings import Account, AccountWithPassword, Settings, database_url, environment
+from server.flows.session import Session as Session
+from server.flows.session import password_of as password_of
+from server.flows.session import sign_in as sign_in
+from server.settings import Account, Settings, database_url
 
 T = TypeVar("T")
-U = TypeVar("U")
 
 _ERASE_EVERY = timedelta(hours=1)
 
 
 def now() -> datetime:
     return clock.now()
-
-
-@dataclass(frozen=True)
-class Session:
-    """A signed-in account."""
-
-    connection: Connection
-    principal: discovery.Principal
-    me: Identity
-
-
-async def sign_in(account: Account, timeout_seconds: float) -> Session:
-    password = await to_thread.run_sync(password_of, account)
-    connection = Connection(
-        account.url,
-        account.username,
-        password,
-        ca_file=account.ca_file,
-        allow_http=account.allow_http,
-        timeout=timeout_seconds,
-        via=account.via if isinstance(account, AccountWithPassword) else None,
-    )
-    try:
-        principal = await discovery.discover(connection)
-    except BaseException:
-        with anyio.CancelScope(shield=True):
-            await connection.aclose()
-        raise
-    known = [account.email, *account.other_emails, *principal.addresses]
-    if "@" in account.username and not any(map(is_mail, filter(None, known))):
-        known.insert(0, account.username.lower())
-    # With no mail address, the principal stands for the user as an organizer (RFC 6638, 2.4.1).
-    addresses = [principal.url if a.startswith("/") else a for a in filter(None, known)] or [principal.url]
-    me = Identity(
-        account.name, principal.user, principal.name, tuple(dict.fromkeys(addresses)), principal.schedules
-    )
-    return Session(connection, principal, me)
-
-
-def password_of(account: Account) -> str:
-    if isinstance(account, AccountWithPassword):
-        return account.password
-    if account.password_env:
-        if password := environment().get(account.password_env):
-            return password
-        raise Failed(
-            "not_configured", say("The variable {name} holds no password.", name=account.password_env)
-        )
-    if account.password_command:
-        return secrets.from_command(account.password_command)
-    return secrets.from_keyring(account.url, account.username)
 
 
 class Service:
@@ -137,6 +88,17 @@ class Service:
     def session_of(self, user: str) -> Session | None:
         return next((session for session in self.sessions.values() if session.me.user == user), None)
 
+    def connection_to(self, place: Place) -> Connection:
+        if session := self.session_of(place.me.user):
+            return session.connection
+        message = say("The account {name} cannot be reached. Try again.", name=place.me.account)
+        raise Failed("unreachable", message)
+
+    async def fetch(self, objects: Iterable[tuple[Place, str]]) -> dict[str, Stored | None]:
+        """Objects by address, straight from the server. None for one that is gone."""
+        places = {url: place for place, url in objects}
+        return await all_of(lambda url: reads.fetch(self.connection_to(places[url]), url), places)
+
     async def users(self) -> list[str]:
         """Whose plans this process may see. An account that cannot sign in is whom it was the last time."""
         users = [
@@ -174,20 +136,3 @@ class Call:
     @property
     def settings(self) -> Settings:
         return self.service.settings
-
-
-async def side_by_side(work: Callable[[T], Awaitable[U]], items: Iterable[T]) -> list[tuple[T, U | Failed]]:
-    """Each item with its result or its failure, in order."""
-    listed = list(items)
-    results: dict[int, U | Failed] = {}
-
-    async def run(position: int) -> None:
-        try:
-            results[position] = await work(listed[position])
-        except Failed as failure:
-            results[position] = failure
-
-    async with task_group() as group:
-        for position in range(len(listed)):
-            group.start_soon(run, position)
-    return [(item, results[position]) for position, item in enumerate(listed)]

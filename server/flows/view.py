@@ -6,77 +6,24 @@ from datetime import tzinfo
 from functools import partial
 from typing import NoReturn, TypeVar
 
-import anyio
-
-from adapters.dav import discovery, reads
-from adapters.mirror.index import Index, contacts
-from guards import calendars, ical
+from adapters.mirror.index import Index
+from adapters.tasks import side_by_side
+from guards import ical
 from guards.agenda import REF_LENGTH, Agenda, Entry, Event, Gap, expand, object_ref
-from guards.calendars import Calendar, Identity, Place, Stored
-from guards.directory import Directory, directory
-from guards.events import Contact, Span
+from guards.calendars import Calendar, Place, Stored
+from guards.directory import Directory
+from guards.events import Span
 from guards.language import say
 from guards.plan import Step, item_in
 from guards.results import Failed
-from server.flows.progress import Watch, still_syncing
-from server.flows.service import Service, Session, side_by_side
-from server.settings import Account
+from server.flows.contacts import People, find_people
+from server.flows.progress import Watch
+from server.flows.service import Service
+from server.flows.session import Session
+from server.flows.survey import reachable as reachable
+from server.flows.survey import survey as survey
 
 T = TypeVar("T")
-U = TypeVar("U")
-
-
-async def survey(service: Service) -> Directory:
-    """Ask every account for its calendars and rights. One that cannot be asked is an outage."""
-
-    async def ask(account: Account) -> list[tuple[Identity, calendars.Collection]]:
-        listed = await service.calendars(account)
-        return [(service.sessions[account.name].me, found) for found in listed]
-
-    if not service.settings.accounts:
-        message = say(
-            "No calendar account is configured. Run `calwarden setup`, or set CALDAV_URL, CALDAV_USERNAME "
-            "and CALDAV_PASSWORD in this server's environment, and restart it."
-        )
-        raise Failed("not_configured", message)
-    answers = await side_by_side(ask, service.settings.accounts)
-    outages = {account.name: answer for account, answer in answers if isinstance(answer, Failed)}
-    listed = [found for _, answer in answers if not isinstance(answer, Failed) for found in answer]
-    found = directory(listed, outages, service.settings.access)
-    # Where a mistake in the configuration hides every calendar, that does not mean that they are gone.
-    if found.outages.keys() <= outages.keys():
-        users = {name: session.me.user for name, session in service.sessions.items()}
-        for user in set(users.values()) - {users.get(name) for name in outages}:
-            service.mirror.keep_calendars(user, [c for c in found.calendars if c.me.user == user])
-    return found
-
-
-def reachable(found: Directory) -> Directory:
-    if found.outages and not found.calendars:
-        raise next(iter(found.outages.values()))
-    return found
-
-
-def session_at(service: Service, place: Place) -> Session:
-    if session := service.session_of(place.me.user):
-        return session
-    raise Failed(
-        "unreachable", say("The account {name} cannot be reached. Try again.", name=place.me.account)
-    )
-
-
-async def fetch(service: Service, objects: Iterable[tuple[Place, str]]) -> dict[str, Stored | None]:
-    """Objects straight from the server, by address."""
-    places = {url: place for place, url in objects}
-    return _all(
-        await side_by_side(lambda u: reads.fetch(session_at(service, places[u]).connection, u), places)
-    )
-
-
-@dataclass(frozen=True)
-class People:
-    contacts: Sequence[Contact]
-    gaps: Sequence[Gap]
 
 
 @dataclass(frozen=True)
@@ -147,22 +94,8 @@ class View:
     async def people(self) -> People:
         """Everyone in the address books and in the meetings that this view shows."""
         if not self._people:
-            self._people.append(await self._find_people())
+            self._people.append(await find_people(self.service, list(self.copies.values()), self.outages))
         return self._people[0]
-
-    async def _find_people(self) -> People:
-        sessions = list(self.service.sessions.values())
-        books, gaps = list[Index](), list(self.outages)
-        for session, answer in await side_by_side(partial(_address_books, self.service), sessions):
-            if isinstance(answer, Failed):
-                gaps.append(Gap(session.me.account, f"address_book_{answer.reason}"))
-            else:
-                books += answer
-                problems = {gap.reason for book in answer for gap in book.gaps("")}
-                gaps += [Gap(session.me.account, f"address_book_{problem}") for problem in problems]
-        mine = {address for session in sessions for address in session.me.addresses}
-        everyone = await self.service.aside(lambda: contacts([*self.copies.values(), *books]))
-        return People([c for c in everyone if c.email not in mine or c.source == "address_book"], gaps)
 
 
 async def look(
@@ -172,8 +105,7 @@ async def look(
     # Someone else's calendar that this account may not read at all is no part of its time.
     wanted = [only] if only else [c for c in reachable(found).calendars if c.rights.read or c.owned]
     sources = {
-        calendar: service.mirror.calendar(session_at(service, calendar).connection, calendar)
-        for calendar in wanted
+        calendar: service.mirror.calendar(service.connection_to(calendar), calendar) for calendar in wanted
     }
 
     async def update(calendar: Calendar) -> Index:
@@ -211,21 +143,12 @@ class _Unlooked(View):
     agenda = gaps = event = people = _needed
 
 
-async def _address_books(service: Service, session: Session) -> list[Index]:
-    connection, user = session.connection, session.me.user
-    found = await discovery.address_books(connection, session.principal)
-    sources = [service.mirror.address_book(connection, user, book) for book in found if book.rights.read]
-    service.mirror.keep_address_books(user, sources)
-    # The call may have waited for its calendars already.
-    with anyio.move_on_after(service.patience / 2):
-        return list(_all(await side_by_side(service.mirror.current, sources)).values())
-    raise still_syncing()
+def session_at(service: Service, place: Place) -> Session:
+    service.connection_to(place)
+    session = service.session_of(place.me.user)
+    assert session
+    return session
 
 
-def _all(answers: Iterable[tuple[T, U | Failed]]) -> dict[T, U]:
-    found = {}
-    for item, answer in answers:
-        if isinstance(answer, Failed):
-            raise answer
-        found[item] = answer
-    return found
+async def fetch(service: Service, objects: Iterable[tuple[Place, str]]) -> dict[str, Stored | None]:
+    return await service.fetch(objects)
