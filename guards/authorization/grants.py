@@ -1,7 +1,6 @@
 """Whether a standing grant covers a plan. Deny by default; a grant is judged afresh at every confirm."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
@@ -31,19 +30,20 @@ def covering(plan: Plan, policy: Policy, directory: Directory, today: Today) -> 
         return None
     if today.rejected and not today.rejected.isdisjoint(marks(plan)):
         return None
-    used = Counter(today.used)
     for grant in policy.grants:
-        within_limit = grant.max_per_day is None or used[basis(grant)] + len(plan.steps) <= grant.max_per_day
-        if (
-            within_limit
-            and all(caution.code in grant.allow_warnings for caution in plan.cautions)
-            and all(_covers(grant, step, directory) for step in plan.steps)
-        ):
+        steps_today = today.used.get(basis(grant), 0) + len(plan.steps)
+        if (grant.max_per_day is None or steps_today <= grant.max_per_day) and covers(grant, plan, directory):
             return grant
     return None
 
 
-def _covers(grant: Grant, step: Step, directory: Directory) -> bool:
+def covers(grant: Grant, plan: Plan, directory: Directory) -> bool:
+    """By what the plan does, whatever else has happened today."""
+    warnings_allowed = all(caution.code in grant.allow_warnings for caution in plan.cautions)
+    return warnings_allowed and all(_covers_step(grant, step, directory) for step in plan.steps)
+
+
+def _covers_step(grant: Grant, step: Step, directory: Directory) -> bool:
     if not step.actions <= set(grant.actions) or (not grant.with_attendees and is_meeting(step)):
         return False
     if grant.calendars is None:

@@ -64,8 +64,8 @@ def _move_back(drafts: Drafts, step: Step) -> None:
 
 def _restore(drafts: Drafts, step: Step, left: bytes | None, zone_name: str) -> None:
     draft, zone = _present(drafts, step.calendar, step.url), ZoneInfo(zone_name)
-    if later := verify.edits_since(step, left, draft.data, zone):
-        if not verify.edits_since(step, step.before, draft.data, zone):
+    if later := verify.edits(step, left, draft.data, zone, strict=True):
+        if not verify.edits(step, step.before, draft.data, zone, strict=True):
             return
         if draft.data is None:
             raise _gone()

@@ -115,6 +115,16 @@ def untold(record: Record, cause: Failed | None) -> Result:
     return Result("unknown", sentences(cause.result.message, message) if cause else message, _named(record))
 
 
+def unrecorded(plan_id: str, outage: Failed) -> Result:
+    """Without the ledger, nobody knows whether an earlier call wrote the plan."""
+    message = say(
+        "{cause} This call wrote nothing. Confirm the same plan again later, rather than making a new one: "
+        "that also shows whether an earlier call wrote it.",
+        cause=outage.result.message,
+    )
+    return Result("unknown", message, {"plan_id": plan_id, "reason": outage.reason})
+
+
 def unheard(record: Record) -> Result:
     """For the audit trail, where the client gave up during the write."""
     status = cast(Status, record.state) if record.is_finished else "unknown"
@@ -122,7 +132,8 @@ def unheard(record: Record) -> Result:
 
 
 def changed(record: Record, appeared: Sequence[Caution], fresh: Json | None) -> Result:
-    message = say("The calendar has changed since the preview, so nothing was written.")
+    doubt = record.progress.outcomes[-1].message if record.progress.outcomes else ""
+    message = doubt or say("The calendar has changed since the preview, so nothing was written.")
     if fresh:
         message = sentences(
             message, say("Tell the user what changed. If they still want it, confirm the new plan_id.")

@@ -2,18 +2,21 @@
 
 import secrets
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import anyio
 
-from adapters.ledger.store import Ledger
+from adapters.ledger.store import Ledger, Quota
 from guards.audit import AuditEntry
 from guards.authorization import consent, grants
 from guards.directory import Directory
 from guards.events import instant
+from guards.language import say
 from guards.lifecycle import Record
 from guards.plan import Plan
 from guards.policy import Grant
+from guards.results import Failed
 from server.flows.service import Call, now
 
 Channel = consent.Channel
@@ -22,7 +25,34 @@ _TOO_QUICK = timedelta(seconds=1)  # some clients decline a form without showing
 _POLL_SECONDS = 0.2
 
 
-def midnight(call: Call) -> datetime:
+@dataclass(frozen=True)
+class Authority:
+    basis: str  # the plan's `authorized_by`
+    quota: Quota | None = None
+
+
+async def authority(call: Call, directory: Directory, record: Record, plan: Plan) -> Authority | None:
+    """What lets the plan be written now, if anything does."""
+    if record.is_approved and record.authorized_by:
+        return Authority(record.authorized_by)
+    grant = await grant_for(call, plan, directory)
+    if grant is None:
+        return None
+    if grant.max_per_day is None:
+        return Authority(grants.basis(grant))
+    return Authority(
+        grants.basis(grant), Quota(await call.service.users(), _midnight(call), grant.max_per_day)
+    )
+
+
+def check_standing(call: Call, directory: Directory, begun: Record, plan: Plan) -> None:
+    """A person's approval lasts for the whole plan. A grant does only while it is in the configuration."""
+    named = (grant for grant in call.settings.grants if grants.basis(grant) == begun.authorized_by)
+    if not begun.is_approved and not any(grants.covers(grant, plan, directory) for grant in named):
+        raise Failed("refused", say("The grant under which this plan began no longer covers it."))
+
+
+def _midnight(call: Call) -> datetime:
     zone = call.settings.zone
     return instant(call.now.astimezone(zone).date(), zone)
 
@@ -30,7 +60,7 @@ def midnight(call: Call) -> datetime:
 async def grant_for(call: Call, plan: Plan, directory: Directory) -> Grant | None:
     if not call.settings.grants:
         return None
-    today = await call.service.ledger.today(await call.service.users(), midnight(call))
+    today = await call.service.ledger.today(await call.service.users(), _midnight(call))
     return grants.covering(plan, call.settings, directory, today)
 
 

@@ -12,14 +12,13 @@ from zoneinfo import ZoneInfo
 import anyio
 
 from adapters.dav import reads, writes
-from guards import lifecycle, verify
+from guards import lifecycle, recheck, verify
 from guards.calendars import Stored
 from guards.language import say
 from guards.lifecycle import Answer, Claim, Outcome, Record
 from guards.plan import Plan, Step
 from guards.results import Failed, Stop
 from server.flows.service import Service, now
-from server.flows.view import session_at
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +30,7 @@ in_flight: set["Commit"] = set()  # what this process has to finish before it st
 
 
 class Commit:
-    """Carries a begun plan as far as it can go. `permitted` raises where the right to write is gone."""
+    """Carries a begun plan as far as it can go. `permitted` raises where a later step may not be written."""
 
     def __init__(self, service: Service, record: Record, permitted: Callable[[Plan], None]) -> None:
         self._service, self.record, self._permitted = service, record, permitted
@@ -103,7 +102,7 @@ class Commit:
             reason = stop.reason if isinstance(stop, Failed) else "refused"
             await self._settle(Outcome(state="failed", reason=reason, message=stop.result.message))
             return
-        if differences := verify.staleness(step, found, ZoneInfo(self._plan.zone)):
+        if differences := recheck.staleness(step, found, ZoneInfo(self._plan.zone)):
             await self._settle(Outcome(state="changed", differences=tuple(differences)))
             return
         with anyio.CancelScope(shield=True):
@@ -119,8 +118,8 @@ class Commit:
             return
         answer: Answer = sent.outcome
         finding = await self._find()
-        connection = session_at(self._service, self._step.calendar).connection
-        if answer == "lost" and finding and finding.state == "old" and connection.honours_conditions:
+        connection = self._service.connection_to(self._step.calendar)
+        if answer == "lost" and finding and finding.held == "old" and connection.honours_conditions:
             # The condition lets at most one of the two requests through.
             if not await self._claim(Claim(until=now() + self._service.lease)):
                 return
@@ -128,7 +127,7 @@ class Commit:
             finding = await self._find()
             # A refusal of the second says nothing of the first, which may still arrive.
             answer = "accepted" if sent.outcome == "accepted" else "lost"
-        if finding and (answer != "lost" or finding.state == "planned"):
+        if finding and (answer != "lost" or finding.held == "planned"):
             await self._conclude(answer, finding, sent.failure)
         elif answer != "lost":
             await self._claim(Claim(until=now(), answer=answer))
@@ -153,7 +152,7 @@ class Commit:
             finding = await self._find()
             if finding is None:
                 break
-            if over or finding.state == "planned":
+            if over or finding.held == "planned":
                 await self._conclude(claim.answer or "lost", finding, None)
                 break
             await anyio.sleep(_POLL_SECONDS)
@@ -165,7 +164,7 @@ class Commit:
 
     async def _send(self, etag: str) -> writes.Sent:
         step = self._step
-        connection = session_at(self._service, step.calendar).connection
+        connection = self._service.connection_to(step.calendar)
         if step.method == "delete":
             return await writes.delete(connection, step.url, etag)
         if step.destination:
@@ -176,7 +175,7 @@ class Commit:
         return await writes.replace(connection, step.url, etag, step.after)
 
     async def _read(self, url: str) -> Stored | None:
-        return await reads.fetch(session_at(self._service, self._step.calendar).connection, url)
+        return await reads.fetch(self._service.connection_to(self._step.calendar), url)
 
     async def _find(self) -> verify.Finding | None:
         """None if the server cannot be read."""

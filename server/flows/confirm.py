@@ -1,26 +1,29 @@
-"""`confirm`, up to the first write: permission, recheck and authorization."""
+"""`confirm`: permission, recheck, authorization and the write, in that order.
+
+Authorization comes last of the three, so that nobody is asked about a plan that could not be written.
+Once a person has answered, the call goes through all of them again.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass
-from zoneinfo import ZoneInfo
 
 import anyio
 
 from adapters.ledger.database import Unavailable
-from adapters.ledger.store import Quota
-from guards import lifecycle, permission, verify
-from guards.authorization import grants
+from guards import lifecycle
 from guards.directory import Directory
-from guards.language import say
 from guards.lifecycle import Claim, Record
-from guards.plan import Caution, Plan
+from guards.plan import Plan
 from guards.planning import cautions
-from guards.results import Blocked, Difference, Failed, Result, Stop
+from guards.recheck import vanished
+from guards.results import Failed, Result, Stop
 from guards.showing import outcome, wording
-from server.flows import approve, audited, history, propose
+from server.flows import approve, audited, history, propose, recheck
 from server.flows.commit import Commit
+from server.flows.permit import permit
 from server.flows.service import Call, now
-from server.flows.view import fetch, look, look_if_needed, survey
+from server.flows.survey import survey
+from server.flows.view import look
 
 
 @dataclass(frozen=True)
@@ -37,55 +40,74 @@ class Waiting:
 
 async def confirm(call: Call, plan_id: str) -> Result | Waiting:
     try:
-        return await _confirm(call, plan_id)
+        directory = await survey(call.service)
+        while (answer := await _attempt(call, directory, plan_id)) is None:
+            pass
+        return answer
     except Exception as error:
         # A fault is reported as "nothing was changed", so the ledger is asked whether that is true.
-        if isinstance(error, Failed) or not isinstance(error, Stop):
-            record = await _as_recorded(call, plan_id)
-            if record and record.may_have_written:
-                call.real_ids.add(plan_id)
-                return outcome.untold(record, error if isinstance(error, Failed) else None)
+        is_fault = isinstance(error, Failed) or not isinstance(error, Stop)
+        if is_fault and (doubt := await _doubt(call, plan_id, error)):
+            return doubt
         raise
 
 
-async def _as_recorded(call: Call, plan_id: str) -> Record | None:
+async def _doubt(call: Call, plan_id: str, fault: Exception) -> Result | None:
     try:
-        return await call.service.ledger.plan(plan_id, await call.service.users())
+        record = await call.service.ledger.plan(plan_id, await call.service.users())
     except Unavailable as outage:
-        raise unrecorded(outage) from None
+        return outcome.unrecorded(plan_id, outage)
+    if record is None or not record.may_have_written:
+        return None
+    call.real_ids.add(plan_id)
+    return outcome.untold(record, fault if isinstance(fault, Failed) else None)
 
 
-def unrecorded(outage: Unavailable) -> Unavailable:
-    message = say(
-        "{cause} This call wrote nothing. Confirm the same plan again later, rather than making a new one: "
-        "that also shows whether an earlier call wrote it.",
-        cause=outage.result.message,
-    )
-    return Unavailable(outage.reason, message)
+async def _attempt(call: Call, directory: Directory, plan_id: str) -> Result | Waiting | None:
+    """None, here and below, means that another call moved the plan on first."""
+    record = await history.load(call, directory, plan_id)
+    lifecycle.check_not_abandoned(record, now())
+    if record.is_finished:
+        return await _recorded(call, directory, record)
+    if record.state == "unknown":
+        return await _commit(call, directory, record, holding=False)
+    try:
+        cleared = await _clear(call, directory, record)
+    except Stop:
+        if await _moved_on(call, record):
+            return None
+        raise
+    if not isinstance(cleared, Record):
+        return cleared
+    if cleared.state == "changed":
+        return await _start_afresh(call, directory, cleared)
+    return await _commit(call, directory, cleared, holding=True)
 
 
-async def _confirm(call: Call, plan_id: str) -> Result | Waiting:
-    directory = await survey(call.service)
-    while True:  # again whenever another call moved the plan on first
-        record = await history.load(call, directory, plan_id)
-        lifecycle.check_not_abandoned(record, now())
-        if record.is_finished:
-            return await _recorded(call, directory, record)
-        holding = record.state != "unknown"
-        if holding:
-            try:
-                cleared = await _clear(call, directory, record)
-            except Stop:
-                if await _moved_on(call, record):
-                    continue
-                raise
-            if cleared is None:
-                continue
-            if not isinstance(cleared, Record):
-                return cleared
-            record = cleared
-        if result := await _commit(call, directory, record, holding=holding):
-            return result
+async def _clear(call: Call, directory: Directory, record: Record) -> Record | Waiting | None:
+    """The plan's next record: `changed`, or with its first step claimed."""
+    plan, ledger = record.plan, call.service.ledger
+    assert plan, "only a plan that has ended or expired is erased"
+    if not directory.outages and (gone := vanished(plan, directory)):
+        return await ledger.swap(lifecycle.outdate(record, gone, (), now()))
+    permit(call.settings, directory, plan.intents, plan.steps)
+
+    warnings = await recheck.warnings_now(call, directory, record, plan)
+    differences = await recheck.edited_objects(call, plan)  # last, to be as close to the write as can be
+    if (appeared := cautions.appeared(warnings, plan.cautions)) or differences:
+        return await ledger.swap(lifecycle.outdate(record, differences, appeared, now()))
+
+    # The plan may come from a process with other working hours, which saw nothing to warn of.
+    warned = plan.model_copy(update={"cautions": (*plan.cautions, *warnings)})
+    authority = await approve.authority(call, directory, record, warned)
+    if authority is None:
+        # Another call may have used a grant's last step on this very plan.
+        moved_on = await _moved_on(call, record)
+        return None if moved_on else Waiting(record, history.as_seen(call, directory, plan))
+
+    lifecycle.check_not_abandoned(record, now())  # the recheck may have taken a while
+    claim = Claim(until=now() + call.service.lease)
+    return await ledger.swap(lifecycle.begin(record, authority.basis, claim, now()), authority.quota)
 
 
 async def _moved_on(call: Call, record: Record) -> bool:
@@ -93,66 +115,12 @@ async def _moved_on(call: Call, record: Record) -> bool:
     return latest is not None and latest.revision != record.revision
 
 
-async def _clear(call: Call, directory: Directory, record: Record) -> Record | Result | Waiting | None:
-    """The record with its first step claimed, or what stands in the way. None if another call was first."""
-    plan, ledger = record.plan, call.service.ledger
-    assert plan, "only a plan that has ended or expired is erased"
-    if not directory.outages and (gone := verify.vanished(plan, directory)):
-        outdated = await ledger.swap(lifecycle.outdate(record, gone, (), now()))
-        return await _recorded(call, directory, outdated) if outdated else None
-    check_permission(call, directory, plan)
-    differences, present = await _recheck(call, directory, record, plan)
-    if (appeared := cautions.appeared(present, plan.cautions)) or differences:
-        outdated = await ledger.swap(lifecycle.outdate(record, differences, appeared, now()))
-        return await _start_afresh(call, directory, outdated) if outdated else None
-    # The plan may come from a process with other working hours, which saw nothing to warn of.
-    judged = plan.model_copy(update={"cautions": (*plan.cautions, *present)})
-    quota = None
-    if record.is_approved and record.authorized_by:
-        basis = record.authorized_by
-    elif grant := await approve.grant_for(call, judged, directory):
-        basis = grants.basis(grant)
-        if grant.max_per_day is not None:
-            quota = Quota(await call.service.users(), approve.midnight(call), grant.max_per_day)
-    elif await _moved_on(call, record):  # another call may have used the grant's last step on this very plan
-        return None
-    else:
-        return Waiting(record, history.as_seen(call, directory, plan))
-    lifecycle.check_not_abandoned(record, now())  # the recheck may have taken a while
-    claim = Claim(until=now() + call.service.lease)
-    return await ledger.swap(lifecycle.begin(record, basis, claim, now()), quota)
-
-
-def check_permission(call: Call, directory: Directory, plan: Plan) -> None:
-    """By this process's policy, whichever process made the plan."""
-    if any(f"preview_{intent.kind}" not in call.settings.tools for intent in plan.intents):
-        raise Blocked("tool_unavailable", say("That kind of change is not available on this server."))
-    if place := permission.unwritable(plan.steps, directory):
-        if directory.outages and directory.at(place.url) is None:
-            raise next(iter(directory.outages.values()))
-        raise Stop(outcome.unwritable(plan.steps, place, call.settings.zone))
-    for step in plan.steps:
-        permission.check_guests(permission.newcomers(step), call.settings.access)
-
-
-async def _recheck(
-    call: Call, directory: Directory, record: Record, plan: Plan
-) -> tuple[list[Difference], tuple[Caution, ...]]:
-    """The warnings as they are now, and last of all every step's object, from the server itself."""
-    zone = ZoneInfo(plan.zone)
-    present = await look_if_needed(
-        call.service,
-        directory,
-        lambda view: propose.cautions_for(call, view, plan.steps, zone, record.created_at),
-    )
-    existing = [step for step in plan.steps if step.etag]
-    stored = await fetch(call.service, [(step.calendar, step.url) for step in existing])
-    differences = [found for step in existing for found in verify.staleness(step, stored[step.url], zone)]
-    return differences, present
-
-
 async def _commit(call: Call, directory: Directory, record: Record, *, holding: bool) -> Result | None:
-    commit = Commit(call.service, record, lambda plan: check_permission(call, directory, plan))
+    def still_allowed(plan: Plan) -> None:
+        permit(call.settings, directory, plan.intents, plan.steps)
+        approve.check_standing(call, directory, record, plan)
+
+    commit = Commit(call.service, record, still_allowed)
     try:
         record = await commit.run(holding=holding)
         if record.state == "unknown":

@@ -19,7 +19,8 @@ from guards.results import Failed, Result, Stop
 from server.flows import approve, audited, history, propose
 from server.flows.confirm import Waiting, confirm
 from server.flows.service import Call, Service, now
-from server.flows.view import look, survey
+from server.flows.survey import survey
+from server.flows.view import look
 
 Action = Literal["approve", "reject", "retry", "undo"]
 

@@ -13,7 +13,7 @@ from guards.results import Option, Question, Result
 from guards.showing import outcome, wording
 from guards.showing.report import Json
 from server.flows.service import Call
-from server.flows.view import reachable, survey
+from server.flows.survey import reachable, survey
 
 _PAGE = 50
 _OFFERED = 10

@@ -15,13 +15,15 @@ from guards.plan import Alter, Caution, Create, Intent, Plan, Step, Undo
 from guards.planning import cautions, undo
 from guards.planning.drafts import MAX_STEPS, Drafts, changes_nothing, previewed, too_many_steps
 from guards.resolve import people
-from guards.results import Question, Result, Stop, Unclear
-from guards.showing.outcome import proposal, unwritable
+from guards.results import Question, Result, Unclear
+from guards.showing.outcome import proposal
 from server.flows import approve, history
+from server.flows.permit import permit
 from server.flows.read import zone_of
 from server.flows.resolve import Resolver
 from server.flows.service import Call
-from server.flows.view import View, fetch, look, session_at, survey
+from server.flows.survey import survey
+from server.flows.view import View, look
 
 
 async def preview(call: Call, request: requests.Preview) -> Result:
@@ -100,12 +102,7 @@ async def draw_up(
     """The plan for `intents`, on the objects as the server holds them now."""
     steps = await _steps(call, view.directory, intents, extends)
     zone = call.settings.zone
-    if place := permission.unwritable(steps, view.directory):
-        raise Stop(unwritable(steps, place, zone))
-    for step in steps:
-        permission.check_guests(permission.newcomers(step), call.settings.access)
-    if "confirm" not in call.settings.tools:
-        raise Stop(unwritable(steps, None, zone))
+    permit(call.settings, view.directory, intents, steps)
     return Plan(
         zone=zone.key,
         intents=tuple(intents),
@@ -125,7 +122,7 @@ async def _steps(
     # The earlier steps keep the versions that they were previewed on, which confirm checks in any case.
     stored = previewed(extends.steps) if extends else {}
     unknown = [(place, url) for place, url in _objects(intents, directory, undone) if url not in stored]
-    stored |= await fetch(call.service, unknown)
+    stored |= await call.service.fetch(unknown)
     drafts, previous = Drafts(directory, stored, call.now), None
     for intent in intents:
         if extends and intent is intents[-1]:
@@ -141,7 +138,7 @@ async def _steps(
         raise changes_nothing(intents[-1], emptied=bool(previous and not steps))
     for step in steps:
         if step.method == "delete" and step.moves_to:
-            connection = session_at(call.service, step.calendar).connection
+            connection = call.service.connection_to(step.calendar)
             permission.check_removable(honours_conditions=connection.honours_conditions)
     return steps
 

@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 
 from adapters.ledger.database import Unavailable
 from guards.results import Stop
-from server.flows.confirm import unrecorded
+from guards.showing.outcome import unrecorded
 from server.flows.service import now
 from server.operations.rates import TooFast
 from server.tools.calls import tool_result
@@ -35,9 +35,11 @@ async def to_client(request: Request, refusal: Stop) -> Response:
     if message.get("method") != "tools/call" or not isinstance(params, dict):
         error = {"code": INTERNAL_ERROR, "message": refusal.result.message}
         return JSONResponse(envelope | {"error": error}, *_status_and_headers(refusal))
-    if isinstance(refusal, Unavailable) and params.get("name") == "confirm":
-        refusal = unrecorded(refusal)
-    result = tool_result(refusal.result, now().isoformat(timespec="seconds"))
+    answer = refusal.result
+    match params:
+        case {"name": "confirm", "arguments": {"plan_id": str(plan_id)}} if isinstance(refusal, Unavailable):
+            answer = unrecorded(plan_id, refusal)
+    result = tool_result(answer, now().isoformat(timespec="seconds"))
     return JSONResponse(
         envelope | {"result": result.model_dump(mode="json", by_alias=True, exclude_none=True)}
     )

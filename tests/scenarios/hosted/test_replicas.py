@@ -117,7 +117,7 @@ async def test_with_the_database_down_nothing_is_written_until_it_is_back(pair, 
             health = await replica.request("GET", "/healthz")
         finally:
             pair.line.up()
-        assert verdict(refused) == ("failed", "unreachable") and "database" in refused["message"]
+        assert verdict(refused) == ("unknown", "unreachable") and "database" in refused["message"]
         assert (health.status_code, pair.proxy.writes) == (503, [])
         await until_healthy(replica)
         assert (await assistant.confirm(plan_id=plan_id))["status"] == "done"

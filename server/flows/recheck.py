@@ -1,0 +1,28 @@
+"""Just before a plan's first write: what has changed on the server since its preview."""
+
+from zoneinfo import ZoneInfo
+
+from guards import recheck
+from guards.directory import Directory
+from guards.lifecycle import Record
+from guards.plan import Caution, Plan
+from guards.results import Difference
+from server.flows import propose
+from server.flows.service import Call
+from server.flows.view import look_if_needed
+
+
+async def warnings_now(call: Call, directory: Directory, record: Record, plan: Plan) -> tuple[Caution, ...]:
+    zone = ZoneInfo(plan.zone)
+    return await look_if_needed(
+        call.service,
+        directory,
+        lambda view: propose.cautions_for(call, view, plan.steps, zone, record.created_at),
+    )
+
+
+async def edited_objects(call: Call, plan: Plan) -> list[Difference]:
+    """From the server itself, never from the mirror."""
+    zone, existing = ZoneInfo(plan.zone), [step for step in plan.steps if step.etag]
+    stored = await call.service.fetch([(step.calendar, step.url) for step in existing])
+    return [found for step in existing for found in recheck.staleness(step, stored[step.url], zone)]
