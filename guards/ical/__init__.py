@@ -1,17 +1,17 @@
 """Reading, expanding, editing and comparing calendar objects."""
 
-from guards.ical.cancelling import cancel
-from guards.ical.changing import change, create
-from guards.ical.comparing import differences
-from guards.ical.disclosure import extras
-from guards.ical.edits import Author, Edit, Rewrite
-from guards.ical.item import Item
+from guards.ical.comparing.differences import differences
+from guards.ical.comparing.disclosure import extras
+from guards.ical.editing.asked_rule import check_rule
+from guards.ical.editing.cancelling import cancel
+from guards.ical.editing.changing import change, create
+from guards.ical.editing.edits import Author, Edit, Rewrite
+from guards.ical.editing.responding import respond
+from guards.ical.editing.restoring import restore
+from guards.ical.editing.scopes import Reach, reach, scope_options, which_scope
 from guards.ical.limits import Unreadable
-from guards.ical.reading import read
-from guards.ical.repeat import check_rule
-from guards.ical.responding import respond
-from guards.ical.restoring import restore
-from guards.ical.scopes import Reach, reach, scope_options, which_scope
+from guards.ical.reading.document import read
+from guards.ical.reading.item import Item
 from guards.ical.wording import describe_rule
 
 __all__ = [

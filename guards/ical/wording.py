@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import tzinfo
 
 from guards.ical.limits import Unreadable
-from guards.ical.moments import Moment
-from guards.ical.rules import KNOWN_PARTS, MONTHS, Rule, read_rule
+from guards.ical.reading.moments import Moment
+from guards.ical.syntax.rules import KNOWN_PARTS, MONTHS, Rule, read_rule
 from guards.language import say
 
 

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from guards.events import Details, Person, Span, When
 from guards.ical import Item, Unreadable, read
-from guards.ical.lines import parse
+from guards.ical.syntax.lines import parse
 from tests.guards.ical.samples import (
     BERLIN,
     MONDAY,

@@ -7,8 +7,8 @@ from dateutil.rrule import rrulestr
 from guards.events import Span
 from guards.ical import Unreadable, read
 from guards.ical.limits import Budget
-from guards.ical.recurrence import instances
-from guards.ical.rules import read_rule
+from guards.ical.reading.recurrence import instances
+from guards.ical.syntax.rules import read_rule
 from tests.guards.ical.samples import BERLIN, MONDAY, at, calendar, event, single, starts
 
 WEEK = at("03-10 00:00", 7 * 1440).span(UTC)

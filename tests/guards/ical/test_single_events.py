@@ -8,8 +8,8 @@ from pydantic import TypeAdapter
 
 from guards.events import Details, Person
 from guards.ical import Edit, cancel, change, create, read
-from guards.ical.defined_zone import DefinedZone, definition
-from guards.ical.vtimezone import vtimezone as written_zone
+from guards.ical.editing.vtimezone import vtimezone as written_zone
+from guards.ical.reading.defined_zone import DefinedZone, definition
 from guards.results import Blocked, Unclear
 from tests.guards.ical.samples import (
     ALARM,

@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from guards.ical import Unreadable, read
-from guards.ical.defined_zone import DefinedZone, definition
-from guards.ical.lines import parse
+from guards.ical.reading.defined_zone import DefinedZone, definition
+from guards.ical.syntax.lines import parse
 from tests.guards.ical.samples import NEW_YORK, calendar, event, starts, vtimezone
 
 OUTLOOK = (

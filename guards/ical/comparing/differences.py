@@ -1,0 +1,169 @@
+"""Compares two versions of an object by what they mean."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
+from itertools import islice
+
+from guards.events import Details, When
+from guards.ical.comparing.facts import main_facts, other_facts, times
+from guards.ical.limits import DAY, Unreadable, moved
+from guards.ical.reading.document import Document, open_document
+from guards.ical.reading.item import Item
+from guards.ical.reading.moments import Timing
+from guards.ical.reading.series import Series, between, key_of
+from guards.ical.reading.zones import clock
+from guards.ical.syntax.lines import Component
+from guards.ical.syntax.rules import read_rule
+from guards.ical.wording import describe_rule
+from guards.language import say, semicolons
+from guards.results import Difference
+
+_MAX_DIFFERENCES = 50
+
+
+@dataclass(frozen=True)
+class _Version:
+    event: Component
+    details: Details
+    timing: Timing
+    when: When
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    zone: tzinfo
+    answers: bool
+    strict: bool
+
+    def objects(self, expected: Document, found: Document) -> Iterator[Difference]:
+        ours, theirs = self._master(expected), self._master(found)
+        general = list(self._events(ours, theirs)) if ours and theirs else []
+        yield from general
+        yield from _of_the_series(expected, found, self.zone)
+        if not (expected.item.recurring and found.item.recurring):
+            return
+        for slot in sorted(_special(expected.item) | _special(found.item)):
+            ours, theirs = self._occurrence(expected, slot), self._occurrence(found, slot)
+            if ours and theirs:
+                start = times(ours.when, self.zone)[0]
+                for each in self._events(ours, theirs):
+                    if each not in general:
+                        yield Difference(each.field, _of(start, each.expected), _of(start, each.found))
+            elif either := ours or theirs:
+                start = times(either.when, self.zone)[0]
+                there, gone = (
+                    say("occurs at {start}", start=start),
+                    say("does not occur at {start}", start=start),
+                )
+                yield Difference("repeat", there, gone) if ours else Difference("repeat", gone, there)
+
+    def _master(self, document: Document) -> _Version | None:
+        series = document.item.series
+        if not series or not document.master:
+            return None
+        return _Version(document.master, series.details, series.timing, series.timing.when(self.zone))
+
+    def _occurrence(self, document: Document, slot: datetime) -> _Version | None:
+        item = document.item
+        occurrence, event = item.occurrence(key_of(slot), self.zone), document.event_at(slot)
+        if not occurrence or not event:
+            return None
+        model = (
+            next(iter(between(item.overrides, slot, slot)), None) or document.range_over(slot) or item.series
+        )
+        return _Version(event, occurrence.details, model.timing, occurrence.when) if model else None
+
+    def _events(self, expected: _Version, found: _Version) -> Iterator[Difference]:
+        ours, theirs = (
+            main_facts(v.event, v.details, v.timing, v.when, self.zone) for v in (expected, found)
+        )
+        yield from (Difference(name, ours[name], theirs[name]) for name in ours if ours[name] != theirs[name])
+        kept, held = other_facts(expected.event), other_facts(found.event)
+        for name in sorted({*kept, *held}):
+            before, after = kept.get(name, set()), held.get(name, set())
+            if before - after or (self.strict and after - before):
+                yield Difference(name, ", ".join(sorted(before)), ", ".join(sorted(after)))
+        if self.answers:
+            now = {guest.email: guest.response for guest in found.details.attendees}
+            for guest in expected.details.attendees:
+                if now.get(guest.email, guest.response) != guest.response:
+                    yield Difference(
+                        "response", f"{guest.email}: {guest.response}", f"{guest.email}: {now[guest.email]}"
+                    )
+
+
+def differences(
+    expected: bytes, found: bytes, zone: tzinfo, *, answers: bool, strict: bool = False
+) -> list[Difference]:
+    """The first fifty. `answers` counts guests' replies, and `strict` a property that only `found` has."""
+    if expected == found:
+        return []
+    try:
+        ours, theirs = open_document(expected), open_document(found)
+        if ours and theirs:
+            return list(islice(_Comparison(zone, answers, strict).objects(ours, theirs), _MAX_DIFFERENCES))
+    except Unreadable:
+        pass
+    return [Difference("event", say("a readable event"), say("something that cannot be read as an event"))]
+
+
+def _of(start: str, value: str) -> str:
+    return say("{value} (the occurrence at {start})", value=value, start=start).strip()
+
+
+def _special(item: Item) -> set[datetime]:
+    """The slots at which a series may do something other than its rule says."""
+    slots = {each.slot for each in item.overrides}
+    return slots | item.series.skipped | {each.slot for each in item.series.added} if item.series else slots
+
+
+def _of_the_series(expected: Document, found: Document, zone: tzinfo) -> Iterator[Difference]:
+    if _course(expected.item) != _course(found.item):
+        yield Difference("repeat", _in_words(expected.item, zone), _in_words(found.item, zone))
+    ours, theirs = expected.item.series, found.item.series
+    if ours and theirs and ours.repeats and theirs.repeats and not _same_clock(ours, theirs):
+        yield Difference("timezone", _zone_name(expected), _zone_name(found))
+
+
+def _course(item: Item) -> object:
+    """Equal where the rules give the same slots, whether they end by COUNT or by UNTIL."""
+    series = item.series
+    if not series:
+        return None
+    rules = (
+        (
+            read_rule(each.rule).pattern(series.timing.start),
+            each.last and replace(series, repeats=(each,)).last_ruled(each.last),
+        )
+        for each in series.repeats + series.exclusions
+    )
+    ranges = [each.slot for each in item.overrides if each.shift is not None]
+    return item.recurring, len(series.repeats), sorted(map(repr, rules)), ranges
+
+
+def _in_words(item: Item, zone: tzinfo) -> str:
+    if not item.series:
+        return say("single occurrences of a series")
+    words = [describe_rule(each.rule, zone) for each in item.series.repeats]
+    words += [say("except {rule}", rule=describe_rule(each.rule, zone)) for each in item.series.exclusions]
+    for each in item.overrides:
+        if each.shift is not None:
+            words.append(say("changed from {start} on", start=times(each.timing.when(zone), zone)[0]))
+    return semicolons(words) or (say("on listed dates") if item.recurring else describe_rule("", zone))
+
+
+def _same_clock(ours: Series, theirs: Series) -> bool:
+    """A series that has lost its zone starts right, and is an hour off once the clocks change."""
+    if ours.timing.zone == theirs.timing.zone:
+        return True
+    end = max(each.last or moved(ours.first, 3650 * DAY) for each in ours.repeats)
+    samples = [min(end, moved(ours.first, weeks * 7 * DAY)) for weeks in range(520)]
+    one, other = clock(ours.timing.zone), clock(theirs.timing.zone)
+    return all(each.astimezone(one).utcoffset() == each.astimezone(other).utcoffset() for each in samples)
+
+
+def _zone_name(document: Document) -> str:
+    start = document.master.line("DTSTART") if document.master else None
+    named = start.parameter("TZID") if start else ""
+    return named or (document.item.series.timing.zone if document.item.series else "")

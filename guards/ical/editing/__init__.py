@@ -1,0 +1,1 @@
+"""What an object becomes. Begin at `changing`, `cancelling`, `responding` or `restoring`."""

@@ -1,0 +1,84 @@
+"""Changes to what an event says: its text, its guests and its reminders."""
+
+from dataclasses import replace
+
+from guards.events import Details, Person
+from guards.ical.editing.draft import Draft
+from guards.ical.editing.edits import Edit
+from guards.ical.editing.guests import calendar_user, invite, uninvite
+from guards.ical.reading.details import alarms, minutes_before
+from guards.ical.reading.moments import read_timing
+from guards.ical.syntax.lines import Component, Line, escape
+from guards.ical.syntax.values import Length, write_length
+from guards.language import say
+from guards.results import Blocked
+from guards.text import clean
+
+# Each field's property, and the richer copies of it that programs show in its place.
+_TEXTS = {
+    "title": ("SUMMARY",),
+    "location": ("LOCATION", "X-APPLE-STRUCTURED-LOCATION"),
+    "description": ("DESCRIPTION", "X-ALT-DESC", "STYLED-DESCRIPTION"),
+}
+
+
+def amend(draft: Draft, event: Component, edit: Edit) -> None:
+    for field, (name, *copies) in _TEXTS.items():
+        text = getattr(edit, field)
+        if text is not None and clean(text) != event.text(name):
+            _set_text(event, name, clean(text))
+            event.remove(*copies)
+    if uninvite(event, edit.remove):
+        draft.revise(event)  # they are sent a CANCEL (RFC 5546, 2.1.4)
+    if edit.add:
+        _organize(draft)
+        invite(event, edit.add)
+    if edit.reminders is not None:
+        _set_reminders(draft, event, set(edit.reminders))
+
+
+def inherited(edit: Edit, master: Details, override: Details) -> Edit:
+    """The part of a series' edit that reaches an override: not where that has a value of its own."""
+    for field in (*_TEXTS, "reminders"):
+        if getattr(override, field) and getattr(override, field) != getattr(master, field):
+            edit = replace(edit, **{field: None})  # type: ignore[arg-type]
+    return edit
+
+
+def _set_text(event: Component, name: str, text: str) -> None:
+    old = event.line(name)
+    if not text:
+        event.remove(name)
+        return
+    written = old.parameters.items() if old else ()
+    kept = (each for kind, each in written if kind not in ("ALTREP", "ENCODING", "CHARSET", "DERIVED"))
+    event.put(Line.of(name, escape(text), kept))
+
+
+def _organize(draft: Draft) -> None:
+    """Servers demand one organizer in all of an object's events (RFC 6638, 3.2.4.2)."""
+    organizer = next((line for event in draft.events for line in event.lines("ORGANIZER")), None)
+    if not organizer:
+        if not draft.author.addresses:
+            message = say("Inviting guests needs your own address. Set `email` for this account.")
+            raise Blocked("unsupported", message)
+        organizer = calendar_user("ORGANIZER", Person(draft.author.addresses[0], draft.author.name))
+    for event in draft.events:
+        if not event.line("ORGANIZER"):
+            event.put(organizer)
+
+
+def _set_reminders(draft: Draft, event: Component, wanted: set[int]) -> None:
+    """An alarm that is still wanted stays as it is, with its sound or its e-mail."""
+    timing = read_timing(event, draft.start(event), draft.zones)
+    present = {alarm: minutes_before(alarm, timing) for alarm in alarms(event)}
+    event.swap({alarm: None for alarm, minutes in present.items() if minutes not in wanted})
+    for minutes in sorted(wanted - set(present.values())):
+        event.children.append(
+            Component.of(
+                "VALARM",
+                Line.of("ACTION", "DISPLAY"),
+                Line.of("DESCRIPTION", escape(say("Reminder"))),
+                Line.of("TRIGGER", write_length(Length(exact=-60 * minutes))),
+            )
+        )

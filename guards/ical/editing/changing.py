@@ -1,0 +1,173 @@
+"""Creates an event, and changes one in the scope asked for."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from guards.events import Scope, When
+from guards.ical.editing.amending import amend, inherited
+from guards.ical.editing.delivery import deliverable
+from guards.ical.editing.draft import Draft, refusing_the_unreadable
+from guards.ical.editing.edits import Author, Edit, Rewrite
+from guards.ical.editing.repeating import is_current_rule, replace_rule, start_repeating, stop_repeating
+from guards.ical.editing.scopes import chosen_occurrence, one_by_one, real_scope, scope_options
+from guards.ical.editing.shifting import shift
+from guards.ical.editing.splitting import keep_before, keep_from
+from guards.ical.limits import DAWN, SECOND
+from guards.ical.reading.moments import Moment
+from guards.ical.reading.series import key_of, slot_of
+from guards.ical.syntax.lines import Component, Line, escape
+from guards.ical.syntax.values import write_stamp
+from guards.language import say
+from guards.results import Blocked, Question, Unclear
+
+
+def create(edit: Edit, uid: str, author: Author) -> bytes:
+    if edit.when is None:
+        raise ValueError("a new event needs a time")
+    now = write_stamp(author.now.astimezone(UTC)) + "Z"
+    start = Moment(datetime.min).showing(edit.when.start, author.zone)  # until the draft places it
+    event = Component.of(
+        "VEVENT",
+        Line.of("UID", escape(uid)),
+        Line.of("DTSTAMP", now),
+        Line.of("CREATED", now),
+        start.line("DTSTART"),
+        start.line("DTEND"),  # iCloud refuses an event without one
+    )
+    header = Line.of("VERSION", "2.0"), Line.of("PRODID", "-//Calwarden//Calwarden//EN")
+    with refusing_the_unreadable():
+        draft = Draft(bytes(Component.of("VCALENDAR", *header, event)), author)
+        draft.next_sequence = 0
+        draft.move(draft.events[0], edit.when, draft.home(edit.when))
+        return _change_single(draft, edit.when, replace(edit, when=None))[0]
+
+
+def change(data: bytes, key: str, scope: Scope | None, edit: Edit, author: Author, split_uid: str) -> Rewrite:
+    """The result holds `data` itself if nothing would change."""
+    with refusing_the_unreadable():
+        draft = Draft(data, author)
+        now = chosen_occurrence(draft.item, key, author.zone).when
+        slot = slot_of(key)
+        if slot is None:
+            written, key = _change_single(draft, now, edit)
+            return Rewrite(written, None, key)
+        scope = real_scope(draft.item, slot, scope, author.zone)
+        if edit.rule and not edit.when and is_current_rule(draft, edit.rule):
+            edit = replace(edit, rule=None)
+        if scope == "this":
+            return _change_this(draft, slot, now, edit)
+        if not draft.master:
+            return _change_those_held(draft, DAWN if scope == "all" else slot, slot, now, edit)
+        if scope == "following":
+            return _change_following(draft, slot, now, edit, split_uid)
+        written, key = _change_all(draft, slot, now, edit)
+        return Rewrite(deliverable(draft.item, written, author), None, key)
+
+
+def _change_single(draft: Draft, now: When, edit: Edit) -> tuple[bytes, str]:
+    event, when = draft.events[0], edit.when or now
+    if when != now and not edit.rule:
+        draft.move(event, when)
+    slot = start_repeating(draft, when, edit.rule) if edit.rule else None
+    amend(draft, event, edit)
+    return (_exactly_at(draft.reopened(), slot, when), key_of(slot)) if slot else (draft.finish(), "")
+
+
+def _change_this(draft: Draft, slot: datetime, now: When, edit: Edit) -> Rewrite:
+    if edit.rule is not None:
+        question = say("A rule belongs to a series, not to one occurrence. From when should it hold?")
+        raise Unclear(Question("scope", "invalid", question, scope_options("following", "all")))
+    event = draft.detach(slot)
+    if edit.when and edit.when != now:
+        draft.move(event, edit.when)
+    amend(draft, event, edit)
+    return Rewrite(draft.finish(), None, key_of(slot))
+
+
+def _change_those_held(draft: Draft, low: datetime, slot: datetime, now: When, edit: Edit) -> Rewrite:
+    """Of a series whose master is elsewhere."""
+    slots = [each for each, _ in draft.item.by_slot(low, None, draft.author.zone)]
+    if edit.rule is not None or (edit.when and len(slots) > 1):
+        draft.whole_series()
+    for each in slots:
+        amend(draft, draft.overrides[each], edit)
+    return _change_this(draft, slot, now, Edit(when=edit.when))
+
+
+def _change_following(draft: Draft, slot: datetime, now: When, edit: Edit, uid: str) -> Rewrite:
+    if draft.invited and edit == Edit(reminders=edit.reminders):
+        for each in one_by_one(draft.item, slot, draft.author.zone):
+            amend(draft, draft.detach(each), edit)
+        return Rewrite(draft.finish(), None, key_of(slot))
+    if edit.rule == "":
+        keep_before(draft, slot + SECOND)
+        ended = Draft(deliverable(draft.item, draft.finish(), draft.author), draft.author)
+        ended.next_sequence = draft.next_sequence
+        return _change_this(ended, slot, now, replace(edit, rule=None))
+    _refuse_the_intricate(draft)
+    rest = draft.reopened()
+    keep_from(rest, slot, uid)
+    rest = rest.reopened()
+    unchanged = rest.finish()
+    split, key = _change_all(rest, slot, now, edit)
+    if split == unchanged:
+        return Rewrite(draft.finish(), None, key_of(slot))
+    keep_before(draft, slot)
+    return Rewrite(deliverable(draft.item, draft.finish(), draft.author), split, key)
+
+
+def _change_all(draft: Draft, slot: datetime, now: When, edit: Edit) -> tuple[bytes, str]:
+    if edit.rule == "":
+        stop_repeating(draft, slot)
+        return _change_single(draft.reopened(), now, edit)
+    if edit.when or edit.rule:
+        _refuse_the_intricate(draft)
+    _amend_all(draft, slot, edit)
+    if edit.when:
+        slot = shift(draft, slot, now, edit.when, with_rule=not edit.rule)
+        draft = draft.reopened()
+    if edit.rule and not is_current_rule(draft, edit.rule):
+        replace_rule(draft, edit.rule)
+        draft = draft.reopened()
+    if edit.when:
+        return _exactly_at(draft, slot, edit.when), key_of(slot)
+    return draft.finish(), _nearest(draft, slot)
+
+
+def _amend_all(draft: Draft, slot: datetime, edit: Edit) -> None:
+    master, series = draft.whole_series()
+    chosen = draft.document.event_at(slot)
+    amend(draft, master, edit)
+    for override in draft.item.overrides:
+        event = draft.overrides[override.slot]
+        amend(draft, event, edit if event is chosen else inherited(edit, series.details, override.details))
+
+
+def _exactly_at(draft: Draft, slot: datetime, when: When) -> bytes:
+    """A rule cannot give the second of a repeated hour, for one; an override can."""
+    occurrence = draft.item.occurrence(key_of(slot), draft.author.zone)
+    if not occurrence:
+        question = say("The new time does not fit the new rule. How should the series repeat?")
+        raise Unclear(Question("repeat", "invalid", question))
+    if occurrence.when != when:
+        draft.move(draft.detach(slot), when)
+    return draft.finish()
+
+
+def _nearest(draft: Draft, slot: datetime) -> str:
+    """A new rule may pass the chosen occurrence by. The next one then stands for it, or else the first."""
+    for low in (slot, DAWN):
+        for _, occurrence in draft.item.by_slot(low, None, draft.author.zone):
+            return occurrence.key
+    question = say("That rule leaves no occurrence that is not cancelled. How should the series repeat?")
+    raise Unclear(Question("repeat", "invalid", question))
+
+
+def _refuse_the_intricate(draft: Draft) -> None:
+    _, series = draft.whole_series()
+    if len(series.repeats) > 1 or series.exclusions or any(o.shift is not None for o in draft.item.overrides):
+        message = say(
+            "This series has several rules, or changes part of the way through, so it cannot be moved or "
+            "split safely. Change single occurrences, or use the calendar app that made it."
+        )
+        raise Blocked("unsupported", message)

@@ -1,0 +1,33 @@
+"""Answers an invitation. A guest may change little else (RFC 6638, 3.2.2.1)."""
+
+from guards.events import Response, Scope
+from guards.ical.editing.draft import Draft, refusing_the_unreadable
+from guards.ical.editing.edits import Author, Rewrite
+from guards.ical.editing.guests import lines_for, set_answers
+from guards.ical.editing.scopes import chosen_occurrence, one_by_one, real_scope
+from guards.ical.reading.details import address
+from guards.ical.reading.series import slot_of
+from guards.ical.syntax.lines import Component
+from guards.language import say
+from guards.results import Blocked
+
+
+def respond(data: bytes, key: str, scope: Scope | None, response: Response, author: Author) -> Rewrite:
+    with refusing_the_unreadable():
+        draft = Draft(data, author)
+        chosen_occurrence(draft.item, key, author.zone)
+        own = {event: lines_for(event, author.addresses) for event in _events(draft, key, scope)}
+        if not any(own.values()):
+            raise Blocked("not_invited", say("None of your addresses is among this event's guests."))
+        for event, lines in own.items():
+            set_answers(event, {address(line): response.upper().replace("_", "-") for line in lines})
+        return Rewrite(draft.finish(), None, key)
+
+
+def _events(draft: Draft, key: str, scope: Scope | None) -> list[Component]:
+    slot, zone = slot_of(key), draft.author.zone
+    if slot is None or real_scope(draft.item, slot, scope, zone) == "all":
+        return draft.events
+    return [
+        draft.detach(each) for each in ([slot] if scope == "this" else one_by_one(draft.item, slot, zone))
+    ]

@@ -1,0 +1,95 @@
+"""Brings back an object's earlier content as a new revision, for undo."""
+
+from datetime import datetime
+
+from guards.ical.editing.delivery import deliverable
+from guards.ical.editing.draft import Draft, refusing_the_unreadable
+from guards.ical.editing.edits import Author
+from guards.ical.editing.guests import answers, ask_again, lines_for, set_answers, status
+from guards.ical.reading.details import address, alarms
+from guards.ical.reading.series import Series, key_of
+from guards.ical.syntax.lines import Component
+from guards.ical.syntax.rules import read_rule
+
+
+def restore(earlier: bytes, current: bytes | None, author: Author) -> bytes:
+    """`current` is None where the object has been deleted."""
+    with refusing_the_unreadable():
+        past = Draft(earlier, author)
+        present = None if current is None else Draft(current, author)
+        if present:
+            if past.invited:
+                return _take_back(present, past)
+            # Guests' programs ignore a revision that is no later than the one they have (RFC 5546, 2.1.5).
+            past.next_sequence = max(past.next_sequence, present.next_sequence)
+            _keep_replies(past, present)
+        for event in past.events:
+            past.revise(event)
+        return deliverable(present.item, past.finish(), author) if present else past.finish()
+
+
+def _keep_replies(past: Draft, present: Draft) -> None:
+    """An answer holds as long as the time does. Whoever has been told of another is asked again."""
+    zone = past.author.zone
+    if past.master and present.master:
+        same = _schedule(past.item.series) == _schedule(present.item.series)
+        _carry(past, past.master, present.master if same else None)
+    by_time = {each.timing.when(zone): present.overrides[each.slot] for each in present.item.overrides}
+    for slot in sorted({*past.overrides, *present.overrides}):
+        then, now = (draft.item.occurrence(key_of(slot), zone) for draft in (past, present))
+        if not then:
+            continue
+        source = present.document.event_at(slot) if now and now.when == then.when else by_time.get(then.when)
+        if slot in past.overrides:
+            _carry(past, past.overrides[slot], source)
+        elif source and _replied_apart(past, slot, source):
+            _carry(past, past.detach(slot), source)
+
+
+def _schedule(series: Series | None) -> object:
+    return series and (
+        series.timing,
+        [read_rule(each.rule).pattern(series.timing.start) for each in series.repeats],
+    )
+
+
+def _carry(past: Draft, event: Component, source: Component | None) -> None:
+    if source:
+        set_answers(event, answers(source))
+    else:
+        ask_again(event, past.author.addresses)
+
+
+def _replied_apart(past: Draft, slot: datetime, source: Component) -> bool:
+    """Whether a guest has answered for this occurrence otherwise than for the series."""
+    model = past.document.event_at(slot)
+    usual = answers(model) if model else {}
+    return any(usual.get(guest, answer) != answer for guest, answer in answers(source).items())
+
+
+def _take_back(present: Draft, past: Draft) -> bytes:
+    """Only what is the guest's own goes back. All else is the organizer's, and stays as it is now."""
+    if present.next_sequence <= past.next_sequence:
+        _bring_back_removed(present, past)
+    events: dict[datetime | None, Component | None] = {None: present.master}
+    events.update(present.overrides.items())
+    for slot, event in events.items():
+        source = past.document.event_at(slot)
+        if not event or not source:
+            continue
+        set_answers(event, {address(line): status(line) for line in lines_for(source, past.author.addresses)})
+        if list(map(bytes, alarms(event))) != list(map(bytes, alarms(source))):
+            event.swap(dict.fromkeys(alarms(event)))
+            event.children += alarms(source)
+    return present.finish()
+
+
+def _bring_back_removed(present: Draft, past: Draft) -> None:
+    """With no newer revision from the organizer, it was the guest who removed those occurrences."""
+    then, now = past.item.series, present.item.series
+    if past.master and present.master and then and now and then.skipped != now.skipped:
+        present.master.remove("EXDATE")
+        present.master.add(*past.master.lines("EXDATE"))
+    for slot, event in past.overrides.items():
+        if slot not in present.overrides and not present.item.occurrence(key_of(slot), past.author.zone):
+            present.overrides[slot] = event.copy()

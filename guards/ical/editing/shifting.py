@@ -1,0 +1,201 @@
+"""Moves a whole series, with its rule, its exceptions and its overrides."""
+
+from calendar import monthrange
+from dataclasses import dataclass, replace
+from datetime import date, datetime, tzinfo
+from itertools import islice
+
+from guards.events import When
+from guards.ical.editing.draft import Draft
+from guards.ical.editing.placing import add_dates, ending_with, length_of, place, put_moment
+from guards.ical.editing.scopes import scope_options
+from guards.ical.editing.shifted_rule import shifted_rule
+from guards.ical.limits import DAWN, Budget, moved
+from guards.ical.reading.masters import read_repeat
+from guards.ical.reading.moments import Moment, timing_of
+from guards.ical.reading.recurrence import gives
+from guards.ical.reading.series import Added, Series
+from guards.ical.syntax.lines import Line
+from guards.ical.syntax.rules import MONTHS, Rule, read_rule
+from guards.ical.wording import describe_rule
+from guards.language import say
+from guards.results import Question, Unclear
+
+_CHECKED = 60  # instances on which the moved rule is compared with the moved instances
+
+
+@dataclass(frozen=True)
+class _Shift:
+    """Takes one instance from `old` to `new` on the wall clock, and the others with it."""
+
+    old: datetime
+    new: Moment
+    by_date: bool = False  # "the 15th" becomes "the 2nd of the next month", however many days that is
+
+    def __call__(self, wall: datetime) -> datetime:
+        old, new = self.old, self.new.wall
+        if self.new.is_date:
+            old = datetime.combine(old, wall.time())
+        result = moved(wall, new - old)
+        if self.by_date and wall.day == old.day and result.time() == new.time():
+            year, month = divmod(
+                wall.year * 12 + wall.month - 1 + (new.year - old.year) * 12 + new.month - old.month, 12
+            )
+            if 1 < year < 9999 and new.day <= monthrange(year, month + 1)[1]:
+                return new.replace(year=year, month=month + 1)
+        return result
+
+
+def shift(draft: Draft, slot: datetime, now: When, wanted: When, *, with_rule: bool) -> datetime:
+    """Move the series so that the occurrence at `slot` goes from `now` to `wanted`. Gives its new slot."""
+    master, old = draft.whole_series()
+    zone = draft.author.zone
+    start = draft.start_for(master, wanted)
+    keeps_length = wanted.length == now.length and wanted.all_day == old.timing.all_day
+    length = old.timing.length if keeps_length else length_of(master, start, wanted, zone)
+    target, days = _target(old, slot, now, wanted, start, zone)
+    carry = _Shift(old.wall(slot), start.at(target))
+    rule = read_rule(old.repeats[0].rule) if old.repeats and with_rule else None
+    if rule:
+        carry, rule = _with_rule(old, slot, carry, rule, days, zone)
+    start = start.at(carry(old.timing.start))
+    new = replace(old, timing=timing_of(start, length), repeats=())
+    if rule:
+        rule = _ending(old, new, carry, rule)
+        new = replace(new, repeats=(read_repeat(new, rule, Budget()),))
+        if rule.parts != read_rule(old.repeats[0].rule).parts:
+            master.put(Line.of("RRULE", str(rule)))
+    new = _with_dates(old, new, carry)
+    if with_rule and not _alike(old, new, carry, list(draft.overrides)):
+        raise _no_one_meaning(old, zone)
+    if new.timing != old.timing:
+        place(master, start, length, draft.zones)
+        draft.reschedule(master)
+    if (new.timing.start, new.timing.all_day) != (old.timing.start, old.timing.all_day):
+        master.remove("EXDATE", "RDATE")
+        add_dates(master, "RDATE", start, new, new.added)
+        add_dates(master, "EXDATE", start, new, map(Added, sorted(new.skipped)))
+    _carry_overrides(draft, new, carry, slot, wanted)
+    return new.slot(target) if target != old.wall(slot) or start.is_date != old.timing.all_day else slot
+
+
+def _day(when: When, zone: tzinfo) -> date:
+    return when.span(zone).start.astimezone(zone).date()
+
+
+def _target(
+    old: Series, slot: datetime, now: When, wanted: When, start: Moment, zone: tzinfo
+) -> tuple[datetime, int]:
+    """Where the slot goes on the wall clock, and by how many days as the user sees it.
+
+    An occurrence that was moved takes the series along only in what changes now: a new hour leaves the
+    series on its weekday, and a new length leaves it at its hour.
+    """
+    wall = old.wall(slot)
+    usual = old.timing.when(zone, wall)
+    if (
+        wanted.start == now.start
+        and wanted.all_day == usual.all_day
+        and (wanted != now or now.start == usual.start)
+    ):
+        return wall, 0
+    days = _day(wanted, zone) - _day(usual, zone)
+    if _day(wanted, zone) == _day(now, zone):
+        return start.wall.replace(fold=0) - days, 0
+    return start.wall.replace(fold=0), days.days
+
+
+def _with_rule(
+    old: Series, slot: datetime, carry: _Shift, rule: Rule, days: int, zone: tzinfo
+) -> tuple[_Shift, Rule]:
+    # The chosen occurrence may be an extra date, and the start need not fit the rule.
+    later = (wall for each, wall in old.ruled(max(slot, old.first), None, Budget()) if each != old.first)
+    instance = next(later, None) or old.last_ruled(max(slot, old.first))
+    if any(old.ruled(slot, slot, Budget())) and gives(rule, old.timing.start, carry.old):
+        instance = carry.old
+    target = carry.new.at(carry(instance))
+    shifted = shifted_rule(rule, instance, target.wall, all_day=target.is_date, same_weekday=days % 7 == 0)
+    if shifted is None:
+        raise _no_one_meaning(old, zone)
+    by_date = rule.frequency in MONTHS and not rule.days and instance.date() != target.wall.date()
+    return (_Shift(instance, target, by_date=True) if by_date else carry), shifted
+
+
+def _ending(old: Series, new: Series, carry: _Shift, rule: Rule) -> Rule:
+    """UNTIL stays while it still ends the series on the same occurrence."""
+    end, same_kind = old.repeats[0].last, old.timing.all_day == new.timing.all_day
+    if not rule.until or (end is None and same_kind):
+        return rule
+    if end is None:
+        return rule.replace(UNTIL=None)
+    last = carry(old.last_ruled(end))
+    if same_kind:
+        kept = read_repeat(new, rule, Budget())
+        if (
+            kept.last
+            and kept.last >= new.first
+            and replace(new, repeats=(kept,)).last_ruled(kept.last) == last
+        ):
+            return rule
+    return ending_with(rule, carry.new, last)
+
+
+def _slot_after(old: Series, new: Series, carry: _Shift, slot: datetime) -> datetime:
+    wall = old.wall(slot)
+    return slot if carry(wall) == wall and old.timing.zone == new.timing.zone else new.slot(carry(wall))
+
+
+def _with_dates(old: Series, new: Series, carry: _Shift) -> Series:
+    periods = not new.timing.all_day
+    added = [Added(_slot_after(old, new, carry, a.slot), a.length if periods else None) for a in old.added]
+    new = replace(new, added=tuple(sorted(added, key=lambda each: each.slot)))
+    # An exception that cancelled nothing must not land on an occurrence.
+    pairs = ((slot, _slot_after(old, new, carry, slot)) for slot in old.skipped)
+    skipped = (after for slot, after in pairs if old.has(slot, Budget()) or not new.has(after, Budget()))
+    return replace(new, skipped=frozenset(skipped))
+
+
+def _alike(old: Series, new: Series, carry: _Shift, overridden: list[datetime]) -> bool:
+    """Whether the new series really is the old one moved, with no occurrence gained, lost or merged."""
+    before, after = (
+        [wall for _, wall in islice(s.ruled(DAWN, None, Budget()), _CHECKED)] for s in (old, new)
+    )
+    special = {*overridden, *(each.slot for each in old.added)}
+    slots = {slot: _slot_after(old, new, carry, slot) for slot in special}
+    return (
+        [carry(wall) for wall in before] == after
+        and len(set(slots.values())) == len(slots)
+        and all(any(old.ruled(a, a, Budget())) == any(new.ruled(b, b, Budget())) for a, b in slots.items())
+    )
+
+
+def _carry_overrides(draft: Draft, new: Series, carry: _Shift, chosen: datetime, wanted: When) -> None:
+    """One that was moved keeps its own time. One that only says something else goes with the series."""
+    _, old = draft.whole_series()
+    zone = draft.author.zone
+    for override in draft.item.overrides:
+        event, slot = draft.overrides[override.slot], _slot_after(old, new, carry, override.slot)
+        start = carry.new.at(new.wall(slot))
+        if slot != override.slot or new.timing.all_day != old.timing.all_day:
+            put_moment(event, "RECURRENCE-ID", start, draft.zones)
+            draft.revise(event)
+        now = override.timing.when(zone)
+        usual = old.timing_at(override.slot).when(zone, old.wall(override.slot))
+        if override.slot == chosen:
+            if wanted != now:
+                draft.move(event, wanted)
+        elif now.start == usual.start:
+            follows = now == usual or new.timing.all_day != old.timing.all_day
+            length = new.timing_at(slot).length if follows else override.timing.length
+            if timing_of(start, length).when(zone) != now:
+                place(event, start, length, draft.zones)
+                draft.reschedule(event)
+
+
+def _no_one_meaning(series: Series, zone: tzinfo) -> Unclear:
+    question = say(
+        "This series repeats {rule}, and moving all of it like that could mean more than one thing. "
+        "Should only this occurrence move? To move the series, say how it should repeat instead.",
+        rule=describe_rule(series.repeats[0].rule, zone) if series.repeats else say("on listed dates"),
+    )
+    return Unclear(Question("scope", "ambiguous", question, scope_options("this")))

@@ -1,0 +1,80 @@
+"""Cuts a series in two at a slot. Together the halves have the occurrences that the whole had."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from guards.ical.editing.draft import Draft
+from guards.ical.editing.placing import ending_with, place
+from guards.ical.limits import DAWN, SECOND, Budget
+from guards.ical.reading.masters import listed, read_added, read_repeat, slots_named
+from guards.ical.reading.moments import read_moment
+from guards.ical.reading.series import Series
+from guards.ical.syntax.lines import Line, escape
+from guards.ical.syntax.rules import read_rule
+
+
+def keep_before(draft: Draft, slot: datetime) -> None:
+    _keep(draft, lambda each: each < slot)
+    master, series = draft.master, draft.item.series
+    if not master or not series:
+        return
+    draft.revise(master)
+    if series.first >= slot:  # only extra dates come earlier
+        master.remove("RRULE")
+        _begin_at(draft, min([*draft.overrides, *(each.slot for each in series.added)]))
+        return
+    lines = master.lines("RRULE")
+    master.swap({line: _ended(draft, line, slot) for line in lines})
+
+
+def _ended(draft: Draft, line: Line, slot: datetime) -> Line:
+    master, whole = draft.whole_series()
+    rule = read_rule(line.value)
+    series = Series(whole.timing, whole.details, repeats=(read_repeat(whole, rule, Budget()),))
+    if not any(series.ruled(slot, None, Budget())):
+        return line
+    if rule.count:
+        return Line.of("RRULE", str(rule.replace(COUNT=_count_before(series, slot), UNTIL=None)))
+    return Line.of("RRULE", str(ending_with(rule, draft.start(master), series.last_ruled(slot - SECOND))))
+
+
+def keep_from(draft: Draft, slot: datetime, uid: str) -> None:
+    master, series = draft.whole_series()
+    _keep(draft, lambda each: each >= slot)
+    first = next((each for each, _ in series.ruled(slot, None, Budget())), None)
+    if first is None:
+        master.remove("RRULE")
+    elif series.repeats and (rule := read_rule(series.repeats[0].rule)).count:
+        master.put(Line.of("RRULE", str(rule.replace(COUNT=rule.count - _count_before(series, first)))))
+    _begin_at(draft, first or slot)
+    for event in draft.events:
+        event.put(Line.of("UID", escape(uid)))
+
+
+def _count_before(series: Series, slot: datetime) -> int:
+    """Cancelled ones too: COUNT is reckoned before exceptions (RFC 5545, 3.8.5.1)."""
+    return sum(1 for _ in series.ruled(DAWN, slot - SECOND, Budget()))
+
+
+def _begin_at(draft: Draft, slot: datetime) -> None:
+    master, series = draft.whole_series()
+    place(master, draft.start(master).at(series.wall(slot)), series.timing.length, draft.zones)
+
+
+def _keep(draft: Draft, wanted: Callable[[datetime], bool]) -> None:
+    draft.overrides = {slot: event for slot, event in draft.overrides.items() if wanted(slot)}
+    master, series = draft.master, draft.item.series
+    if not master or not series:
+        return
+
+    def slots(line: Line, text: str) -> list[datetime]:
+        if line.name == "RDATE":
+            return [read_added(series, line, text, draft.zones).slot]
+        return slots_named(series, read_moment(line, draft.zones, text), Budget())
+
+    changes: dict[Line, Line | None] = {}
+    for line in master.lines("RDATE") + master.lines("EXDATE"):
+        kept = [text for text in listed(line) if any(map(wanted, slots(line, text)))]
+        if kept != listed(line):
+            changes[line] = Line.of(line.name, ",".join(kept), line.parameters.values()) if kept else None
+    master.swap(changes)

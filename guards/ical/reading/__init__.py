@@ -1,0 +1,1 @@
+"""What an object means. Begin at `document`; nothing here changes a line."""

@@ -1,0 +1,90 @@
+"""What an event says, apart from its time."""
+
+from datetime import UTC, timedelta
+from urllib.parse import unquote
+
+from guards.events import Details, Person, Response
+from guards.ical.limits import Unreadable
+from guards.ical.reading.moments import Moment, Timing
+from guards.ical.syntax.lines import Component, Line, unescape
+from guards.ical.syntax.values import read_length, read_stamp
+
+_RESPONSES: dict[str, Response] = {
+    "ACCEPTED": "accepted",
+    "DECLINED": "declined",
+    "DELEGATED": "declined",  # someone else goes instead
+    "TENTATIVE": "tentative",
+}
+_UNDELIVERABLE = ("3.7", "3.8", "5.2", "5.3")  # another attempt would fail too (RFC 6638, 3.2.9)
+
+
+def read_details(event: Component, timing: Timing, *, private: bool = False) -> Details:
+    organizer = event.line("ORGANIZER")
+    people = (person(line) for line in event.lines("ATTENDEE"))
+    attendees: dict[str, Person] = {}
+    for each in people:
+        attendees.setdefault(each.email, each)
+    minutes = {minutes_before(alarm, timing) for alarm in alarms(event)}
+    return Details(
+        title=event.text("SUMMARY"),
+        location=event.text("LOCATION"),
+        description=event.text("DESCRIPTION"),
+        organizer=person(organizer) if organizer else None,
+        attendees=tuple(attendees.values()),
+        reminders=tuple(sorted(each for each in minutes if each is not None)),
+        # A class that is not known counts as private (RFC 5545, 3.8.1.3).
+        private=private or event.word("CLASS") not in ("", "PUBLIC"),
+        transparent=event.word("TRANSP") == "TRANSPARENT",
+    )
+
+
+def person(line: Line) -> Person:
+    scheduled = line.parameter("SCHEDULE-AGENT").upper() in ("", "SERVER")
+    scheduled &= not line.parameter("SCHEDULE-STATUS").startswith(_UNDELIVERABLE)
+    return Person(address(line), unescape(line.parameter("CN")), response(line), scheduled)
+
+
+def response(line: Line) -> Response:
+    return _RESPONSES.get(line.parameter("PARTSTAT").upper(), "needs_action")
+
+
+def address(line: Line) -> str:
+    """iCloud puts a path or a URN in the value, and the address in EMAIL (RFC 7986, 6.2)."""
+    if "mailto:" in line.value.lower():
+        return plain_address(line.value)
+    return plain_address(line.parameter("EMAIL") or line.value)
+
+
+def plain_address(written: str) -> str:
+    _, mailto, email = written.strip().lower().rpartition("mailto:")
+    if mailto:
+        return unquote(email).strip().lower()
+    return email if "@" in email and ":" not in email and "/" not in email else written.strip()
+
+
+def is_one_of(line: Line, addresses: tuple[str, ...]) -> bool:
+    own = {address(line).lower(), line.value.strip().lower()}
+    return any(plain_address(each).lower() in own for each in addresses)
+
+
+def alarms(event: Component) -> list[Component]:
+    """Apple writes ACTION:NONE to say that there is no alarm."""
+    return [alarm for alarm in event.components("VALARM") if alarm.word("ACTION") != "NONE"]
+
+
+def minutes_before(alarm: Component, timing: Timing) -> int | None:
+    """None where the trigger is broken, or is fixed while the start depends on the viewer."""
+    trigger = alarm.line("TRIGGER")
+    if not trigger:
+        return None
+    try:
+        if "P" in trigger.value.upper():
+            after = read_length(trigger.value).roughly
+            after += timing.length.roughly if trigger.parameter("RELATED").upper() == "END" else timedelta()
+        elif timing.zone:
+            after = Moment.of(read_stamp(trigger.value)).utc - timing.when(UTC).span(UTC).start
+        else:
+            return None
+    except Unreadable:
+        return None
+    return -after // timedelta(minutes=1)

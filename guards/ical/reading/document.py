@@ -1,0 +1,191 @@
+"""From stored bytes to their meaning."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+
+from guards.events import Details, Span
+from guards.ical.limits import (
+    DAY,
+    FOREVER,
+    MAX_DATES,
+    MAX_EVENTS,
+    MAX_RANGES,
+    MAX_RULES,
+    SECOND,
+    Budget,
+    Unreadable,
+    moved,
+)
+from guards.ical.reading.details import read_details
+from guards.ical.reading.item import Item, Override
+from guards.ical.reading.masters import listed, read_repeat, read_series, slot_overridden
+from guards.ical.reading.moments import Moment, Timing, read_moment, read_timing
+from guards.ical.reading.series import Series
+from guards.ical.reading.zones import FLOATING, Zones
+from guards.ical.syntax.lines import Component, Line, parse
+from guards.ical.syntax.rules import read_rule
+from guards.ical.syntax.values import Length, read_length, read_stamp
+
+
+@dataclass(frozen=True)
+class Document:
+    """An object's lines beside their meaning."""
+
+    root: Component
+    zones: Zones
+    item: Item
+    master: Component | None
+    overrides: dict[datetime, Component]
+
+    def range_over(self, slot: datetime) -> Override | None:
+        """The THISANDFUTURE override that is in force at `slot`."""
+        ranges = (each for each in reversed(self.item.overrides) if each.shift is not None)
+        return next((each for each in ranges if each.slot <= slot), None)
+
+    def event_at(self, slot: datetime | None) -> Component | None:
+        """The event that speaks for `slot`; without one, the master."""
+        if slot is None:
+            return self.master
+        if slot in self.overrides:
+            return self.overrides[slot]
+        onward = self.range_over(slot)
+        return self.overrides[onward.slot] if onward else self.master
+
+
+def read(data: bytes) -> Item | None:
+    """None where `data` holds no event, as a task does not. Raises Unreadable, and nothing else."""
+    document = open_document(data)
+    return document.item if document else None
+
+
+def open_document(data: bytes) -> Document | None:
+    root = parse(data)
+    calendars = root.components("VCALENDAR")
+    if not calendars or root.components("VEVENT"):
+        raise Unreadable("not_icalendar")
+    events = [event for calendar in calendars for event in calendar.components("VEVENT")]
+    if not events:
+        if not calendars[-1].end:
+            raise Unreadable("truncated")
+        return None
+    if len(events) > MAX_EVENTS:
+        raise Unreadable("too_large")
+    try:
+        return _document(root, events, Zones(calendars))
+    except Unreadable as error:
+        raise Unreadable(error.reason, _evident_span(events)) from None
+
+
+def sequence(event: Component) -> int:
+    number = event.word("SEQUENCE")
+    return int(number) if number.isdecimal() and len(number) <= 10 else 0
+
+
+def _age(event: Component) -> tuple[int, str]:
+    """Of two versions of one event, the greater is in force (RFC 5546, 2.1.5)."""
+    return sequence(event), event.word("DTSTAMP")
+
+
+def _document(root: Component, events: list[Component], zones: Zones) -> Document:
+    uids = {event.text("UID").strip() for event in events} - {""}
+    if len(uids) > 1:
+        raise Unreadable("several_events")
+    budget = Budget()
+    events = sorted(events, key=_age) if len(events) > 1 else events
+    master = _master([event for event in events if not event.line("RECURRENCE-ID")])
+    series = read_series(master, zones, budget) if master else None
+    components, overrides = {}, {}
+    for event in events:
+        if line := event.line("RECURRENCE-ID"):
+            override = _override(event, line, series, zones, budget)
+            components[override.slot], overrides[override.slot] = event, override
+    if sum(each.shift is not None for each in overrides.values()) > MAX_RANGES:
+        raise Unreadable("too_large")
+    recurring = bool(overrides or (series and (series.repeats or series.added)))
+    if series and not recurring:
+        series = Series(series.timing.settled(), series.details, series.cancelled)
+    rule = series.repeats[0].rule if series and series.repeats else ""
+    ordered = tuple(overrides[slot] for slot in sorted(overrides))
+    item = Item(min(uids, default=""), recurring, rule, _bounds(series, ordered), series, ordered)
+    return Document(root, zones, item, master, components)
+
+
+def _master(by_age: list[Component]) -> Component | None:
+    if len(by_age) > 1 and _age(by_age[-1]) == _age(by_age[-2]) and bytes(by_age[-1]) != bytes(by_age[-2]):
+        raise Unreadable("several_events")
+    return by_age[-1] if by_age else None
+
+
+def _override(event: Component, line: Line, series: Series | None, zones: Zones, budget: Budget) -> Override:
+    """A rule or dates that an override carries are left over from its master, and mean nothing."""
+    named = read_moment(line, zones)
+    slot = slot_overridden(series, named, budget) if series else named.utc
+    if given := event.line("DTSTART"):
+        start = read_moment(given, zones)
+    else:
+        start = Moment(series.wall(slot), series.timing.zone, series.timing.all_day) if series else named
+    usual = series.timing.length if series and series.timing.all_day == start.is_date else None
+    timing = read_timing(event, start, zones, usual)
+    details = read_details(event, timing, private=bool(series and series.details.private))
+    status = event.word("STATUS")
+    cancelled = status == "CANCELLED" or bool(series and series.cancelled and not status)
+    if not series or line.parameter("RANGE").upper() != "THISANDFUTURE":
+        return Override(slot, timing.settled(), details, cancelled)
+    if timing.zone and series.timing.zone:  # later occurrences keep to the series' clock
+        timing = replace(timing, start=series.wall(start.utc), zone=series.timing.zone)
+    return Override(slot, timing, details, cancelled, int((timing.start - series.wall(slot)).total_seconds()))
+
+
+def _bounds(series: Series | None, overrides: tuple[Override, ...]) -> Span:
+    timings = [each.timing for each in overrides] + ([series.timing] if series else [])
+    spans = [timing.when(UTC).span(UTC) for timing in timings]
+    low, high = min(span.start for span in spans), max(span.end for span in spans)
+    recurs = bool(series and (series.repeats or series.added))
+    if series and recurs:
+        slots = [each.last or FOREVER for each in series.repeats] + [each.slot for each in series.added]
+        shifts = [timedelta(seconds=each.shift or 0) for each in overrides] + [timedelta()]
+        lengths = [each.length.roughly for each in timings]
+        lengths += [each.length.roughly for each in series.added if each.length]
+        low = min([low, *(each.slot for each in series.added[:1])])
+        high = max(high, moved(max(slots), max(shifts) + max(lengths)))
+    if recurs or not all(timing.zone for timing in timings):
+        return Span(moved(low, -DAY), moved(high, DAY))
+    # An instant at the very end must still lie inside.
+    return Span(low, high + SECOND if any(span.start == high for span in spans) else high)
+
+
+def _evident_span(events: list[Component]) -> Span | None:
+    """From the clock times alone, with room for any zone and, where the end is broken, for a day's length."""
+    walls: list[datetime] = []
+    longest = timedelta()
+    budget = Budget(20_000)
+    for event in events:
+        try:
+            start = read_stamp(event.text("DTSTART") or event.text("RECURRENCE-ID")).wall
+            dates = [text for line in event.lines("RDATE") for text in listed(line)]
+            if len(walls) + len(dates) > MAX_DATES or "/" in "".join(dates):
+                return None
+            walls += [start, *(read_stamp(text).wall for text in dates)]
+        except Unreadable:
+            return None
+        with suppress(Unreadable):
+            walls.append(end := read_stamp(event.text("DTEND")).wall)
+            longest = max(longest, end - start)
+        with suppress(Unreadable):
+            longest = max(longest, abs(read_length(event.text("DURATION")).roughly))
+        if rules := event.lines("RRULE"):
+            walls.append(_evident_end(rules, start, budget).replace(tzinfo=None))
+    low, high = min(walls).replace(tzinfo=UTC), max(walls).replace(tzinfo=UTC)
+    return Span(moved(low, -DAY), moved(high, longest + 2 * DAY))
+
+
+def _evident_end(rules: list[Line], start: datetime, budget: Budget) -> datetime:
+    if len(rules) > MAX_RULES:
+        return FOREVER
+    series = Series(Timing(start, FLOATING, False, Length()), Details())
+    try:
+        budget.spend(100)
+        return max(read_repeat(series, read_rule(line.value), budget).last or FOREVER for line in rules)
+    except Unreadable:
+        return FOREVER

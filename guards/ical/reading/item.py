@@ -1,0 +1,139 @@
+"""What a stored object means: plain data from which its occurrences follow in any viewer's zone."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta, tzinfo
+from heapq import merge
+from operator import itemgetter
+
+from guards.events import Details, Occurrence, Span
+from guards.ical.limits import DAWN, DAY, FOREVER, SECOND, Budget, moved
+from guards.ical.reading.moments import Timing
+from guards.ical.reading.series import Series, between, key_of, slot_of
+
+
+@dataclass(frozen=True, slots=True)
+class Override:
+    slot: datetime
+    timing: Timing
+    details: Details
+    cancelled: bool = False
+    shift: int | None = (
+        None  # for RANGE=THISANDFUTURE, the seconds by which it moves later slots on the clock
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class _Stretch:
+    """The slots from `low` to `high`, which take after the master or after one THISANDFUTURE override."""
+
+    low: datetime
+    high: datetime
+    model: Series | Override
+    shift: timedelta
+
+
+@dataclass(frozen=True)
+class Item:
+    uid: str
+    recurring: bool
+    rule: str
+    bounds: Span  # covers every occurrence in any viewer's zone
+    series: Series | None  # None for a guest who is invited to single occurrences only
+    overrides: tuple[Override, ...] = ()  # by slot
+
+    @property
+    def versions(self) -> tuple[Details, ...]:
+        master = (self.series.details,) if self.series else ()
+        return master + tuple(override.details for override in self.overrides)
+
+    @property
+    def endless(self) -> bool:
+        return bool(self.series and self.series.endless and any(s.high == FOREVER for s in self._stretches()))
+
+    def occurrences(self, window: Span, zone: tzinfo) -> list[Occurrence]:
+        """Those that are not cancelled, by start. `zone` places floating times and whole days."""
+        if not self.recurring:
+            only = self.occurrence("", zone)
+            return [only] if only and only.when.span(zone).overlaps(window) else []
+        if self.series:  # a window that is known to be too costly is refused before the work is done
+            covered = min(window.end, self.bounds.end) - max(window.start, self.bounds.start)
+            Budget().spend(self.series.yearly_cost * covered.days // 366)
+        budget = Budget()
+        found = list(self._overridden(DAWN, FOREVER, zone))
+        for stretch in self._stretches():
+            timing = stretch.model.timing
+            slack = DAY if stretch.shift or timing.length.nominal or not timing.zone else timedelta()
+            low = moved(window.start, -stretch.shift - self._longest(timing) - slack)
+            found += self._generated(stretch, low, moved(window.end, slack - stretch.shift), zone, budget)
+        spans = ((each.when.span(zone), slot, each) for slot, each in found)
+        inside = [(span.start, slot, each) for span, slot, each in spans if span.overlaps(window)]
+        return [each for *_, each in sorted(inside, key=itemgetter(0, 1))]
+
+    def occurrence(self, key: str, zone: tzinfo) -> Occurrence | None:
+        if not self.recurring:
+            if key or not self.series or self.series.cancelled:
+                return None
+            return Occurrence("", self.series.timing.when(zone), self.series.details)
+        slot = slot_of(key)
+        return next((each for _, each in self.by_slot(slot, slot, zone)), None) if slot else None
+
+    def first(self, zone: tzinfo) -> Occurrence | None:
+        if not self.recurring:
+            return self.occurrence("", zone)
+        return next((each for _, each in self.by_slot(DAWN, None, zone)), None)
+
+    def by_slot(
+        self, low: datetime, high: datetime | None, zone: tzinfo
+    ) -> Iterator[tuple[datetime, Occurrence]]:
+        """The live occurrences of a series whose slots are from `low` to `high` inclusive, lazily."""
+        budget = Budget()
+        generated = (each for s in self._stretches() for each in self._generated(s, low, high, zone, budget))
+        return merge(self._overridden(low, high or FOREVER, zone), generated, key=itemgetter(0))
+
+    def redacted(self, keep: Callable[[Details], Details]) -> "Item":
+        series = self.series and replace(self.series, details=keep(self.series.details))
+        overrides = tuple(replace(each, details=keep(each.details)) for each in self.overrides)
+        return replace(self, series=series, overrides=overrides)
+
+    def _longest(self, timing: Timing) -> timedelta:
+        periods = [each.length for each in self.series.added if each.length] if self.series else []
+        return max(length.roughly for length in (timing.length, *periods))
+
+    def _overridden(
+        self, low: datetime, high: datetime, zone: tzinfo
+    ) -> Iterator[tuple[datetime, Occurrence]]:
+        skipped = self.series.skipped if self.series else frozenset()
+        for each in between(self.overrides, low, high):
+            if not each.cancelled and each.slot not in skipped:
+                yield each.slot, Occurrence(key_of(each.slot), each.timing.when(zone), each.details)
+
+    def _stretches(self) -> list[_Stretch]:
+        """Those that are not cancelled."""
+        if not self.series:
+            return []
+        stretches = [_Stretch(DAWN, FOREVER, self.series, timedelta())]
+        for each in self.overrides:
+            if each.shift is not None:
+                stretches[-1] = replace(stretches[-1], high=each.slot - SECOND)
+                stretches.append(_Stretch(each.slot, FOREVER, each, timedelta(seconds=each.shift)))
+        return [stretch for stretch in stretches if not stretch.model.cancelled]
+
+    def _generated(
+        self, stretch: _Stretch, low: datetime, high: datetime | None, zone: tzinfo, budget: Budget
+    ) -> Iterator[tuple[datetime, Occurrence]]:
+        series, model = self.series, stretch.model
+        low = max(low, stretch.low)
+        if stretch.high < FOREVER:
+            high = min(high or FOREVER, stretch.high)
+        if not series or (high and low > high):
+            return
+        overridden = {each.slot for each in between(self.overrides, low, high or FOREVER)}
+        for slot, wall in series.slots(low, high, budget):
+            if slot in series.skipped or slot in overridden:
+                continue
+            if model is series:
+                when = (series.timing_at(slot) if series.added else series.timing).when(zone, wall)
+            else:
+                when = model.timing.when(zone, moved(wall, stretch.shift))
+            yield slot, Occurrence(key_of(slot), when, model.details)

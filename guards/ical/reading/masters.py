@@ -1,0 +1,140 @@
+"""Reads a master event. UNTIL, EXDATE, RDATE and RECURRENCE-ID often differ from it in type or zone."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime, time
+
+from guards.ical.limits import DAY, FOREVER, MAX_DATES, MAX_RULES, SECOND, Budget, Unreadable, moved
+from guards.ical.reading.details import read_details
+from guards.ical.reading.moments import Moment, length_between, read_moment, read_timing, timing_of
+from guards.ical.reading.recurrence import counted_end
+from guards.ical.reading.series import Added, Repeat, Series
+from guards.ical.reading.zones import Zones
+from guards.ical.syntax.lines import Component, Line
+from guards.ical.syntax.rules import Rule, read_rule
+from guards.ical.syntax.values import read_length
+
+_MAX_TIMES_A_DAY = 96
+_COST_OF_A_YEAR = 40_000  # enough for every hour, and a fifth of what one query may spend
+
+
+def read_series(event: Component, zones: Zones, budget: Budget) -> Series:
+    start = event.line("DTSTART")
+    if not start:
+        raise Unreadable("bad_time")
+    timing = read_timing(event, read_moment(start, zones), zones)
+    series = Series(timing, read_details(event, timing), event.word("STATUS") == "CANCELLED")
+    if not any(child.name in ("RRULE", "RDATE", "EXDATE") for child in event.children):
+        return series
+    repeats, exclusions = (_repeats(series, event.lines(name), budget) for name in ("RRULE", "EXRULE"))
+    series = replace(series, repeats=repeats, exclusions=exclusions)
+    series = replace(series, yearly_cost=_try_out(series))
+    added = {each.slot: each for each in (read_added(series, *at, zones) for at in _dates(event, "RDATE"))}
+    series = replace(series, added=tuple(added[slot] for slot in sorted(added)))
+    named = (read_moment(line, zones, text) for line, text in _dates(event, "EXDATE"))
+    return replace(series, skipped=frozenset(s for each in named for s in slots_named(series, each, budget)))
+
+
+def listed(line: Line) -> list[str]:
+    return [text for text in line.value.split(",") if text.strip()]
+
+
+def _dates(event: Component, name: str) -> Iterator[tuple[Line, str]]:
+    lines = event.lines(name)
+    if sum(line.value.count(",") + 1 for line in lines) > MAX_DATES:
+        raise Unreadable("too_large")
+    return ((line, text) for line in lines for text in listed(line))
+
+
+def _repeats(series: Series, lines: list[Line], budget: Budget) -> tuple[Repeat, ...]:
+    texts = dict.fromkeys(line.value for line in lines)
+    if len(texts) > MAX_RULES:
+        raise Unreadable("costly_rule")
+    return tuple(read_repeat(series, read_rule(text), budget) for text in texts)
+
+
+def read_repeat(series: Series, rule: Rule, budget: Budget) -> Repeat:
+    if series.timing.all_day and not rule.once_a_day:
+        if rule.sub_daily:
+            raise Unreadable("bad_rule")
+        rule = rule.replace(BYHOUR=None, BYMINUTE=None, BYSECOND=None)  # RFC 5545, 3.3.10
+    ends = []
+    if rule.until:
+        until = Moment.of(rule.until)
+        if until.is_date:
+            ends.append(series.slot(until.wall + DAY) - SECOND)
+        else:
+            ends.append(series.slot(_days_meant(until)[0]) if series.timing.all_day else _slot(series, until))
+    if rule.count and (last := counted_end(rule, series.timing.start, rule.count, budget)):
+        ends.append(series.slot(last))
+    return Repeat(str(rule), min(ends) if ends and min(ends) < FOREVER - 2 * DAY else None)
+
+
+def _try_out(series: Series) -> int:
+    """What a year costs. What would be too costly in every query is refused here, once."""
+    rules = [read_rule(each.rule) for each in series.repeats + series.exclusions]
+    length = series.timing.length.roughly
+    if len(rules) < 2 and length.days < 366 and all(r.once_a_day and not r.has("BYSETPOS") for r in rules):
+        return 0
+    high = moved(series.first, 366 * DAY + length)
+    if any(rule.times_a_day > _MAX_TIMES_A_DAY for rule in rules):
+        if series.endless:
+            raise Unreadable("costly_rule")
+        high = FOREVER
+    budget = Budget(_COST_OF_A_YEAR)
+    for _ in series.slots(series.first, high, budget):
+        pass
+    return 0 if high == FOREVER else _COST_OF_A_YEAR - budget.left
+
+
+def read_added(series: Series, line: Line, text: str, zones: Zones) -> Added:
+    first, _, rest = text.partition("/")
+    start = read_moment(line, zones, first)
+    if series.timing.all_day:
+        return Added(series.slot(_days_meant(start)[0]))
+    if start.is_date:
+        return Added(series.slot(datetime.combine(start.wall, series.timing.start.time())))
+    if not rest:
+        return Added(_slot(series, start))
+    length = (
+        read_length(rest) if "P" in rest.upper() else length_between(start, read_moment(line, zones, rest))
+    )
+    return Added(_slot(series, start), timing_of(start, length).length)
+
+
+def slots_named(series: Series, moment: Moment, budget: Budget) -> list[datetime]:
+    """The slots that an EXDATE means. A date means all those on that day of the series' own clock."""
+    if series.timing.all_day:
+        days = [series.slot(day) for day in _days_meant(moment)]
+        return [next((day for day in days if len(days) > 1 and series.has(day, budget)), days[0])]
+    if not moment.is_date:
+        return [_slot(series, moment)]
+    usual = series.slot(datetime.combine(moment.wall, series.timing.start.time()))
+    if not series.added and all(read_rule(each.rule).once_a_day for each in series.repeats):
+        return [usual]
+    low, high = series.slot(moment.wall), series.slot(moment.wall + DAY) - SECOND
+    return [slot for slot, _ in series.slots(low, high, budget)] or [usual]
+
+
+def slot_overridden(series: Series, moment: Moment, budget: Budget) -> datetime:
+    """The slot that a RECURRENCE-ID means. Some programs give midnight for the day's instance."""
+    slot = slots_named(series, moment, budget)[0]
+    if moment.is_date or series.timing.all_day or moment.wall.time() != time() or series.has(slot, budget):
+        return slot
+    that_day = slots_named(series, Moment(moment.wall, is_date=True), budget)[0]
+    return that_day if series.has(that_day, budget) else slot
+
+
+def _slot(series: Series, moment: Moment) -> datetime:
+    return moment.utc if moment.zone and series.timing.zone else series.slot(moment.wall)
+
+
+def _days_meant(moment: Moment) -> list[datetime]:
+    """The days that a time may mean in an all-day series, the likelier first.
+
+    Outlook gives the organizer's midnight in UTC, which east of Greenwich is on the day before.
+    """
+    day = datetime.combine(moment.wall, time())
+    if moment.zone != "UTC" or moment.wall.hour < 10 or moment.wall.second or moment.wall.minute % 15:
+        return [day]
+    return [day + DAY, day] if moment.wall.hour > 12 else [day, day + DAY]

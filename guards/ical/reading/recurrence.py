@@ -1,0 +1,142 @@
+"""The times that a rule gives, from dateutil, in bounded work. All times here are naive wall-clock times."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from guards.ical.limits import DAY, Budget, Unreadable, moved
+from guards.ical.syntax.rules import CLOCK_PARTS, DAY_PARTS, MONTHS, SECONDS, Rule
+
+_MONDAY = datetime(1, 1, 1)
+_MAX_CLOCK_TIMES = 1440
+_DAYS_IN = {"WEEKLY": 7, "MONTHLY": 31, "YEARLY": 366}
+_COST_OF_STARTING = 15
+_COST_OF_INSTANCE = 3
+
+
+class _Past(Exception):
+    """The periods that were asked for have gone by."""
+
+
+class _Interval(int):
+    """dateutil searches to the year 9999 for a rule's next instance, and looks at UNTIL only on finding one.
+
+    It does add the interval once a period, and that is where it can be metered and stopped.
+    """
+
+    step: Callable[[], None]
+
+    def __radd__(self, other: int) -> int:
+        self.step()
+        return other + int(self)
+
+    def __mul__(self, other: int) -> int:
+        self.step()
+        return other * int(self)
+
+
+def instances(
+    rule: Rule, start: datetime, low: datetime, high: datetime, budget: Budget
+) -> Iterator[datetime]:
+    """What `rule`, begun at `start`, gives from `low` to `high` inclusive, leaving COUNT and UNTIL aside."""
+    from dateutil import rrule
+
+    low = max(low, start)
+    first = _period(rule, low)
+    first += (_period(rule, start) - first) % rule.interval
+    periods = (_period(rule, high) - first) // rule.interval
+    if low > high or periods < 0:
+        return
+    arguments = _arguments(rule.spelled_out(start), start, budget)
+    interval = _metered(rule, periods, budget)
+    try:
+        frequency = getattr(rrule, rule.frequency)
+        for wall in rrule.rrule(frequency, _beginning(rule, first), interval, rule.week_start, **arguments):
+            budget.spend(_COST_OF_INSTANCE)
+            if wall > high:
+                return
+            if wall >= low:
+                yield wall
+    except _Past:
+        return
+    except (ValueError, IndexError):
+        raise Unreadable("bad_rule") from None
+
+
+def gives(rule: Rule, start: datetime, wall: datetime) -> bool:
+    return any(instances(rule, start, wall, wall, Budget()))
+
+
+def horizon(rule: Rule, start: datetime) -> datetime:
+    """How far the next or the last instance is looked for."""
+    years = {"YEARLY": 1000, "MONTHLY": 400}.get(rule.frequency, 100)
+    return moved(start, years * 365 * DAY)
+
+
+def counted_end(rule: Rule, start: datetime, count: int, budget: Budget) -> datetime | None:
+    """The last of `count` instances, or None if it is past the horizon. The start is always the first."""
+    if rule.frequency in SECONDS and not rule.has(*DAY_PARTS, *CLOCK_PARTS, "BYSETPOS"):
+        seconds = (count - 1) * rule.interval * SECONDS[rule.frequency]
+        return moved(start, timedelta(seconds=seconds)) if seconds < 10**11 else None
+    if count == 1:
+        return start
+    later = (wall for wall in instances(rule, start, start, horizon(rule, start), budget) if wall > start)
+    return next((wall for number, wall in enumerate(later, 2) if number == count), None)
+
+
+def _period(rule: Rule, wall: datetime) -> int:
+    """The number of the year, month, week, day or less that holds `wall`."""
+    if rule.frequency in MONTHS:
+        return (wall.year * 12 + wall.month - 1) // MONTHS[rule.frequency]
+    since = wall - _MONDAY
+    return ((since.days - rule.week_start) * 86400 + since.seconds) // SECONDS[rule.frequency]
+
+
+def _beginning(rule: Rule, period: int) -> datetime:
+    if rule.frequency in MONTHS:
+        year, month = divmod(period * MONTHS[rule.frequency], 12)
+        return datetime(year, month + 1, 1)
+    return _MONDAY + timedelta(days=rule.week_start, seconds=period * SECONDS[rule.frequency])
+
+
+def _metered(rule: Rule, periods: int, budget: Budget) -> int:
+    positions = len(rule.numbers.get("BYSETPOS", ()))
+    listed = len(rule.days) + sum(len(values) for values in rule.numbers.values())
+    cost = 1 + positions + _DAYS_IN.get(rule.frequency, 1) * (1 + positions + listed // 16) // 16
+    if rule.sub_daily:
+        cost += rule.clock_times // 4  # listed anew in each period
+    budget.spend(_COST_OF_STARTING + cost)
+
+    def step() -> None:
+        nonlocal periods
+        periods -= 1
+        if periods < 0:
+            raise _Past
+        budget.spend(cost)
+
+    interval = _Interval(rule.interval)
+    interval.step = step
+    return interval
+
+
+def _arguments(rule: Rule, start: datetime, budget: Budget) -> dict[str, Any]:
+    """Every BY part, so that dateutil takes none from the period at which it is set down."""
+    from dateutil.rrule import weekday
+
+    if rule.clock_times > _MAX_CLOCK_TIMES:
+        raise Unreadable("costly_rule")
+    budget.spend(rule.clock_times // 4)
+    arguments: dict[str, Any] = {
+        n.lower(): values for n, values in rule.numbers.items() if n.startswith("BY")
+    }
+    for name, seconds in (("hour", 3600), ("minute", 60), ("second", 1)):
+        if SECONDS.get(rule.frequency, 86400) > seconds:
+            arguments.setdefault(f"by{name}", (getattr(start, name),))
+    days = rule.days
+    if any(which for which, _ in days):
+        # dateutil takes BYDAY=MO,1TU for "both", where the RFC means "either".
+        every = range(1, 54 if rule.frequency == "YEARLY" and not rule.has("BYMONTH") else 6)
+        days = tuple((each, day) for which, day in days for each in ((which,) if which else every))
+    if days:
+        arguments["byweekday"] = [weekday(day, which or None) for which, day in days]
+    return arguments

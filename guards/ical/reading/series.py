@@ -1,0 +1,166 @@
+"""The slots at which a master event happens, before any override.
+
+A slot is an instance's original start: in UTC where the series has a zone, and otherwise its wall-clock
+time marked as UTC. So it is the same for every viewer.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from heapq import merge
+from operator import attrgetter
+from string import ascii_lowercase, digits
+from typing import Protocol, TypeVar
+
+from guards.events import Details
+from guards.ical.limits import DAWN, DAY, FOREVER, Budget, moved
+from guards.ical.reading.moments import Timing
+from guards.ical.reading.recurrence import horizon, instances
+from guards.ical.reading.zones import clock
+from guards.ical.syntax.rules import read_rule
+from guards.ical.syntax.values import Length
+
+_ALPHABET = digits + ascii_lowercase
+_KEY = re.compile(r"[0-9a-z]{6,7}|[0-9a-z]{7}[0-9]{2}")
+_ZERO = datetime(1, 1, 1, tzinfo=UTC)
+_slot = attrgetter("slot")
+
+
+class _AtSlot(Protocol):
+    @property
+    def slot(self) -> datetime: ...
+
+
+T = TypeVar("T", bound=_AtSlot)
+
+
+def between(ordered: tuple[T, ...], low: datetime, high: datetime) -> tuple[T, ...]:
+    return ordered[bisect_left(ordered, low, key=_slot) : bisect_right(ordered, high, key=_slot)]
+
+
+def key_of(slot: datetime) -> str:
+    since = slot - _ZERO
+    minutes, key = since.days * 1440 + since.seconds // 60, ""
+    while minutes:
+        minutes, digit = divmod(minutes, 36)
+        key = _ALPHABET[digit] + key
+    return key.zfill(7) + f"{slot.second:02}" if slot.second else key.zfill(6)
+
+
+def slot_of(key: str) -> datetime | None:
+    if not _KEY.fullmatch(key):
+        return None
+    slot = moved(_ZERO, timedelta(minutes=int(key[:7], 36), seconds=int(key[7:] or 0)))
+    return slot if key_of(slot) == key else None
+
+
+@dataclass(frozen=True, slots=True)
+class Repeat:
+    rule: str
+    last: datetime | None  # where COUNT or UNTIL ends it: no slot is later
+
+
+@dataclass(frozen=True, slots=True)
+class Added:
+    """An RDATE. Only a period has a length of its own."""
+
+    slot: datetime
+    length: Length | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Series:
+    """A single event is a series of one."""
+
+    timing: Timing
+    details: Details
+    cancelled: bool = False
+    repeats: tuple[Repeat, ...] = ()
+    exclusions: tuple[Repeat, ...] = ()  # EXRULE, from RFC 2445
+    added: tuple[Added, ...] = ()  # in order
+    skipped: frozenset[datetime] = frozenset()
+    yearly_cost: int = field(default=0, compare=False)  # in a Budget's steps; 0 where it is slight
+
+    @property
+    def first(self) -> datetime:
+        return self.slot(self.timing.start)
+
+    @property
+    def endless(self) -> bool:
+        return any(repeat.last is None for repeat in self.repeats)
+
+    def slot(self, wall: datetime) -> datetime:
+        return wall.replace(tzinfo=clock(self.timing.zone)).astimezone(UTC)
+
+    def wall(self, slot: datetime) -> datetime:
+        """`slot` on the series' clock, as the rule gives it: 02:30 even on a night when that is skipped."""
+        zone = clock(self.timing.zone)
+        shown = slot.astimezone(zone).replace(tzinfo=None)
+        unchanged = (slot - DAY).astimezone(zone).replace(tzinfo=None) + DAY
+        if unchanged < shown and self.slot(unchanged) == slot:
+            return next((wall for _, wall in self.ruled(slot, slot, Budget())), shown)
+        return shown
+
+    def timing_at(self, slot: datetime) -> Timing:
+        timing = self.timing
+        for added in between(self.added, slot, slot):
+            if added.length:
+                return Timing(timing.start, timing.zone, timing.all_day, added.length)
+        return timing
+
+    def has(self, slot: datetime, budget: Budget) -> bool:
+        return any(self.slots(slot, slot, budget))
+
+    def slots(
+        self, low: datetime, high: datetime | None, budget: Budget
+    ) -> Iterator[tuple[datetime, datetime]]:
+        """Each slot from `low` to `high` inclusive with its wall-clock time, skipped ones too.
+
+        Without `high`, an endless rule is followed to its horizon.
+        """
+        found = self.ruled(low, high, budget)
+        if self.added:
+            zone = clock(self.timing.zone)
+            dates = between(self.added, low, high or FOREVER)
+            found = merge(found, ((a.slot, a.slot.astimezone(zone).replace(tzinfo=None)) for a in dates))
+        seen = set()
+        for slot, wall in found:
+            if slot not in seen and not any(any(self._given(e, slot, slot, budget)) for e in self.exclusions):
+                seen.add(slot)
+                yield slot, wall
+
+    def ruled(
+        self, low: datetime, high: datetime | None, budget: Budget
+    ) -> Iterator[tuple[datetime, datetime]]:
+        """The slots that come from the start and the rules alone."""
+        first = self.first
+        if low <= first <= (high or FOREVER):
+            yield first, self.timing.start
+        given = merge(*(self._given(repeat, low, high, budget) for repeat in self.repeats))
+        yield from (each for each in given if each[0] != first)
+
+    def last_ruled(self, high: datetime) -> datetime:
+        """The wall-clock time of the last of those up to `high`."""
+        budget = Budget()
+        for low in (moved(high, -8 * DAY), moved(high, -400 * DAY), DAWN):
+            if walls := [wall for _, wall in self.ruled(low, high, budget)]:
+                return max(walls)
+        return self.timing.start
+
+    def _given(
+        self, repeat: Repeat, low: datetime, high: datetime | None, budget: Budget
+    ) -> Iterator[tuple[datetime, datetime]]:
+        rule, zone = read_rule(repeat.rule), clock(self.timing.zone)
+        low = max(low, DAWN)
+        high = min(high or repeat.last or horizon(rule, max(low, self.first)), repeat.last or FOREVER)
+        if low > high:
+            return
+        # The offset a day earlier or later covers a clock time that is skipped or repeated at either end.
+        earliest = min((low + by).astimezone(zone).replace(tzinfo=None) - by for by in (-DAY, DAY))
+        latest = max((high + by).astimezone(zone).replace(tzinfo=None) - by for by in (-DAY, DAY))
+        for wall in instances(rule, self.timing.start, earliest, latest, budget):
+            slot = wall.replace(tzinfo=zone).astimezone(UTC)
+            if low <= slot <= high:
+                yield slot, wall

@@ -1,0 +1,167 @@
+"""A recurrence rule's parts (RFC 5545, 3.3.10), checked."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from math import prod
+
+from guards.ical.limits import Unreadable
+from guards.ical.syntax.values import Stamp, read_stamp
+
+WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
+SECONDS = {"SECONDLY": 1, "MINUTELY": 60, "HOURLY": 3600, "DAILY": 86400, "WEEKLY": 604800}
+MONTHS = {"MONTHLY": 1, "YEARLY": 12}
+CLOCK_PARTS = ("BYHOUR", "BYMINUTE", "BYSECOND")
+DAY_PARTS = ("BYDAY", "BYMONTHDAY", "BYYEARDAY", "BYWEEKNO", "BYMONTH")
+_RANGES = {
+    "BYSECOND": (0, 59),
+    "BYMINUTE": (0, 59),
+    "BYHOUR": (0, 23),
+    "BYMONTHDAY": (-31, 31),
+    "BYYEARDAY": (-366, 366),
+    "BYWEEKNO": (-53, 53),
+    "BYMONTH": (1, 12),
+    "BYSETPOS": (-366, 366),
+    "COUNT": (1, 2**31),
+    "INTERVAL": (1, 2**31),
+}
+KNOWN_PARTS = {"FREQ", "UNTIL", "BYDAY", "WKST", *_RANGES}
+_HARMLESS = {("RSCALE", "GREGORIAN"), ("SKIP", "OMIT")}  # RFC 7529's defaults
+_NUMBER = re.compile(r"[+-]?[0-9]{1,10}")
+_DAY = re.compile(rf"([+-]?[0-9]{{1,2}})?({'|'.join(WEEKDAYS)})")
+_MAX_LENGTH = 4_000
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    parts: dict[str, str]  # as written, in order
+    numbers: dict[str, tuple[int, ...]]
+    days: tuple[tuple[int, int], ...]  # BYDAY: which one (0 for each), and the weekday
+    until: Stamp | None
+
+    def __str__(self) -> str:
+        return ";".join(f"{name}={value}" for name, value in self.parts.items())
+
+    @property
+    def frequency(self) -> str:
+        return self.parts["FREQ"]
+
+    @property
+    def interval(self) -> int:
+        return self.numbers.get("INTERVAL", (1,))[0]
+
+    @property
+    def count(self) -> int | None:
+        return self.numbers["COUNT"][0] if "COUNT" in self.numbers else None
+
+    @property
+    def week_start(self) -> int:
+        return WEEKDAYS.index(self.parts.get("WKST", "MO"))
+
+    @property
+    def sub_daily(self) -> bool:
+        return SECONDS.get(self.frequency, 86400) < 86400
+
+    @property
+    def clock_times(self) -> int:
+        return prod(len(self.numbers[name]) for name in CLOCK_PARTS if name in self.numbers)
+
+    @property
+    def times_a_day(self) -> int:
+        """At most."""
+        if not self.sub_daily:
+            return self.clock_times
+        period = SECONDS[self.frequency]
+        sizes = zip(CLOCK_PARTS, (3600, 60, 1), (24, 60, 60), strict=True)
+        choices = prod(
+            len(self.numbers.get(n, range(size if unit >= period else 1))) for n, unit, size in sizes
+        )
+        return min(choices, self.clock_times * -(-86400 // (period * self.interval)))
+
+    @property
+    def once_a_day(self) -> bool:
+        """Whether every instance is at the start's time of day."""
+        return not self.sub_daily and not self.has(*CLOCK_PARTS)
+
+    def has(self, *names: str) -> bool:
+        return any(name in self.parts for name in names)
+
+    def replace(self, **parts: object) -> "Rule":
+        """None takes a part out."""
+        merged = {**self.parts, **parts}
+        return read_rule(";".join(f"{name}={value}" for name, value in merged.items() if value is not None))
+
+    def spelled_out(self, start: datetime) -> "Rule":
+        """With the days that the rule leaves to its start."""
+        if self.has("BYDAY", "BYMONTHDAY", "BYYEARDAY"):
+            return self
+        if self.frequency == "WEEKLY" or self.has("BYWEEKNO"):
+            return self.replace(BYDAY=WEEKDAYS[start.weekday()])
+        if self.frequency == "YEARLY" and not self.has("BYMONTH"):
+            return self.replace(BYMONTH=start.month, BYMONTHDAY=start.day)
+        return self.replace(BYMONTHDAY=start.day) if self.frequency in MONTHS else self
+
+    def pattern(self, start: datetime) -> tuple[object, ...]:
+        """Equal for two spellings of one rule, wherever each of them ends."""
+        rule = self.spelled_out(start)
+        lists = {name: values for name, values in rule.numbers.items() if name.startswith("BY")}
+        grouped = len(rule.days) > 1 and (rule.interval > 1 or rule.has("BYSETPOS"))
+        weeks_matter = rule.has("BYWEEKNO") or (rule.frequency == "WEEKLY" and grouped)
+        return (
+            rule.frequency,
+            rule.interval,
+            rule.days,
+            sorted(lists.items()),
+            weeks_matter and rule.week_start,
+        )
+
+
+@lru_cache(maxsize=512)
+def read_rule(text: str) -> Rule:
+    parts = _parts(text)
+    if parts.get("FREQ") not in SECONDS | MONTHS or parts.get("WKST", "MO") not in WEEKDAYS:
+        raise Unreadable("bad_rule")
+    numbers = {name: _numbers(name, value) for name, value in parts.items() if name in _RANGES}
+    try:
+        until = read_stamp(parts["UNTIL"]) if "UNTIL" in parts else None
+    except Unreadable:
+        raise Unreadable("bad_rule") from None
+    return Rule(parts, numbers, _days(parts), until)
+
+
+def _parts(text: str) -> dict[str, str]:
+    """icalendar's vRecur will not do: it drops a part that is malformed or repeated without a word."""
+    if len(text) > _MAX_LENGTH:
+        raise Unreadable("bad_rule")
+    parts: dict[str, str] = {}
+    for part in filter(None, "".join(text.upper().replace("\\", "").split()).split(";")):
+        name, equals, value = part.partition("=")
+        known = name in KNOWN_PARTS or name.startswith("X-") or (name, value) in _HARMLESS
+        if not (known and equals) or parts.get(name, value) != value:
+            raise Unreadable("bad_rule")
+        if value:
+            parts[name] = value
+    return parts
+
+
+def _numbers(name: str, value: str) -> tuple[int, ...]:
+    written = value.split(",") if name.startswith("BY") else [value]
+    if not all(_NUMBER.fullmatch(each) for each in written):
+        raise Unreadable("bad_rule")
+    numbers = tuple(sorted({int(each) for each in written}))
+    low, high = _RANGES[name]
+    if numbers[0] < low or numbers[-1] > high or (low < 0 and 0 in numbers):
+        raise Unreadable("bad_rule")
+    return numbers
+
+
+def _days(parts: dict[str, str]) -> tuple[tuple[int, int], ...]:
+    most = 53 if parts["FREQ"] == "YEARLY" and "BYMONTH" not in parts else 5
+    days = set()
+    for each in parts["BYDAY"].split(",") if "BYDAY" in parts else ():
+        match = _DAY.fullmatch(each)
+        if not match or abs(int(match[1] or 0)) > most:
+            raise Unreadable("bad_rule")
+        days.add((int(match[1] or 0), WEEKDAYS.index(match[2])))
+    return tuple(sorted(days))
