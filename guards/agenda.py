@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
@@ -45,6 +45,11 @@ def is_busy(details: Details, place: Place) -> bool:
 
 def is_concealed(details: Details, calendar: Calendar) -> bool:
     return calendar.access == "busy" or (details.private and not calendar.owned)
+
+
+def outline_in(problem: ical.Unreadable, place: Place) -> ical.Outline | None:
+    """When an unreadable object could be, with nothing of its text or its people."""
+    return problem.outline and problem.outline.redacted(lambda d: Details(transparent=not is_busy(d, place)))
 
 
 def conceal(item: ical.Item, calendar: Calendar) -> ical.Item:
@@ -103,9 +108,22 @@ class Gap:
     reason: str
     ref: str = ""
     span: Span | None = None
+    outline: ical.Outline | None = None  # narrows `span` down
 
-    def may_touch(self, span: Span) -> bool:
-        return self.span is None or self.span.overlaps(span)
+    def may_touch(self, span: Span, zone: tzinfo | None = None) -> bool:
+        """Whether an event could be in `span`, for a viewer in `zone` or, without one, anywhere."""
+        return any(self._times(span, zone))
+
+    def may_take(self, window: Span, zone: tzinfo) -> Iterator[Span]:
+        """The times in `window` that could be busy."""
+        times = self._times(window, zone)
+        return (span for span, details in times if not details.transparent and span.start < span.end)
+
+    def _times(self, window: Span, zone: tzinfo | None) -> Iterator[tuple[Span, Details]]:
+        if self.outline:
+            yield from self.outline.spans(window, zone)
+        elif self.span is None or self.span.overlaps(window):
+            yield self.span or window, Details()
 
 
 @dataclass(frozen=True)
@@ -116,7 +134,7 @@ class Agenda:
 
 def expand(entries: Iterable[Entry], gaps: Iterable[Gap], window: Span, zone: tzinfo) -> Agenda:
     events: list[Event] = []
-    unread = [gap for gap in gaps if gap.may_touch(window)]
+    unread = [gap for gap in gaps if gap.may_touch(window, zone)]
     for entry in entries:
         try:
             events += [Event(entry, occurrence) for occurrence in entry.item.occurrences(window, zone)]

@@ -1,19 +1,16 @@
 """Busy and free time. Conflict warnings and suggested slots both come from here."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta, tzinfo
 from itertools import accumulate, islice, zip_longest
 
-from guards.agenda import Agenda, Event
+from guards.agenda import Agenda, Event, Gap
 from guards.events import Span
 from guards.hours import Hours
 
 _GRID = timedelta(minutes=15)
-# An unreadable object that might be anywhere in a longer span is reported beside the slots instead,
-# or one broken invitation would leave no free time at all.
-_LONGEST_GAP_KEPT_CLEAR = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -27,23 +24,22 @@ def occupied(agenda: Agenda, zone: tzinfo) -> list[tuple[Span, Event]]:
     return [(span, event) for span, event in spans if span.start < span.end]
 
 
-def clashes(spans: Sequence[Span], agenda: Agenda, zone: tzinfo) -> list[Event]:
-    """The busy events that overlap any of `spans`, which are in order of start."""
+def overlap_test(spans: Sequence[Span]) -> Callable[[Span], bool]:
+    """Whether a span overlaps any of `spans`, which are in order of start."""
     spans = [span for span in spans if span.start < span.end]
     starts = [span.start for span in spans]
     latest_ends = list(accumulate((span.end for span in spans), max))
-    return [
-        event
-        for span, event in occupied(agenda, zone)
-        if (begun := bisect_left(starts, span.end)) and latest_ends[begun - 1] > span.start
-    ]
+    return lambda span: (begun := bisect_left(starts, span.end)) > 0 and latest_ends[begun - 1] > span.start
 
 
-def taken(agenda: Agenda, zone: tzinfo) -> list[Span]:
-    unread = [gap.span for gap in agenda.gaps if gap.span]
-    return [span for span, _ in occupied(agenda, zone)] + [
-        span for span in unread if span.end - span.start <= _LONGEST_GAP_KEPT_CLEAR
-    ]
+def clashes(spans: Sequence[Span], agenda: Agenda, zone: tzinfo) -> list[Event]:
+    overlaps = overlap_test(spans)
+    return [event for span, event in occupied(agenda, zone) if overlaps(span)]
+
+
+def in_doubt(gaps: Iterable[Gap], window: Span, zone: tzinfo) -> list[Span]:
+    """The times that may be taken by what could not be read. They are never offered as free."""
+    return [span for gap in gaps for span in gap.may_take(window, zone)]
 
 
 def free_periods(window: Span, busy: Iterable[Span], hours: Hours | None, zone: tzinfo) -> list[Span]:

@@ -7,6 +7,8 @@ from typing import Literal
 Response = Literal["accepted", "declined", "tentative", "needs_action"]
 Scope = Literal["this", "following", "all"]
 
+SHOWN_DESCRIPTION = 4_000  # characters that the assistant gets to see
+
 
 @dataclass(frozen=True, slots=True)
 class Span:
@@ -82,6 +84,7 @@ class Details:
     reminders: tuple[int, ...] = ()  # minutes before the start
     private: bool = False
     transparent: bool = False
+    left_to_client: tuple[str, ...] = ()  # addresses that are not `scheduled`, though they may be reachable
 
 
 @dataclass(frozen=True, slots=True)

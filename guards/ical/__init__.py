@@ -5,19 +5,24 @@ from guards.ical.comparing.disclosure import extras
 from guards.ical.editing.asked_rule import check_rule
 from guards.ical.editing.cancelling import cancel
 from guards.ical.editing.changing import change, create
+from guards.ical.editing.delivery import ONCE
 from guards.ical.editing.edits import Author, Edit, Rewrite
 from guards.ical.editing.responding import respond
 from guards.ical.editing.restoring import restore
 from guards.ical.editing.scopes import Reach, reach, scope_options, which_scope
+from guards.ical.editing.splitting import ends_too_late
 from guards.ical.limits import Unreadable
 from guards.ical.reading.document import read
 from guards.ical.reading.item import Item
+from guards.ical.reading.outline import Outline
 from guards.ical.wording import describe_rule
 
 __all__ = [
+    "ONCE",
     "Author",
     "Edit",
     "Item",
+    "Outline",
     "Reach",
     "Rewrite",
     "Unreadable",
@@ -27,6 +32,7 @@ __all__ = [
     "create",
     "describe_rule",
     "differences",
+    "ends_too_late",
     "extras",
     "reach",
     "read",

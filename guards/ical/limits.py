@@ -1,9 +1,12 @@
 """How much one object may cost. Anyone who can send an invitation can put an object in a calendar."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from guards.events import Span
+
+if TYPE_CHECKING:
+    from guards.ical.reading.outline import Outline
 
 MAX_BYTES = 8_000_000
 MAX_LINES = 80_000
@@ -33,12 +36,13 @@ Reason = Literal[
 
 
 class Unreadable(Exception):
-    """`span` is a generous bound on when the event could be, or None where not even that is evident."""
+    """`outline` says when the event could be, and `span` bounds that. Without them it could be anywhere."""
 
-    def __init__(self, reason: Reason, span: Span | None = None) -> None:
+    def __init__(self, reason: Reason, outline: "Outline | None" = None) -> None:
         super().__init__(reason)
         self.reason = reason
-        self.span = span
+        self.outline = outline
+        self.span: Span | None = outline.bounds if outline else None
 
 
 class Budget:

@@ -5,7 +5,7 @@ from datetime import tzinfo
 
 from guards.ical.limits import Unreadable
 from guards.ical.reading.moments import Moment
-from guards.ical.syntax.rules import KNOWN_PARTS, MONTHS, Rule, read_rule
+from guards.ical.syntax.rules import MONTHS, Rule, read_rule
 from guards.language import say
 
 
@@ -18,6 +18,8 @@ def describe_rule(rule: str, zone: tzinfo) -> str:
     except Unreadable:
         return say("by the rule {rule}", rule=rule)
     words = _how_often(parsed)
+    if parsed.lunar:
+        words = say("{rule} by the Chinese lunar calendar", rule=words)
     for part, days in _which_days(parsed):
         words = _on_days(words, days, part, parsed)
     for clause in (*_week_start(parsed), *_which_times(parsed), *_how_long(parsed, zone)):
@@ -63,7 +65,10 @@ def _picks(part: str, rule: Rule) -> bool:
 
 def _which_days(rule: Rule) -> Iterator[tuple[str, str]]:
     if months := rule.numbers.get("BYMONTH"):
-        yield "BYMONTH", say("in {months}", months=_listed(_month(each) for each in months))
+        yield (
+            "BYMONTH",
+            say("in {months}", months=_listed(map(_lunar_month if rule.lunar else _month, months))),
+        )
     if weeks := rule.numbers.get("BYWEEKNO"):
         yield "BYWEEKNO", say("in the {which} week of the year", which=_ordinals(weeks))
     if days := rule.numbers.get("BYYEARDAY"):
@@ -96,7 +101,11 @@ def _which_times(rule: Rule) -> Iterator[str]:
         yield say("at second {seconds}", seconds=_listed(map(str, seconds)))
     if positions := rule.numbers.get("BYSETPOS"):
         yield say("only the {which} of these each time", which=_ordinals(positions))
-    if others := [f"{name}={value}" for name, value in rule.parts.items() if name not in KNOWN_PARTS]:
+    if rule.rescaled and rule.skip == "BACKWARD":
+        yield say("earlier where there is no such day")
+    elif rule.rescaled and rule.skip == "FORWARD":
+        yield say("later where there is no such day")
+    if others := [f"{name}={value}" for name, value in rule.parts.items() if name.startswith("X-")]:
         yield say("with {parts}", parts=_listed(others))
 
 
@@ -157,6 +166,10 @@ def _day(which: int, day: int) -> str:
         say("Sunday"),
     )[day]
     return say("the {which} {day}", which=_ordinal(which), day=name) if which else name
+
+
+def _lunar_month(number: int) -> str:
+    return say("leap month {n}", n=-number) if number < 0 else say("month {n}", n=number)
 
 
 def _month(number: int) -> str:

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 
 from guards import availability, ical, times
-from guards.agenda import Agenda, Event, is_busy
-from guards.events import Occurrence, Scope, Span, When
+from guards.agenda import Agenda, Event, Gap, is_busy
+from guards.events import SHOWN_DESCRIPTION, Occurrence, Scope, Span, When
 from guards.hours import Hours
 from guards.language import say, semicolons
 from guards.permission import newcomers
 from guards.plan import Caution, Step, item_in
+from guards.planning.effects import Effect, effect_of
 from guards.resolve import matching
 from guards.resolve.people import label
-from guards.showing.preview import Change, changes_in
-from guards.showing.report import SHOWN_DESCRIPTION
 from guards.text import brief, fold
 
 _HORIZON = timedelta(days=366)  # how far a series is checked
@@ -60,21 +59,33 @@ def cautions(steps: Sequence[Step], around: Surroundings) -> tuple[Caution, ...]
     found: list[Caution] = []
     moved = {step.url: step.final_url for step in steps if step.destination}
     for step in steps:
-        changes = changes_in(step, around.zone)
+        effects = _effects(step, around.zone)
         own = [
-            *_about_time(step, moved.get(step.url, step.url), changes, around),
+            *_about_time(step, moved.get(step.url, step.url), effects, around),
             *_about_guests(step, around),
         ]
-        for change, revision in zip(changes, step.revisions, strict=True):
+        for effect, revision in zip(effects, step.revisions, strict=True):
             if not revision.remainder:
-                own += _about_change(change, around)
-        found += [_titled(caution, changes[-1]) for caution in own] if len(steps) > 1 else own
+                own += _about_change(effect, around)
+        found += [_titled(caution, effects[-1]) for caution in own] if len(steps) > 1 else own
     return tuple(dict.fromkeys(found))
 
 
-def _titled(caution: Caution, change: Change) -> Caution:
+def depend_on_others(steps: Sequence[Step], zone: tzinfo, now: datetime) -> bool:
+    """Whether a warning can come from another event or from who is known, and so appear after the preview."""
+    try:
+        return any(newcomers(step) or _newly_placed(step, _effects(step, zone), zone, now) for step in steps)
+    except ical.Unreadable:
+        return True
+
+
+def _effects(step: Step, zone: tzinfo) -> list[Effect]:
+    return [effect_of(step, revision, zone) for revision in step.revisions]
+
+
+def _titled(caution: Caution, effect: Effect) -> Caution:
     """Among several steps, "this" does not say which."""
-    event = change.after or change.before
+    event = effect.after or effect.before
     title = (brief(event.occurrence.details.title) if event else "") or say("(untitled)")
     message = say("“{title}”: {warning}", title=title, warning=caution.message)
     return caution.model_copy(update={"message": message})
@@ -86,10 +97,9 @@ def appeared(now: Sequence[Caution], shown: Sequence[Caution]) -> list[Caution]:
     return [caution for caution in now if any((caution.code, s) not in seen for s in caution.subjects)]
 
 
-def _about_change(change: Change, around: Surroundings) -> Iterator[Caution]:
-    before, after = (event.occurrence if event else None for event in (change.before, change.after))
-    scope = change.series.scope if change.series else None
-    if is_past(change.before, after.when if after else None, scope, around.zone, around.now):
+def _about_change(effect: Effect, around: Surroundings) -> Iterator[Caution]:
+    before, after = (event.occurrence if event else None for event in (effect.before, effect.after))
+    if is_past(effect.before, after.when if after else None, effect.scope, around.zone, around.now):
         yield Caution(code="in_the_past", message=say("This changes the calendar in the past."))
     unseen = before and len(before.details.description) > SHOWN_DESCRIPTION
     if unseen and before and after and before.details.description != after.details.description:
@@ -107,10 +117,10 @@ def _about_guests(step: Step, around: Surroundings) -> Iterator[Caution]:
             yield Caution(code="unknown_address", message=message)
 
 
-def _about_time(step: Step, url: str, changes: Sequence[Change], around: Surroundings) -> Iterator[Caution]:
+def _about_time(step: Step, url: str, effects: Sequence[Effect], around: Surroundings) -> Iterator[Caution]:
     """`url` is where the whole plan leaves the step's object."""
     try:
-        placed = _newly_placed(step, changes, around)
+        placed = _newly_placed(step, effects, around.zone, around.now)
     except ical.Unreadable:
         message = say("This repeats too often to be checked against the rest of the calendar.")
         yield Caution(code="unreadable_events", message=message)
@@ -134,7 +144,7 @@ def _about_time(step: Step, url: str, changes: Sequence[Change], around: Surroun
     if step.revisions[0].before is None and (twins := _twins(placed, rest)):
         message = say("The calendar already has {events}.", events=_listed(twins, zone))
         yield _quoting(Caution(code="duplicate", message=message), twins, step)
-    if gaps := [gap for gap in agenda.gaps if any(gap.may_touch(span) for span in busy)]:
+    if gaps := [gap for gap in agenda.gaps if _may_clash(gap, busy, zone)]:
         message = say("Some events could not be read, so this time may not be free.")
         subjects = frozenset(gap.ref or gap.source for gap in gaps)
         yield Caution(code="unreadable_events", message=message, subjects=subjects)
@@ -145,21 +155,21 @@ def _about_time(step: Step, url: str, changes: Sequence[Change], around: Surroun
         yield Caution(code="outside_working_hours", message=message)
 
 
-def _newly_placed(step: Step, changes: Sequence[Change], around: Surroundings) -> list[Occurrence]:
+def _newly_placed(step: Step, effects: Sequence[Effect], zone: tzinfo, now: datetime) -> list[Occurrence]:
     """The occurrences that take up time which the object did not take up before."""
-    afters = [(change.after, change.series) for change in changes if change.after]
+    afters = [(effect.after, effect.scope) for effect in effects if effect.after]
     new = item_in(step.after)
     if new is None or not afters:
         return []
-    spans = [event.occurrence.when.span(around.zone) for event, _ in afters]
+    spans = [event.occurrence.when.span(zone) for event, _ in afters]
     start, end = min(span.start for span in spans), max(span.end for span in spans)
-    if any(series and series.scope != "this" for _, series in afters):
-        start = min(start, max(around.now, new.bounds.start))
-        end = max(end, max(start, around.now) + _HORIZON)
+    if any(scope in ("following", "all") for _, scope in afters):
+        start = min(start, max(now, new.bounds.start))
+        end = max(end, max(start, now) + _HORIZON)
     window = Span(start, end + timedelta(seconds=1))
     earlier = step.revisions[0].before
     old = item_in(earlier)
-    were, are = old.occurrences(window, around.zone) if old else [], new.occurrences(window, around.zone)
+    were, are = old.occurrences(window, zone) if old else [], new.occurrences(window, zone)
     # Counted, and those that stay come first: an occurrence may land on another of its own series.
     held = Counter((each.when, is_busy(each.details, step.calendar)) for each in were)
     staying = {(each.key, each.when) for each in were}
@@ -169,7 +179,14 @@ def _newly_placed(step: Step, changes: Sequence[Change], around: Surroundings) -
         held[time] -= 1
         if held[time] < 0:
             placed.append(each)
-    return sorted(placed, key=lambda each: each.when.span(around.zone).start)
+    return sorted(placed, key=lambda each: each.when.span(zone).start)
+
+
+def _may_clash(gap: Gap, spans: Sequence[Span], zone: tzinfo) -> bool:
+    if not spans:
+        return False
+    window = Span(spans[0].start, max(span.end for span in spans))
+    return any(map(availability.overlap_test(spans), gap.may_take(window, zone)))
 
 
 def _twins(placed: Sequence[Occurrence], agenda: Agenda) -> list[Event]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
 
 from guards import ical
 from guards.calendars import Calendar, Stored
@@ -12,9 +11,9 @@ from guards.events import When
 from guards.language import say
 from guards.permission import check_movable, check_role
 from guards.plan import Alter, Create, Intent, Revision, Step, item_in
+from guards.planning.servers import author_at, check_answerable, check_splittable
 from guards.policy import Action
 from guards.results import Blocked, Question, Stop, Unclear
-from guards.showing.notices import check_answerable, is_davical
 
 MAX_STEPS = 50
 
@@ -78,10 +77,7 @@ class Drafts:
         return self._drafts[-1]
 
     def author(self, calendar: Calendar, zone: str) -> ical.Author:
-        me, davical = calendar.me, is_davical(calendar)
-        return ical.Author(
-            me.addresses, me.name, ZoneInfo(zone), self._now, whole_series_needs_override=davical
-        )
+        return author_at(calendar, zone, self._now)
 
     def create(self, intent: Create) -> None:
         draft = self.draft(intent.calendar_url, f"{intent.calendar_url}{intent.uid}.ics")
@@ -121,6 +117,7 @@ class Drafts:
             self.move(draft, intent.move_to, f"{intent.move_to}{intent.spare_uid}.ics", revision)
 
     def _split(self, draft: Draft, intent: Alter, revision: Revision, remainder: bytes | None) -> None:
+        check_splittable(item_in(remainder), draft.calendar)
         calendar = draft.move.calendar if draft.move else draft.calendar
         self.draft(calendar.url, f"{calendar.url}{intent.spare_uid}.ics").revise(revision, recurring=True)
         ending: dict[str, object] = {

@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 
 from guards import ical, verify
 from guards.calendars import Place
+from guards.fields import field_name
 from guards.language import commas, say
 from guards.lifecycle import Record
 from guards.permission import check_visible
@@ -12,7 +13,6 @@ from guards.plan import Revision, Step, Undo, item_in
 from guards.planning.drafts import Draft, Drafts
 from guards.policy import Action
 from guards.results import Blocked
-from guards.showing.wording import field_name
 
 _INVERSE: dict[Action, Action] = {"create": "cancel", "cancel": "create"}
 

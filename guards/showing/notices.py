@@ -1,33 +1,18 @@
-"""Whom a change concerns, and whom the server tells (RFC 6638, 3.2). The RFC leaves servers much room."""
+"""Whom a change concerns, and whom the server tells (RFC 6638, 3.2). The RFC leaves servers much room.
+
+DAViCal tells everyone of every write, and Cyrus only those whose own occurrences change. Any other server is
+taken to do as Xandikos does: to name someone who hears nothing is the smaller fault.
+"""
 
 from dataclasses import replace
 
 from guards import ical
 from guards.agenda import Event, is_guest_copy
 from guards.calendars import Place
-from guards.events import Details, Person, Scope
-from guards.language import say
+from guards.events import Details, Person
 from guards.permission import people_in
-from guards.plan import Revision, Step
-from guards.results import Blocked
-
-# Known by their paths. Any other server is taken to tell every guest of anything but a reminder, as
-# Xandikos does: to name someone who hears nothing is the smaller fault.
-_DAVICAL = "/caldav.php/"  # tells everyone of every write
-_CYRUS = "/dav/calendars/user/"  # tells only those whose own occurrences change
-
-
-def is_davical(place: Place) -> bool:
-    return _DAVICAL in place.url
-
-
-def check_answerable(item: ical.Item, scope: Scope | None, place: Place) -> None:
-    if item.series and scope in ("this", "following") and is_davical(place):
-        message = say(
-            "This server would give the organizer your answer as one for the whole series. "
-            "Answer for all of it, or tell them yourself."
-        )
-        raise Blocked("unsupported", message)
+from guards.plan import Revision, Step, item_in
+from guards.planning.servers import is_cyrus, is_davical
 
 
 def recipients(
@@ -45,12 +30,20 @@ def recipients(
     later = people_in(revision.after, step.calendar)
     everyone = list((earlier | later).values())
     if not (before and after and step.before):
-        return people if _CYRUS in step.url else everyone
+        return people if is_cyrus(step.calendar) else everyone
     if is_davical(step.calendar):
         return everyone
-    if _CYRUS in step.url:
+    if is_cyrus(step.calendar):
         return [p for p in people if _seen_by(p, before) != _seen_by(p, after)]
     return everyone if _public(before.entry.item) != _public(after.entry.item) else []
+
+
+def told_anyway(revision: Revision, place: Place) -> set[str]:
+    """Those with a SCHEDULE-AGENT other than the server (RFC 6638, 7.1), to which Xandikos pays no heed."""
+    if is_cyrus(place) or is_davical(place):
+        return set()
+    items = filter(None, map(item_in, (revision.before, revision.after)))
+    return {address for item in items for details in item.versions for address in details.left_to_client}
 
 
 def _texts(details: Details) -> tuple[str, ...]:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import tzinfo
 
 from guards import ical
-from guards.agenda import Entry, Event, others
-from guards.calendars import Calendar, Place, Rights
+from guards.agenda import Event, others
+from guards.calendars import Place
 from guards.events import Person, Scope
 from guards.language import commas, say
 from guards.permission import is_meeting, people_in
 from guards.plan import Revision, Step, item_in
+from guards.planning.effects import Effect, effect_of
 from guards.policy import Action
 from guards.results import Source
 from guards.showing import notices
@@ -47,24 +48,22 @@ def changes_in(step: Step, zone: tzinfo, read_back: bytes | None = None) -> list
 
 
 def _change(step: Step, revision: Revision, zone: tzinfo, unreached: set[str]) -> Change:
-    old = _entry(revision.before, step.moves_from or step.calendar, step.url)
-    new = _entry(revision.after, step.final_place, step.final_url)
-    if revision.remainder:
-        before, after = _first(old, zone), _first(new, zone)
-    else:
-        before, after = _event(old, revision.key_before, zone), _event(new, revision.key_after, zone)
+    effect = effect_of(step, revision, zone)
+    before, after = effect.before, effect.after
     wide = revision.scope in ("following", "all")
     were, are = _guests(before, wide), _guests(after, wide)
     people = list((were | are).values())
     told = notices.recipients(step, revision, before, after, people)
-    notifies = [p for p in told if step.calendar.me.schedules and p.scheduled and p.email not in unreached]
+    anyway = notices.told_anyway(revision, step.calendar)
+    reached = (p for p in told if p.email in anyway or (p.scheduled and p.email not in unreached))
+    notifies = list(reached) if step.calendar.me.schedules else []
     had_it = _guests(before, False) if step.before or step.moves_from else {}
     return Change(
         action=_action(step, revision, before, after),
         calendar=step.final_place,
         before=before,
         after=after,
-        series=None if revision.remainder else _series(revision, before, after, zone),
+        series=_series(revision, effect, zone),
         people=people,
         invited=[person for person in people if person.email in are and person.email not in had_it],
         notifies=notifies,
@@ -79,36 +78,6 @@ def _change(step: Step, revision: Revision, zone: tzinfo, unreached: set[str]) -
     )
 
 
-def _entry(data: bytes | None, place: Place, url: str) -> Entry | None:
-    item = item_in(data)
-    # A plan holds only objects whose text its user may see.
-    calendar = Calendar(
-        place.url,
-        place.name,
-        place.server_name,
-        place.me,
-        "read",
-        Rights(True, False, False, False),
-        True,
-        "",
-    )
-    return Entry(calendar, url, item) if item else None
-
-
-def _event(entry: Entry | None, key: str, zone: tzinfo) -> Event | None:
-    if entry is None or not key:
-        return _first(entry, zone)
-    occurrence = entry.item.occurrence(key, zone)
-    if occurrence is None and not entry.item.recurring:
-        return _first(entry, zone)
-    return Event(entry, occurrence) if occurrence else None
-
-
-def _first(entry: Entry | None, zone: tzinfo) -> Event | None:
-    occurrence = entry.item.first(zone) if entry else None
-    return Event(entry, occurrence) if entry and occurrence else None
-
-
 def _action(step: Step, revision: Revision, before: Event | None, after: Event | None) -> Action:
     if revision.remainder or step.moves_to:
         return "update"
@@ -120,10 +89,10 @@ def _action(step: Step, revision: Revision, before: Event | None, after: Event |
     return "respond" if "respond" in revision.actions else "update"
 
 
-def _series(revision: Revision, before: Event | None, after: Event | None, zone: tzinfo) -> Series | None:
+def _series(revision: Revision, effect: Effect, zone: tzinfo) -> Series | None:
     """The occurrences as they will be; where they go, as they are."""
-    shown = next((event for event in (after, before) if event and event.entry.item.recurring), None)
-    return Series(revision.scope or "all", _reach(revision, shown, zone)) if shown else None
+    shown = next((each for each in (effect.after, effect.before) if each and each.entry.item.recurring), None)
+    return Series(effect.scope, _reach(revision, shown, zone)) if effect.scope and shown else None
 
 
 def _reach(revision: Revision, event: Event, zone: tzinfo) -> ical.Reach:
@@ -173,10 +142,14 @@ def _about_mail(step: Step, revision: Revision, told: list[Person], notifies: li
         yield say("This server sends no mail, so nobody will be told. Let them know yourself.")
     elif silent := [person.email for person in told if person not in notifies]:
         yield say("The server does not tell {addresses}. Let them know yourself.", addresses=commas(silent))
+    if unsure := [person.email for person in notifies if not person.scheduled]:
+        yield say(
+            "Some servers do not tell {addresses}. Check that the news arrives.", addresses=commas(unsure)
+        )
     if notifies and step.shared:  # Cyrus sends the invitation, but not the cancellation
         yield say("From someone else's calendar, some servers tell nobody. Check that the news arrives.")
     old, new = item_in(revision.before), item_in(revision.after)
-    if notifies and old and new and old.recurring and not new.recurring:  # as Cyrus and DAViCal do
-        yield say("Some servers leave the other dates in the guests' calendars. Let them know yourself.")
+    if notifies and old and new and old.rule != new.rule == ical.ONCE:
+        yield say("It is kept as a series of one date, so that the others leave the guests' calendars too.")
     if notifies and "undo" in revision.actions:
         yield say("Mail that was already sent cannot be taken back; a new notice follows it.")

@@ -7,11 +7,10 @@ from typing import Any
 from guards import ical, times
 from guards.agenda import Event, Gap, is_guest_copy, my_response, others
 from guards.availability import Slot
-from guards.events import Person, Span, When
+from guards.events import SHOWN_DESCRIPTION, Person, Span, When
 from guards.resolve.people import label
 from guards.showing.preview import Change
 
-SHOWN_DESCRIPTION = 4_000
 _SHOWN_LINE = 1_000
 _SHOWN_PEOPLE = 10
 _SHOWN_GAPS = 20
@@ -96,10 +95,13 @@ def change(change: Change, zone: tzinfo) -> Json:
     }
 
 
-def slot(found: Slot, gaps: Sequence[Gap], zone: tzinfo) -> Json:
-    if any(gap.may_touch(found.span) for gap in gaps):
-        return period(found.span, zone) | {"uncertain": True}
+def slot(found: Slot, zone: tzinfo) -> Json:
     return period(found.span, zone) | {"free_until": times.iso(found.free.end, zone)}
+
+
+def uncertain(slots: Sequence[Slot], zone: tzinfo) -> Json:
+    """Under a name of their own, so that nothing that reads `slots` can take them for free time."""
+    return _present(uncertain_slots=[period(each.span, zone) for each in slots])
 
 
 def unreadable(gaps: Sequence[Gap], zone: tzinfo) -> Json:

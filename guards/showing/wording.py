@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from guards import ical, times
 from guards.agenda import Event, is_guest_copy, my_response
 from guards.events import Details, Occurrence, When
+from guards.fields import field_name, field_names
 from guards.language import commas, say, semicolons
 from guards.plan import Caution, Plan, Step
 from guards.resolve.people import label
@@ -135,35 +136,6 @@ def step_rows(step: Step, change: Change, zone: tzinfo) -> list[Row]:
     return [*rows(change, zone), *(Row(name, None, value) for name, value in extras), *told]
 
 
-def _field_names() -> dict[str, str]:
-    return {
-        "event": say("event"),
-        "title": say("title"),
-        "start": say("start"),
-        "end": say("end"),
-        "duration_minutes": say("length"),
-        "all_day": say("all day"),
-        "timezone": say("time zone"),
-        "calendar": say("calendar"),
-        "attendees": say("guests"),
-        "location": say("place"),
-        "description": say("description"),
-        "reminder_minutes": say("reminders"),
-        "repeat": say("repetition"),
-        "scope": say("scope"),
-        "response": say("answer"),
-        "organizer": say("organizer"),
-        "reminders": say("reminders"),
-        "privacy": say("privacy"),
-        "version": say("version"),
-        "original": say("original"),
-    }
-
-
-def field_name(field: str) -> str:
-    return _field_names().get(field, field)
-
-
 def overview(changes: Sequence[Change]) -> list[Row]:
     """What a plan of many changes comes to, for a person who will not read each."""
     names = {
@@ -193,7 +165,7 @@ def difference_row(difference: Difference, zone: tzinfo) -> Row:
 
 
 def origins(change: Change) -> list[Row]:
-    names = _field_names()
+    names = field_names()
     headings = {
         "request": say("From the assistant"),
         "preference": say("From your preferences"),

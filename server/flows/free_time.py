@@ -1,12 +1,13 @@
 """Free slots: the tool, and the options of a question about a start."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from adapters.dav.freebusy import busy_times
 from guards import availability, requests, times
-from guards.agenda import Agenda, Event
+from guards.agenda import Event
 from guards.events import Person, Span
 from guards.hours import WAKING_HOURS
 from guards.language import say, sentences
@@ -16,17 +17,19 @@ from guards.results import Question, Result
 from guards.showing import report
 from server.flows.read import check_range, found, zone_of
 from server.flows.service import Call
-from server.flows.view import View, look, survey
+from server.flows.survey import survey
+from server.flows.view import View, look
 
 _MAX_RANGE = timedelta(days=366)
 
 
-async def _taken(
+async def _known(
     view: View, window: Span, zone: ZoneInfo, guests: Sequence[Person], moving: Event | None
 ) -> Taken:
     agenda = await view.agenda_aside(window, zone)
-    rest = [event for event in agenda.events if moving is None or event.id != moving.id]
-    spans = availability.taken(Agenda(rest, agenda.gaps), zone)
+    spans = [
+        span for span, event in availability.occupied(agenda, zone) if not moving or event.id != moving.id
+    ]
     sessions = view.service.sessions.values()
     unchecked = {g.email: g for g in guests if not any(g.email in s.me.addresses for s in sessions)}
     own = moving.occurrence.when.span(zone) if moving else None  # the guests are busy with this very meeting
@@ -40,6 +43,22 @@ async def _taken(
     return Taken(spans, agenda.gaps, list(unchecked.values()))
 
 
+async def _with_doubts(call: Call, known: Taken, window: Span, zone: ZoneInfo) -> Taken:
+    if not known.gaps:
+        return known
+    doubts = await call.service.aside(lambda: availability.in_doubt(known.gaps, window, zone))
+    return replace(known, spans=[*known.spans, *doubts])
+
+
+def _headline(minutes: int, count: int, *, in_doubt: bool) -> str:
+    if in_doubt:
+        return say(
+            "No slot is known to be free. Those under uncertain_slots clash with nothing that could be read, "
+            "but may be taken."
+        )
+    return say("Free slots of {minutes} minutes: {count}.", minutes=minutes, count=count)
+
+
 async def find_free_slots(call: Call, request: requests.FindFreeSlots) -> Result:
     zone, preferences = zone_of(call, request.timezone), call.settings.preferences
     with call.questions.gathering():
@@ -51,27 +70,21 @@ async def find_free_slots(call: Call, request: requests.FindFreeSlots) -> Result
     view = await look(call.service, await survey(call.service))
     guests: list[Person] = []
     if request.attendees:
-        known = await view.people()
+        everyone = await view.people()
         guests = people.resolve(
-            request.attendees, known.contacts, "attendees", call.questions, complete=not known.gaps
+            request.attendees, everyone.contacts, "attendees", call.questions, complete=not everyone.gaps
         )
     call.questions.ask()
 
-    taken = await _taken(view, window, zone, guests, None)
-    periods = availability.free_periods(
-        suggestions.still_ahead(window, call.now), taken.spans, preferences.hours or WAKING_HOURS, zone
-    )
+    known = await _known(view, window, zone, guests, None)
+    taken = await _with_doubts(call, known, window, zone)
+    ahead, hours = suggestions.still_ahead(window, call.now), preferences.hours or WAKING_HOURS
     length = timedelta(minutes=minutes)
+    periods = availability.free_periods(ahead, taken.spans, hours, zone)
     slots = availability.slots(periods, length, request.limit)
-    notes = [say("Free slots of {minutes} minutes: {count}.", minutes=minutes, count=len(slots))]
-    if any(gap.may_touch(slot.span) for gap in taken.gaps for slot in slots):
-        notes = [
-            say(
-                "Slots of {minutes} minutes: {count}. Those marked uncertain may be taken.",
-                minutes=minutes,
-                count=len(slots),
-            )
-        ]
+    possible = [] if slots else availability.free_periods(ahead, known.spans, hours, zone)
+    uncertain = availability.slots(possible, length, request.limit)
+    notes = [_headline(minutes, len(slots), in_doubt=bool(uncertain))]
     if window.end <= call.now:
         notes.append(say("That time is over."))
     if sum(period.end - period.start >= length for period in periods) > request.limit:
@@ -82,7 +95,8 @@ async def find_free_slots(call: Call, request: requests.FindFreeSlots) -> Result
         sentences(*notes, *suggestions.caveats(taken, waking_hours=preferences.hours is None)),
         taken.gaps,
         zone,
-        slots=[report.slot(slot, taken.gaps, zone) for slot in slots],
+        slots=[report.slot(slot, zone) for slot in slots],
+        **report.uncertain(uncertain, zone),
         unchecked=[person.email for person in taken.unchecked],
     )
 
@@ -98,6 +112,7 @@ async def with_free_slots(
     """The questions of `timing`, with free slots as options where the start is a day or a part of one."""
     if timing.window is None:
         return timing.questions
-    taken = await _taken(view, timing.window, zone, guests, moving)
+    known = await _known(view, timing.window, zone, guests, moving)
+    taken = await _with_doubts(call, known, timing.window, zone)
     hours, current = call.settings.preferences.hours, moving.occurrence.when if moving else None
     return suggestions.with_options(timing, taken, hours, current, zone, call.now)

@@ -116,6 +116,7 @@ def _misplaced(rule: Rule) -> str | None:
     """A part that RFC 5545, 3.3.10 does not allow where it stands."""
     numbered = any(which for which, _ in rule.days)
     wrong = {
+        "FREQ": rule.unofficial,
         "BYDAY": numbered and (rule.frequency not in MONTHS or rule.has("BYWEEKNO")),
         "BYMONTHDAY": rule.frequency == "WEEKLY",
         "BYYEARDAY": rule.frequency != "YEARLY",

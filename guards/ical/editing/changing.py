@@ -50,7 +50,7 @@ def change(data: bytes, key: str, scope: Scope | None, edit: Edit, author: Autho
         slot = slot_of(key)
         if slot is None:
             written, key = _change_single(draft, now, edit)
-            return Rewrite(written, None, key)
+            return Rewrite(deliverable(draft.item, written, author) if edit.rule else written, None, key)
         scope = real_scope(draft.item, slot, scope, author.zone)
         if edit.rule and not edit.when and is_current_rule(draft, edit.rule):
             edit = replace(edit, rule=None)

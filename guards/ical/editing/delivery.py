@@ -7,10 +7,13 @@ from itertools import islice
 
 from guards.ical.editing.draft import Draft
 from guards.ical.editing.edits import Author
-from guards.ical.editing.placing import add_dates
+from guards.ical.editing.placing import RECURRENCE, add_dates
 from guards.ical.limits import DAWN
 from guards.ical.reading.item import Item
 from guards.ical.reading.series import Added, key_of
+from guards.ical.syntax.lines import Line
+
+ONCE = "FREQ=DAILY;COUNT=1"
 
 
 def deliverable(before: Item, data: bytes, author: Author) -> bytes:
@@ -18,9 +21,15 @@ def deliverable(before: Item, data: bytes, author: Author) -> bytes:
     if not any(details.attendees for details in before.versions):
         return data
     draft = Draft(data, author)
-    if draft.invited or not draft.master or not draft.item.recurring:
+    if draft.invited or not draft.master:
         return data
     draft.next_sequence -= 1  # still the same revision
+    if not draft.item.recurring:
+        if not _would_leave_dates(before, author):
+            return data
+        draft.master.remove(*RECURRENCE)
+        draft.master.add(Line.of("RRULE", ONCE))
+        draft = draft.reopened()
     _withdraw_overrides(before, draft)
     if author.whole_series_needs_override and not draft.overrides and draft.item.series != before.series:
         for slot, _ in islice(draft.item.by_slot(DAWN, None, author.zone), 1):
@@ -28,8 +37,15 @@ def deliverable(before: Item, data: bytes, author: Author) -> bytes:
     return draft.finish()
 
 
+def _would_leave_dates(before: Item, author: Author) -> bool:
+    """If the series became a single event, which can have neither an override nor an exception."""
+    if author.whole_series_needs_override:
+        return before.recurring
+    return author.dropped_overrides_stay and bool(before.overrides)
+
+
 def _withdraw_overrides(before: Item, draft: Draft) -> None:
-    """Cyrus leaves a guest with an override that the organizer has merely dropped."""
+    """An override that goes is cancelled, or else rewritten to say what the series says."""
     master, series = draft.whole_series()
     gone = []
     for override in before.overrides:

@@ -29,6 +29,8 @@ class Author:
     now: datetime
     # DAViCal passes on a changed rule or exception to guests only if the object has an override.
     whole_series_needs_override: bool = False
+    # Cyrus leaves a guest with an override that the organizer has merely dropped.
+    dropped_overrides_stay: bool = False
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ def shifted_rule(
     timed = _at_new_time(rule, old, new, all_day)
     if timed is None or old.date() == new.date():
         return timed
-    if rule.has("BYYEARDAY", "BYWEEKNO", "BYSETPOS"):
+    if rule.rescaled or rule.has("BYYEARDAY", "BYWEEKNO", "BYSETPOS"):
         return None
     if rule.frequency not in MONTHS:
         return _on_new_weekday(timed, (new.date() - old.date()).days, same_weekday)

@@ -2,15 +2,22 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from itertools import islice
 
 from guards.ical.editing.draft import Draft
 from guards.ical.editing.placing import ending_with, place
 from guards.ical.limits import DAWN, SECOND, Budget
+from guards.ical.reading.item import Item
 from guards.ical.reading.masters import listed, read_added, read_repeat, slots_named
 from guards.ical.reading.moments import read_moment
+from guards.ical.reading.rescaled import day_in_scale
 from guards.ical.reading.series import Series
 from guards.ical.syntax.lines import Line, escape
-from guards.ical.syntax.rules import read_rule
+from guards.ical.syntax.rules import SECONDS, Rule, read_rule
+from guards.language import say
+from guards.results import Blocked
+
+_MOST_ON_RADICALE = 10_000  # its max_vevent_rrule_occurrence
 
 
 def keep_before(draft: Draft, slot: datetime) -> None:
@@ -35,7 +42,26 @@ def _ended(draft: Draft, line: Line, slot: datetime) -> Line:
         return line
     if rule.count:
         return Line.of("RRULE", str(rule.replace(COUNT=_count_before(series, slot), UNTIL=None)))
-    return Line.of("RRULE", str(ending_with(rule, draft.start(master), series.last_ruled(slot - SECOND))))
+    ended = ending_with(rule, draft.start(master), series.last_ruled(slot - SECOND))
+    if _periods(ended, series) > _MOST_ON_RADICALE:  # every fourth hour, say, is fewer by COUNT
+        count = sum(1 for _ in islice(series.ruled(DAWN, slot - SECOND, Budget()), _MOST_ON_RADICALE + 1))
+        ended = rule.replace(COUNT=count, UNTIL=None) if count <= _MOST_ON_RADICALE else ended
+    return Line.of("RRULE", str(ended))
+
+
+def ends_too_late(item: Item) -> bool:
+    """Whether Radicale, as it comes, refuses the object."""
+    series = item.series
+    return series is not None and any(
+        _periods(read_rule(each.rule), series) > _MOST_ON_RADICALE for each in series.repeats
+    )
+
+
+def _periods(rule: Rule, series: Series) -> float:
+    """Radicale takes every period up to UNTIL for an occurrence, whatever INTERVAL and BYDAY say."""
+    if rule.until and rule.frequency in SECONDS:
+        return (rule.until.wall - series.first.replace(tzinfo=None)).total_seconds() / SECONDS[rule.frequency]
+    return rule.count or 0
 
 
 def keep_from(draft: Draft, slot: datetime, uid: str) -> None:
@@ -46,9 +72,25 @@ def keep_from(draft: Draft, slot: datetime, uid: str) -> None:
         master.remove("RRULE")
     elif series.repeats and (rule := read_rule(series.repeats[0].rule)).count:
         master.put(Line.of("RRULE", str(rule.replace(COUNT=rule.count - _count_before(series, first)))))
+    if first and series.repeats:
+        _refuse_a_stand_in(read_rule(series.repeats[0].rule), series.timing.start, series.wall(first))
     _begin_at(draft, first or slot)
     for event in draft.events:
         event.put(Line.of("UID", escape(uid)))
+
+
+def _refuse_a_stand_in(rule: Rule, old: datetime, new: datetime) -> None:
+    """A series on the 30th that began anew on the last day of a short month would stay on the 29th."""
+    if not rule.rescaled:
+        return
+    (old_month, old_day), (month, day) = day_in_scale(rule, old), day_in_scale(rule, new)
+    month_from_start = rule.frequency == "YEARLY" and not rule.has("BYMONTH", "BYMONTHDAY")
+    if (day != old_day and not rule.has("BYMONTHDAY")) or (month != old_month and month_from_start):
+        message = say(
+            "That date stands in for a day which its month or year lacks, so the series cannot be split "
+            "there. Change this occurrence or all of them."
+        )
+        raise Blocked("unsupported", message)
 
 
 def _count_before(series: Series, slot: datetime) -> int:

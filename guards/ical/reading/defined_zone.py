@@ -62,7 +62,7 @@ def _onsets(text: str, start: datetime, year: int) -> tuple[datetime, ...]:
 
 def _yearly(text: str, start: datetime, before: timedelta, after: timedelta) -> _Yearly:
     rule = read_rule(text)
-    if rule.frequency != "YEARLY" or rule.interval != 1:
+    if rule.frequency != "YEARLY" or rule.interval != 1 or rule.rescaled:
         raise Unreadable("unknown_zone")
     last = FOREVER.replace(tzinfo=None)
     if rule.until:

@@ -35,13 +35,25 @@ def read_details(event: Component, timing: Timing, *, private: bool = False) -> 
         # A class that is not known counts as private (RFC 5545, 3.8.1.3).
         private=private or event.word("CLASS") not in ("", "PUBLIC"),
         transparent=event.word("TRANSP") == "TRANSPARENT",
+        left_to_client=tuple(
+            address(line)
+            for line in (*event.lines("ATTENDEE"), *event.lines("ORGANIZER"))
+            if _is_reachable(line) and not _is_for_the_server(line)
+        ),
     )
 
 
 def person(line: Line) -> Person:
-    scheduled = line.parameter("SCHEDULE-AGENT").upper() in ("", "SERVER")
-    scheduled &= not line.parameter("SCHEDULE-STATUS").startswith(_UNDELIVERABLE)
+    scheduled = _is_for_the_server(line) and _is_reachable(line)
     return Person(address(line), unescape(line.parameter("CN")), response(line), scheduled)
+
+
+def _is_for_the_server(line: Line) -> bool:
+    return line.parameter("SCHEDULE-AGENT").upper() in ("", "SERVER")
+
+
+def _is_reachable(line: Line) -> bool:
+    return not line.parameter("SCHEDULE-STATUS").startswith(_UNDELIVERABLE)
 
 
 def response(line: Line) -> Response:

@@ -1,17 +1,14 @@
 """From stored bytes to their meaning."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from guards.events import Details, Span
+from guards.events import Span
 from guards.ical.limits import (
     DAY,
     FOREVER,
-    MAX_DATES,
     MAX_EVENTS,
     MAX_RANGES,
-    MAX_RULES,
     SECOND,
     Budget,
     Unreadable,
@@ -19,13 +16,12 @@ from guards.ical.limits import (
 )
 from guards.ical.reading.details import read_details
 from guards.ical.reading.item import Item, Override
-from guards.ical.reading.masters import listed, read_repeat, read_series, slot_overridden
-from guards.ical.reading.moments import Moment, Timing, read_moment, read_timing
+from guards.ical.reading.masters import read_series, slot_overridden
+from guards.ical.reading.moments import Moment, read_moment, read_timing
+from guards.ical.reading.outline import outline
 from guards.ical.reading.series import Series
-from guards.ical.reading.zones import FLOATING, Zones
+from guards.ical.reading.zones import Zones
 from guards.ical.syntax.lines import Component, Line, parse
-from guards.ical.syntax.rules import read_rule
-from guards.ical.syntax.values import Length, read_length, read_stamp
 
 
 @dataclass(frozen=True)
@@ -71,10 +67,11 @@ def open_document(data: bytes) -> Document | None:
         return None
     if len(events) > MAX_EVENTS:
         raise Unreadable("too_large")
+    zones = Zones(calendars)
     try:
-        return _document(root, events, Zones(calendars))
+        return _document(root, events, zones)
     except Unreadable as error:
-        raise Unreadable(error.reason, _evident_span(events)) from None
+        raise Unreadable(error.reason, outline(calendars, events, zones)) from None
 
 
 def sequence(event: Component) -> int:
@@ -153,39 +150,3 @@ def _bounds(series: Series | None, overrides: tuple[Override, ...]) -> Span:
         return Span(moved(low, -DAY), moved(high, DAY))
     # An instant at the very end must still lie inside.
     return Span(low, high + SECOND if any(span.start == high for span in spans) else high)
-
-
-def _evident_span(events: list[Component]) -> Span | None:
-    """From the clock times alone, with room for any zone and, where the end is broken, for a day's length."""
-    walls: list[datetime] = []
-    longest = timedelta()
-    budget = Budget(20_000)
-    for event in events:
-        try:
-            start = read_stamp(event.text("DTSTART") or event.text("RECURRENCE-ID")).wall
-            dates = [text for line in event.lines("RDATE") for text in listed(line)]
-            if len(walls) + len(dates) > MAX_DATES or "/" in "".join(dates):
-                return None
-            walls += [start, *(read_stamp(text).wall for text in dates)]
-        except Unreadable:
-            return None
-        with suppress(Unreadable):
-            walls.append(end := read_stamp(event.text("DTEND")).wall)
-            longest = max(longest, end - start)
-        with suppress(Unreadable):
-            longest = max(longest, abs(read_length(event.text("DURATION")).roughly))
-        if rules := event.lines("RRULE"):
-            walls.append(_evident_end(rules, start, budget).replace(tzinfo=None))
-    low, high = min(walls).replace(tzinfo=UTC), max(walls).replace(tzinfo=UTC)
-    return Span(moved(low, -DAY), moved(high, longest + 2 * DAY))
-
-
-def _evident_end(rules: list[Line], start: datetime, budget: Budget) -> datetime:
-    if len(rules) > MAX_RULES:
-        return FOREVER
-    series = Series(Timing(start, FLOATING, False, Length()), Details())
-    try:
-        budget.spend(100)
-        return max(read_repeat(series, read_rule(line.value), budget).last or FOREVER for line in rules)
-    except Unreadable:
-        return FOREVER

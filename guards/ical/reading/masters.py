@@ -7,13 +7,14 @@ from datetime import datetime, time
 from guards.ical.limits import DAY, FOREVER, MAX_DATES, MAX_RULES, SECOND, Budget, Unreadable, moved
 from guards.ical.reading.details import read_details
 from guards.ical.reading.moments import Moment, length_between, read_moment, read_timing, timing_of
-from guards.ical.reading.recurrence import counted_end
+from guards.ical.reading.recurrence import counted_end, gives
 from guards.ical.reading.series import Added, Repeat, Series
 from guards.ical.reading.zones import Zones
 from guards.ical.syntax.lines import Component, Line
 from guards.ical.syntax.rules import Rule, read_rule
 from guards.ical.syntax.values import read_length
 
+OUTLOOKS_RULE = "X-MICROSOFT-RRULE"  # in place of RRULE, for a calendar other than the Gregorian
 _MAX_TIMES_A_DAY = 96
 _COST_OF_A_YEAR = 40_000  # enough for every hour, and a fifth of what one query may spend
 
@@ -22,6 +23,8 @@ def read_series(event: Component, zones: Zones, budget: Budget) -> Series:
     start = event.line("DTSTART")
     if not start:
         raise Unreadable("bad_time")
+    if event.line(OUTLOOKS_RULE):
+        raise Unreadable("bad_rule")
     timing = read_timing(event, read_moment(start, zones), zones)
     series = Series(timing, read_details(event, timing), event.word("STATUS") == "CANCELLED")
     if not any(child.name in ("RRULE", "RDATE", "EXDATE") for child in event.children):
@@ -58,6 +61,10 @@ def read_repeat(series: Series, rule: Rule, budget: Budget) -> Repeat:
         if rule.sub_daily:
             raise Unreadable("bad_rule")
         rule = rule.replace(BYHOUR=None, BYMINUTE=None, BYSECOND=None)  # RFC 5545, 3.3.10
+    start = series.timing.start
+    # A lunar start may be out of range. In an unofficial rule, only the start shows that BYMONTH is lunar.
+    if rule.lunar and not gives(rule, start, start) and rule.unofficial:
+        raise Unreadable("bad_rule")
     ends = []
     if rule.until:
         until = Moment.of(rule.until)
@@ -65,7 +72,7 @@ def read_repeat(series: Series, rule: Rule, budget: Budget) -> Repeat:
             ends.append(series.slot(until.wall + DAY) - SECOND)
         else:
             ends.append(series.slot(_days_meant(until)[0]) if series.timing.all_day else _slot(series, until))
-    if rule.count and (last := counted_end(rule, series.timing.start, rule.count, budget)):
+    if rule.count and (last := counted_end(rule, start, rule.count, budget)):
         ends.append(series.slot(last))
     return Repeat(str(rule), min(ends) if ends and min(ends) < FOREVER - 2 * DAY else None)
 

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from guards.ical.limits import DAY, Budget, Unreadable, moved
+from guards.ical.reading.rescaled import rescaled_instances
 from guards.ical.syntax.rules import CLOCK_PARTS, DAY_PARTS, MONTHS, SECONDS, Rule
 
 _MONDAY = datetime(1, 1, 1)
@@ -39,9 +40,15 @@ def instances(
     rule: Rule, start: datetime, low: datetime, high: datetime, budget: Budget
 ) -> Iterator[datetime]:
     """What `rule`, begun at `start`, gives from `low` to `high` inclusive, leaving COUNT and UNTIL aside."""
+    source = rescaled_instances if rule.rescaled else _from_dateutil
+    return source(rule, start, max(low, start), high, budget)
+
+
+def _from_dateutil(
+    rule: Rule, start: datetime, low: datetime, high: datetime, budget: Budget
+) -> Iterator[datetime]:
     from dateutil import rrule
 
-    low = max(low, start)
     first = _period(rule, low)
     first += (_period(rule, start) - first) % rule.interval
     periods = (_period(rule, high) - first) // rule.interval

@@ -119,6 +119,13 @@ class Component:
                 return child
         return None
 
+    def sole(self, name: str) -> Line | None:
+        """For a time, of which two that differ leave no way to tell which holds."""
+        lines = self.lines(name)
+        if any((each.value, each.parameters) != (lines[0].value, lines[0].parameters) for each in lines[1:]):
+            raise Unreadable("bad_time")
+        return lines[0] if lines else None
+
     def text(self, name: str) -> str:
         line = self.line(name)
         return line.text if line else ""

@@ -27,7 +27,11 @@ _RANGES = {
     "INTERVAL": (1, 2**31),
 }
 KNOWN_PARTS = {"FREQ", "UNTIL", "BYDAY", "WKST", *_RANGES}
-_HARMLESS = {("RSCALE", "GREGORIAN"), ("SKIP", "OMIT")}  # RFC 7529's defaults
+_SCALE_PARTS = {"RSCALE": ("GREGORIAN", "CHINESE"), "SKIP": ("OMIT", "BACKWARD", "FORWARD")}  # RFC 7529
+# What some Chinese calendar services write in place of RSCALE=CHINESE.
+_UNOFFICIAL = {"LUNAR_YEARLY": "YEARLY", "LUNAR_YEAR": "YEARLY", "LUNAR_MONTHLY": "MONTHLY"}
+_LEAP_MONTH = re.compile(r"(0?[1-9]|1[0-2])L")
+_PARTS_OF_A_DATE = {"BYMONTH", "BYMONTHDAY", "COUNT", "INTERVAL"}
 _NUMBER = re.compile(r"[+-]?[0-9]{1,10}")
 _DAY = re.compile(rf"([+-]?[0-9]{{1,2}})?({'|'.join(WEEKDAYS)})")
 _MAX_LENGTH = 4_000
@@ -36,7 +40,7 @@ _MAX_LENGTH = 4_000
 @dataclass(frozen=True, slots=True)
 class Rule:
     parts: dict[str, str]  # as written, in order
-    numbers: dict[str, tuple[int, ...]]
+    numbers: dict[str, tuple[int, ...]]  # in BYMONTH, a leap month is negative
     days: tuple[tuple[int, int], ...]  # BYDAY: which one (0 for each), and the weekday
     until: Stamp | None
 
@@ -45,7 +49,25 @@ class Rule:
 
     @property
     def frequency(self) -> str:
-        return self.parts["FREQ"]
+        return _UNOFFICIAL.get(self.parts["FREQ"], self.parts["FREQ"])
+
+    @property
+    def unofficial(self) -> bool:
+        return self.parts["FREQ"] in _UNOFFICIAL
+
+    @property
+    def lunar(self) -> bool:
+        return self.unofficial or self.parts.get("RSCALE") == "CHINESE"
+
+    @property
+    def skip(self) -> str:
+        """What stands in for a day or month that is missing. By custom, a lunar birthday is kept earlier."""
+        return self.parts.get("SKIP", "BACKWARD" if self.unofficial else "OMIT")
+
+    @property
+    def rescaled(self) -> bool:
+        """Whether RFC 7529 changes its days."""
+        return self.lunar or (self.skip != "OMIT" and self.frequency in MONTHS)
 
     @property
     def interval(self) -> int:
@@ -94,7 +116,7 @@ class Rule:
 
     def spelled_out(self, start: datetime) -> "Rule":
         """With the days that the rule leaves to its start."""
-        if self.has("BYDAY", "BYMONTHDAY", "BYYEARDAY"):
+        if self.lunar or self.has("BYDAY", "BYMONTHDAY", "BYYEARDAY"):
             return self
         if self.frequency == "WEEKLY" or self.has("BYWEEKNO"):
             return self.replace(BYDAY=WEEKDAYS[start.weekday()])
@@ -114,20 +136,25 @@ class Rule:
             rule.days,
             sorted(lists.items()),
             weeks_matter and rule.week_start,
+            rule.rescaled and (rule.lunar, rule.skip),
         )
 
 
 @lru_cache(maxsize=512)
 def read_rule(text: str) -> Rule:
     parts = _parts(text)
-    if parts.get("FREQ") not in SECONDS | MONTHS or parts.get("WKST", "MO") not in WEEKDAYS:
+    if parts.get("FREQ") not in SECONDS | MONTHS | _UNOFFICIAL or parts.get("WKST", "MO") not in WEEKDAYS:
         raise Unreadable("bad_rule")
     numbers = {name: _numbers(name, value) for name, value in parts.items() if name in _RANGES}
     try:
         until = read_stamp(parts["UNTIL"]) if "UNTIL" in parts else None
     except Unreadable:
         raise Unreadable("bad_rule") from None
-    return Rule(parts, numbers, _days(parts), until)
+    rule = Rule(parts, numbers, _days(parts), until)
+    by_date = rule.frequency in MONTHS and not rule.days and numbers.keys() <= _PARTS_OF_A_DATE
+    if (rule.rescaled and not by_date) or (min(numbers.get("BYMONTH", (1,))) < 0 and not rule.lunar):
+        raise Unreadable("bad_rule")
+    return rule
 
 
 def _parts(text: str) -> dict[str, str]:
@@ -137,7 +164,7 @@ def _parts(text: str) -> dict[str, str]:
     parts: dict[str, str] = {}
     for part in filter(None, "".join(text.upper().replace("\\", "").split()).split(";")):
         name, equals, value = part.partition("=")
-        known = name in KNOWN_PARTS or name.startswith("X-") or (name, value) in _HARMLESS
+        known = name in KNOWN_PARTS or name.startswith("X-") or value in _SCALE_PARTS.get(name, ())
         if not (known and equals) or parts.get(name, value) != value:
             raise Unreadable("bad_rule")
         if value:
@@ -147,13 +174,16 @@ def _parts(text: str) -> dict[str, str]:
 
 def _numbers(name: str, value: str) -> tuple[int, ...]:
     written = value.split(",") if name.startswith("BY") else [value]
-    if not all(_NUMBER.fullmatch(each) for each in written):
-        raise Unreadable("bad_rule")
-    numbers = tuple(sorted({int(each) for each in written}))
+    return tuple(sorted({_number(name, each) for each in written}))
+
+
+def _number(name: str, text: str) -> int:
+    if name == "BYMONTH" and _LEAP_MONTH.fullmatch(text):
+        return -int(text[:-1])
     low, high = _RANGES[name]
-    if numbers[0] < low or numbers[-1] > high or (low < 0 and 0 in numbers):
+    if not _NUMBER.fullmatch(text) or not low <= int(text) <= high or (low < 0 and int(text) == 0):
         raise Unreadable("bad_rule")
-    return numbers
+    return int(text)
 
 
 def _days(parts: dict[str, str]) -> tuple[tuple[int, int], ...]:

@@ -72,7 +72,7 @@ def test_a_rule_that_never_fires_is_followed_only_as_far_as_it_is_asked_about(ru
         "FREQ=DAILY;COUNT=-1",
         "FREQ=MONTHLY;BYDAY=53MO",
         "FREQ=HOURLY;INTERVAL=2;BYHOUR=11",
-        "RSCALE=CHINESE;FREQ=YEARLY",
+        "RSCALE=HEBREW;FREQ=YEARLY",
         f"FREQ=YEARLY;BYHOUR={every(0, 23)};BYMINUTE={every(0, 59)};BYSECOND={every(0, 59)};COUNT=2",
         f"FREQ=DAILY;BYSETPOS={every(-366, 366)}",
         " RRULE:".join(f"FREQ=DAILY;INTERVAL={n}" for n in range(1, 500)),

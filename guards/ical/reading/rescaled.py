@@ -1,0 +1,104 @@
+"""The rules of RFC 7529, which dateutil lacks: the Chinese calendar, and stand-ins for missing days."""
+
+from calendar import monthrange
+from collections.abc import Iterator
+from datetime import date, datetime
+from functools import cache
+from typing import NamedTuple
+
+from guards.ical.limits import DAY, Budget, Unreadable
+from guards.ical.syntax.rules import Rule
+
+_LUNAR_YEARS = range(1900, 2200)  # each is worked out from the moon's orbit, which takes milliseconds
+_LUNATION = 29.530589  # days
+_JULIAN_DAY_OF_ORDINAL_ZERO = 1_721_425
+_COST_OF_A_YEAR = 40
+
+
+class _Month(NamedTuple):
+    year: int
+    number: int  # negative for the leap month that follows the month of that number
+    serial: int  # one more than that of the month before
+    first: date
+    days: int
+
+
+def rescaled_instances(
+    rule: Rule, start: datetime, low: datetime, high: datetime, budget: Budget
+) -> Iterator[datetime]:
+    origin = _month_of(rule, start.date())
+    days = rule.numbers.get("BYMONTHDAY", (day_in_scale(rule, start)[1],))
+    years = _LUNAR_YEARS if rule.lunar else range(1, 9999)
+    latest = datetime.min  # a stand-in may fall on a day that the next month has anyway
+    for year in range(max(low.year - 1, origin.year), min(high.year + 1, years.stop)):
+        budget.spend(_COST_OF_A_YEAR + 13 * len(days))
+        found = (_day(month, day, rule.skip) for month in _chosen(rule, origin, year) for day in days)
+        for wall in sorted(datetime.combine(day, start.time()) for day in found if day):
+            if low <= wall <= high and wall > latest:
+                latest = wall
+                yield wall
+
+
+def day_in_scale(rule: Rule, wall: datetime) -> tuple[int, int]:
+    """The month and day of `wall` in the rule's calendar."""
+    month = _month_of(rule, wall.date())
+    return month.number, (wall.date() - month.first).days + 1
+
+
+def _chosen(rule: Rule, origin: _Month, year: int) -> list[_Month]:
+    months, numbers = _months(rule, year), rule.numbers.get("BYMONTH")
+    if rule.frequency == "MONTHLY":
+        due = (month for month in months if (month.serial - origin.serial) % rule.interval == 0)
+        return [month for month in due if not numbers or month.number in numbers]
+    if (year - origin.year) % rule.interval:
+        return []
+    if not numbers and rule.has("BYMONTHDAY"):
+        return months
+    return [month for number in numbers or (origin.number,) if (month := _numbered(rule, year, number))]
+
+
+def _numbered(rule: Rule, year: int, number: int) -> _Month | None:
+    """Most years lack a given leap month. SKIP takes the month before it, or the one after."""
+    by_number = {month.number: month for month in _months(rule, year)}
+    if number in by_number or rule.skip == "OMIT":
+        return by_number.get(number)
+    if rule.skip == "BACKWARD":
+        return by_number[-number]
+    return by_number.get(1 - number) or _months(rule, year + 1)[0]
+
+
+def _day(month: _Month, day: int, skip: str) -> date | None:
+    offset = day - 1 if day > 0 else month.days + day
+    if 0 <= offset < month.days:
+        return month.first + offset * DAY
+    if skip == "OMIT":
+        return None
+    after = month.first if offset < 0 else month.first + month.days * DAY
+    return after if skip == "FORWARD" else after - DAY
+
+
+def _month_of(rule: Rule, day: date) -> _Month:
+    if rule.lunar and day.year not in _LUNAR_YEARS:
+        raise Unreadable("bad_rule")
+    return max(
+        month for year in (day.year - 1, day.year) for month in _months(rule, year) if month.first <= day
+    )
+
+
+def _months(rule: Rule, year: int) -> list[_Month]:
+    if rule.lunar:
+        return _lunar_months(year)
+    return [_Month(year, n, year * 12 + n, date(year, n, 1), monthrange(year, n)[1]) for n in range(1, 13)]
+
+
+@cache
+def _lunar_months(year: int) -> list[_Month]:
+    from tyme4py.lunar import LunarYear  # type: ignore[import-untyped]
+
+    months = []
+    for month in LunarYear(year).get_months():
+        ordinal = int(month.get_first_julian_day().get_day()) - _JULIAN_DAY_OF_ORDINAL_ZERO
+        serial = round((ordinal - date(2000, 2, 5).toordinal()) / _LUNATION)  # from a New Year's Day
+        first = date.fromordinal(ordinal)
+        months.append(_Month(year, month.get_month_with_leap(), serial, first, month.get_day_count()))
+    return months

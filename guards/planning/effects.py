@@ -1,0 +1,48 @@
+"""The occurrence that a revision is about, before and after, read from the plan's bytes."""
+
+from dataclasses import dataclass
+from datetime import tzinfo
+
+from guards.agenda import Entry, Event
+from guards.calendars import Calendar, Place, Rights
+from guards.events import Scope
+from guards.plan import Revision, Step, item_in
+
+
+@dataclass(frozen=True)
+class Effect:
+    before: Event | None
+    after: Event | None
+    scope: Scope | None  # None for a single event, and for the half of a split series that only ends earlier
+
+
+def effect_of(step: Step, revision: Revision, zone: tzinfo) -> Effect:
+    old = _entry(revision.before, step.moves_from or step.calendar, step.url)
+    new = _entry(revision.after, step.final_place, step.final_url)
+    if revision.remainder:
+        return Effect(_first(old, zone), _first(new, zone), None)
+    before, after = _event(old, revision.key_before, zone), _event(new, revision.key_after, zone)
+    recurring = any(event and event.entry.item.recurring for event in (before, after))
+    return Effect(before, after, (revision.scope or "all") if recurring else None)
+
+
+def _entry(data: bytes | None, place: Place, url: str) -> Entry | None:
+    item = item_in(data)
+    # A plan holds only objects whose text its user may see.
+    rights = Rights(read=True, create=False, edit=False, delete=False)
+    calendar = Calendar(place.url, place.name, place.server_name, place.me, "read", rights, True, "")
+    return Entry(calendar, url, item) if item else None
+
+
+def _event(entry: Entry | None, key: str, zone: tzinfo) -> Event | None:
+    if entry is None or not key:
+        return _first(entry, zone)
+    occurrence = entry.item.occurrence(key, zone)
+    if occurrence is None and not entry.item.recurring:
+        return _first(entry, zone)
+    return Event(entry, occurrence) if occurrence else None
+
+
+def _first(entry: Entry | None, zone: tzinfo) -> Event | None:
+    occurrence = entry.item.first(zone) if entry else None
+    return Event(entry, occurrence) if entry and occurrence else None
