@@ -1,4 +1,7 @@
-"""Each tool's arguments. The schemas that the model sees are generated from these."""
+"""Each tool's arguments. The schemas that the model sees are generated from these.
+
+A `description` goes to the model, which pays for every word. A `title` goes only into docs/tools.md.
+"""
 
 from typing import Annotated, Literal
 
@@ -37,22 +40,30 @@ class ListCalendars(Request):
 
 
 class Range(Request):
-    start: Phrase | None = Field(None, description="ISO 8601 or words: tomorrow, next week, 明天下午")
-    end: Phrase | None = Field(None, description="A date includes that day. Default: the end of start's day")
-    timezone: Phrase | None = Field(None, description=_ZONE)
+    start: Phrase | None = Field(
+        None, title="Where the range begins", description="ISO 8601 or words: tomorrow, next week, 明天下午"
+    )
+    end: Phrase | None = Field(
+        None, title="Where it ends", description="A date includes that day. Default: the end of start's day"
+    )
+    timezone: Phrase | None = Field(None, title="The zone of the range and the results", description=_ZONE)
 
 
 class ListEvents(Range):
     query: Words | None = Field(None, description="Words in the title, place, description or guest list")
-    person: Words | None = Field(None, description="A name or an address")
-    calendar: Words | None = None
-    limit: Limit = 50
-    cursor: Annotated[str, Field(max_length=10_000)] | None = Field(None, description="A next_cursor")
+    person: Words | None = Field(
+        None, title="Only events with this person", description="A name or an address"
+    )
+    calendar: Words | None = Field(None, title="Only this calendar")
+    limit: Limit = Field(50, title="The most events to give")
+    cursor: Annotated[str, Field(max_length=10_000)] | None = Field(
+        None, title="Continues a list that was cut short", description="A next_cursor"
+    )
 
 
 class GetEvent(Request):
-    event_id: Phrase | None = None
-    timezone: Phrase | None = Field(None, description=_ZONE)
+    event_id: Phrase | None = Field(None, title="One occurrence, from a result")
+    timezone: Phrase | None = Field(None, title="The zone of the result", description=_ZONE)
 
 
 class FindContacts(Request):
@@ -60,14 +71,14 @@ class FindContacts(Request):
 
 
 class FindFreeSlots(Range):
-    duration_minutes: Minutes | None = None
-    attendees: People = Field([], description=_PEOPLE)
-    limit: Limit = 10
+    duration_minutes: Minutes | None = Field(None, title="A slot's length")
+    attendees: People = Field([], title="Who else has to be free", description=_PEOPLE)
+    limit: Limit = Field(10, title="The most slots to give")
 
 
 class ListChanges(Request):
     plan_id: Phrase | None = Field(None, description="One plan, in full")
-    limit: Limit = 20
+    limit: Limit = Field(20, title="The most plans to give")
 
 
 class Preview(Request):
@@ -75,7 +86,7 @@ class Preview(Request):
         None, description="How sure you are that this is what the user wants. Low sends it to a person"
     )
     acknowledge: Annotated[list[Waivable], Field(max_length=10)] = Field(
-        [], description="Only what the user has waved through"
+        [], title="Questions to turn into warnings", description="Only what the user has waved through"
     )
     extend_plan: Phrase | None = Field(
         None, description="An unconfirmed plan_id to add this step to, for one approval of all"
@@ -84,28 +95,38 @@ class Preview(Request):
 
 class Time(Request):
     start: Phrase | None = Field(
-        None, description="The user's own words (明天下午, Friday 3pm), or local ISO time with no Z or offset"
+        None,
+        title="When the event is to start",
+        description="The user's own words (明天下午, Friday 3pm), or local ISO time with no Z or offset",
     )
-    end: Phrase | None = Field(None, description="Like start. A date includes that day")
-    duration_minutes: Minutes | None = Field(None, description="Only if the user gave a length")
-    timezone: Phrase | None = Field(None, description=_ZONE)
-    all_day: bool | None = None
+    end: Phrase | None = Field(
+        None, title="When it is to end", description="Like start. A date includes that day"
+    )
+    duration_minutes: Minutes | None = Field(
+        None, title="Its length", description="Only if the user gave a length"
+    )
+    timezone: Phrase | None = Field(None, title="The zone of its times", description=_ZONE)
+    all_day: bool | None = Field(None, title="Whether it takes whole days")
 
 
 class Target(Preview):
-    event_id: Phrase | None = Field(None, description="From a result. Without one, use the match_ arguments")
+    event_id: Phrase | None = Field(
+        None, title="One occurrence", description="From a result. Without one, use the match_ arguments"
+    )
     match_date: Phrase | None = Field(None, description="When the event is now, in the user's words")
     match_person: Words | None = Field(None, description="Who it is with, in the user's words")
     match_text: Words | None = Field(None, description="Words of its title or place")
-    scope: Scope | None = Field(None, description="For a recurring event, and only as the user said")
+    scope: Scope | None = Field(
+        None, title="Which occurrences change", description="For a recurring event, and only as the user said"
+    )
 
 
 class PreviewCreate(Preview, Time):
-    title: Line | None = None
-    calendar: Words | None = Field(None, description="Only if the user named one")
-    attendees: People = Field([], description=_PEOPLE)
-    location: Line | None = None
-    description: Paragraphs | None = None
+    title: Line | None = Field(None, title="What the event is called")
+    calendar: Words | None = Field(None, title="Where it is stored", description="Only if the user named one")
+    attendees: People = Field([], title="Its guests", description=_PEOPLE)
+    location: Line | None = Field(None, title="Its place")
+    description: Paragraphs | None = Field(None, title="Its notes")
     reminder_minutes: Reminders = Field([], description=_REMINDERS)
     repeat: Words | None = Field(None, description=_REPEAT)
 
@@ -115,14 +136,14 @@ class PreviewReschedule(Target, Time):
 
 
 class PreviewUpdate(Target):
-    title: Line | None = None
-    location: Line | None = None
+    title: Line | None = Field(None, title="The new title")
+    location: Line | None = Field(None, title="The new place")
     description: Paragraphs | None = Field(None, description="Replaces the whole description")
-    add_attendees: People = Field([], description=_PEOPLE)
-    remove_attendees: People = Field([])
+    add_attendees: People = Field([], title="Guests to invite", description=_PEOPLE)
+    remove_attendees: People = Field([], title="Guests to take off")
     reminder_minutes: Reminders = Field([], description=f"{_REMINDERS}. Replaces all reminders")
     repeat: Words | None = Field(None, description=_REPEAT)
-    move_to_calendar: Words | None = None
+    move_to_calendar: Words | None = Field(None, title="The calendar to move it to")
     clear: Annotated[list[Clearable], Field(max_length=10)] = Field([], description="Fields to empty")
 
 
@@ -131,7 +152,7 @@ class PreviewCancel(Target):
 
 
 class PreviewRespond(Target):
-    response: Literal["accept", "decline", "tentative"] | None = None
+    response: Literal["accept", "decline", "tentative"] | None = Field(None, title="The user's answer")
 
 
 class PreviewUndo(Preview):
@@ -139,4 +160,4 @@ class PreviewUndo(Preview):
 
 
 class Confirm(Request):
-    plan_id: Phrase | None = Field(None, description="From a preview")
+    plan_id: Phrase | None = Field(None, title="The plan to apply", description="From a preview")
