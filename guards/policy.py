@@ -29,13 +29,13 @@ ToolName = Literal[
 ]
 Action = Literal["create", "reschedule", "update", "cancel", "respond", "undo"]
 WarningCode = Literal[
-    "conflict",
-    "unknown_address",
-    "outside_working_hours",
-    "in_the_past",
-    "duplicate",
-    "unreadable_events",
-    "replaces_unseen_text",
+    "conflict",  # It overlaps a busy event
+    "unknown_address",  # A guest is in no address book, and in no meeting organized or accepted
+    "outside_working_hours",  # It lies outside `working_hours`
+    "in_the_past",  # It changes the past
+    "duplicate",  # An event has that title and start
+    "unreadable_events",  # Something unreadable may overlap it
+    "replaces_unseen_text",  # It replaces a description that results show cut short
 ]
 Name = Annotated[str, Field(min_length=1)]
 Domain = Annotated[

@@ -1,4 +1,4 @@
-"""What a tool call can end with."""
+"""What a tool call can end with. The comment beside each code is its meaning in docs/tools.md."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,40 +8,52 @@ from typing import Any, Literal
 from guards.language import sentences
 
 Status = Literal[
-    "ok",
-    "needs_clarification",
-    "blocked",
-    "preview_only",
-    "needs_approval",
-    "ready",
-    "changed",
-    "done",
-    "mismatch",
-    "partial",
-    "unknown",
-    "failed",
+    "ok",  # A read worked. Has its data, `next_cursor` if cut short, and `unreadable` if incomplete
+    "needs_clarification",  # Something is missing, ambiguous or wrong. Has all `questions` known so far
+    "blocked",  # No argument mends it. Has `reason`
+    "preview_only",  # Valid, but it may not be written. Has `changes`, `reason`
+    "needs_approval",  # The plan awaits a person. Has `plan_id`, `changes`, `warnings`, `expires_at`
+    "ready",  # A grant covers the plan. Has the same, and `authorized_by`
+    "changed",  # Outdated, and nothing was written. Has `differences`, and a fresh plan if one makes sense
+    "done",  # Written and read back. Has `changes`, `authorized_by`
+    "mismatch",  # The server holds neither the old event nor the planned one. Has `differences`
+    "partial",  # Only some steps are done. Has `changes`, each with its `state`
+    "unknown",  # It may have been written, and `confirm` again settles it. Has `plan_id`
+    "failed",  # Nothing was changed, or a read did not work. Has `reason`
 ]
 QuestionReason = Literal[
-    "missing", "invalid", "ambiguous", "not_found", "unknown_argument", "in_the_past", "duplicate"
+    "missing",  # Not given, and no preference settles it
+    "invalid",  # Unreadable, out of bounds, or at odds with another argument
+    "ambiguous",  # Several readings, or only an uncertain one
+    "not_found",  # No such event, person or calendar
+    "unknown_argument",  # The tool has no such argument. Leave it out
+    "in_the_past",  # The event is over, or would begin before now. The field is `acknowledge`
+    "duplicate",  # An event has that title and start. The field is `acknowledge`
 ]
 BlockedReason = Literal[
-    "tool_unavailable",
-    "read_only",
-    "not_organizer",
-    "not_invited",
-    "attendee_not_allowed",
-    "unknown_plan",
-    "expired",
-    "rejected",
-    "superseded",
-    "too_large",
-    "unsupported",
-    "changed_since",
-    "nothing_to_undo",
-    "rate_limited",
+    "tool_unavailable",  # There is no such tool, or the allowlist leaves it out
+    "read_only",  # With `preview_only`: the server or `[access]` forbids it, or `confirm` is left out
+    "not_organizer",  # Someone else organizes the meeting
+    "not_invited",  # None of the user's addresses is a guest
+    "attendee_not_allowed",  # A guest is outside `attendee_domains`
+    "unknown_plan",  # This user has no such plan
+    "expired",  # The plan waited too long
+    "rejected",  # A person said no
+    "superseded",  # The plan was extended
+    "too_large",  # Past a limit
+    "unsupported",  # It cannot be done safely on this object or server; the message says why
+    "changed_since",  # The event has changed or gone, so an undo or an edit no longer applies
+    "nothing_to_undo",  # The plan wrote nothing, is unsettled or erased, or all is already as it was
+    "rate_limited",  # Too many requests to a hosted server. Has `retry_after_seconds`
 ]
 FailedReason = Literal[
-    "unreachable", "auth_failed", "refused", "not_stored", "not_configured", "syncing", "internal"
+    "unreachable",  # No usable reply from the server
+    "auth_failed",  # The server does not accept the password
+    "refused",  # The server refused the request
+    "not_stored",  # The server does not hold what was sent
+    "not_configured",  # No account or calendar, or a mistake in the configuration
+    "syncing",  # The first copy of a large calendar is still being made. Ask again
+    "internal",  # A fault in Calwarden
 ]
 Source = Literal["request", "preference", "context"]
 

@@ -2,15 +2,29 @@
 
 import logging
 import traceback
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 import anyio
 
-from guards import audit, requests
+from guards import audit
 from guards.language import say
 from guards.results import Failed, Result, Stop
 from server.flows.service import Call, Service
 
+T = TypeVar("T")
+
 log = logging.getLogger(__name__)
+
+
+async def run(call: Call, tool: str, flow: Callable[[], Awaitable[Result | T]]) -> Result | T:
+    """What `flow` answers, or the result that stopped it. An answer that is no result awaits a person."""
+    try:
+        answer = await flow()
+    except Exception as error:
+        answer = result_of(error, call.service)
+    await note(call, tool, answer if isinstance(answer, Result) else Result("needs_approval", ""))
+    return answer
 
 
 def result_of(error: Exception, service: Service) -> Result:
@@ -29,8 +43,8 @@ def result_of(error: Exception, service: Service) -> Result:
     return Failed("internal", message).result
 
 
-async def note(call: Call, tool: str, request: requests.Request | None, result: Result) -> None:
-    arguments = audit.arguments(request, result, call.real_ids)
+async def note(call: Call, tool: str, result: Result) -> None:
+    arguments = audit.arguments(call.request, result, call.real_ids)
     entry = audit.AuditEntry(
         at=call.now,
         tool=tool,

@@ -129,7 +129,7 @@ async def _commit(call: Call, directory: Directory, record: Record, *, holding: 
             return await _start_afresh(call, await survey(call.service), record)
         return await _recorded(call, directory, record) if record.is_finished else None
     except anyio.get_cancelled_exc_class():  # the call will have no result to be audited by
-        await audited.note(call, "confirm", None, outcome.unheard(commit.record))
+        await audited.note(call, "confirm", outcome.unheard(commit.record))
         raise
 
 

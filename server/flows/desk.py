@@ -17,7 +17,7 @@ from guards.lifecycle import Record, State
 from guards.plan import Caution, Plan
 from guards.results import Failed, Result, Stop
 from server.flows import approve, audited, history, propose
-from server.flows.confirm import Waiting, confirm
+from server.flows.confirm import confirm
 from server.flows.service import Call, Service, now
 from server.flows.survey import survey
 from server.flows.view import look
@@ -50,7 +50,7 @@ class Acted:
 
 @dataclass(frozen=True)
 class Desk:
-    """An `operator` owns the state folder, as at the terminal, and sees its plans without signing in."""
+    """An `operator` owns the state folder, as at the terminal, and needs no password for local plans."""
 
     service: Service
     channel: approve.Channel
@@ -103,30 +103,20 @@ class Desk:
         record = await self.record(shown.id)
         if action == "reject" or record.state not in ("approved", "unknown") or not self._can_write(record):
             return Acted(record.id)
-        result = await self._audited("confirm", requests.Confirm(plan_id=record.id))
+        call = Call(self.service, request=requests.Confirm(plan_id=record.id))
+        result = await audited.run(call, "confirm", partial(confirm, call, record.id))
         still_waits = (await self.record(shown.id)).state_at(now()) == "approved"
-        return Acted(record.id, result.message if still_waits else "")
+        return Acted(record.id, result.message if still_waits and isinstance(result, Result) else "")
 
     async def _propose_undo(self, shown: Record) -> Acted:
         if "preview_undo" not in self.service.settings.tools:
             return Acted(shown.id)
-        result = await self._audited("preview_undo", requests.PreviewUndo(plan_id=shown.id))
+        request = requests.PreviewUndo(plan_id=shown.id)
+        call = Call(self.service, request=request)
+        result: Result = await audited.run(call, "preview_undo", partial(propose.preview, call, request))
         if result.status in ("needs_approval", "ready"):
             return Acted(result.data["plan_id"])
         return Acted(shown.id, result.message)
-
-    async def _audited(self, tool: str, request: requests.Confirm | requests.PreviewUndo) -> Result:
-        call = Call(self.service)
-        try:
-            if isinstance(request, requests.PreviewUndo):
-                result = await propose.preview(call, request)
-            else:
-                answer = await confirm(call, request.plan_id or "")
-                result = Result("needs_approval", "") if isinstance(answer, Waiting) else answer
-        except Exception as error:
-            result = audited.result_of(error, self.service)
-        await audited.note(call, tool, request, result)
-        return result
 
     async def _directory(self) -> Directory:
         with suppress(Failed), anyio.move_on_after(_GLANCE_SECONDS):
@@ -141,8 +131,9 @@ class Desk:
                 return await self.record(plan_id)
             raise
 
-    async def _users(self) -> list[str] | None:
-        return None if self.operator else await self.service.users()
+    async def _users(self) -> list[str]:
+        own = await self.service.users()
+        return [*own, *await self.service.ledger.local_users()] if self.operator else own
 
     def _is_visible(self, record: Record) -> bool:
         places = record.plan.places() if record.plan else ()

@@ -27,7 +27,10 @@ async def _users(call: Call, directory: Directory) -> Collection[str]:
 
 
 def _conceals(call: Call, directory: Directory, place: Place) -> bool:
-    return place.url in directory.concealed or call.settings.access.conceals(place)
+    access = call.settings.access
+    if directory.outages and directory.at(place.url) is None and (access.hidden or access.busy_only):
+        return True  # it may have been renamed since, and concealed under its new name
+    return place.url in directory.concealed or access.conceals(place)
 
 
 def _is_visible(call: Call, directory: Directory, users: Collection[str], record: Record) -> bool:

@@ -6,19 +6,19 @@ from guards import recheck
 from guards.directory import Directory
 from guards.lifecycle import Record
 from guards.plan import Caution, Plan
+from guards.planning import cautions
 from guards.results import Difference
 from server.flows import propose
 from server.flows.service import Call
-from server.flows.view import look_if_needed
+from server.flows.view import look
 
 
 async def warnings_now(call: Call, directory: Directory, record: Record, plan: Plan) -> tuple[Caution, ...]:
     zone = ZoneInfo(plan.zone)
-    return await look_if_needed(
-        call.service,
-        directory,
-        lambda view: propose.cautions_for(call, view, plan.steps, zone, record.created_at),
-    )
+    if not await call.service.aside(lambda: cautions.depend_on_others(plan.steps, zone, record.created_at)):
+        return ()  # so a retitle or a cancellation needs no sync
+    view = await look(call.service, directory)
+    return await propose.cautions_for(call, view, plan.steps, zone, record.created_at)
 
 
 async def edited_objects(call: Call, plan: Plan) -> list[Difference]:

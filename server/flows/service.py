@@ -16,12 +16,13 @@ from adapters.dav import discovery, reads
 from adapters.dav.connection import Connection
 from adapters.ledger import clock
 from adapters.ledger.store import Ledger
-from adapters.mirror.copies import Mirror
+from adapters.mirror.copies import Mirror, remove_unused
 from adapters.tasks import all_of
 from adapters.tasks import side_by_side as side_by_side
 from guards.calendars import Collection, Place, Stored
 from guards.language import say
 from guards.lifecycle import KEEP_BODIES
+from guards.requests import Request
 from guards.results import Failed, Questions
 from server.flows.session import Session as Session
 from server.flows.session import password_of as password_of
@@ -110,9 +111,11 @@ class Service:
         return [user for user in users if user]
 
     async def erase_old_text(self) -> None:
+        """That of old plans, and the mirror of an account that has left the configuration."""
         if self._erased_at is None or now() - self._erased_at > _ERASE_EVERY:
             self._erased_at = now()
             await self.ledger.erase(now() - KEEP_BODIES)
+            await to_thread.run_sync(remove_unused, self.folder, await self.users(), KEEP_BODIES)
 
     async def aclose(self) -> None:
         self.mirror.close()
@@ -130,6 +133,7 @@ class Call:
 
     service: Service
     now: datetime = field(default_factory=now)
+    request: Request | None = None  # once its arguments have been validated
     questions: Questions = field(default_factory=Questions)
     real_ids: set[str] = field(default_factory=set)  # the ids among its arguments that name something
 

@@ -4,20 +4,19 @@ import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC
-from typing import Any
+from typing import Any, cast
 
 from mcp_types import CallToolRequestParams, CallToolResult, InputRequiredResult, TextContent
 
 from guards import requests, times
-from guards.language import say
-from guards.results import Blocked, Failed, Result
+from guards.results import Failed, Result
 from guards.validation import validate
 from server.flows import audited, free_time, history, progress, propose, read
 from server.flows.service import Call
 from server.tools import apps
 from server.tools.approval import Approval
-from server.tools.catalogue import CATALOGUE, allowed
-from server.tools.form import Context
+from server.tools.catalogue import CATALOGUE, admit
+from server.tools.client import Context
 
 _READS: dict[str, Callable[[Call, Any], Awaitable[Result]]] = {
     "list_calendars": read.list_calendars,
@@ -32,26 +31,37 @@ _READS: dict[str, Callable[[Call, Any], Awaitable[Result]]] = {
 async def call_tool(
     approval: Approval, context: Context, params: CallToolRequestParams
 ) -> CallToolResult | InputRequiredResult:
-    service = approval.service
-    call, request, tools = Call(service), None, allowed(service.settings)
-    progress.listener.set(context.session.report_progress)
-    if params.name in (apps.SHOW, apps.ACT) and "confirm" in tools and apps.is_offered(context):
+    call, tool = Call(approval.service), params.name
+    progress.listener.set(_only_rising(context.session.report_progress))
+    if tool in (apps.SHOW, apps.ACT) and apps.has_card(context, call.settings):
         return await _for_card(call, params)
-    try:
-        entry = tools.get(params.name)
-        if entry is None:
-            raise Blocked("tool_unavailable", say("That tool is not available on this server."))
-        request, call.questions = validate(entry.request, params.arguments or {})
-        await service.erase_old_text()
-        if isinstance(request, requests.Confirm):
-            answer = await approval.confirm(call, request, context, params)
-        else:
-            answer = await _READS.get(params.name, propose.preview)(call, request)
-    except Exception as error:
-        answer = audited.result_of(error, service)
-    result = Result("needs_approval", "") if isinstance(answer, InputRequiredResult) else answer
-    await audited.note(call, params.name if params.name in CATALOGUE else "(unknown)", request, result)
+
+    async def stages() -> Result | InputRequiredResult:
+        entry = admit(call.settings, tool)
+        call.request, call.questions = validate(entry.request, params.arguments or {})
+        await call.service.erase_old_text()
+        if isinstance(call.request, requests.Confirm):
+            return await approval.confirm(call, call.request, context, params)
+        if tool in _READS:
+            return await _READS[tool](call, call.request)
+        return await propose.preview(call, cast(requests.Preview, call.request))
+
+    # A name that is no tool's may be anything that the model has read.
+    answer = await audited.run(call, tool if tool in CATALOGUE else "(unknown)", stages)
     return answer if isinstance(answer, InputRequiredResult) else reply(answer, call)
+
+
+def _only_rising(report: progress.Listener) -> progress.Listener:
+    """MCP has each value exceed the last, and a call may wait for a second sync, which counts from zero."""
+    highest = -1.0
+
+    async def tell(done: float, total: float | None, message: str | None) -> None:
+        nonlocal highest
+        if done > highest:
+            highest = done
+            await report(done, total, message)
+
+    return tell
 
 
 async def _for_card(call: Call, params: CallToolRequestParams) -> CallToolResult:
@@ -62,7 +72,7 @@ async def _for_card(call: Call, params: CallToolRequestParams) -> CallToolResult
         result, meta = await card.answer(call.service, params.name, params.arguments or {})
     except Exception as error:
         result, meta = audited.result_of(error, call.service), None
-        await audited.note(call, params.name, None, result)
+        await audited.note(call, params.name, result)
     return reply(result, call).model_copy(update={"meta": meta})
 
 
