@@ -45,7 +45,7 @@ def check_organizer(item: ical.Item, calendar: Calendar) -> None:
             if not _has_mail_address(calendar):
                 message = say(
                     "This meeting is organized by {organizer}. The server does not say what your mail "
-                    "address is, so if that is you, set CALWARDEN_EMAIL to it and restart Calwarden.",
+                    "address is, so if that is you, give it in Calwarden's settings (CALWARDEN_EMAIL).",
                     organizer=label(details.organizer),
                 )
             raise Blocked("not_organizer", message)
@@ -58,7 +58,7 @@ def check_invited(occurrence: Occurrence, calendar: Calendar) -> None:
         if is_guest_copy(details, calendar) and not _has_mail_address(calendar):
             message = say(
                 "The server does not say what your mail address is, so it is not known which guest you are. "
-                "Set CALWARDEN_EMAIL and restart Calwarden."
+                "Give it in Calwarden's settings (CALWARDEN_EMAIL)."
             )
         elif is_guest_copy(details, calendar):
             message = sentences(
