@@ -1,1 +1,6 @@
-"""Calwarden measured against other CalDAV MCP servers. Run `python -m benchmarks --help`."""
+"""Calwarden measured, alone and against other CalDAV MCP servers. Each command takes --help.
+
+python -m benchmarks            speed, memory and scale
+python -m benchmarks.load       many users on two replicas
+python -m benchmarks.scorecard  wrong writes and needless questions
+"""

@@ -1,4 +1,4 @@
-"""Measures Calwarden against its peers, and prints Markdown tables. docs/performance.md has the method."""
+"""Measures Calwarden against its peers, and prints Markdown tables. docs/figures.md has the method."""
 
 import argparse
 import os

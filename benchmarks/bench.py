@@ -136,13 +136,3 @@ def ask_blade(process: Process, query: Query) -> str:
     if "uid=" not in text:
         raise SystemExit(f"blade listed nothing: {text[:500]}")
     return text
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_head(*names: str) -> None:
-    print()
-    print_row(*names)
-    print("|" + "---|" * len(names))

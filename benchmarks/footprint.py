@@ -6,7 +6,8 @@ from contextlib import ExitStack
 from datetime import timedelta
 from pathlib import Path
 
-from benchmarks.bench import CALENDAR, Samples, ask_calwarden, new_bench, print_head, print_row
+from benchmarks.bench import CALENDAR, Samples, ask_calwarden, new_bench
+from benchmarks.markdown import print_head, print_row
 from benchmarks.stdio import Process
 from benchmarks.truth import search, week
 from tests.support.stored import timed

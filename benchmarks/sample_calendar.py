@@ -64,12 +64,12 @@ def objects(count: int, seed: int = 1) -> Iterator[tuple[str, bytes]]:
     for number in range(count):
         event = _event(random, f"ev-{seed}-{number:06d}")
         if number % 20 == 0:
-            body = _zone(event.zone) + _series(random, event)
+            body = vtimezone(event.zone) + _series(random, event)
         elif random.random() < 0.08:
             end = event.start + timedelta(days=random.choice([1, 1, 1, 3]))
             body = event.lines(f"DTSTART;VALUE=DATE:{event.start:%Y%m%d}", f"DTEND;VALUE=DATE:{end:%Y%m%d}")
         else:
-            body = _zone(event.zone) + event.lines(*event.span(event.start))
+            body = vtimezone(event.zone) + event.lines(*event.span(event.start))
         lines = [
             "BEGIN:VCALENDAR",
             "VERSION:2.0",
@@ -134,7 +134,7 @@ def _slot(start: datetime, kind: str, number: int) -> datetime:
     return start.replace(year=start.year + years, month=month + 1)
 
 
-def _zone(name: str) -> list[str]:
+def vtimezone(name: str) -> list[str]:
     lines = ["BEGIN:VTIMEZONE", f"TZID:{name}"]
     for kind, start, before, after, label, rule in _OBSERVANCES[name]:
         lines += [f"BEGIN:{kind}", f"DTSTART:{start}", f"TZOFFSETFROM:{before}", f"TZOFFSETTO:{after}"]

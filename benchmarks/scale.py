@@ -2,7 +2,8 @@
 
 from contextlib import closing
 
-from benchmarks.bench import CALENDAR, Bench, Samples, ask_calwarden, new_bench, print_head, print_row
+from benchmarks.bench import CALENDAR, Bench, Samples, ask_calwarden, new_bench
+from benchmarks.markdown import print_head, print_row
 from benchmarks.truth import week
 from tests.support.proxy import Proxy
 

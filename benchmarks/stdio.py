@@ -3,10 +3,11 @@
 import json
 import os
 import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
+
+from benchmarks import usage
 
 Json = dict[str, Any]
 
@@ -49,10 +50,7 @@ class Process:
         return text
 
     def peak_megabytes(self) -> float:
-        if sys.platform != "linux":
-            raise SystemExit("Memory is read from /proc, so this part needs Linux.")
-        status = Path(f"/proc/{self._process.pid}/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+        return usage.megabytes(self._process.pid, usage.PEAK)
 
     def _send(self, message: Json) -> None:
         assert self._process.stdin

@@ -16,9 +16,8 @@ from benchmarks.bench import (
     ask_blade,
     ask_calwarden,
     new_bench,
-    print_head,
-    print_row,
 )
+from benchmarks.markdown import print_head, print_row
 from benchmarks.truth import ZONE, Query, search, week
 
 _PAUSE_SECONDS = 2

@@ -71,6 +71,5 @@ def _listed_times(event: Json) -> tuple[datetime, datetime]:
 
 
 def _instant(moment: date) -> datetime:
-    return (moment if isinstance(moment, datetime) else datetime.combine(moment, time(), ZONE)).astimezone(
-        UTC
-    )
+    timed = moment if isinstance(moment, datetime) else datetime.combine(moment, time(), ZONE)
+    return timed.astimezone(UTC)

@@ -1,6 +1,6 @@
 """100 users on two replicas: POSTGRES_FSYNC=on .ci/servers/with-postgres python -m benchmarks.load
 
-It fails if a write is lost or doubled, or anything crosses between users. docs/performance.md has the method.
+It fails if a write is lost or doubled, or anything crosses between users. docs/figures.md has the method.
 """
 
 import argparse
@@ -15,10 +15,10 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from random import Random
 
-from benchmarks import sample_calendar
-from benchmarks.bench import print_head, print_row
+from benchmarks import sample_calendar, usage
 from benchmarks.load.front import Front
 from benchmarks.load.users import CALENDAR, Timings, User
+from benchmarks.markdown import print_head, print_row
 from server.hosted import bearer
 from tests.support import databases, servers
 from tests.support.accounts import Account
@@ -32,7 +32,7 @@ _KINDS = ("list", "preview", "confirm")
 
 
 def _account(server: servers.Radicale, objects: int) -> Account:
-    account = server.new_account()
+    account: Account = server.new_account()
     calendar = account.add_calendar(CALENDAR)
     for name, data in sample_calendar.objects(objects):
         server.plant(calendar, name, data)
@@ -41,16 +41,11 @@ def _account(server: servers.Radicale, objects: int) -> Account:
 
 def _megabytes(replicas: list[Replica], figure: str) -> float:
     """The mean of the replicas."""
-    statuses = [Path(f"/proc/{replica.process.pid}/status").read_text() for replica in replicas]
-    return statistics.mean(int(status.partition(figure)[2].split()[0]) * 1024 / 1e6 for status in statuses)
+    return statistics.mean(usage.megabytes(replica.process.pid, figure) for replica in replicas)
 
 
 def _cpu_seconds(replicas: list[Replica]) -> float:
-    stats = [
-        Path(f"/proc/{replica.process.pid}/stat").read_text().rpartition(")")[2].split()
-        for replica in replicas
-    ]
-    return sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+    return sum(usage.cpu_seconds(replica.process.pid) for replica in replicas)
 
 
 def _spread(seconds: list[float]) -> str:
@@ -71,14 +66,14 @@ async def _phase(title: str, users: list[User], pause: float) -> None:
 
 
 async def _measure(users: list[User], slow: User, huge: User, replicas: list[Replica], pause: float) -> None:
-    idle = _megabytes(replicas, "VmRSS:")
+    idle = _megabytes(replicas, usage.NOW)
     print_head("Phase", "Calls a second", *(f"`{kind}`, ms: median / 95% / worst" for kind in _KINDS))
     await _phase("All at once, cold, without a pause", users, 0)
     before = _cpu_seconds(replicas)
     await _phase("All at once, without a pause", users, 0)
     cost = (_cpu_seconds(replicas) - before) / sum(map(len, users[0].timings.values()))
     await _phase(f"{pause:g} s between calls", users, pause)
-    loaded = _megabytes(replicas, "VmRSS:")
+    loaded = _megabytes(replicas, usage.NOW)
     async with asyncio.TaskGroup() as group:
         heavy = group.create_task(huge.read_heavily())
         group.create_task(slow.round(0))
@@ -94,7 +89,7 @@ async def _measure(users: list[User], slow: User, huge: User, replicas: list[Rep
     print_row("At the start", f"{idle:.0f}")
     print_row(f"With {len(users)} users", f"{loaded:.0f}")
     print_row("For each user", f"{(loaded - idle) / len(users):.2f}")
-    print_row("Peak, with the huge calendar", f"{_megabytes(replicas, 'VmHWM:'):.0f}")
+    print_row("Peak, with the huge calendar", f"{_megabytes(replicas, usage.PEAK):.0f}")
     print(f"\nA call takes {cost * 1000:.0f} ms of a replica's CPU.")
     print(f"Lists of the huge calendar: {_spread(huge.timings['list'])} ms.", end=" ")
     print(f"Confirms of the slow one: {_spread(slow.timings['confirm'])} ms.")

@@ -7,7 +7,7 @@ Otherwise the run would show how Radicale stalls.
 import asyncio
 import base64
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from urllib.parse import urlsplit
@@ -21,7 +21,7 @@ class Front:
     def __init__(self, accounts: list[Account], delays: Mapping[str, float]) -> None:
         self._ports = {account.username: urlsplit(account.url).port for account in accounts}
         self._delays = delays
-        self._turns = defaultdict(lambda: asyncio.Semaphore(_AT_ONCE))
+        self._turns = {port: asyncio.Semaphore(_AT_ONCE) for port in self._ports.values()}
         self.writes: Counter[str] = Counter()  # by user
         self.strays = 0  # requests under one user's password for another's address
 
@@ -32,8 +32,9 @@ class Front:
             length = re.search(rb"(?i)\ncontent-length: (\d+)", head)
             body = await reader.readexactly(int(length[1]) if length else 0)
             method, path, _ = head.decode().split(" ", 2)
-            login = re.search(rb"(?i)\nauthorization: basic (\S+)", head)[1]
-            user = base64.b64decode(login).decode().partition(":")[0]
+            login = re.search(rb"(?i)\nauthorization: basic (\S+)", head)
+            assert login
+            user = base64.b64decode(login[1]).decode().partition(":")[0]
             self.writes[user] += method in ("PUT", "DELETE", "MOVE")
             self.strays += path.split("/")[1] in self._ports.keys() - {user}
             await asyncio.sleep(self._delays.get(user, 0))

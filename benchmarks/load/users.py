@@ -38,7 +38,9 @@ class User:
     plan_id: str = ""
     event_id: str = ""
 
-    async def call(self, tool: str, expected: str, replica: str | None = None, **arguments: object) -> Json:
+    async def call(
+        self, tool: str, expected: str, replica: str | None = None, /, **arguments: object
+    ) -> Json:
         """On any replica. `syncing` asks for another try, and the wait counts."""
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
         message["params"] = {"name": tool, "arguments": arguments}

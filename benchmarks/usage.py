@@ -1,0 +1,22 @@
+"""What a process has used, according to /proc."""
+
+import os
+import sys
+from pathlib import Path
+
+NOW, PEAK = "VmRSS:", "VmHWM:"
+
+
+def megabytes(pid: int, figure: str) -> float:
+    return int(_read(pid, "status").partition(figure)[2].split()[0]) * 1024 / 1e6
+
+
+def cpu_seconds(pid: int) -> float:
+    user, system = _read(pid, "stat").rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def _read(pid: int, name: str) -> str:
+    if sys.platform != "linux":
+        raise SystemExit("Memory and CPU time are read from /proc, so this part needs Linux.")
+    return Path(f"/proc/{pid}/{name}").read_text()
