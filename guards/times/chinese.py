@@ -6,20 +6,20 @@ from datetime import timedelta
 from guards.times.phrase import Clock, Phrase, Unreadable, counted, rule
 
 SIMPLIFIED = str.maketrans(
-    "後點週時間號兩個禮這現鐘鍾從過來裡裏區東約國臺灣紐倫爾舊磯圖遲長縮續開變樣順",
-    "后点周时间号两个礼这现钟钟从过来里里区东约国台湾纽伦尔旧矶图迟长缩续开变样顺",
+    "後點週時間號兩個禮這現鐘鍾從過來裡裏區東約國臺灣紐倫爾舊磯圖遲長縮續開變樣順黃兒頭於換調為協標準廣門韓蘭亞歐頓溫華淩",
+    "后点周时间号两个礼这现钟钟从过来里里区东约国台湾纽伦尔旧矶图迟长缩续开变样顺黄儿头于换调为协标准广门韩兰亚欧顿温华凌",
 )
 
 _DIGITS = str.maketrans("零〇一二两三四五六七八九", "001223456789")
 _DAYS = {"大前": -3, "前": -2, "昨": -1, "今": 0, "明": 1, "后": 2, "大后": 3}
 _YEARS = {"前": -2, "去": -1, "今": 0, "明": 1, "后": 2}
-_UNITS = {"分": "minute", "分钟": "minute", "天": "day", "日": "day", "个月": "month", "年": "year"}
+_UNITS = {"分": "minute", "分钟": "minute", "天": "day", "个月": "month", "年": "year"}
 
-_N = r"(?:\d{1,2}|[二三四五]?十[一二三四五六七八九]?|[零〇]?[一二两三四五六七八九]|[零〇])"
+_N = r"(?:\d{1,2}|[一二三四五]?十[一二三四五六七八九]?|[零〇]?[一二两三四五六七八九]|[零〇]\d?)"
 _AMOUNT = rf"(?:\d{{1,9}}|{_N})"
 _WEEK = r"(?:周|星期|礼拜)"
 _STEP = r"(?P<step>下{1,3}|上{1,3}|这|本)一?个?"
-_WEEKDAY = r"(?P<weekday>[一二三四五六日天]|[1-7](?![\d:点时月日号/.]))"
+_WEEKDAY = r"(?P<weekday>[一二三四五六日天]|[1-7](?![\d:点时月日号/.]|-\d))"
 _WAY = r"[以之]?(?P<way>[后前])"
 _MINUTES = rf"(?:(?P<quarters>[一三13])刻钟?|(?P<minute>{_N})(?P<unit>分钟?)?)"
 
@@ -84,9 +84,11 @@ RULES = [
         _hours,
     ),
     rule(
-        rf"({_AMOUNT})(分钟?|天|日|个月|年|个?{_WEEK}){_WAY}",
+        rf"({_AMOUNT})(分钟?|天|个月|年|个?{_WEEK}){_WAY}",
         lambda found: _signed(found, _number(found[1]), _UNITS.get(found[2], "week")),
     ),
+    # 15日后 and 五日之前 are as likely to be after or before a date.
+    rule(r"([两三四五六七八九十])日后", lambda found: Phrase(days=_number(found[1]))),
     rule(r"([\d零〇一二三四五六七八九]{4})年", lambda found: Phrase(year=_number(found[1]))),
     rule(
         rf"({_N})月({_N})(?:[日号]|(?![:点时十一二三四五六七八九]))",
@@ -108,7 +110,7 @@ RULES = [
     rule(rf"半夜|深夜|午夜(?={_N})", Phrase(part="late night")),
     rule(r"午夜", Phrase(clock=Clock(0, style="midnight"))),
     rule(rf"差{_MINUTES}(?P<hour>{_N})点钟?", _clock),
-    rule(rf"(?P<hour>{_N})[点时](?:半钟?|[过差]?{_MINUTES}|钟)?整?", _clock),
-    rule(r"左右|前后|大约|大概|约", Phrase(rough=True)),
+    rule(rf"(?P<hour>{_N})[点时](?:半钟?|[过差]?(?!\d\d?[月日号/]){_MINUTES}|钟)?整?", _clock),
+    rule(r"左右|前后|大约|大概|约", Phrase(doubt="rough")),
     rule(r"[的在于从整]|开始", Phrase()),
 ]

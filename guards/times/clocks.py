@@ -26,11 +26,11 @@ _HOURS: dict[Part, Container[int]] = {
 }
 
 
-def find_times(clock: Clock, phrase: Phrase) -> list[timedelta]:
+def find_times(clock: Clock, phrase: Phrase, *, ending: bool) -> list[timedelta]:
     """Each reading of `clock`, as wall-clock time since the day began."""
     if clock.hour > 24 or abs(clock.minute) > 59 or clock.second > 59:
         raise Unreadable("impossible")
-    hours = _hours(clock, phrase)
+    hours = _hours(clock, phrase, ending)
     if phrase.part:
         hours = [h for hour in hours for h in (hour, hour + 24) if h in _HOURS[phrase.part]]
     if not hours or (clock.hour == 24 and (clock.minute > 0 or clock.second)):
@@ -40,10 +40,12 @@ def find_times(clock: Clock, phrase: Phrase) -> list[timedelta]:
     ]
 
 
-def _hours(clock: Clock, phrase: Phrase) -> list[int]:
+def _hours(clock: Clock, phrase: Phrase, ending: bool) -> list[int]:
     hour = clock.hour
     if clock.style == "midnight":
         return [24, 0] if phrase.dated else [24]
+    if clock.minute < 0 and hour in (0, 12):  # "quarter to 12 am" is 11:45 to some and 23:45 to others
+        return [24, 0] if hour == 0 else [12, 24]
     if clock.style == "am":
         return [hour % 12] if hour <= 12 else []
     if clock.style == "pm":
@@ -51,7 +53,7 @@ def _hours(clock: Clock, phrase: Phrase) -> list[int]:
     if not 1 <= hour <= 12 or (clock.style == "24h" and not phrase.part):
         return [hour]
     if hour == 12:
-        return [12, 0] if phrase.part else [12, 24]
+        return [12, 0] if phrase.part else [0, 12, 24] if ending and clock.minute else [12, 24]
     return [hour, hour + 12]
 
 

@@ -9,6 +9,8 @@ _SECONDS = r":(?P<second>\d\d)(?:[.,]\d{1,9})?"
 # Zones had offsets with seconds into the twentieth century.
 _OFFSET = r"(?P<offset>z|(?:\+(?:0\d|1[0-4])|-(?:0\d|1[0-2]))(?::?[0-5]\d(?::(?!00)[0-5]\d)?)?)(?![:\d])"
 _MERIDIEM = r" ?(?P<half>[ap])\.? ?m\.?"
+_BEFORE_A_TIME = re.compile(r"(?:[午晨早晚夜]|[早晚]上|夜里|(?:morning|noon|evening|night|\bat) )$")
+_AFTER_A_TIME = re.compile(r" (?:(?:in the|at|this|tomorrow) (?:morning|afternoon|evening|night)|tonight)")
 
 
 def _date(found: re.Match[str]) -> Phrase:
@@ -44,9 +46,17 @@ def _typed_time(found: re.Match[str]) -> Phrase:
     numbers = int(found["hour"]), int(found["minute"] or 0), int(parts.get("second") or 0)
     if half := parts.get("half"):
         return Phrase(clock=Clock(*numbers, "am" if half == "a" else "pm"))
-    if "." in found[0]:
-        return Phrase(clock=Clock(*numbers, "bare"))
     return Phrase(clock=Clock(*numbers, "24h" if len(found["hour"]) == 2 else "open"))
+
+
+def _bare_number(found: re.Match[str]) -> Phrase:
+    """15 and 3.14 may be dates, unless the words beside them make them times: 下午3, "8 tonight"."""
+    hour, minute = int(found["hour"]), int(found.groupdict().get("minute") or 0)
+    before, after = found.string[: found.start()], found.string[found.end() :]
+    no_date = "." in found[0] and not (1 <= min(hour, minute) <= 12 and minute <= 31)
+    ends_range = before.rstrip().endswith(("-", "to"))  # "March 4-6 in the afternoon"
+    is_time = no_date or _BEFORE_A_TIME.search(before) or (_AFTER_A_TIME.match(after) and not ends_range)
+    return Phrase(clock=Clock(hour, minute, style="open" if is_time else "bare"))
 
 
 def _date_without_year(found: re.Match[str]) -> Phrase:
@@ -68,15 +78,18 @@ RULES = [
     rule(r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)", _date),
     rule(r"(\d{4})[-/](\d\d?)", lambda found: Phrase(year=int(found[1]), month=int(found[2]))),
     rule(r"(\d\d?)([-/.])(?P<second>\d\d?)\2(?P<year>\d{4})", _either_order),
-    rule(r"(\d\d?)[/.](\d\d?)[日号]", lambda found: Phrase(month=int(found[1]), day=int(found[2]))),
+    rule(
+        r"(\d\d?)(?:/(?=\d+[日号])|\.(?=\d+(?:[日号周星早晚]|[上中下]午)))(\d\d?)[日号]?",
+        lambda found: Phrase(month=int(found[1]), day=int(found[2])),
+    ),
     rule(r"(\d\d?)/(?P<second>\d\d?)", _either_order),
     rule(r"^(0\d)-(?P<second>\d\d)", _date_without_year),
     rule(rf"(?<=\d)t(?P<hour>\d\d?):(?P<minute>\d\d)(?:{_SECONDS})?(?: ?{_OFFSET})?", _iso_time),
     rule(rf"(?<=\d)t(?P<hour>\d\d)(?:(?P<minute>\d\d)(?P<second>\d\d)?)?(?:{_OFFSET})?", _iso_time),
     rule(rf"(?P<hour>\d\d?):(?P<minute>\d\d){_SECONDS} ?{_OFFSET}", _iso_time),
     rule(rf"(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?:{_SECONDS})?)?{_MERIDIEM}", _typed_time),
-    rule(rf"(?P<hour>\d\d?):(?P<minute>\d\d)(?:{_SECONDS})?", _typed_time),
-    rule(r"(?P<hour>\d\d?)\.(?P<minute>\d\d)", _typed_time),
+    rule(rf"(?P<hour>\d\d?):(?P<minute>\d\d)(?:{_SECONDS}|分)?", _typed_time),
+    rule(r"(?P<hour>\d\d?)\.(?P<minute>\d\d)", _bare_number),
     rule(
         rf"(?=[z+]|(?<= )-\d{{4}}(?![-/.年])){_OFFSET}", lambda found: Phrase(offset=_offset(found["offset"]))
     ),
@@ -85,5 +98,5 @@ RULES = [
 # Tried after the words of both languages, which may claim the number.
 LEFTOVERS = [
     rule(r"\d{4}", lambda found: Phrase(year=int(found[0]))),
-    rule(r"\d\d?", lambda found: Phrase(clock=Clock(int(found[0]), style="bare"))),
+    rule(r"(?P<hour>\d\d?)", _bare_number),
 ]

@@ -15,6 +15,8 @@ _NUMBERS = {word: number for number, word in enumerate(_COUNTING.split("|"), 1)}
     "quarter": 15,
     "fifteen": 15,
     "twenty": 20,
+    "twenty five": 25,
+    "twenty-five": 25,
     "half": 30,
     "thirty": 30,
     "forty five": 45,
@@ -31,8 +33,9 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _HOUR = rf"(?P<hour>\d\d?|{_COUNTING})"
 _HALF = r"(?: ?(?P<half>[ap])\.? ?m\.?)"
 _OCLOCK = r"(?: ?o'? ?clock)"
+_MINUTES = r"(?:\d\d?|five|ten|twenty(?:[ -]five)?)"
 _NO_CLOCK_FOLLOWS = r"(?![:.]\d| ?[ap]\.? ?m\b| ?o'? ?clock)"
-_AMOUNT = rf"(?P<amount>\d{{1,9}}(?:\.\d\d?)?|{_COUNTING}|fifteen|twenty|thirty|an?)"
+_AMOUNT = rf"(?P<amount>\d{{1,9}}(?:\.\d\d?)?|{_COUNTING}|fifteen|twenty|thirty|(?:half )?an?)"
 _UNITS = {"min": "minute", "hr": "hour", "h": "hour"}
 _LENGTH = (
     rf"{_AMOUNT} ?(?P<unit>minute|min|hour|hr|h|day|week|month|year)s?"
@@ -65,7 +68,8 @@ def _period(found: re.Match[str]) -> Phrase:
 
 
 def _length(found: re.Match[str], sign: int = 1) -> Phrase:
-    amount = _NUMBERS.get(found["amount"]) or float(found["amount"])
+    written = found["amount"]
+    amount = 0.5 if written.startswith("half") else _NUMBERS.get(written) or float(written)
     unit = _UNITS.get(found["unit"], found["unit"])
     if found["minutes"] and unit != "hour":
         raise Unreadable
@@ -87,6 +91,10 @@ def _clock(found: re.Match[str]) -> Phrase:
     return Phrase(clock=clock)
 
 
+def _clock_or_range(found: re.Match[str]) -> Phrase:
+    return replace(_clock(found), doubt="range")
+
+
 RULES = [
     rule(r"(?:right )?now", Phrase(from_now=timedelta())),
     rule(r"today", Phrase(days=0)),
@@ -105,8 +113,10 @@ RULES = [
     rule(rf"{_DAY} ?(?:of )?{_MONTH}", _date),
     rule(rf"{_MONTH} ?(?:the )?{_DAY}{_NO_CLOCK_FOLLOWS}", _date),
     rule(_MONTH, _date),
-    rule(r"(\d\d?)(?:st|nd|rd|th)", lambda found: Phrase(day=int(found[1]))),
-    rule(r"in half an hour", counted(30, "minute")),
+    # "The 2nd Friday" is not Friday the 2nd.
+    rule(
+        rf"(?![1-5].. {_WEEKDAY})(?P<day>\d\d?)(?:st|nd|rd|th)", lambda found: Phrase(day=int(found["day"]))
+    ),
     rule(rf"in {_LENGTH}(?: from now|'? time)?", _length),
     rule(rf"{_LENGTH} from now", _length),
     rule(rf"{_LENGTH} ago", lambda found: _length(found, -1)),
@@ -119,13 +129,16 @@ RULES = [
     rule(r"evening|night", Phrase(part="evening")),
     rule(r"(?:12(?::00)? ?)?(?:noon|midday)", Phrase(clock=Clock(12, style="pm"))),
     rule(r"(?:12(?::00)? ?)?midnight", Phrase(clock=Clock(0, style="midnight"))),
-    # In digits, "10 to 4" is a range.
-    rule(rf"(?:a )?(?P<minute>quarter|five|ten|twenty) (?P<way>to) {_HOUR}{_HALF}?", _clock),
-    rule(rf"(?:a )?(?P<minute>half|quarter|five|ten|twenty|\d\d?) past {_HOUR}{_HALF}?", _clock),
+    rule(rf"(?P<minute>{_MINUTES}) ?min(?:ute)?s? (?P<way>to|past) {_HOUR}{_HALF}?", _clock),
+    rule(rf"(?:a )?(?P<minute>quarter|twenty(?:[ -]five)?) (?P<way>to) {_HOUR}{_HALF}?", _clock),
+    rule(rf"(?:a )?(?P<minute>half|quarter|{_MINUTES}) past {_HOUR}{_HALF}?", _clock),
+    # "From ten to four" and "10 to 4" are ranges, but "ten to four" may be 3:50.
+    rule(rf"(?<!from )(?P<minute>five|ten) (?P<way>to) {_HOUR}{_HALF}?", _clock_or_range),
+    rule(r"(?<!from )(?P<hour>five|ten)(?= to (?:noon|mid))", _clock_or_range),
     rule(rf"{_HOUR} (?P<minute>fifteen|thirty|forty[ -]five){_HALF}?", _clock),
     rule(rf"{_HOUR}{_OCLOCK}{_HALF}?", _clock),
     rule(rf"(?P<hour>{_COUNTING}){_HALF}?", _clock),
     rule(rf"(?:at |@ ?)(?P<hour>\d\d?){_NO_CLOCK_FOLLOWS}(?! ?(?:past|noon|mid|[点时]))", _clock),
-    rule(r"around|about|approximately|-?ish", Phrase(rough=True)),
-    rule(r"at|@|on|in|the|of|from|sharp", Phrase()),
+    rule(r"around|about|approximately|-?ish", Phrase(doubt="rough")),
+    rule(r"(?:at|@|on|in|the|of|from)(?!$)|sharp", Phrase()),  # "from Friday on" is more than Friday
 ]

@@ -11,7 +11,9 @@ YEARS = range(1900, 2201)
 
 Part = Literal["before dawn", "morning", "lunchtime", "afternoon", "dusk", "evening", "late night"]
 Fault = Literal["words", "impossible", "year", "backwards"]
-Doubt = Literal["offset", "contradiction", "order", "zone", "skipped", "hour", "day", "repeated", "rough"]
+Doubt = Literal[
+    "offset", "contradiction", "order", "zone", "skipped", "hour", "day", "repeated", "rough", "range"
+]
 
 
 class Unreadable(Exception):
@@ -52,7 +54,7 @@ class Phrase:
     from_now: timedelta | None = None
     offset: timedelta | None = None
     zones: tuple[str, ...] | None = None
-    rough: bool | None = None
+    doubt: Doubt | None = None  # one that the words raise on any calendar
 
     @property
     def said(self) -> set[str]:
@@ -60,13 +62,21 @@ class Phrase:
 
     @property
     def dated(self) -> bool:
-        return bool(self.said - {"part", "clock", "offset", "zones", "rough"})
+        return bool(self.said - {"part", "clock", "offset", "zones", "doubt"})
 
     def __add__(self, other: "Phrase") -> "Phrase":
         """Saying one thing twice is refused: keeping either would be reading the phrase in part."""
         if self.said & other.said:
             raise Unreadable
         return replace(self, **{name: getattr(other, name) for name in other.said})
+
+
+@dataclass(frozen=True)
+class Until:
+    """The end of a range. Where it is `near`, an hour that may be morning or evening is the closer one."""
+
+    phrase: Phrase
+    near: bool
 
 
 Meaning = Phrase | Callable[[re.Match[str]], Phrase]

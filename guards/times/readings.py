@@ -111,6 +111,9 @@ class Readings:
             "zone": say("The time zone in “{text}” has several meanings. Which time is meant?", text=text),
             "skipped": say("The clocks go forward and skip “{text}”. Which time is meant?", text=text),
             "repeated": say("The clocks go back, so “{text}” happens twice. Which one is meant?", text=text),
+            "range": say(
+                "“{text}” can be one time or a range. Which is meant? Write a range as in “5-6pm”.", text=text
+            ),
             "hour": say("“{text}” can mean more than one time. Which one is meant?", text=text),
             "day": say("“{text}” can mean more than one day. Which one is meant?", text=text),
         }

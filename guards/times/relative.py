@@ -36,7 +36,7 @@ _STRETCHES = {
     rf"缩短{_HOW_FAR}": (-1,),
 }
 _SAME_TIME = r"(?:at )?(?:the )?same time|的?(?:同一个?|同样的?|相同的?|原来的|原)时间|时间不变"
-_ALL_DAY = r"(?:all|(?:the )?whole)[ -]day|全天|一?整天"
+_ALL_DAY = r"(?:all|(?:the )?whole)[ -]day|全天|(?:(?<![周期拜])一)?整天"
 _FOR = r"(?:^| )for |持续|时长|为期|开(?!始)"
 _ENGLISH_UNIT = r"(?<![a-z])(?:(?:minute|min|hour|hr|h|day|week)s?|half)$"
 
@@ -46,7 +46,8 @@ def _amount(text: str) -> Phrase | None:
     if text.startswith("in "):  # from now
         return None
     try:
-        phrase, last = scan(f"in {text}" if re.search(_ENGLISH_UNIT, text) else f"{text}后")
+        english = re.search(_ENGLISH_UNIT, text)
+        phrase, last = scan(f"in {text}" if english else re.sub("日$", "天", text) + "后")
     except (Unreadable, OverflowError, ValueError):
         return None
     return phrase if last is None and phrase.said in ({"from_now"}, {"days"}) else None
@@ -117,7 +118,7 @@ def read_move(text: str, current: When, setting: Setting) -> Readings | None:
         doubts |= {"hour"} if len(signs) > 1 else set()
     elif rest := _without(_SAME_TIME, text):
         days = read("start", rest, setting)
-        if days.has_time or any(each.when.length not in (DAY, WEEK) for each in days.each):
+        if not all(each.zone == zone and _is_day_or_week(each) for each in days.each):
             raise Unclear(unreadable("start", text, "words"))
         doubts |= days.doubts
         found = _on_days((day_within(each.when, old) for each in days.each), current, zone, doubts)
@@ -126,6 +127,10 @@ def read_move(text: str, current: When, setting: Setting) -> Readings | None:
     if not all(reading.in_known_years(zone) for reading in found):
         raise Unclear(unreadable("start", text, "year"))
     return Readings("start", text, zone, tuple(found), frozenset(doubts), dated=True)
+
+
+def _is_day_or_week(reading: Reading) -> bool:
+    return reading.kind == "day" or (reading.kind == "period" and reading.when.length == WEEK)
 
 
 def day_within(days: When, old: date) -> date:

@@ -9,7 +9,7 @@ from guards.language import say
 from guards.results import Unclear
 from guards.times.clocks import WINDOWS, find_instants, find_times
 from guards.times.days import DAY, Days, Purpose, Viewpoint, find_days
-from guards.times.phrase import Clock, Doubt, Part, Phrase, Unreadable
+from guards.times.phrase import Clock, Doubt, Part, Phrase, Unreadable, Until
 from guards.times.readings import Reading, Readings, unreadable
 from guards.times.scanning import scan
 
@@ -61,8 +61,10 @@ def _single(phrase: Phrase, setting: Setting, doubts: set[Doubt]) -> list[Readin
         not (phrase.dated or phrase.part) or (phrase.offset is not None and not phrase.zones)
     ):
         raise Unreadable
-    if phrase.clock and (phrase.rough or _may_be_no_time(phrase.clock, phrase)):
+    if phrase.clock and phrase.clock.style == "bare":  # in "Friday 15" the number may be the date
         doubts.add("rough")
+    if phrase.doubt and not (phrase.doubt == "range" and setting.ending):
+        doubts.add(phrase.doubt)
     zones = [ZoneInfo(name) for name in phrase.zones] if phrase.zones else [setting.zone]
     if len(zones) > 1:
         doubts.add("zone")
@@ -82,16 +84,13 @@ def _from_now(phrase: Phrase, length: timedelta, setting: Setting) -> Reading:
     return Reading.at(moment.replace(second=0, microsecond=0), setting.zone)
 
 
-def _may_be_no_time(clock: Clock, phrase: Phrase) -> bool:
-    """In "Friday 15" the number may be the date."""
-    return clock.style == "bare" and phrase.part is None and phrase.days is None
-
-
 def _days(phrase: Phrase, zone: ZoneInfo, setting: Setting, doubts: set[Doubt]) -> list[Days]:
     """In "tomorrow 3pm New York time", tomorrow may be the user's or New York's."""
     found: list[Days] = []
     for where in dict.fromkeys((setting.zone, zone)):
-        anchor = setting.anchor.astimezone(zone if setting.ending else where).date()
+        anchor = (
+            _start_day(phrase, zone, setting) if setting.ending else setting.anchor.astimezone(where).date()
+        )
         view = Viewpoint(setting.now.astimezone(where).date(), anchor, setting.purpose, setting.ending)
         days, raised = find_days(phrase, view)
         found += days
@@ -105,11 +104,19 @@ def _days(phrase: Phrase, zone: ZoneInfo, setting: Setting, doubts: set[Doubt]) 
     return list(dict.fromkeys(found))
 
 
+def _start_day(end: Phrase, zone: ZoneInfo, setting: Setting) -> date:
+    """For an end at "Friday night at 2", a start at 01:00 on Saturday is still Friday's."""
+    start = setting.anchor.astimezone(zone)
+    since = timedelta(days=1, hours=start.hour, minutes=start.minute)
+    same_night = end.clock and end.part and since < max(find_times(end.clock, end, ending=True))
+    return start.date() - DAY if same_night else start.date()
+
+
 def _within(
     days: Days, phrase: Phrase, zone: ZoneInfo, setting: Setting, doubts: set[Doubt]
 ) -> list[Reading]:
     if phrase.clock:
-        times = find_times(phrase.clock, phrase)
+        times = find_times(phrase.clock, phrase, ending=setting.ending)
         if len(times) > 1:
             doubts.add("hour")
         walls = [datetime.combine(days.first, time()) + since for since in times]
@@ -150,17 +157,14 @@ def _note(wall: datetime, zone: tzinfo) -> str:
     return say("{time} in {zone}", time=f"{wall:%H:%M}", zone=zone)
 
 
-def _range(first: Phrase, last: Phrase, setting: Setting, doubts: set[Doubt]) -> list[Reading]:
-    if first.clock and last.clock and first.clock.style == last.clock.style == "bare":
-        raise Unreadable  # "3-4" is as much a date
-    pairs = []
+def _range(first: Phrase, until: Until, setting: Setting, doubts: set[Doubt]) -> list[Reading]:
+    last, pairs = until.phrase, []
     for start in _single(first, setting, doubts):
         # One zone serves both ends.
         shared = first.zones and last.zones in (None, first.zones)
         ending = replace(last, zones=(str(start.zone),)) if shared else last
         pairs += [(start, end) for end in _ends(start, ending, setting.after(start.span.start), doubts)]
-    # "3-4pm" and "上午9点到11点" name the half of the day once. "8点到22点" does not name it.
-    if "hour" in doubts and not (last.clock and last.clock.hour > 12):
+    if until.near and "hour" in doubts:
         pairs = [(a, b) for a, b in pairs if b.span.end - a.span.start <= _HALF_DAY] or pairs
     if not pairs:
         raise Unreadable("backwards")

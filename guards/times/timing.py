@@ -124,7 +124,7 @@ def _on_likely_days(start: Readings, end: str, setting: Setting) -> Readings:
 
 def _without_day(start: Readings) -> list[Question]:
     """The question about a time alone, with options that leave the day to the event."""
-    if not start.doubts & {"hour", "zone", "rough"} or "offset" in start.doubts or start.sole:
+    if not start.doubts & {"hour", "zone", "rough", "range"} or "offset" in start.doubts or start.sole:
         return []
     day = _QUIET_DAY.astimezone(start.zone).date()
     values = []

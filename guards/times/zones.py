@@ -104,6 +104,8 @@ def zone_at(text: str, start: int) -> tuple[Phrase, int]:
         if re.fullmatch(r"[a-z\d][a-z\d:]|[ -].?", text[end - 1 : end + 1]):
             continue
         key = _key(text[start:end])
+        if key in ("+1", "+2"):  # days in a timetable ("22:00-02:00+1"), or guests
+            break
         # Alone, a lesser city may be a person or a feast: Casey, Easter.
         names = _named(key) or (_cities().get(key.removesuffix("time")) if key.endswith("time") else None)
         if names:
@@ -114,7 +116,7 @@ def zone_at(text: str, start: int) -> tuple[Phrase, int]:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[ _.()]|-(?!\d)", "", fold(name).translate(SIMPLIFIED).replace("−", "-"))
+    return re.sub(r"[_()]|(?<!\d)[ .]|[-. ](?!\d)", "", fold(name).translate(SIMPLIFIED).replace("−", "-"))
 
 
 def _named(key: str) -> tuple[str, ...]:

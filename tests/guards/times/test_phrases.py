@@ -40,12 +40,15 @@ def options(start, **setting):
         "|明天15点|周二下午三点|星期二下午3点整|禮拜二下午3點|3 月 4 日 下午 3 点|明天（3月4日，周二）下午3点"
         "|北京时间明天下午3点|tomorrow 4pm Tokyo time|tomorrow 07:00 UTC|tomorrow 3pm UTC+8|明天下午03:00"
         "|March 4 2am America/New_York|March 4 2am EST|2031-03-04T02:00-05:00[America/New_York]"
-        "|Tue, 04 Mar 2031 15:00:00 +0800|\u200b明天\u3000下午3点。",
+        "|Tue, 04 Mar 2031 15:00:00 +0800"
+        "|\u200b明天\u3000下午3点。|下午3点 3月4日|明天：下午3点|3.4下午3点"
+        "|明天下午3|“tomorrow: 3pm”",
         "03-04T15:30": "明天下午３：３０|明天下午三点半"
         "|March 4th at 3:30 p.m.|half past three tomorrow afternoon"
-        "|二〇三一年三月四日十五时三十分|3月4号下午3点30|tomorrow 3.30pm|tomorrow three thirty pm",
+        "|二〇三一年三月四日十五时三十分|3月4号下午3点30|tomorrow 3.30pm|tomorrow three thirty pm|Tuesday 15.30|明天下午3:30分",
         "03-04T14:45": "quarter to 3 pm tomorrow|明天下午差一刻三点|明天下午两点三刻",
-        "03-04T15:05": "明天下午三点零五|明天下午3点5分|明天下午3点05",
+        "03-04T15:05": "明天下午三点零五|明天下午3点5分|明天下午3点05|明天下午3点零5",
+        "03-04T11:50": "明天上午差十分12点|tomorrow ten minutes to 12 in the morning",
         "03-05T14:15": "後天下午兩點一刻|the day after tomorrow at 2:15pm",
         "03-04T09:00": "明早9点|明天早上九点|tomorrow 09:00|2031-03-04T9:00|tomorrow morning at 9",
         "03-04T10:30": "明天10:30|tomorrow 10:30",
@@ -55,10 +58,10 @@ def options(start, **setting):
         "03-03T20:00": "今晚8点|tonight at 8|8pm|20:00|晚上八点|this evening at 8",
         "03-04T00:00": "今天晚上12点|晚上12点|midnight|midnight tonight|24:00|明天0点|tomorrow 12am",
         "03-04T01:00": "明天凌晨1点|今晚1点|今晚凌晨1点|tonight at 1am",
-        "03-03T12:00": "in 2 hours|两小时后|2个小时以后|two hours from now",
+        "03-03T12:00": "in 2 hours|两小时后|2个小时以后|two hours from now|兩個鐘頭後",
         "03-03T11:30": "in an hour and a half|一个半小时后|in 1.5 hours|in 90 minutes|1小时30分钟后",
-        "03-03T10:30": "in half an hour|半小时后|三十分钟后",
-        "03-06T10:00": "大后天上午10点|3天后10:00|in 3 days at 10am",
+        "03-03T10:30": "in half an hour|半小时后|三十分钟后|half an hour from now",
+        "03-06T10:00": "大后天上午10点|3天后10:00|三日后10:00|in 3 days at 10am",
         "03-07T14:00": "这周五下午2点|本週五14:00|Friday 2pm|7号下午两点|the 7th at 2pm",
         "03-12T10:00": "下周三上午十点|下个星期三10:00|下周3 10:00|Wednesday next week at 10am",
         "03-19T14:00": "下下周三 14:00|19/3 2pm|3/19 2pm|19.03.2031 14:00|03-19 14:00",
@@ -93,6 +96,15 @@ def test_a_phrase_with_one_reading_resolves(expected, phrases):
         ("2031-03-04 15:00-05:00", ["03-04T15:00", "03-05T04:00"]),
         ("明天下午3点左右", ["03-04T15:00"]),
         ("Friday 15", ["03-07T15:00"]),
+        ("tomorrow 15", ["03-04T15:00"]),
+        ("3、4号下午", ["03-04T15:00"]),
+        ("3月4日左右全天", ["03-04"]),
+        ("five to six pm", ["03-03T17:55"]),
+        ("ten to noon tomorrow", ["03-04T10:00/03-04T12:00"]),
+        ("tomorrow quarter to 12am", ["03-04T11:45", "03-04T23:45"]),
+        ("明天8点到晚上9点", ["03-04T08:00/03-04T21:00", "03-04T20:00/03-04T21:00"]),
+        ("tomorrow 03:00-04:00 PM", ["03-04T03:00/03-04T16:00", "03-04T15:00/03-04T16:00"]),
+        ("今晚8点到明天7点", ["03-03T20:00/03-04T07:00", "03-03T20:00/03-04T19:00"]),
         ("周末下午", ["03-08 afternoon", "03-09 afternoon"]),
         ("明天3点到4点", ["03-04T03:00/03-04T04:00", "03-04T15:00/03-04T16:00"]),
         ("明天8点到22点", ["03-04T08:00/03-04T22:00", "03-04T20:00/03-04T22:00"]),
@@ -129,6 +141,14 @@ def test_a_phrase_with_several_readings_offers_each(phrase, expected):
             "32号",
             "0号",
         ),
+        *("2nd Friday of May 3pm", "15日后下午3点", "五日之前10:00", "明天18:00-8:00", "明天22:00-02:00+1"),
+        *(
+            "tomorrow 3pm UTC+1.0",
+            "明天①3点",
+            "明天十、三点",
+            "from Friday on",
+            "Monday to Wednesday 19 March",
+        ),
         *("0001-01-01", "9999-12-31T23:59Z", "in 999999999 days", "in 999999999 years", "2201-01-01"),
         *("{text}", "\x00", "9" * 200, "tomorrow 3pm" + "," * 200),
     ],
@@ -145,6 +165,20 @@ def test_a_phrase_is_never_read_in_part(phrase):
         ("3-4pm", "03-03T15:00", "03-03T16:00"),
         ("11-1pm tomorrow", "03-04T11:00", "03-04T13:00"),
         ("between 2 and 3pm", "03-03T14:00", "03-03T15:00"),
+        ("between five and six pm", "03-03T17:00", "03-03T18:00"),
+        ("from ten to eleven am tomorrow", "03-04T10:00", "03-04T11:00"),
+        ("tomorrow 10:00-11:00pm", "03-04T22:00", "03-04T23:00"),
+        ("明天晚上10:00-11:00", "03-04T22:00", "03-04T23:00"),
+        ("tomorrow 12-1am", "03-04T00:00", "03-04T01:00"),
+        ("明天凌晨12点到12点半", "03-04T00:00", "03-04T00:30"),
+        ("1am-2am tonight", "03-04T01:00", "03-04T02:00"),
+        ("今晚1点到晚上2点", "03-04T01:00", "03-04T02:00"),
+        ("Friday 3pm-4pm, March 14", "03-14T15:00", "03-14T16:00"),
+        ("the 4th to the 6th of next month", "04-04", "04-07"),
+        ("March 4 to March 6 next year", "2032-03-04", "2032-03-07"),
+        ("周三到下周五", "03-05", "03-15"),
+        ("4号到4月6日", "03-04", "04-07"),
+        ("下周10-12号", "03-10", "03-13"),
         ("明天下午3点到4点", "03-04T15:00", "03-04T16:00"),
         ("明天上午10点至2点半", "03-04T10:00", "03-04T14:30"),
         ("明天 9:00～10:30", "03-04T09:00", "03-04T10:30"),
@@ -161,6 +195,10 @@ def test_a_phrase_is_never_read_in_part(phrase):
 def test_a_range_typed_as_the_start_is_read_whole(phrase, start, end):
     when = timing(phrase).when
     assert (short(iso(when.start, SHANGHAI)), short(iso(when.end, SHANGHAI))) == (start, end)
+
+
+def test_a_dotted_date_before_a_part_of_the_day_is_no_clock_time():
+    assert short(iso(timing("3.14下午").window.start, SHANGHAI)) == "03-14T12:00"
 
 
 def test_next_friday_has_one_reading_once_this_weeks_has_passed():

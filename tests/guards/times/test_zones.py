@@ -57,7 +57,7 @@ def test_an_ambiguous_or_mistyped_name_offers_zones(name, offered):
 
 
 @pytest.mark.parametrize(
-    "name", ["", "time", "Mars/Olympus", "../UTC", "localtime", "UTC+25", "\x00", "x" * 9999]
+    "name", ["", "time", "Mars/Olympus", "../UTC", "localtime", "UTC+25", "UTC+1.0", "\x00", "x" * 9999]
 )
 def test_anything_else_is_a_question(name):
     with pytest.raises(Unclear):

@@ -1,0 +1,117 @@
+"""Gives each end of a range what is written only once: "3-4pm tomorrow", "March 4-6, 2031"."""
+
+from dataclasses import dataclass, field, replace
+
+from guards.times.phrase import Clock, Phrase, Unreadable, Until
+
+_TIME = {"part", "clock", "offset", "zones", "doubt"}
+_DAWN = 6
+
+
+@dataclass
+class Side:
+    """The words on one side of "to", in their order."""
+
+    pieces: list[Phrase] = field(default_factory=list)
+    chinese: bool = False
+
+    @property
+    def phrase(self) -> Phrase:
+        return sum(self.pieces, Phrase())
+
+
+def share(start: Side, end: Side) -> tuple[Phrase, Until]:
+    """English puts what is shared last. Chinese puts it first, so 周三到下周五 shares nothing."""
+    chinese = start.chinese or end.chinese
+    first, last = _as_day(start.phrase, beside=end.phrase), _as_day(end.phrase, beside=start.phrase)
+    if first.zones is None and first.offset is None:
+        first = replace(first, zones=last.zones, offset=last.offset if first.clock else None)
+    if last.dated and _lacks_day(first, last) and not end.pieces[0].dated:
+        # "10pm to 2am tomorrow" must not slip a day, so the end keeps the day as well.
+        day = _only(last, last.said - _TIME)
+        first, last = first + day, last if last.clock else _only(last, _TIME)
+    elif last.dated and not first.dated:
+        raise Unreadable
+    elif last.dated:
+        first, last = (first, last) if chinese else _share_date(first, last)
+        return _as_time(first), Until(_as_time(last), near=False)
+    return _share_half(first, last, chinese=chinese)
+
+
+def _only(phrase: Phrase, names: set[str]) -> Phrase:
+    return Phrase(**{name: getattr(phrase, name) for name in names})
+
+
+def _as_day(phrase: Phrase, beside: Phrase) -> Phrase:
+    clock = phrase.clock
+    if clock and clock == Clock(clock.hour, style="bare") and beside.day and not (beside.clock or phrase.day):
+        return replace(phrase, clock=None, day=clock.hour)
+    return phrase
+
+
+def _as_time(phrase: Phrase) -> Phrase:
+    if phrase.clock and phrase.clock.style == "bare":
+        return replace(phrase, clock=replace(phrase.clock, style="open"))
+    return phrase
+
+
+def _lacks_day(first: Phrase, last: Phrase) -> bool:
+    """In "Friday 3pm-4pm, March 14" the date says which Friday."""
+    return not first.dated or (_is_weekday_alone(first) and last.weekday is None)
+
+
+def _is_weekday_alone(phrase: Phrase) -> bool:
+    return phrase.said - _TIME == {"weekday"}
+
+
+def _share_date(first: Phrase, last: Phrase) -> tuple[Phrase, Phrase]:
+    if _is_weekday_alone(first) and first.weekday is not None and last.weekday is not None:
+        if last.day:  # in "Monday to Wednesday 12 March" it need not be the coming Monday
+            raise Unreadable
+        return replace(first, weeks=last.weeks if last.weekday > first.weekday else None), last
+    if first.day and last.day and first.month is None and first.months is None:
+        if first.day <= last.day:
+            first = replace(first, month=last.month, months=last.months)
+        elif last.month:
+            raise Unreadable
+    if first.month and first.year is None and first.years is None:
+        earlier = first.month > (last.month or first.month)  # "Dec 30 - Jan 2, 2032"
+        year, years = (None if each is None else each - earlier for each in (last.year, last.years))
+        first = replace(first, year=year, years=years)
+    if last.day and not last.month and {"year", "years"} & last.said:
+        last = replace(last, month=first.month)
+    return first, last
+
+
+def _share_half(first: Phrase, last: Phrase, *, chinese: bool) -> tuple[Phrase, Until]:
+    """Morning or evening, for two times that are given one day."""
+    if not (first.clock and last.clock):
+        return first, Until(last, near=True)
+    if first.clock.style == last.clock.style == "bare" and not first.dated:
+        raise Unreadable  # "3-4" is as much a date
+    start, end = (replace(c, style="open") if c.style == "bare" else c for c in (first.clock, last.clock))
+    # "8点到22点" and "8点到晚上9点" say nothing of the start's half.
+    near = end.hour <= 12 and not (chinese and last.part and not first.part)
+    if near and _names_half(last) and not _names_half(first):
+        if start.style == "24h" and first.offset is None:  # "10:00-11:00pm"; 09:00 may well mean what it says
+            start, near = replace(start, style="open"), start.hour > 9
+    elif _names_half(first) and not _names_half(last):
+        if end.style == "24h" and last.offset is None and (end.hour > 9 or start.style == "24h"):
+            end = replace(end, style="open")  # "晚上10:00-11:00"
+    elif start.hour > 12 and end.hour >= _DAWN and not _names_half(last):
+        end = replace(end, style="24h")  # "18:00-8:00" is a night, not two hours
+    in_one_half = near and start.style in ("open", end.style) and _on_dial(start) < _on_dial(end)
+    if in_one_half and end.style in ("am", "pm") and not first.part:  # "12-1pm", "1-2am tonight"
+        start, first = (
+            replace(start, style=end.style),
+            replace(first, part=last.part if end.style == "am" else None),
+        )
+    return replace(first, clock=start), Until(replace(last, clock=end), near)
+
+
+def _names_half(phrase: Phrase) -> bool:
+    return bool(phrase.part or (phrase.clock and phrase.clock.style in ("am", "pm", "midnight")))
+
+
+def _on_dial(clock: Clock) -> int:
+    return (clock.hour if clock.hour > 12 else clock.hour % 12) * 60 + clock.minute
