@@ -105,8 +105,8 @@ def test_in_a_read_only_calendar_the_missing_right_is_left_to_be_the_reason():
     ("kind", "data", "at", "advice"),
     [
         ("cancel", KIMS, WORK, "^kim@example.org organizes .* accept or decline"),
-        ("cancel", KIMS, NO_ADDRESS, "organized by kim@example.org.* set CALWARDEN_EMAIL"),
-        ("respond", KIMS, NO_ADDRESS, "Set CALWARDEN_EMAIL"),
+        ("cancel", KIMS, NO_ADDRESS, "organized by kim@example.org.*CALWARDEN_EMAIL"),
+        ("respond", KIMS, NO_ADDRESS, "which guest you are.*CALWARDEN_EMAIL"),
         ("respond", event(*people("kim", "lee")), WORK, "no invitation to you.* other_emails"),
         ("respond", ALONE, WORK, r"nothing to answer\.$"),
         ("respond", ALONE, NO_ADDRESS, r"nothing to answer\.$"),

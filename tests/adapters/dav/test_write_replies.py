@@ -1,0 +1,109 @@
+"""What each reply to a write is taken to mean, and what each write asks of the server."""
+
+import pytest
+
+from adapters.dav import writes
+from adapters.dav.replies import Reply, Undelivered
+from guards.results import Failed
+
+pytestmark = pytest.mark.anyio
+
+HERE, THERE = "https://dav.example.org/work/a.ics", "https://dav.example.org/home/a.ics"
+CALENDAR = {"Content-Type": "text/calendar; charset=utf-8"}
+WRITES = {
+    "create": lambda connection: writes.create(connection, HERE, b"data"),
+    "replace": lambda connection: writes.replace(connection, HERE, '"1"', b"data"),
+    "delete": lambda connection: writes.delete(connection, HERE, '"1"'),
+    "move": lambda connection: writes.move(connection, HERE, '"1"', THERE),
+}
+
+
+class Answering:
+    """A connection that gives any reply at all, which no one server could be made to."""
+
+    def __init__(self, status=204, body=b"", fault=None):
+        self.reply, self.fault = Reply(HERE, status, {}, body), fault
+        self.permitted, self.sent = [], []
+
+    def permit(self, url):
+        self.permitted.append(url)
+
+    async def send(self, *request):
+        self.sent.append(request)
+        if self.fault:
+            raise self.fault
+        return self.reply
+
+
+@pytest.mark.parametrize(
+    ("write", "method", "body", "headers", "goes_to"),
+    [
+        ("create", "PUT", b"data", CALENDAR | {"If-None-Match": "*"}, HERE),
+        ("replace", "PUT", b"data", CALENDAR | {"If-Match": '"1"'}, HERE),
+        ("delete", "DELETE", b"", {"If-Match": '"1"'}, HERE),
+        ("move", "MOVE", b"", {"If-Match": '"1"', "Destination": THERE, "Overwrite": "F"}, THERE),
+    ],
+)
+async def test_every_write_is_one_conditional_request_to_a_permitted_address(
+    write, method, body, headers, goes_to
+):
+    connection = Answering()
+    await WRITES[write](connection)
+    assert (connection.sent, connection.permitted) == ([(method, HERE, body, headers)], [goes_to])
+
+
+async def test_without_an_etag_nothing_is_sent():
+    connection = Answering()
+    sent = await writes.delete(connection, HERE, "")
+    assert (sent.outcome, sent.failure.reason, connection.sent) == ("not_sent", "refused", [])
+    assert "no usable ETag" in str(sent.failure)
+
+
+@pytest.mark.parametrize(("kind", "outcome"), [(Undelivered, "not_sent"), (Failed, "lost")])
+async def test_only_a_request_that_certainly_never_left_is_not_sent(kind, outcome):
+    fault = kind("unreachable", "The server cannot be reached.")
+    assert await WRITES["create"](Answering(fault=fault)) == writes.Sent(outcome, fault)
+
+
+@pytest.mark.parametrize(
+    ("statuses", "of_a_new_object", "of_an_existing_one"),
+    [
+        ([200, 201, 204], "accepted", "accepted"),
+        ([412], "stale", "stale"),
+        ([404, 410], "refused", "stale"),
+        ([300, 307, 400, 401, 403, 409, 423, 429, 499, 500, 501, 503, 507], "refused", "refused"),
+        ([202, 207, 299, 502, 504, 508], "lost", "lost"),
+    ],
+)
+async def test_a_status_says_whether_the_write_may_have_happened(
+    statuses, of_a_new_object, of_an_existing_one
+):
+    for status in statuses:
+        for write, outcome in (("create", of_a_new_object), ("replace", of_an_existing_one)):
+            sent = await WRITES[write](Answering(status))
+            assert (status, sent.outcome) == (status, outcome)
+            assert (sent.failure is None) == (outcome in ("accepted", "stale"))
+
+
+async def test_a_sign_in_page_is_no_success():
+    assert (await WRITES["create"](Answering(200, b"<html>Sign in</html>"))).outcome == "lost"
+
+
+@pytest.mark.parametrize(
+    ("status", "precondition", "words"),
+    [
+        (412, "no-uid-conflict", "already holds"),
+        (403, "unique-scheduling-object-resource", "already holds"),
+        (400, "valid-calendar-data", "does not accept"),
+        (412, "supported-calendar-component", "does not accept"),
+        (403, "allowed-attendee-scheduling-object-change", "Ask its organizer"),
+        (412, "attendee-allowed", "Ask its organizer"),
+        (403, "max-resource-size", "larger than"),
+        (413, "", "larger than"),
+        (500, "valid-calendar-data", "had an error"),
+        (307, "valid-calendar-data", "redirected"),
+    ],
+)
+async def test_a_failed_precondition_is_a_refusal_with_its_own_advice(status, precondition, words):
+    sent = await WRITES["replace"](Answering(status, f"<error><C:{precondition}/></error>".encode()))
+    assert (sent.outcome, sent.failure.reason) == ("refused", "refused") and words in str(sent.failure)

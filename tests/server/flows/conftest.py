@@ -1,0 +1,46 @@
+"""The flows on a real server and a real ledger, without MCP, so that a test can step in at any point."""
+
+from contextlib import AsyncExitStack
+
+import anyio
+import pytest
+
+from server import settings
+from server.flows.service import Service
+from tests.server.flows.process import GRANT, Clock, Process, review
+from tests.support.client import Installation
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = Clock()
+    monkeypatch.setattr("adapters.ledger.clock.now", lambda: clock.now)
+    return clock
+
+
+@pytest.fixture
+def hurried(monkeypatch):
+    """A call gives up at once on another that holds the claim."""
+    monkeypatch.setattr("server.flows.commit._WATCH_SECONDS", 0.1)
+    monkeypatch.setattr("server.flows.commit._POLL_SECONDS", 0.1)
+
+
+@pytest.fixture
+async def start(account, proxy, clock, tmp_path, monkeypatch):
+    """`start(**configuration)` gives one more process on the same ledger. By default a grant covers all."""
+    account.add_calendar("Work")
+    account.put("Work", review(), "review.ics")
+    installation = Installation(tmp_path, account)
+
+    def start(**configuration):
+        installation.through(proxy)
+        installation.configure(**{"grants": [GRANT]} | configuration)
+        for name, value in installation.env.items():
+            monkeypatch.setenv(name, value)
+        service = Service(settings.load(), installation.state_dir, background, installation.ledger)
+        services.push_async_callback(service.aclose)
+        return Process(service)
+
+    async with AsyncExitStack() as services, anyio.create_task_group() as background:
+        yield start
+        background.cancel_scope.cancel()

@@ -1,0 +1,245 @@
+"""What `confirm` checks before the first write, and what it says when something gets in between."""
+
+from datetime import timedelta
+
+import pytest
+
+from adapters.ledger.database import Unavailable
+from guards.requests import PreviewCreate
+from guards.showing import outcome
+from server.flows import recheck
+from server.flows.confirm import Waiting
+from tests.server.flows.process import CANCEL, CREATE, GRANT, RETITLE, review, verdict
+from tests.support.stored import day, timed, titles
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_a_plan_waits_with_its_warnings_until_a_person_approves(start, account, proxy):
+    account.put("Work", timed("Dentist", day(2, "15:00"), 30))
+    process = start()
+    plan_id = await process.plan(CREATE)
+    waiting = await process.confirm(plan_id)
+    assert (waiting.record.id, proxy.writes) == (plan_id, [])
+    assert "Focus" in waiting.preview and "Dentist" in waiting.preview
+    await process.decide(plan_id, True)
+    done = await process.confirm(plan_id)
+    assert (done.status, done.data["authorized_by"]) == ("done", "cli")
+    assert done.data["changes"][0]["after"]["start"] == day(2, "15:00").isoformat()
+    assert (await process.confirm(plan_id), len(proxy.writes)) == (done, 1)
+
+
+async def test_a_waiting_plans_warning_quotes_nothing_that_this_process_conceals(start, account):
+    account.add_calendar("Health")
+    account.put("Health", timed("Dentist", day(2, "15:00"), 30))
+    waiting = await start(access={"busy_only": ["Health"]}).confirm(await start().plan(CREATE))
+    assert "overlaps" in waiting.preview and "Dentist" not in waiting.preview
+
+
+async def test_a_grant_is_judged_by_this_processs_own_warnings(start):
+    plan_id = await start().plan(CREATE)
+    assert isinstance(await start(preferences={"working_hours": "06:00-07:00"}).confirm(plan_id), Waiting)
+
+
+async def test_a_change_that_cannot_clash_waits_for_no_sync(start, account, proxy):
+    process = start()
+    plan_id = await process.plan(CANCEL)
+    account.put("Work", timed("Dentist", day(2, "15:00"), 30))
+    proxy.clear()
+    assert (await process.confirm(plan_id)).status == "done"
+    assert "REPORT" not in [request.method for request in proxy.requests]
+
+
+async def test_a_plan_that_expires_during_its_recheck_is_not_written(start, proxy, clock):
+    process = start()
+    plan_id = await process.plan(CANCEL)
+    proxy.before(lambda: clock.skip(timedelta(minutes=15)), "GET")
+    assert (verdict(await process.confirm(plan_id)), proxy.writes) == (("blocked", "expired"), [])
+
+
+async def test_a_rejection_in_the_last_instant_stops_the_write(start, proxy):
+    process, other = start(), start()
+    plan_id = await process.plan(CREATE)
+    process.before_storing(lambda: other.decide(plan_id, False))
+    assert (verdict(await process.confirm(plan_id)), proxy.writes) == (("blocked", "rejected"), [])
+
+
+async def test_two_plans_cannot_both_take_a_grants_last_step(start, proxy):
+    process, other = (start(grants=[GRANT | {"max_per_day": 1}]) for _ in range(2))
+    ours, theirs = await process.plan(CREATE), await process.plan(CANCEL)
+    process.before_storing(lambda: other.confirm(theirs))
+    assert isinstance(await process.confirm(ours), Waiting)
+    assert [write.method for write in proxy.writes] == ["DELETE"]
+
+
+@pytest.mark.parametrize("then", ["finds no grant", "cannot read"])
+async def test_a_call_that_another_overtook_reports_that_ones_write(start, proxy, monkeypatch, then):
+    slow, quick = start(grants=[]), start()
+    plan_id, edited_objects = await slow.plan(RETITLE), recheck.edited_objects
+
+    async def overtaken(call, plan):
+        monkeypatch.setattr(recheck, "edited_objects", edited_objects)
+        found = await edited_objects(call, plan)
+        await quick.confirm(plan_id)
+        if then == "cannot read":
+            proxy.answer(502, "GET")
+            await edited_objects(call, plan)
+        return found
+
+    monkeypatch.setattr(recheck, "edited_objects", overtaken)
+    assert ((await slow.confirm(plan_id)).status, len(proxy.writes)) == ("done", 1)
+
+
+# A calendar that has changed
+
+
+async def test_an_edit_gives_a_fresh_plan_that_is_no_surer_and_that_no_grant_covers(
+    start, account, proxy, clock
+):
+    process = start()
+    plan_id = await process.plan(RETITLE.model_copy(update={"confidence": 0.9}))
+    account.put("Work", review(at="12:00"), "review.ics")
+    result = await process.confirm(plan_id)
+    assert result.status == "changed" and "12:00" in result.data["differences"][0]["found"]
+    assert result.data["changes"][0]["after"]["start"] == day(2, "12:00").isoformat()
+    assert result.data["expires_at"].endswith("+08:00")
+    assert (await process.record(plan_id)).ended_at == clock.now
+    assert await process.confirm(plan_id) == result
+    fresh = await process.confirm(result.data["plan_id"])
+    assert (fresh.plan.confidence, proxy.writes) == (0.9, [])
+
+
+async def test_an_edit_that_the_server_catches_gives_a_fresh_plan_too(start, account, proxy):
+    process = start()
+    plan_id = await process.plan(RETITLE)
+    proxy.before(lambda: account.put("Work", review("LOCATION:Room 9"), "review.ics"), "PUT")
+    result = await process.confirm(plan_id)
+    assert (result.status, result.data["changes"][0]["after"]["location"]) == ("changed", "Room 9")
+
+
+async def test_a_clash_that_has_appeared_is_told_as_far_as_the_reader_may_see_it(start, account, proxy):
+    account.add_calendar("Health")
+    process = start()
+    plan_id = await process.plan(CREATE)
+    account.put("Health", timed("Dentist", day(2, "15:00"), 30))
+    result = await process.confirm(plan_id)
+    assert (result.status, proxy.writes) == ("changed", [])
+    assert (
+        "Dentist" in result.data["differences"][0]["found"]
+        and "15:00" in result.data["differences"][0]["found"]
+    )
+    concealed = await start(access={"busy_only": ["Health"]}).confirm(plan_id)
+    assert concealed.data["warnings"] and "Dentist" not in repr(concealed)
+
+
+async def test_a_request_that_no_longer_makes_sense_gets_no_fresh_plan(start, account):
+    process = start()
+    plan_id = await process.plan(RETITLE)
+    account.delete("Work", "review.ics")
+    result = await process.confirm(plan_id)
+    assert (result.status, list(result.data)) == ("changed", ["differences"])
+
+
+async def test_a_deleted_calendar_is_a_change(start, account, clock):
+    process = start()
+    plan_id = await process.plan(CREATE)
+    account.delete("Work")
+    result = await process.confirm(plan_id)
+    assert result.data == {"differences": [{"field": "calendar", "expected": "Work", "found": "absent"}]}
+    assert (await process.record(plan_id)).ended_at == clock.now
+
+
+async def test_an_erased_plan_is_still_changed_though_its_successor_cannot_be_shown(start, account, clock):
+    account.add_calendar("Home")
+    process = start()
+    plan_id = await process.plan(RETITLE)
+    account.put("Work", review(at="12:00"), "review.ics")
+    await process.confirm(plan_id)
+    await process.ledger.erase(clock.now + timedelta(days=1))
+    assert (await process.confirm(plan_id)).status == "changed"
+
+
+async def test_a_start_that_passes_while_the_person_decides_is_no_change(start, account, clock):
+    process = start(plan_minutes=7 * 24 * 60)
+    plan_id = await process.plan(CREATE)
+    clock.skip(timedelta(days=3))
+    assert (await process.confirm(plan_id)).status == "done"
+    assert titles(account, "Work") == ["Review", "Focus"]
+
+
+# Rights
+
+
+@pytest.mark.parametrize(
+    ("policy", "expected", "words"),
+    [
+        ({"access": {"read_only": ["Work"]}}, ("preview_only", "read_only"), "“Work” is read-only"),
+        ({"tools": ["preview_create"]}, ("preview_only", "read_only"), "without the confirm tool"),
+        ({"tools": ["preview_update", "confirm"]}, ("blocked", "tool_unavailable"), "not available"),
+        ({"access": {"attendee_domains": ["example.org"]}}, ("blocked", "attendee_not_allowed"), "kim@"),
+    ],
+)
+async def test_no_approval_mends_a_right_that_this_process_lacks(start, proxy, policy, expected, words):
+    wide = start()
+    plan_id = await wide.plan(PreviewCreate(**CREATE.model_dump() | {"attendees": ["kim@example.net"]}))
+    await wide.decide(plan_id, True)
+    result = await start(**policy).confirm(plan_id)
+    assert (verdict(result), proxy.writes) == (expected, []) and words in result.message
+    if result.status == "preview_only":
+        assert result.data["changes"][0]["after"]["start"] == day(2, "15:00").isoformat()
+
+
+async def test_an_outage_is_neither_a_deleted_calendar_nor_a_missing_right(start, proxy):
+    process = start()
+    plan_id = await process.plan(CREATE)
+    proxy.down()
+    assert verdict(await process.confirm(plan_id)) == ("failed", "unreachable")
+    proxy.up()
+    assert (await process.confirm(plan_id)).status == "done"
+
+
+async def test_another_accounts_outage_does_not_hide_a_missing_right(start, account, proxy):
+    plan_id = await start().plan(CREATE)
+    proxy.answer(503, path="/away/", times=None)
+    away = {
+        "name": "away",
+        "url": f"{proxy.origin}/away/",
+        "username": "me",
+        "password_command": ["echo", "x"],
+    }
+    account.revoke_write("Work")
+    assert verdict(await start(accounts=[away]).confirm(plan_id)) == ("preview_only", "read_only")
+
+
+# Faults
+
+
+async def test_a_fault_after_the_write_is_never_reported_as_nothing_changed(start, proxy, monkeypatch):
+    process = start()
+    plan_id = await process.plan(CREATE)
+    monkeypatch.delattr(outcome, "ended")
+    assert (await process.confirm(plan_id)).status == "unknown"
+    proxy.answer(401, times=None)
+    result = await process.confirm(plan_id)
+    assert (result.status, process.call.real_ids) == ("unknown", {plan_id}) and "password" in result.message
+    assert verdict(await process.confirm("no-such-plan")) == ("failed", "auth_failed")
+
+
+async def test_without_the_ledger_nobody_knows_whether_a_plan_was_written(start):
+    async def down(*arguments):
+        raise Unavailable("unreachable", "The ledger is down.")
+
+    process = start()
+    process.ledger.plan = down
+    result = await process.confirm("p1")
+    assert (result.status, result.data) == ("unknown", {"plan_id": "p1", "reason": "unreachable"})
+
+
+async def test_a_fault_tells_nothing_of_a_plan_that_is_concealed_or_someone_elses(start, account, proxy):
+    process = start()
+    plan_id = await process.plan(CREATE)
+    await process.confirm(plan_id)
+    assert verdict(await start(access={"hidden": ["Work"]}).confirm(plan_id)) == ("blocked", "unknown_plan")
+    stranger = start()
+    stranger.service.settings = stranger.service.settings.model_copy(update={"accounts": ()})
+    assert verdict(await stranger.confirm(plan_id)) == ("failed", "not_configured")
