@@ -19,6 +19,7 @@ REPLY_BYTES = 10_000_000
 BULK_BYTES = 64_000_000  # a listing takes about 300 bytes an object
 BULK_TIMEOUTS = 15  # Radicale parses every object that it has not cached before it lists any
 MAX_REDIRECTS = 5
+MAX_CLOCK_LEAD = 300.0  # seconds, of a proxy over the server behind it
 
 # SOGo and Zimbra go by their paths, Posteo by its host. A false match only costs a retry.
 _IGNORES_CONDITIONS = re.compile(r"/SOGo/dav/|://[^/]+/dav/[^/]+%40[^/]+/|://([^/]+\.)?posteo\.\w+[:/]")
@@ -52,6 +53,7 @@ class Connection:
         self.address_book_homes: tuple[str, ...] | None = None
         self.without_sync: set[str] = set()
         self.list_after = 0.0  # by time.monotonic; an earlier listing may lack edits that its version covers
+        self.least_age = MAX_CLOCK_LEAD  # of a change, by the date of the reply that told of it
 
     async def aclose(self) -> None:
         while self._transports:

@@ -1,9 +1,17 @@
 """The people in a vCard (RFC 2426, RFC 6350)."""
 
 import logging
+import re
 from typing import Any
 
 from guards.events import Contact
+
+_FOLD = re.compile(r"\n[ \t]")
+# Version 2.1 also folds quoted-printable text, with a = at the end of the line.
+_LINE = re.compile(r"^(?:(?=[^:\n]*QUOTED-PRINTABLE)(?:.*=\n)+)?.*", re.IGNORECASE | re.MULTILINE)
+_USED = re.compile(
+    r"([\w-]+\.)?(BEGIN|END|VERSION|FN|N|ORG|NICKNAME|EMAIL|KIND|X-ADDRESSBOOKSERVER-KIND)[;:]", re.IGNORECASE
+)
 
 
 def read_card(data: bytes) -> list[Contact]:
@@ -12,10 +20,16 @@ def read_card(data: bytes) -> list[Contact]:
 
     logging.getLogger("vobject.base").setLevel(logging.CRITICAL + 1)  # it logs the lines that it skips
     try:
-        card = vobject.readOne(data.decode("utf-8-sig", "replace"), allowQP=True)
+        card = vobject.readOne(_used_lines(data), allowQP=True, ignoreUnreadable=True)
         return _contacts(card) if card.name == "VCARD" else []
     except Exception:  # vobject lets through whatever its decoders raise
         return []
+
+
+def _used_lines(data: bytes) -> str:
+    """vobject gives up a whole card over a broken photo or note, and a name would then find a namesake."""
+    text = _FOLD.sub("", data.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
+    return "".join(f"{line}\n" for line in _LINE.findall(text) if _USED.match(line))
 
 
 def _contacts(card: Any) -> list[Contact]:

@@ -1,14 +1,13 @@
 """From an address as typed to the account's principal, calendars and address books (RFC 6764, 6)."""
 
-import time
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
 from adapters.dav import properties, urls
 from adapters.dav.connection import Connection
-from adapters.dav.multistatus import CALDAV, CARDDAV, DAV, Entry, Multistatus, propfind
-from adapters.dav.replies import Reply, Undelivered, garbled, refusal
+from adapters.dav.homes import Homes
+from adapters.dav.multistatus import CALDAV, CARDDAV, DAV, Entry, Multistatus, propfind, text_of
+from adapters.dav.replies import Reply, Undelivered, garbled, is_fault, refusal
 from guards.calendars import Collection
 from guards.language import say
 from guards.results import Failed
@@ -20,8 +19,6 @@ _ADDRESSES = CALDAV + "calendar-user-address-set"
 _OUTBOX = CALDAV + "schedule-outbox-URL"
 _RADICALE = "{http://radicale.org/ns/}version"
 _ASKED = (_CURRENT_USER, _CALENDAR_HOME, _CARD_HOME, _ADDRESSES, _OUTBOX, _RADICALE, DAV + "displayname")
-
-_CLOCK_SLACK = 0.1  # seconds by which the clock of a file system may lag behind that of the replies
 
 # Providers that keep contacts on a host of their own, by the first label of their site.
 _CONTACT_HOSTS = {"icloud": "contacts", "fastmail": "carddav"}
@@ -71,15 +68,15 @@ async def discover(connection: Connection) -> Principal:
 
 
 async def calendars(connection: Connection, principal: Principal) -> list[Collection]:
-    return await _collections(connection, principal, principal.calendar_homes, properties.holds_events)
+    homes = Homes(connection, principal.url, principal.radicale)
+    return await homes.collections(principal.calendar_homes, properties.holds_events)
 
 
 async def address_books(connection: Connection, principal: Principal) -> list[Collection]:
     if connection.address_book_homes is None:
         connection.address_book_homes = await _card_homes(connection, principal)
-    return await _collections(
-        connection, principal, connection.address_book_homes, properties.holds_cards, optional=True
-    )
+    homes = Homes(connection, principal.url, principal.radicale)
+    return await homes.collections(connection.address_book_homes, properties.holds_cards, optional=True)
 
 
 async def _search(connection: Connection) -> _Found:
@@ -139,6 +136,9 @@ async def _describe(connection: Connection, url: str) -> _Found | None:
         entries = list(Multistatus(reply))
     except Failed as fault:
         raise _Astray(fault, reply.status) from None
+    # What is found is kept for as long as the process runs, so a part of it will not do.
+    if entries and entries[0].failed(_CURRENT_USER, _CALENDAR_HOME, _ADDRESSES, _RADICALE):
+        raise _Astray(garbled(), 500)
     return _Found(reply, entries[0]) if entries else None
 
 
@@ -152,7 +152,7 @@ def _permitted(connection: Connection, found: _Found, name: str) -> tuple[str, .
 
 def _addresses(entry: Entry) -> tuple[str, ...]:
     listed = sorted(entry.find(_ADDRESSES, DAV + "href"), key=lambda href: href.get("preferred") != "1")
-    uris = [uri for href in listed if (uri := (href.text or "").strip())]
+    uris = [uri for href in listed if (uri := text_of(href))]
     mail = [unquote(uri[7:]).lower() for uri in uris if uri.lower().startswith("mailto:")]
     others = [uri for uri in uris if not uri.lower().startswith("mailto:")]
     return tuple(dict.fromkeys(filter(None, mail + others)))
@@ -165,13 +165,9 @@ async def _schedules(connection: Connection, found: _Found, home: str) -> bool:
     if not found.entry.hrefs(_OUTBOX):
         return False
     reply = await connection.read("OPTIONS", home, b"", {})
-    if _is_fault(reply.status):
+    if is_fault(reply.status):
         raise refusal(reply)
     return "calendar-auto-schedule" in reply.headers.get("dav", "")
-
-
-def _is_fault(status: int) -> bool:
-    return status == 429 or (status >= 500 and status != 501)
 
 
 async def _card_homes(connection: Connection, principal: Principal) -> tuple[str, ...]:
@@ -184,7 +180,7 @@ async def _card_homes(connection: Connection, principal: Principal) -> tuple[str
         try:
             found = await _principal(connection, start)
         except _Astray as astray:
-            if start == principal.url or _is_fault(astray.status):
+            if start == principal.url or is_fault(astray.status):
                 raise astray.fault from None
             continue
         except Failed as fault:
@@ -199,47 +195,3 @@ async def _card_homes(connection: Connection, principal: Principal) -> tuple[str
 
 def _is_foreign(fault: Failed) -> bool:
     return isinstance(fault, Undelivered) and fault.reason == "refused"
-
-
-async def _collections(
-    connection: Connection,
-    principal: Principal,
-    homes: Sequence[str],
-    wanted: Callable[[Entry], bool],
-    *,
-    optional: bool = False,
-) -> list[Collection]:
-    radicale = principal.radicale
-    asked = properties.DESCRIPTION + ((properties.LAST_MODIFIED,) if radicale else properties.VERSION)
-    found: dict[str, Collection] = {}
-    for home in homes:
-        reply = await propfind(connection, home, asked, depth=1)
-        if optional and reply.status in (403, 404):
-            continue
-        entries = list(Multistatus(reply))
-        # Even an empty home lists itself.
-        if not entries or any(entry.status >= 500 for entry in entries):
-            raise garbled()
-        for entry in filter(wanted, entries):
-            url = urls.as_collection(connection.resolve(reply.url, entry.href))
-            owned = properties.is_owned(entry, principal.url, radicale=radicale)
-            found[url] = Collection(
-                url=url,
-                name=entry.text(DAV + "displayname") or urls.last_segment(url),
-                rights=properties.rights(entry, owned=owned, radicale=radicale),
-                owned=owned,
-                version=_settled_time(connection, entry, reply) if radicale else properties.version(entry),
-            )
-    return [found[url] for url in sorted(found)]
-
-
-def _settled_time(connection: Connection, entry: Entry, reply: Reply) -> str:
-    """Radicale's time of last change, once that second is over: a listing from now on has all its edits."""
-    age = properties.seconds_old(entry, reply.headers.get("date", ""))
-    # A proxy in front dates the reply by a clock of its own, which gets a second's grace.
-    over = (
-        1 if reply.headers.get("server", "").startswith("WSGIServer/") and "via" not in reply.headers else 2
-    )
-    if age == over:  # perhaps only just
-        connection.list_after = time.monotonic() + _CLOCK_SLACK
-    return entry.text(properties.LAST_MODIFIED) if age >= over else ""

@@ -7,12 +7,15 @@ from datetime import UTC, datetime, timedelta
 
 from adapters.dav.connection import Connection
 from adapters.dav.discovery import Principal
-from adapters.dav.multistatus import CALDAV, elements
+from adapters.dav.multistatus import CALDAV, elements, text_of
+from adapters.dav.replies import Reply, refusal
 from guards.events import Span
 from guards.results import Failed
 
 # Anything else could end the line, and start another, in the request.
 _ADDRESS = re.compile(r"[^\s\x00-\x1f\x7f]+")
+_UTC_TIME = re.compile(r"\d{8}T\d{6}Z")
+_PERIOD = re.compile(r"T\d{6}Z/")
 
 
 async def busy_times(
@@ -23,21 +26,27 @@ async def busy_times(
     if principal.outbox is None or not asked or not _ADDRESS.fullmatch(organizer):
         return {}
     request = _request(organizer, list(asked.values()), window)
-    found = {}
+    headers = {"Content-Type": "text/calendar; charset=utf-8"}
     try:
-        reply = await connection.read(
-            "POST", principal.outbox, request, {"Content-Type": "text/calendar; charset=utf-8"}
-        )
-        for answer in elements(reply, CALDAV + "schedule-response", CALDAV + "response"):
-            recipient = answer.find(CALDAV + "recipient")
-            address = "" if recipient is None else "".join(recipient.itertext()).strip()
-            email = asked.get(_uri(address).lower())
-            if email and answer.findtext(CALDAV + "request-status", "").strip().startswith("2."):
-                spans = _busy(answer.findtext(CALDAV + "calendar-data", ""))
-                if spans is not None:
-                    found[email] = [span for span in spans if span.overlaps(window)]
+        reply = await connection.read("POST", principal.outbox, request, headers)
+        answers = _answers(reply, window)
     except Failed:
         return {}
+    return {email: spans for uri, email in asked.items() if (spans := answers.get(uri)) is not None}
+
+
+def _answers(reply: Reply, window: Span) -> dict[str, list[Span] | None]:
+    """By recipient. Where one is answered for twice, both answers count."""
+    if reply.status >= 300:
+        raise refusal(reply)
+    found: dict[str, list[Span] | None] = {}
+    for answer in elements(reply, CALDAV + "schedule-response", CALDAV + "response"):
+        if (recipient := answer.find(CALDAV + "recipient")) is not None:
+            uri = _uri("".join(recipient.itertext()).strip()).lower()
+            succeeded = text_of(answer.find(CALDAV + "request-status")).startswith("2.")
+            spans = _busy(text_of(answer.find(CALDAV + "calendar-data")), window) if succeeded else None
+            earlier = found.get(uri, [])
+            found[uri] = None if spans is None or earlier is None else earlier + spans
     return found
 
 
@@ -53,9 +62,9 @@ def _request(organizer: str, emails: Sequence[str], window: Span) -> bytes:
         "METHOD:REQUEST",
         "BEGIN:VFREEBUSY",
         f"UID:{uuid.uuid4()}",
-        f"DTSTAMP:{datetime.now(UTC):%Y%m%dT%H%M%SZ}",
-        f"DTSTART:{window.start:%Y%m%dT%H%M%SZ}",
-        f"DTEND:{window.end:%Y%m%dT%H%M%SZ}",
+        f"DTSTAMP:{_written(datetime.now(UTC))}",
+        f"DTSTART:{_written(window.start)}",
+        f"DTEND:{_written(window.end)}",
         f"ORGANIZER:{_uri(organizer)}",
         *(f"ATTENDEE:{_uri(email)}" for email in emails),
         "END:VFREEBUSY",
@@ -64,24 +73,48 @@ def _request(organizer: str, emails: Sequence[str], window: Span) -> bytes:
     return "".join(f"{line}\r\n" for line in lines).encode(errors="replace")
 
 
-def _busy(text: str) -> list[Span] | None:
-    """None unless every period can be read: a dropped one would pass for free time."""
+def _busy(text: str, window: Span) -> list[Span] | None:
+    """None unless all of `window` is covered and every period read: what is dropped would pass for free."""
+    lines = re.sub(r"\r?\n[ \t]", "", text).upper().splitlines()
+    if not lines.count("BEGIN:VFREEBUSY") == lines.count("END:VFREEBUSY") > 0:
+        return None
+    spans: list[Span] = []
+    for line in lines:
+        head, _, value = line.strip().partition(":")
+        name, *parameters = head.replace('"', "").split(";")
+        if name == "FREEBUSY":
+            if (periods := _periods(value)) is None:
+                return None
+            spans += [] if "FBTYPE=FREE" in parameters else periods  # any other type is busy: RFC 5545, 3.2.9
+        elif _PERIOD.search(line) or _leaves_out(name, value, window):
+            return None
+    return sorted((span for span in spans if span.overlaps(window)), key=lambda span: span.start)
+
+
+def _leaves_out(name: str, value: str, window: Span) -> bool:
+    """A server may answer for less time than was asked about. Times in this form sort as text."""
+    if not _UTC_TIME.fullmatch(value):
+        return False
+    if name == "DTSTART":
+        return value > _written(window.start)
+    return name == "DTEND" and value < _written(window.end)
+
+
+def _periods(value: str) -> list[Span] | None:
     from icalendar import vPeriod
 
-    lines = re.sub(r"\r?\n[ \t]", "", text).upper()
-    if "END:VFREEBUSY" not in lines:
-        return None
     spans = []
-    for parameters, periods in re.findall(r"^FREEBUSY([^:\n]*):?(.*)$", lines, re.MULTILINE):
-        if re.search(r'FBTYPE="?FREE\b', parameters):
-            continue
-        for period in periods.strip().split(","):
-            try:
-                start, end = vPeriod.from_ical(period)  # type: ignore[no-untyped-call]
-                end = start + end if isinstance(end, timedelta) else end
-            except (ValueError, OverflowError):
-                return None
-            if not all(isinstance(moment, datetime) and moment.tzinfo for moment in (start, end)):
-                return None
-            spans.append(Span(start.astimezone(UTC), end.astimezone(UTC)))
-    return sorted(spans, key=lambda span: span.start)
+    for period in value.split(","):
+        try:
+            start, end = vPeriod.from_ical(period.strip())  # type: ignore[no-untyped-call]
+            end = start + end if isinstance(end, timedelta) else end
+        except (ValueError, OverflowError):
+            return None
+        if not all(isinstance(moment, datetime) and moment.tzinfo for moment in (start, end)) or end < start:
+            return None
+        spans.append(Span(start.astimezone(UTC), end.astimezone(UTC)))
+    return spans
+
+
+def _written(moment: datetime) -> str:
+    return f"{moment:%Y%m%dT%H%M%SZ}"

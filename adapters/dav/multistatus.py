@@ -11,12 +11,14 @@ from lxml import etree
 
 from adapters.dav import urls
 from adapters.dav.connection import Connection
-from adapters.dav.replies import Reply, garbled, page, refusal
+from adapters.dav.replies import Reply, garbled, is_fault, page, refusal
 
 DAV = "{DAV:}"
 CALDAV = "{urn:ietf:params:xml:ns:caldav}"
 CARDDAV = "{urn:ietf:params:xml:ns:carddav}"
 APPLE = "{http://calendarserver.org/ns/}"
+
+_STATUS_CODE = re.compile(r"\b[1-5]\d\d\b", re.ASCII)
 
 # The prefixes of the RFCs' examples: some small servers look for them by name.
 register_namespace("D", DAV.strip("{}"))
@@ -25,21 +27,26 @@ register_namespace("C", CALDAV.strip("{}"))
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One resource. `props` has only what the server answered with 200."""
+    """One resource."""
 
     path: str  # canonical
     href: str
     status: int
-    props: dict[str, Element]
+    props: dict[str, Element]  # those that the server answered with 200
+    denied: dict[str, int]  # the status of each of the others
 
     def text(self, name: str) -> str:
-        return (self.props[name].text or "").strip() if name in self.props else ""
+        return text_of(self.props.get(name))
+
+    def failed(self, *names: str) -> bool:
+        """Whether a fault kept the server from answering, which does not say that there is no answer."""
+        return is_fault(self.status) or any(is_fault(self.denied.get(name, 200)) for name in names)
 
     def find(self, name: str, path: str) -> list[Element]:
         return self.props[name].findall(path) if name in self.props else []
 
     def hrefs(self, name: str) -> list[str]:
-        return [href for found in self.find(name, DAV + "href") if (href := (found.text or "").strip())]
+        return [href for found in self.find(name, DAV + "href") if (href := text_of(found))]
 
     def tags(self, name: str, path: str = "*") -> set[str]:
         return {found.tag for found in self.find(name, path)}
@@ -55,26 +62,54 @@ class Multistatus:
         self.token = ""  # known after the last entry
 
     def __iter__(self) -> Iterator[Entry]:
-        root = None
         for element in elements(self.reply, DAV + "multistatus", DAV + "response"):
             if element.tag == DAV + "response":
                 yield from self._entries(element)
-            root = element
-        if root is not None:
-            self.token = root.findtext(DAV + "sync-token", "").strip()
+            elif element.find(".//{*}href") is not None:  # a resource that was passed over
+                raise garbled()
+            else:
+                self.token = text_of(element.find(DAV + "sync-token"))
 
     def _entries(self, response: Element) -> Iterator[Entry]:
-        props = {
-            prop.tag: prop
-            for group in response.iterfind(DAV + "propstat")
-            if _status(group) == 200
-            for prop in group.iterfind(f"{DAV}prop/*")
-        }
-        hrefs = [(href.text or "").strip() for href in response.iterfind(DAV + "href")]
-        if not hrefs:
+        hrefs: list[str] = []
+        props: dict[str, Element] = {}
+        denied: dict[str, int] = {}
+        status = 200
+        for child in response:
+            if child.tag == DAV + "href":
+                hrefs.append(text_of(child))
+            elif child.tag == DAV + "status":
+                status = _code(child)
+            elif child.tag == DAV + "propstat":
+                _sort_props(child, props, denied)
+            elif child.tag == DAV + "response":
+                raise garbled()
+        # Several resources may share a status, but not properties (RFC 4918, 14.24).
+        if not hrefs or not all(hrefs) or (props and len(hrefs) > 1):
             raise garbled()
         for href in hrefs:
-            yield Entry(path_of(self.reply.url, href), href, _status(response), props)
+            yield Entry(path_of(self.reply.url, href), href, status, props, denied)
+
+
+def _sort_props(propstat: Element, props: dict[str, Element], denied: dict[str, int]) -> None:
+    line = propstat.find(DAV + "status")
+    status = 200 if line is None else _code(line)
+    for prop in propstat.iterfind(f"{DAV}prop/*"):
+        if status == 200:
+            props[prop.tag] = prop
+        else:
+            denied[prop.tag] = status
+
+
+def _code(status: Element) -> int:
+    if code := _STATUS_CODE.search(text_of(status)):
+        return int(code[0])
+    raise garbled()
+
+
+def text_of(element: Element | None) -> str:
+    """Nothing for one that holds elements: its text would end at the first of them."""
+    return "" if element is None or len(element) else (element.text or "").strip()
 
 
 def path_of(base: str, href: str) -> str:
@@ -88,18 +123,20 @@ def path_of(base: str, href: str) -> str:
 
 
 def elements(reply: Reply, root: str, child: str) -> Iterator[Element]:
-    """Each `child` of the document, taken out of it, and last the `root` with what is left."""
+    """Each `child` of the document, taken out of it, and last the `root` with what is left.
+
+    Only the end shows that the document is sound, so nothing read from it may be used before then.
+    """
     parser = etree.iterparse(
         BytesIO(reply.body.lstrip()),
         tag=child,
         resolve_entities=False,
         no_network=True,
         remove_comments=True,
+        remove_pis=True,
     )
     try:
         for _, element in parser:
-            if element.getroottree().docinfo.doctype:  # its entities would silently be missing from the text
-                raise garbled()
             if (holder := element.getparent()) is not None and holder.getparent() is None:
                 yield element
                 holder.remove(element)
@@ -107,16 +144,9 @@ def elements(reply: Reply, root: str, child: str) -> Iterator[Element]:
         raise (page() if reply.is_page else garbled()) from None
     if parser.root is None or parser.root.tag != root:
         raise page() if reply.is_page else garbled()
+    if parser.root.getroottree().docinfo.doctype:  # its entities are missing from the text
+        raise garbled()
     yield parser.root
-
-
-def _status(element: Element) -> int:
-    line = element.findtext(DAV + "status")
-    if line is None:
-        return 200
-    if code := re.search(r"\b\d{3}\b", line):
-        return int(code[0])
-    raise garbled()
 
 
 def document(

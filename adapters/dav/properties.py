@@ -1,21 +1,15 @@
-"""What a collection's properties say: its kind, whose it is, the account's rights and its version."""
-
-from email.utils import parsedate_to_datetime
+"""What a collection's properties say: its kind, whose it is, and the account's rights there."""
 
 from adapters.dav.multistatus import APPLE, CALDAV, CARDDAV, DAV, Entry, path_of
 from guards.calendars import Rights
 
+ACCESS = (DAV + "owner", DAV + "share-access", DAV + "current-user-privilege-set")
 DESCRIPTION = (
     DAV + "resourcetype",
     DAV + "displayname",
-    DAV + "owner",
-    DAV + "share-access",
-    DAV + "current-user-privilege-set",
+    *ACCESS,
     CALDAV + "supported-calendar-component-set",
 )
-VERSION = (DAV + "sync-token", APPLE + "getctag")
-# Radicale reads every object to work out either of those, but only looks at the files' times for this.
-LAST_MODIFIED = DAV + "getlastmodified"
 
 # Its bind and unbind cover collections too, so someone who may only write events has neither.
 _CYRUS = "{http://cyrusimap.org/ns/}"
@@ -30,7 +24,7 @@ def holds_events(entry: Entry) -> bool:
     kinds = entry.tags(DAV + "resourcetype")
     components = {
         component.get("name", "").upper()
-        for component in entry.find(CALDAV + "supported-calendar-component-set", CALDAV + "comp")
+        for component in entry.find(CALDAV + "supported-calendar-component-set", CALDAV + "comp[@name]")
     }
     if CALDAV + "calendar" not in kinds or kinds & _NOT_FOR_EVENTS:
         return False
@@ -54,10 +48,10 @@ def is_owned(entry: Entry, principal_url: str, *, radicale: bool) -> bool:
 
 
 def rights(entry: Entry, *, owned: bool, radicale: bool) -> Rights:
-    held = entry.tags(DAV + "current-user-privilege-set", f"{DAV}privilege/*")
-    if not held:
+    if not entry.tags(DAV + "current-user-privilege-set"):
         # Google reports none. An owner may try, and the server has the last word at the write.
         return Rights(read=True, create=owned, edit=owned, delete=owned)
+    held = entry.tags(DAV + "current-user-privilege-set", f"{DAV}privilege/*")
     everything = DAV + "all" in held
     # RFC 3744, 3.12. Radicale has a single right to write, and for a share calls it write-content.
     write = everything or DAV + "write" in held or (radicale and DAV + "write-content" in held)
@@ -67,21 +61,3 @@ def rights(entry: Entry, *, owned: bool, radicale: bool) -> Rights:
         edit=write or DAV + "write-content" in held,
         delete=write or DAV + "unbind" in held or _CYRUS + "remove-resource" in held,
     )
-
-
-def version(entry: Entry) -> str:
-    """Both marks together, so that either one moving is a change."""
-    return " ".join(filter(None, (entry.text(name) for name in VERSION)))
-
-
-def is_time(version: str) -> bool:
-    return version.endswith(" GMT")
-
-
-def seconds_old(entry: Entry, date: str) -> float:
-    """From the time of the last change to the `date` of the reply. Both are in whole seconds."""
-    try:
-        modified = parsedate_to_datetime(entry.text(LAST_MODIFIED))
-        return (parsedate_to_datetime(date) - modified).total_seconds()
-    except (ValueError, TypeError):
-        return 0

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from guards.language import say
 from guards.results import Failed
 
+GONE = (404, 410)
+# Answers that say nothing about the request itself, so that asking in another way cannot help.
+OUTAGES = (401, 429, 502, 503, 504)
+
 
 @dataclass(frozen=True, slots=True)
 class Reply:
@@ -26,6 +30,11 @@ class Unreadable(Failed):
 
 class Undelivered(Failed):
     """The request certainly never left this machine."""
+
+
+def is_fault(status: int) -> bool:
+    """Unlike a refusal, it may pass."""
+    return status == 429 or (status >= 500 and status != 501)
 
 
 def refusal(reply: Reply) -> Failed:
@@ -54,7 +63,7 @@ def _refused_because(status: int) -> str:
         return say("The calendar server redirected the request elsewhere. Check the account's address.")
     if status == 403:
         return say("The calendar server does not allow this account to do that. Check its rights there.")
-    if status in (404, 410):
+    if status in GONE:
         return say(
             "The calendar server has nothing at that address. The calendar may have been deleted; "
             "otherwise check the account's address."

@@ -6,7 +6,7 @@ import re
 import ssl
 import sys
 import urllib.request
-from collections.abc import Generator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -93,7 +93,7 @@ class _Credentials(httpx2.Auth):
         self.use(username, password)
 
     def use(self, username: str, password: str) -> None:
-        self._digest = httpx2.DigestAuth(username, password)
+        self._login = (username, password)
         self._scheme: httpx2.Auth = httpx2.BasicAuth(username, password)
 
     def sign(self, request: httpx2.Request) -> None:
@@ -103,12 +103,13 @@ class _Credentials(httpx2.Auth):
         """Keep a Digest challenge for the next request. Whether there is one is the caller's choice."""
         if asks_for_digest(response.status_code, response.headers):
             response.request = request
-            flow: Generator[httpx2.Request, httpx2.Response, None] = self._digest.auth_flow(request)
+            digest = httpx2.DigestAuth(*self._login)  # a new one, as it keeps even a challenge that it fails
+            flow = digest.auth_flow(request)
             next(flow)
             # A challenge that cannot be met leaves the 401 to speak for itself.
             with suppress(StopIteration, ValueError, NotImplementedError, httpx2.ProtocolError):
                 flow.send(response)
-                self._scheme = self._digest
+                self._scheme = digest
 
 
 def asks_for_digest(status: int, headers: Mapping[str, str]) -> bool:

@@ -1,6 +1,7 @@
 """The mirror's folder: which copies it holds, and the syncs that are under way."""
 
 import hashlib
+import os
 import shutil
 import time
 from collections.abc import Iterable, Sequence
@@ -57,6 +58,8 @@ class Mirror:
     def keep_calendars(self, user: str, calendars: Sequence[Calendar]) -> None:
         """Drop what is held of calendars that are gone or hidden, and the text of busy-only ones."""
         self._keep(user, "events", {self._calendar_path(c) for c in calendars if c.rights.read})
+        with suppress(OSError):
+            os.utime(self._folder / _digest(user))  # for remove_unused
 
     def keep_address_books(self, user: str, books: Sequence[Source]) -> None:
         self._keep(user, "cards", {book.path for book in books})
@@ -87,7 +90,7 @@ class Mirror:
 
     def _unchanged(self, source: Source) -> Index | None:
         state = store.state(source.path)
-        if not (state and source.version and state.version == source.version):
+        if not (state and source.version and state.marks.version == source.version):
             return None
         return None if state.lacks_objects and self._may_retry(source) else Index(source.path, state.birth)
 
@@ -140,10 +143,10 @@ class Mirror:
 
 
 def remove_unused(folder: Path, present: Iterable[str], idle: timedelta) -> None:
-    """Remove the copies of all other users that have not been written to for that long."""
+    """Remove the copies of all other users, unless a process with other settings has used them lately."""
     kept = set(map(_digest, present))
     for copies in (folder / _FOLDER).glob("*/"):
-        with suppress(FileNotFoundError):  # another process was first
+        with suppress(FileNotFoundError, PermissionError):  # another process was first, or has one open
             if copies.name not in kept and time.time() - copies.stat().st_mtime > idle.total_seconds():
                 shutil.rmtree(copies)
 

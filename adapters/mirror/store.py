@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from adapters.folders import private_file
 from adapters.mirror.rows import NOT_DELIVERED, Row
@@ -18,7 +19,7 @@ from guards.language import say
 from guards.results import Failed
 
 _SCHEMA = (
-    "CREATE TABLE state (birth TEXT, revision INTEGER, version TEXT, token TEXT)",
+    "CREATE TABLE state (birth TEXT, revision INTEGER, version TEXT, token TEXT, listed_at REAL)",
     """CREATE TABLE objects (
         key TEXT UNIQUE, etag TEXT, url TEXT, first INTEGER, last INTEGER, problem TEXT,
         people TEXT, text TEXT, item BLOB, checksum INTEGER)""",
@@ -40,12 +41,19 @@ class Lost(Failed):
         super().__init__("syncing", say("The local copy of the calendar is being rebuilt. Try again."))
 
 
+class Marks(NamedTuple):
+    """The state of the collection that the rows equal. Empty where that is not known."""
+
+    version: str = ""
+    token: str = ""
+    listed_at: float = 0  # the time of the whole listing that the token goes back to
+
+
 @dataclass(frozen=True)
 class State:
     birth: str  # tells this file from any other that has had its name
     revision: int
-    version: str  # of the collection that the rows equal, if any
-    token: str
+    marks: Marks
     lacks_objects: bool
 
 
@@ -92,7 +100,6 @@ class Writer:
             self.state = self._resume()
         except Lost:
             self.state = self._begin_anew()
-        self._revision = self.state.revision
 
     def etags(self, keys: Iterable[str] | None) -> dict[str, str]:
         with transaction(self._path) as db:
@@ -106,19 +113,18 @@ class Writer:
         with transaction(self._path) as db:
             return [Row(*found) for found in db.execute(query, [NOT_DELIVERED])]
 
-    def write(self, rows: Sequence[Row], gone: Sequence[str], version: str = "", token: str = "") -> None:
-        """Part of a sync leaves no token: the server may return to the state that the old one stands for."""
+    def write(self, rows: Sequence[Row], gone: Sequence[str], marks: Marks) -> None:
         with transaction(self._path, writing=True) as db:
-            claim = """UPDATE state SET version = ?, token = ?, revision = revision + 1
+            claim = """UPDATE state SET version = ?, token = ?, listed_at = ?, revision = revision + 1
                 WHERE birth = ? AND revision = ?"""
-            if not db.execute(claim, (version, token, self.state.birth, self._revision)).rowcount:
+            if not db.execute(claim, (*marks, self.state.birth, self.state.revision)).rowcount:
                 raise Lost
             replaced = [(key,) for key in (*gone, *(row.key for row in rows))]
             db.executemany("DELETE FROM objects WHERE key = ?", replaced)
             db.executemany("DELETE FROM costly WHERE key = ?", replaced)
             insert = f"INSERT INTO objects VALUES ({'?, ' * len(Row._fields)}?)"
             db.executemany(insert, [(*row, _checksum(row)) for row in rows])
-        self._revision += 1
+            self.state = _state(db)
 
     def _resume(self) -> State:
         with transaction(self._path, writing=True) as db:
@@ -134,19 +140,18 @@ class Writer:
         with transaction(private_file(self._path.parent, self._path.name), writing=True) as db:
             for statement in _SCHEMA:
                 db.execute(statement)
-            db.execute("INSERT INTO state VALUES (?, 0, '', '')", [secrets.token_hex(8)])
+            db.execute("INSERT INTO state VALUES (?, 0, '', '', 0)", [secrets.token_hex(8)])
             found = _state(db)
         _mark_untouched(self._path)
         return found
 
 
 def _state(db: sqlite3.Connection) -> State:
-    query = (
-        "SELECT birth, revision, version, token, EXISTS (SELECT 1 FROM objects WHERE problem = ?) FROM state"
-    )
+    query = "SELECT EXISTS (SELECT 1 FROM objects WHERE problem = ?), * FROM state"
     if not (found := db.execute(query, [NOT_DELIVERED]).fetchone()):
         raise Lost
-    return State(*found)
+    lacks_objects, birth, revision, *marks = found
+    return State(birth, revision, Marks(*marks), lacks_objects)
 
 
 def _examine(db: sqlite3.Connection) -> None:
@@ -156,7 +161,7 @@ def _examine(db: sqlite3.Connection) -> None:
         raise Lost
     if any(_checksum(row[:-1]) != row[-1] for row in db.execute("SELECT * FROM objects")):
         raise Lost
-    db.execute("UPDATE state SET version = '', token = ''")
+    db.execute("UPDATE state SET version = '', token = '', listed_at = 0")
     db.execute("DELETE FROM costly")
 
 

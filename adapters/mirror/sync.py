@@ -1,5 +1,6 @@
 """Brings the copy of one collection up to date, by difference."""
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -12,8 +13,9 @@ from anyio import to_thread
 
 from adapters.dav import reads
 from adapters.dav.connection import Connection
+from adapters.dav.listing import Listing, changes
 from adapters.mirror.rows import Row, key_of
-from adapters.mirror.store import State, Writer
+from adapters.mirror.store import Marks, Writer
 from adapters.tasks import task_group
 from guards.calendars import Stored
 
@@ -21,6 +23,8 @@ T = TypeVar("T")
 
 BATCH = 500
 _FEW = 50
+# Nextcloud accepts a token whose changes it has pruned, and nothing shows what a difference leaves out.
+TRUST_DIFFERENCES_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -51,44 +55,51 @@ class Sync:
     progress: Progress = field(default_factory=Progress)
     retried: bool = False
     _overtaken: bool = False  # an object changed again after the listing
+    _vanished: bool = False  # one was listed, and then said to be gone
 
     async def run(self) -> str:
         """Gives the birth of the file that is now up to date."""
-        source = self.source
-        writer = await self._aside(lambda: Writer(source.path))
+        writer = await self._aside(lambda: Writer(self.source.path))
         state = writer.state
         self.retried = self.retry and state.lacks_objects
         missing = await self._aside(writer.undelivered) if self.retried else []
-        listing = await self._listing(state, missing)
+        await self._follow(writer, await self._listing(state.marks, missing), missing)
+        if self._vanished:  # only a listing tells a deletion from an object that is not handed over
+            self._overtaken = False
+            await self._follow(writer, await changes(self.source.connection, self.source.url, ""), [])
+        return state.birth
+
+    async def _follow(self, writer: Writer, listing: Listing, missing: Sequence[Row]) -> None:
         stale, gone = await self._aside(lambda: self._compare(writer, listing, missing))
         self.progress.total = len(listing.etags)
         self.progress.done = len(listing.etags) - len(stale)
         # A version that is a hash of the contents can come back, so it has to be that of these very rows.
-        version = source.version if listing.stands_for(source.version) else ""
+        version = self.source.version if listing.stands_for(self.source.version) else ""
+        listed_at = time.time() if listing.whole and listing.token else writer.state.marks.listed_at
         async with self.room if len(stale) > _FEW else nullcontext():
-            rows = await self._copy(writer, listing, stale, gone)
-            marks = ("", "") if self._overtaken else (version, listing.token)
-            if rows or gone or marks != (state.version, state.token):
-                await self._aside(lambda: writer.write(rows, gone, *marks))
+            rows = await self._copy(writer, listing, stale)
+            marks = Marks() if self._overtaken else Marks(version, listing.token, listed_at)
+            if rows or gone or marks != writer.state.marks:
+                await self._aside(lambda: writer.write(rows, gone, marks))
         self.progress.done = self.progress.total
-        return state.birth
 
-    async def _listing(self, state: State, missing: Sequence[Row]) -> reads.Listing:
+    async def _listing(self, marks: Marks, missing: Sequence[Row]) -> Listing:
         """What has changed, and the objects that are `missing`."""
         source = self.source
         if any(row.key != key_of(source.user, row.url) for row in missing):  # busy-only: no address is kept
-            return await reads.changes(source.connection, source.url, "")
-        if source.version and source.version == state.version:
-            listing = reads.Listing({}, frozenset(), whole=False, token=state.token, mark=state.version)
+            return await changes(source.connection, source.url, "")
+        if source.version and source.version == marks.version:
+            listing = Listing({}, frozenset(), whole=False, token=marks.token, mark=marks.version)
         else:
-            listing = await reads.changes(source.connection, source.url, state.token)
+            is_recent = 0 <= time.time() - marks.listed_at < TRUST_DIFFERENCES_SECONDS
+            listing = await changes(source.connection, source.url, marks.token if is_recent else "")
         if listing.whole:
             return listing
         again = {row.url: row.etag for row in missing if row.url not in listing.removed}
         return replace(listing, etags=again | listing.etags)
 
     def _compare(
-        self, writer: Writer, listing: reads.Listing, missing: Sequence[Row]
+        self, writer: Writer, listing: Listing, missing: Sequence[Row]
     ) -> tuple[list[str], list[str]]:
         """The addresses to fetch, and the keys to remove."""
         listed = {key_of(self.source.user, url): url for url in listing.etags}
@@ -98,9 +109,7 @@ class Sync:
             return stale, list(held.keys() - listed.keys())
         return stale, [key_of(self.source.user, url) for url in listing.removed]
 
-    async def _copy(
-        self, writer: Writer, listing: reads.Listing, stale: Sequence[str], gone: list[str]
-    ) -> list[Row]:
+    async def _copy(self, writer: Writer, listing: Listing, stale: Sequence[str]) -> list[Row]:
         """Store all but the last batch, which goes in with the removals and the new token.
 
         The server works on one batch while the one before is parsed and stored.
@@ -110,22 +119,22 @@ class Sync:
             async with task_group() as group:
                 if fetched:
                     group.start_soon(self._aside, partial(self._store, writer, fetched))
-                fetched = await self._fetch(listing, stale[offset : offset + BATCH], gone)
+                fetched = await self._fetch(listing, stale[offset : offset + BATCH])
         return await self._aside(lambda: list(map(self.source.row, fetched)))
 
-    async def _fetch(self, listing: reads.Listing, urls: Sequence[str], gone: list[str]) -> list[Stored]:
+    async def _fetch(self, listing: Listing, urls: Sequence[str]) -> list[Stored]:
         source, found = self.source, []
         batch = await reads.multiget(source.connection, source.url, urls, cards=source.cards)
         for url, stored in batch.items():
+            self._vanished |= stored is None
             self._overtaken |= stored is None or stored.etag not in ("", listing.etags[url])
-            if stored is None:
-                gone.append(key_of(source.user, url))
-            else:
-                found.append(Stored(url, stored.etag or listing.etags[url], stored.data))
+            etag, data = (stored.etag, stored.data) if stored else ("", b"")
+            found.append(Stored(url, etag or listing.etags[url], data))
         return found
 
     def _store(self, writer: Writer, objects: Sequence[Stored]) -> None:
-        writer.write(list(map(self.source.row, objects)), [])
+        """Part of a sync leaves no marks: the server may return to the state that they stand for."""
+        writer.write(list(map(self.source.row, objects)), [], Marks())
         self.progress.done += len(objects)
 
     async def _aside(self, work: Callable[[], T]) -> T:

@@ -191,6 +191,38 @@ async def test_an_object_that_is_never_delivered_is_named_and_costs_no_listing(a
     assert not any(SYNC in request.body for request in proxy.requests)
 
 
+async def test_an_object_that_is_listed_and_not_found_is_named_unless_it_was_deleted(
+    account, proxy, calwarden
+):
+    account.add_calendar("Work")
+    for name in ("stuck", "deleted"):
+        account.put("Work", event(name), f"{name}.ics")
+    proxy.before(lambda: account.delete("Work", "deleted.ics"), containing=MULTIGET)
+    proxy.rewrite_request(b"stuck.ics", b"other.ics", times=None)
+    proxy.rewrite(b"other.ics", b"stuck.ics", times=None)
+    async with calwarden.connect() as assistant:
+        result = await assistant.list_events(**WEEK)
+        assert (result["events"], [gap["reason"] for gap in result["unreadable"]]) == ([], ["not_delivered"])
+        proxy.clear()
+        assert await titles(assistant) == ["stuck"]
+
+
+async def test_a_token_is_not_used_a_day_after_the_last_whole_listing(account, proxy, calwarden, monkeypatch):
+    account.add_calendar("Work")
+    account.put("Work", event("Old"))
+
+    def prune(response):
+        response.body = re.sub(rb"<response><href>[^<]*pruned.*?</response>", b"", response.body)
+
+    async with calwarden.connect() as assistant:
+        await titles(assistant)
+        for name in ("pruned", "kept"):
+            account.put("Work", event(name), f"{name}.ics")
+        proxy.edit(prune, containing=b"radicale.org/ns/sync/", times=None)
+        monkeypatch.setattr("adapters.mirror.sync.TRUST_DIFFERENCES_SECONDS", 0)
+        assert await titles(assistant) == ["Old", "kept", "pruned"]
+
+
 async def test_a_shared_calendar_that_may_not_be_read_leaves_other_answers_whole(account, proxy, calwarden):
     account.add_calendar("Work")
     account.put("Work", event("Mine"))

@@ -1,13 +1,16 @@
 """Whatever happens to the mirror costs time only, and it holds nothing that the user has put out of sight."""
 
+import os
 import shutil
 import stat
+import time
 from unittest import mock
 
 import pytest
 
 from guards import ical
-from tests.support.mirrored import WEEK, copies, fetched, kept, titles
+from tests.support.client import Installation
+from tests.support.mirrored import WEEK, copies, fetched, kept, let_rest, titles
 from tests.support.objects import event
 
 pytestmark = pytest.mark.anyio
@@ -114,6 +117,31 @@ async def test_what_is_deleted_on_the_server_leaves_the_folder(any_account, calw
         any_account.must("DELETE", any_account.address_book)
         assert (await assistant.find_contacts(query="Zoltan"))["contacts"] == []
     assert not any(word in kept(calwarden) for word in (b"interview", b"lisbon", b"zoltan@"))
+
+
+async def test_the_copies_of_an_account_go_a_week_after_any_process_last_used_it(account, calwarden):
+    for owner, title in ((account, "Standup"), (account.guest, "Interview")):
+        owner.put(owner.add_calendar("Work"), event(title))
+        let_rest(owner)
+    other = Installation(calwarden.folder, account.guest)
+
+    async def read_with(installation):
+        async with installation.connect() as assistant:
+            await titles(assistant)
+
+    def let_a_week_pass():
+        for folder in (calwarden.state_dir / "mirror").iterdir():
+            os.utime(folder, (time.time() - 7.1 * 86400,) * 2)
+
+    await read_with(other)
+    let_a_week_pass()
+    await read_with(other)
+    await read_with(calwarden)
+    assert b"interview" in kept(calwarden)
+    let_a_week_pass()
+    await read_with(calwarden)
+    assert b"interview" not in kept(calwarden)
+    assert b"standup" in kept(calwarden)
 
 
 async def test_only_its_owner_can_read_the_mirror(account, calwarden):

@@ -14,10 +14,10 @@ async def titles(assistant, **arguments):
     return sorted(event["title"] for event in result["events"])
 
 
-def let_rest(account):
+def let_rest(account, seconds=60):
     """Radicale's time of last change counts only once it is past, so its files are made older."""
     if account.server == "radicale":
-        moment = time.time() - 60
+        moment = time.time() - seconds
         for path in account.host.files(account.home).rglob("*"):
             os.utime(path, (moment, moment))
 

@@ -12,7 +12,8 @@ import pytest
 from adapters.dav import writes
 from adapters.dav.connection import REPLY_BYTES
 from adapters.dav.discovery import address_books, calendars, discover
-from adapters.dav.reads import changes, fetch, multiget
+from adapters.dav.listing import changes
+from adapters.dav.reads import fetch, multiget
 from guards.results import Failed
 from tests.support.objects import event
 from tests.support.proxy import Proxy, Response
@@ -230,6 +231,13 @@ async def test_digest_is_learnt_from_a_read_so_that_a_write_is_sent_once(account
     assert list(account.objects(work)) == ["a.ics"]
     with pytest.raises(Failed, match="password"):
         await discover(connect(account, proxy, password="wrong"))
+
+
+async def test_a_digest_challenge_that_cannot_be_met_is_a_refused_sign_in(account, proxy, connect):
+    challenge = {"www-authenticate": 'Digest realm="dav",qop="auth-int",nonce="n1"'}
+    proxy.answer(401, headers=challenge, times=None)
+    with pytest.raises(Failed, match="password"):
+        await discover(connect(account, proxy))
 
 
 async def test_a_read_outlives_a_connection_that_went_stale_but_a_write_is_not_repeated(

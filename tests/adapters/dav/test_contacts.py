@@ -1,7 +1,8 @@
 import pytest
 
 from adapters.dav.contacts import read_card
-from adapters.dav.reads import changes, multiget
+from adapters.dav.listing import changes
+from adapters.dav.reads import multiget
 from guards.events import Contact
 
 
@@ -59,3 +60,10 @@ def test_a_name_is_read_however_the_card_gives_it(data, name):
 )
 def test_a_group_or_a_broken_card_is_nobody(data):
     assert read_card(data) == []
+
+
+@pytest.mark.parametrize(
+    "line", ["PHOTO;ENCODING=b:abc", "the rest of a note", "NOTE;QUOTED-PRINTABLE;CHARSET=none:=E5"]
+)
+def test_a_broken_line_does_not_cost_the_person(line):
+    assert read_card(card("FN:Alex", line, "EMAIL:a@x.test")) == [Contact("Alex", "a@x.test", "address_book")]

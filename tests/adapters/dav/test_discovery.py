@@ -182,8 +182,10 @@ async def test_radicale_vouches_cheaply_once_the_second_of_the_last_edit_is_safe
     assert not connection.list_after
     assert await version(1) == settled
     assert connection.list_after  # that second may be only just over, so a listing waits a little
-    proxy.edit(lambda response: response.headers.update(server="nginx"), times=2)
-    assert [await version(seconds) for seconds in (1, 2)] == ["", settled]
+    # A proxy's clock may be ahead by as much as the least age that it has shown.
+    proxy.edit(lambda response: response.headers.update(server="nginx"), times=None)
+    ages = {3600: settled, 30: "", 31: "", 32: settled, 0: "", 1: "", 2: settled}
+    assert {seconds: await version(seconds) for seconds in ages} == ages
     account.put(work, event())
     assert await version() != settled
 
@@ -235,3 +237,50 @@ async def test_contacts_are_found_on_a_providers_sibling_host(account, proxy, co
     connection = connect(account, proxy)
     (book,) = await address_books(connection, await discover(connection))
     assert (urls.host(book.url), book.name) == (sibling, "People")
+
+
+def deny(proxy, name, status, times=1):
+    """Answer for the property with `status`, wherever it was given."""
+    denial = f"<propstat><prop><{name}/></prop><status>HTTP/1.1 {status} -</status></propstat>"
+
+    def change(response):
+        given = f"<{name}>.*?</{name}>(.*?</propstat>)"
+        response.body = re.sub(given.encode(), rb"\1" + denial.encode(), response.body)
+
+    proxy.edit(change, times=times)
+
+
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [("resourcetype", 500), ("resourcetype", 404), ("owner", 503), ("current-user-privilege-set", 500)],
+)
+async def test_a_calendar_that_the_server_failed_to_describe_is_neither_gone_nor_writable(
+    account, proxy, connect, name, status
+):
+    account.add_calendar("Work")
+    connection = connect(account, proxy)
+    principal = await discover(connection)
+    deny(proxy, name, status)
+    with pytest.raises(Failed, match="could not be read"):
+        await calendars(connection, principal)
+
+
+async def test_a_home_that_is_refused_inside_its_listing_is_not_an_empty_one(account, proxy, connect):
+    connection = connect(account, proxy)
+    principal = await discover(connection)
+    refused = f"<response><href>{proxy.via(account.home)}</href><status>HTTP/1.1 403 -</status></response>"
+    proxy.answer(207, body=f'<multistatus xmlns="DAV:">{refused}</multistatus>'.encode())
+    with pytest.raises(Failed, match="could not be read"):
+        await calendars(connection, principal)
+
+
+async def test_privileges_that_cannot_be_understood_are_not_held(account, proxy, connect):
+    account.add_calendar("Work")
+    proxy.rewrite(b"<privilege>", b'<privilege xmlns="DAV">', times=None)
+    assert not (await listed(connect(account, proxy)))["Work"].rights.edit
+
+
+async def test_addresses_that_the_server_failed_to_give_are_not_taken_for_none(account, proxy, connect):
+    deny(proxy, "C:calendar-user-address-set", 500, times=None)
+    with pytest.raises(Failed, match="could not be read"):
+        await discover(connect(account, proxy))

@@ -49,7 +49,7 @@ async def test_every_kind_of_period_but_a_free_one_is_busy(proxy, ask):
         proxy,
         "FREEBUSY;FBTYPE=BUSY-TENTATIVE:20310304T140000Z/PT1H,20310304T09\n 0000Z/20310304T100000Z",
         "FREEBUSY;FBTYPE=FREE:20310304T110000Z/PT1H",
-        "FREEBUSY:20310304T160000Z/PT2H",
+        "FREEBUSY;FBTYPE=FREE-ISH:20310304T160000Z/PT2H",
     )
     assert await ask("bo@x.test") == {"bo@x.test": [hours(9, 10), hours(14, 15), hours(16, 18)]}
 
@@ -60,6 +60,9 @@ async def test_every_kind_of_period_but_a_free_one_is_busy(proxy, ask):
         lambda proxy: answer(proxy, status="3.8;No authority"),
         lambda proxy: answer(proxy, "FREEBUSY:20310304T160000Z/soon"),
         lambda proxy: answer(proxy, "FREEBUSY:20310304T160000/PT1H"),
+        lambda proxy: answer(proxy, "FREEBUSY:20310304T160000Z/20310304T150000Z"),
+        lambda proxy: answer(proxy, "UID:a", "  FREEBUSY:20310304T160000Z/PT1H"),
+        lambda proxy: answer(proxy, "DTSTART:20310304T000000Z", "DTEND:20310304T120000Z"),
         lambda proxy: proxy.html("POST"),
         lambda proxy: proxy.drop("POST"),
     ],

@@ -3,7 +3,9 @@ import re
 import pytest
 
 from adapters.dav.connection import REPLY_BYTES
-from adapters.dav.reads import changes, fetch, multiget
+from adapters.dav.listing import changes
+from adapters.dav.reads import fetch, multiget
+from adapters.dav.versions import strong
 from guards.results import Failed
 from tests.support.objects import event
 from tests.support.quirks import long_results_cut, no_sync, weak_etags
@@ -195,3 +197,73 @@ async def test_a_server_that_fails_for_everything_is_not_asked_for_each_object(a
     with pytest.raises(Failed, match="HTTP 500"):
         await multiget(connect(account, proxy), url, [f"{url}{n}.ics" for n in range(500)])
     assert len(proxy.requests) <= 12
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (rb"<response>.*?</response>", rb"<wrapper>\g<0></wrapper>"),
+        (rb"<response>", rb'<response xmlns="DAV">'),
+        (rb"(<response>.*?)</response>(.*</response>)", rb"\1\2</response>"),
+        (rb"<href>.*?</href>", rb"<href/>"),
+        (rb"</href>", rb"</href><href>b.ics</href>"),
+        (rb"<multistatus.*?>(<sync-token>).*", rb'<!DOCTYPE a><multistatus xmlns="DAV:"/>'),
+    ],
+)
+async def test_a_member_that_cannot_be_made_out_is_not_passed_over(account, proxy, connect, old, new):
+    url = proxy.via(account.add_calendar("Work").url)
+    for _ in range(2):
+        account.put("Work", event())
+
+    def damage(response):
+        response.body = re.sub(old, new, response.body, count=1)
+
+    proxy.edit(damage)
+    with pytest.raises(Failed, match="could not be read"):
+        await changes(connect(account, proxy), url, "")
+
+
+async def test_a_member_that_is_both_listed_and_gone_is_to_be_fetched(account, proxy, connect):
+    url = proxy.via(account.add_calendar("Work").url)
+    name = account.put("Work", event())
+    gone = f"<response><href>{url}{name}</href><status>HTTP/1.1 404 Gone</status></response></multistatus>"
+    proxy.rewrite(b"</multistatus>", gone.encode())
+    proxy.answer(500, "PROPFIND")
+    assert (await changes(connect(account, proxy), url, "")).etags[url + name].startswith("W/")
+
+
+async def test_a_new_token_with_no_change_to_show_gives_a_whole_listing(account, proxy, connect):
+    url = proxy.via(account.add_calendar("Work").url)
+    name = account.put("Work", event())
+    restored = b'<multistatus xmlns="DAV:"><sync-token>urn:sync:40</sync-token></multistatus>'
+    proxy.answer(207, containing=b"urn:sync:", body=restored, times=None)
+    connection = connect(account, proxy)
+    assert not (await changes(connection, url, "urn:sync:40")).whole
+    listing = await changes(connection, url, "urn:sync:50")
+    assert (listing.whole, list(listing.etags)) == (True, [url + name])
+
+
+async def test_an_object_is_taken_without_its_end_only_if_it_is_stored_so(account, proxy, connect):
+    work = account.add_calendar("Work")
+    url, data = proxy.via(work.url), event()
+    whole, cut = url + account.plant(work, data), url + account.plant(work, data[:-15])
+    connection = connect(account, proxy)
+    proxy.rewrite(b"END:VCALENDAR", b"", "REPORT")
+    found = await multiget(connection, url, [whole, cut])
+    assert (found[whole].data, found[cut].data) == (data, data[:-15])
+    proxy.rewrite(b"END:VCALENDAR", b"", "GET")
+    with pytest.raises(Failed, match="could not be read"):
+        await fetch(connection, whole)
+
+
+async def test_a_processing_instruction_does_not_end_a_text(account, proxy, connect):
+    url = proxy.via(account.add_calendar("Work").url)
+    name = account.put("Work", event())
+    proxy.rewrite(b".ics", b"<?note?>.ics")
+    assert list((await changes(connect(account, proxy), url, "")).etags) == [url + name]
+
+
+@pytest.mark.parametrize("etag", ['"a", "b"', '"a", *', '"-gzip"'])
+def test_what_is_not_one_etag_is_not_offered_for_a_write(etag):
+    assert strong(etag) == ""
+    assert strong('"a,b"') == '"a,b"'

@@ -7,7 +7,7 @@ import pytest
 from adapters.mirror import store
 from adapters.mirror.index import Index
 from adapters.mirror.rows import Row
-from adapters.mirror.store import Lost, Writer
+from adapters.mirror.store import Lost, Marks, Writer
 
 ROWS = [
     Row(f"key {n}", f"etag {n}", first=n, last=n, people=f"person {n}", item=b"x" * 200) for n in range(60)
@@ -17,16 +17,16 @@ ROWS = [
 @pytest.fixture
 def path(tmp_path):
     path = tmp_path / "日历 #1?" / "copy.sqlite3"
-    Writer(path).write(ROWS, [], "version", "token")
+    Writer(path).write(ROWS, [], Marks("version", "token"))
     return path
 
 
 def test_a_slow_sync_cannot_write_over_a_quicker_one(path):
     slow, quick = Writer(path), Writer(path)
-    quick.write([Row("key 0", "new")], [], "newer", "token")
+    quick.write([Row("key 0", "new")], [], Marks("newer", "token"))
     with pytest.raises(Lost):
-        slow.write([Row("key 0", "old")], [], "older", "token")
-    assert store.state(path).version == "newer"
+        slow.write([Row("key 0", "old")], [], Marks("older", "token"))
+    assert store.state(path).marks.version == "newer"
     assert quick.etags(["key 0"]) == {"key 0": "new"}
 
 
@@ -34,7 +34,7 @@ def test_a_file_that_is_being_built_anew_is_not_read_as_the_old_one(path):
     index = Index(path, store.state(path).birth)
     assert len(index.people()) == len(ROWS)
     path.unlink()
-    Writer(path).write(ROWS[:1], [])
+    Writer(path).write(ROWS[:1], [], Marks())
     with pytest.raises(Lost):
         index.people()
 
@@ -43,7 +43,7 @@ def test_a_file_that_is_locked_has_no_state_and_comes_to_no_harm(path):
     with closing(sqlite3.connect(path)) as other:
         other.execute("BEGIN EXCLUSIVE")
         assert store.state(path) is None
-    assert store.state(path).version == "version"
+    assert store.state(path).marks.version == "version"
 
 
 def test_whichever_bytes_change_only_true_rows_are_kept_and_no_version(path):
@@ -55,6 +55,6 @@ def test_whichever_bytes_change_only_true_rows_are_kept_and_no_version(path):
         )
         assert store.state(path) is None
         writer = Writer(path)
-        assert (writer.state.version, writer.state.token) == ("", "")
+        assert writer.state.marks == Marks()
         assert writer.etags(None).items() <= {row.key: row.etag for row in ROWS}.items()
         assert Index(path, writer.state.birth).people() <= {row.people for row in ROWS}

@@ -1,0 +1,67 @@
+"""The calendars or address books in an account's homes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from adapters.dav import properties, urls, versions
+from adapters.dav.connection import Connection
+from adapters.dav.multistatus import DAV, Entry, Multistatus, path_of, propfind
+from adapters.dav.replies import GONE, Reply, garbled
+from guards.calendars import Collection
+
+_KIND = DAV + "resourcetype"
+_NOT_OURS = (403, *GONE)
+
+
+@dataclass(frozen=True)
+class Homes:
+    connection: Connection
+    principal_url: str
+    radicale: bool
+
+    async def collections(
+        self, homes: Sequence[str], wanted: Callable[[Entry], bool], *, optional: bool = False
+    ) -> list[Collection]:
+        """A home that is `optional` need not exist."""
+        asked = properties.DESCRIPTION + ((versions.LAST_MODIFIED,) if self.radicale else versions.MARKS)
+        found: dict[str, Collection] = {}
+        for home in homes:
+            reply = await propfind(self.connection, home, asked, depth=1)
+            if not (optional and reply.status in _NOT_OURS):
+                listed = [self._collection(entry, reply) for entry in _members(reply) if wanted(entry)]
+                found |= {collection.url: collection for collection in listed}
+        return [found[url] for url in sorted(found)]
+
+    def _collection(self, entry: Entry, reply: Reply) -> Collection:
+        if entry.failed(*properties.ACCESS):
+            raise garbled()
+        connection, radicale = self.connection, self.radicale
+        url = urls.as_collection(connection.resolve(reply.url, entry.href))
+        owned = properties.is_owned(entry, self.principal_url, radicale=radicale)
+        return Collection(
+            url=url,
+            name=entry.text(DAV + "displayname") or urls.last_segment(url),
+            rights=properties.rights(entry, owned=owned, radicale=radicale),
+            owned=owned,
+            version=versions.settled_time(connection, entry, reply) if radicale else versions.marks(entry),
+        )
+
+
+def _members(reply: Reply) -> list[Entry]:
+    """Fails unless the reply says what each one is: a calendar that is passed over would be free time."""
+    entries = list(Multistatus(reply))
+    # Even an empty home lists itself.
+    if not any(entry.status == 200 for entry in entries) or any(entry.failed(_KIND) for entry in entries):
+        raise garbled()
+    home = path_of(reply.url, reply.url).rstrip("/")
+    told = {entry.path for entry in entries if _says_its_kind(entry)}
+    if any(entry.path not in told and entry.path.rstrip("/") != home for entry in entries):
+        raise garbled()
+    return entries
+
+
+def _says_its_kind(entry: Entry) -> bool:
+    """Every resource has one (RFC 4918, 15.9). A plain file's is empty, which some servers call missing."""
+    if entry.status in _NOT_OURS or entry.denied.get(_KIND) == 403 or entry.tags(_KIND):
+        return True
+    return not entry.path.endswith("/") and (_KIND in entry.props or _KIND in entry.denied)

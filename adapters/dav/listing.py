@@ -1,0 +1,155 @@
+"""Which objects a collection holds, and which of them have changed."""
+
+import re
+import time
+import uuid
+from dataclasses import dataclass, field
+
+import anyio
+from anyio import to_thread
+
+from adapters.dav import urls, versions
+from adapters.dav.connection import Connection
+from adapters.dav.multistatus import DAV, Entry, Multistatus, document, propfind, report
+from adapters.dav.replies import GONE, OUTAGES, Reply, garbled, refusal
+from adapters.dav.versions import ETAG
+from guards.language import say
+from guards.results import Failed
+
+MAX_SYNC_PAGES = 2000
+
+_CUT_SHORT = 507  # RFC 6578, 3.6
+_DAVICAL_TOKEN = re.compile(r"data:,\d+")
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A value in `etags` stays equal only while the object does. It may be unfit for If-Match."""
+
+    etags: dict[str, str]
+    removed: frozenset[str]
+    whole: bool  # `etags` has every member, so what is absent is gone
+    token: str
+    mark: str = ""  # the server's own name for the state that is listed
+
+    def stands_for(self, version: str) -> bool:
+        """Whether the collection is as listed whenever it shows `version`, which was seen before.
+
+        A time never comes back. A hash of the contents does, and may have been left in between.
+        """
+        return versions.is_time(version) or f" {self.mark} " in f" {version} "
+
+
+async def changes(connection: Connection, collection_url: str, token: str) -> Listing:
+    """What differs from the listing that gave `token`, or everything."""
+    await anyio.sleep(max(0, connection.list_after - time.monotonic()))
+    if collection_url in connection.without_sync:
+        return await members(connection, collection_url)
+    difference = await _sync(connection, collection_url, token) if token else None
+    # A new token with no change to show for it: the server was restored, or has pruned its history.
+    if difference and (difference.etags or difference.removed or difference.token == token):
+        return difference
+    everything = await _sync(connection, collection_url, "")
+    if everything and everything.etags:
+        return everything
+    # Some servers answer every report with nothing, so an empty calendar is looked at twice.
+    listed = await members(connection, collection_url)
+    if everything is None:
+        connection.without_sync.add(collection_url)
+    return listed if listed.etags or everything is None else everything
+
+
+async def members(connection: Connection, collection_url: str) -> Listing:
+    """Everything, by the one request that every server answers."""
+    reply = await propfind(connection, collection_url, [ETAG, *versions.MARKS], depth=1, bulk=True)
+    page = await to_thread.run_sync(_read_page, reply, collection_url)
+    if page.is_cut:
+        message = say("The calendar server lists only part of a calendar. Ask its administrator to list all.")
+        raise Failed("refused", message)
+    if not (page.etags or page.itself):  # even an empty collection lists itself
+        raise garbled()
+    mark = versions.marks(page.itself) if page.itself else ""
+    return Listing(page.etags, frozenset(), whole=True, token="", mark=mark)
+
+
+async def _sync(connection: Connection, collection_url: str, since: str) -> Listing | None:
+    """RFC 6578. None where the report or the token is refused, or the answer cannot be trusted."""
+    etags: dict[str, str] = {}
+    removed: set[str] = set()
+    token = since
+    for _ in range(MAX_SYNC_PAGES):
+        request = document(
+            DAV + "sync-collection", [ETAG], before=[(DAV + "sync-token", token), (DAV + "sync-level", "1")]
+        )
+        reply = await report(connection, collection_url, request)
+        if reply.status >= 400 and reply.status not in OUTAGES:
+            return None
+        page = await to_thread.run_sync(_read_page, reply, collection_url)
+        if not page.token or (page.is_cut and page.token == token):
+            return None
+        if _DAVICAL_TOKEN.fullmatch(page.token):
+            # It answers a forgotten token with everything and no sign of that, so deletions would be
+            # missed. Its tokens are therefore never kept.
+            if token or page.is_cut:
+                return None
+            return Listing(page.etags, frozenset(), whole=True, token="", mark=page.token)
+        for url in page.removed:
+            etags.pop(url, None)
+        etags |= page.etags
+        removed |= page.removed
+        token = page.token
+        if not page.is_cut:
+            gone = frozenset(removed - etags.keys() if since else ())
+            return Listing(etags, gone, whole=not since, token=token, mark=token)
+    return None
+
+
+@dataclass
+class _Page:
+    """What one reply says of a collection."""
+
+    etags: dict[str, str] = field(default_factory=dict)
+    removed: set[str] = field(default_factory=set)
+    itself: Entry | None = None
+    is_cut: bool = False
+    token: str = ""
+
+
+def _read_page(reply: Reply, collection_url: str) -> _Page:
+    entries, page = Multistatus(reply), _Page()
+    own = urls.path(urls.as_collection(reply.url))
+    for entry in entries:
+        if entry.status == _CUT_SHORT:
+            page.is_cut = True
+        elif entry.path.rstrip("/") + "/" == own:
+            if entry.status != 200:
+                raise refusal(Reply(collection_url, entry.status, {}, b""))
+            page.itself = entry
+        elif not entry.path.endswith("/"):
+            _add_member(page, collection_url + _member_name(entry, own), entry)
+    page.token = entries.token
+    return page
+
+
+def _add_member(page: _Page, url: str, entry: Entry) -> None:
+    """One that has no ETag, or of which the reply says two things, gets an ETag that equals no other."""
+    etag = entry.text(ETAG)
+    etag = versions.strong(etag) or etag
+    if entry.status in GONE and not etag and url not in page.etags:
+        page.removed.add(url)
+    elif etag and entry.status == 200 and url not in page.removed and page.etags.get(url, etag) == etag:
+        page.etags[url] = etag
+    else:
+        page.etags[url] = f"W/{uuid.uuid4()}"
+
+
+def _member_name(entry: Entry, collection_path: str) -> str:
+    """Only the path counts, so a member is never asked for at another host than its calendar."""
+    folder, _, name = entry.path.rpartition("/")
+    if folder + "/" != collection_path or name in (".", ".."):
+        message = say(
+            "The calendar server listed objects outside the calendar that was asked for. "
+            "If it is behind a reverse proxy, check its base path."
+        )
+        raise Failed("refused", message)
+    return name

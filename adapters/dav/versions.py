@@ -1,0 +1,54 @@
+"""What tells that a collection, or an object, is unchanged."""
+
+import re
+import time
+from email.utils import parsedate_to_datetime
+
+from adapters.dav.connection import Connection
+from adapters.dav.multistatus import APPLE, DAV, Entry
+from adapters.dav.replies import Reply
+
+ETAG = DAV + "getetag"
+MARKS = (DAV + "sync-token", APPLE + "getctag")
+# Radicale reads every object to work out either of those, but only looks at the files' times for this.
+LAST_MODIFIED = DAV + "getlastmodified"
+
+_CLOCK_SLACK = 0.1  # seconds by which the clock of a file system may lag behind that of the replies
+
+
+def strong(etag: str) -> str:
+    """Fit for If-Match (RFC 9110, 13.1.1), less the mark that Apache and Caddy add when they compress."""
+    etag = re.sub(r'-(gzip|br|deflate|zstd)"$', '"', etag)
+    is_list = "," in re.sub(r'"[^"]*"', "", etag)
+    if is_list or etag.startswith("W/") or etag in ("*", '""') or not (etag.isascii() and etag.isprintable()):
+        return ""
+    return etag
+
+
+def marks(entry: Entry) -> str:
+    """Both together, so that either one moving is a change."""
+    return " ".join(filter(None, map(entry.text, MARKS)))
+
+
+def is_time(version: str) -> bool:
+    return version.endswith(" GMT")
+
+
+def settled_time(connection: Connection, entry: Entry, reply: Reply) -> str:
+    """Radicale's time of last change, once that second is over: a listing from now on has all its edits."""
+    modified = entry.text(LAST_MODIFIED)
+    try:
+        dated = parsedate_to_datetime(reply.headers.get("date", ""))
+        age = (dated - parsedate_to_datetime(modified)).total_seconds()
+    except (ValueError, TypeError, OverflowError):
+        return ""
+    if reply.headers.get("server", "").startswith("WSGIServer/") and "via" not in reply.headers:
+        over = 1.0
+    else:
+        # A proxy dates the reply by its own clock. No change is seen before it is made, so that clock
+        # is less than a second further ahead than the least age that it has shown.
+        connection.least_age = min(connection.least_age, max(age, 0))
+        over = connection.least_age + 2
+    if age == over:  # perhaps only just
+        connection.list_after = time.monotonic() + _CLOCK_SLACK
+    return modified if age >= over else ""
