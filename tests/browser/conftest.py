@@ -1,6 +1,5 @@
 """Real Chromium. `.ci/browser` installs what these tests need, and runs them."""
 
-import json
 import os
 import shutil
 from contextlib import asynccontextmanager
@@ -76,13 +75,17 @@ class Surface:
         opened = len(self.browser.links)
         result = await self._assistant.confirm(plan_id=plan_id)
         if self.kind == "card":
-            (document,) = (await self._assistant.client.read_resource(apps.CARD)).contents
-            given = {"html": document.text, "planId": plan_id, "result": json.dumps(result), "theme": theme}
-            await self.tab.evaluate("given => mount(given)", given)
+            await self.mount(plan_id, result, theme)
         else:
             await self.tab.emulate_media(color_scheme=theme)
             await self.tab.goto(await self.browser.link(opened + 1))
         await expect(self.view.get_by_role("status")).to_be_visible()
+
+    async def mount(self, plan_id, result=None, theme="light"):
+        """The card. Without `result`, its confirm is still under way."""
+        (document,) = (await self._assistant.client.read_resource(apps.CARD)).contents
+        given = {"html": document.text, "planId": plan_id, "result": result, "theme": theme}
+        await self.tab.evaluate("given => mount(given)", given)
 
     def button(self, name):
         return self.view.locator("main :is(button, a)", has_text=name)

@@ -1,6 +1,9 @@
 // A host for the card: the official AppBridge, in front of the test's own MCP client (`callTool`).
 window.told = [];
 
+// Claude Desktop has been seen to pass on nothing but the text.
+window.endCall = (result) => bridge.sendToolResult({ content: [{ type: "text", text: JSON.stringify(result) }] });
+
 window.mount = async ({ html, planId, result, theme }) => {
   const frame = document.createElement("iframe");
   frame.sandbox = "allow-scripts";
@@ -18,8 +21,7 @@ window.mount = async ({ html, planId, result, theme }) => {
   bridge.onsizechange = ({ height }) => (frame.style.height = `${height + 2}px`);
   bridge.oninitialized = async () => {
     await bridge.sendToolInput({ arguments: { plan_id: planId } });
-    // Claude Desktop has been seen to pass on nothing but the text.
-    await bridge.sendToolResult({ content: [{ type: "text", text: result }] });
+    if (result) await endCall(result);
   };
   await bridge.connect(new apps.PostMessageTransport(frame.contentWindow, frame.contentWindow));
 

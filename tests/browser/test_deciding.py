@@ -160,3 +160,14 @@ async def test_the_page_cannot_be_framed(chromium, surface):
         async with other.expect_event("requestfailed") as failed:
             await other.set_content(f'<iframe src="{surface.tab.url}"></iframe>')
         assert "BLOCKED" in (await failed.value).failure
+
+
+@on_the_card
+async def test_a_card_that_was_drawn_during_a_slow_confirm_shows_how_that_ended(calwarden, surface):
+    calwarden.configure(grants=[{"name": "lunches", "actions": ["create"]}])
+    async with surface.connect() as assistant:
+        plan_id = await lunch(assistant)
+        await surface.mount(plan_id)
+        await surface.says("Waiting for your approval")
+        await surface.tab.evaluate("result => endCall(result)", await assistant.confirm(plan_id=plan_id))
+        await surface.says("Done")

@@ -8,6 +8,7 @@ let planId; // the plan on show
 let secret;
 let timer;
 let started = false;
+let underWay; // the latest call to the server
 
 const send = (message) => parent.postMessage({ jsonrpc: "2.0", ...message }, "*");
 const request = (method, params) =>
@@ -27,7 +28,8 @@ function complain(message) {
 async function call(name, values) {
   if (main.ariaBusy) return;
   main.ariaBusy = "true";
-  const result = await request("tools/call", { name, arguments: values }).catch(() => null);
+  underWay = request("tools/call", { name, arguments: values }).catch(() => null);
+  const result = await underWay;
   main.ariaBusy = null;
   const card = result?._meta?.["calwarden/card"];
   if (!card) return complain(result?.structuredContent?.message);
@@ -42,11 +44,16 @@ async function call(name, values) {
 const show = (plan = planId) => call("card_show", { plan_id: plan });
 
 function start() {
-  if (started) return;
   started = true;
   clearTimeout(timer);
   if (planId) show();
   else main.replaceChildren();
+}
+
+// A slow confirm may have written the plan since the card was drawn.
+async function confirmEnded() {
+  await underWay;
+  start();
 }
 
 // Some hosts accept a context update and drop it, so the outcome also goes into the chat where it can.
@@ -86,8 +93,8 @@ const notifications = {
     // The call may yet apply the plan under a grant, so the card waits a little for its end.
     timer = setTimeout(start, 3000);
   },
-  "ui/notifications/tool-result": start,
-  "ui/notifications/tool-cancelled": start,
+  "ui/notifications/tool-result": confirmEnded,
+  "ui/notifications/tool-cancelled": confirmEnded,
   "ui/notifications/host-context-changed": adopt,
 };
 
