@@ -10,10 +10,11 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-# `webbrowser` lets a browser inherit standard output, which is the protocol's stream, and may wait for it
-# to quit. So it runs in a process of its own.
+# `webbrowser` lets a browser inherit the output streams, where it may print its secret link, and may wait
+# for it to quit. So it runs in a process of its own.
 _OPEN = "import sys, webbrowser; sys.exit(not webbrowser.open(input()))"
 _FAILS_WITHIN_SECONDS = 2
+_OURS = ("CALDAV_", "CALWARDEN_")  # among these variables are passwords and keys
 _TEXT_MODE = re.compile(r"\s*(\S*/)?(www-browser|e?links2?|lynx|w3m|browsh)(\s|$)")
 
 
@@ -28,9 +29,10 @@ def may_exist() -> bool:
 
 
 def show(url: str, withheld: Collection[str]) -> bool:
-    """Whether a browser took `url`. It does not inherit the variables named in `withheld`."""
+    """Whether a browser took `url`. It inherits neither our variables nor those named in `withheld`."""
     # Without TERM, `webbrowser` does not fall back on a text-mode browser, which nobody would see.
-    variables = {name: value for name, value in os.environ.items() if name not in {"TERM", *withheld}}
+    left_out = {"TERM", *withheld, *(name for name in os.environ if name.startswith(_OURS))}
+    variables = {name: value for name, value in os.environ.items() if name not in left_out}
     opener = subprocess.Popen(
         [sys.executable, "-I", "-c", _OPEN],
         stdin=subprocess.PIPE,

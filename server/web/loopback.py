@@ -50,7 +50,7 @@ class Loopback:
     async def open(self, plan_id: str = _LIST) -> bool:
         """Whether a browser took the link, which nobody else is given."""
         accounts = self._service.settings.accounts
-        passwords = {"CALDAV_PASSWORD", *(a.password_env for a in accounts if a.password_env)}
+        passwords = [account.password_env for account in accounts if account.password_env]
         return await to_thread.run_sync(browser.show, f"http://{self._host}{self._path(plan_id)}", passwords)
 
     async def answered(self, plan_id: str) -> None:

@@ -3,7 +3,6 @@
 A tab is a lock on a file. Other processes see that too, and it ends with the process that serves the tab.
 """
 
-import math
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,6 +32,7 @@ class Tabs:
         except Timeout:
             return False
         self._locks[record.id] = lock
+        self._expect_word(record.id)  # a browser may take a link and never open it
         self._service.background.start_soon(self._hold, record, lock)
         return True
 
@@ -40,7 +40,10 @@ class Tabs:
         if not approve.is_decided(record):
             self.claim(record)
         if record.id in self._locks:
-            self._closed_at[record.id] = anyio.current_time() + SILENCE_SECONDS
+            self._expect_word(record.id)
+
+    def _expect_word(self, plan_id: str) -> None:
+        self._closed_at[plan_id] = anyio.current_time() + SILENCE_SECONDS
 
     def release(self, plan_id: str) -> None:
         self._closed_at.pop(plan_id, None)
@@ -51,8 +54,9 @@ class Tabs:
 
     async def _hold(self, record: Record, lock: FileLock) -> None:
         def is_over(latest: Record) -> bool:
-            is_silent = anyio.current_time() > self._closed_at.get(record.id, math.inf)
-            return approve.is_decided(latest) or is_silent or not lock.is_locked
+            if not lock.is_locked:
+                return True
+            return approve.is_decided(latest) or anyio.current_time() > self._closed_at[record.id]
 
         try:
             await approve.until(self._service.ledger, record, is_over)

@@ -47,7 +47,7 @@ async def test_one_click_ends_the_waiting_confirm_and_the_link_goes_to_the_brows
     assert secret not in "".join(assistant.transcript) + calwarden.log.read_text()
     assert secret.encode() not in stored
     assert "chatter" not in calwarden.log.read_text()
-    assert "CALDAV_PASSWORD" not in browser.environment
+    assert "CALDAV_" not in browser.environment and "CALWARDEN_" not in browser.environment
 
 
 async def test_a_later_click_writes_once_however_often_it_comes_and_the_next_confirm_reports_it(
@@ -233,6 +233,16 @@ async def test_confirming_again_opens_no_second_tab_while_the_first_one_lives(
         await eventually(lambda: not list(calwarden.state_dir.glob("*.tab")))
         await second.confirm(plan_id=plan_id)
         assert (await browser.tab(3)).state == "needs_approval"
+
+
+async def test_a_link_that_the_browser_took_and_never_opened_is_given_again(calwarden, browser, monkeypatch):
+    monkeypatch.setattr(tabs, "SILENCE_SECONDS", 0)
+    async with calwarden.connect(None) as assistant:
+        plan_id = await lunch(assistant)
+        await assistant.confirm(plan_id=plan_id)
+        await eventually(lambda: not list(calwarden.state_dir.glob("*.tab")))
+        await assistant.confirm(plan_id=plan_id)
+        assert (await browser.tab(2)).state == "needs_approval"
 
 
 async def test_the_day_shows_what_the_readers_policy_allows_and_marks_the_clash(account, calwarden, browser):
