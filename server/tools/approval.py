@@ -1,4 +1,8 @@
-"""The `confirm` tool: when a plan lacks only a person's approval, find one way to ask them."""
+"""The `confirm` tool: when a plan lacks only a person's approval, find one way to ask them.
+
+The channels are tried in the order in which they stand here: card, form, page. Each gives None where it
+cannot reach the person. The terminal needs no asking: its command is in every result that still waits.
+"""
 
 import shlex
 import subprocess
@@ -23,7 +27,8 @@ from server.flows import approve
 from server.flows.confirm import Waiting, confirm
 from server.flows.desk import Desk
 from server.flows.service import Call, Service, now
-from server.tools import apps, form
+from server.tools import client, form
+from server.tools.client import Context
 
 if TYPE_CHECKING:
     from server.web.loopback import Loopback
@@ -42,14 +47,12 @@ class Asked:
 
 
 class Approval:
-    """Each channel gives None where it cannot reach the person, and the next one is tried."""
-
     def __init__(self, service: Service) -> None:
         self.service = service
         self._last_form: form.OpenForm | None = None
 
     async def confirm(
-        self, call: Call, request: requests.Confirm, context: form.Context, params: CallToolRequestParams
+        self, call: Call, request: requests.Confirm, context: Context, params: CallToolRequestParams
     ) -> Result | InputRequiredResult:
         if request.plan_id is None:
             call.questions.add(
@@ -57,20 +60,24 @@ class Approval:
             )
         call.questions.ask()
         assert request.plan_id
-        was_read = await form.take_answer(call, params, request.plan_id)
-        result = await confirm(call, request.plan_id)
+        plan_id = request.plan_id
+        saw_form = await form.take_answer(call, params, plan_id)
+        result = await confirm(call, plan_id)
         if not isinstance(result, Waiting):
             return result
-        asked = _dismissed() if was_read else await self._ask(call, context, result)
+        asked = _dismissed() if saw_form else await self._ask(call, context, result)
         if isinstance(asked, InputRequiredResult):
             return asked
-        latest = await self.service.ledger.plan(request.plan_id, [result.record.user])
-        if latest and approve.is_decided(latest):
-            result = await confirm(call, request.plan_id)
+        if await self._is_decided(result):
+            result = await confirm(call, plan_id)
         return self._still_waiting(call, result, asked) if isinstance(result, Waiting) else result
 
+    async def _is_decided(self, waiting: Waiting) -> bool:
+        latest = await self.service.ledger.plan(waiting.record.id, [waiting.record.user])
+        return latest is not None and approve.is_decided(latest)
+
     async def _ask(
-        self, call: Call, context: form.Context, waiting: Waiting
+        self, call: Call, context: Context, waiting: Waiting
     ) -> Asked | InputRequiredResult | None:
         # A host draws the card for every confirm, so a form beside it would ask twice.
         channels = [self._by_card, self._by_form, self._by_page]
@@ -81,9 +88,9 @@ class Approval:
                 return asked
         return None
 
-    async def _by_card(self, call: Call, context: form.Context, waiting: Waiting) -> Asked | None:
+    async def _by_card(self, call: Call, context: Context, waiting: Waiting) -> Asked | None:
         """Does not wait for the click, since a host may draw the card only once the call has ended."""
-        if not apps.is_offered(context):
+        if not client.draws_cards(context):
             return None
         ledger, record = self.service.ledger, waiting.record
         if offered := record.progress.asks.get(_CARD):
@@ -102,16 +109,18 @@ class Approval:
         )
 
     async def _by_form(
-        self, call: Call, context: form.Context, waiting: Waiting
+        self, call: Call, context: Context, waiting: Waiting
     ) -> Asked | InputRequiredResult | None:
-        opened = await form.ask(call, context, waiting) if form.is_offered(context) else None
+        if not client.shows_forms(context):
+            return None
+        opened = await form.ask(call, context, waiting)
         if not isinstance(opened, form.OpenForm):
             return opened
         self._last_form = opened
-        with patience(call):
+        with patience(call) as wait:
             await opened.ended()
-            latest = await self.service.ledger.plan(waiting.record.id, [waiting.record.user])
-            return _dismissed() if opened.was_read or (latest and approve.is_decided(latest)) else None
+        if not wait.cancelled_caught:
+            return _dismissed() if opened.was_read or await self._is_decided(waiting) else None
         return Asked(
             say(
                 "The user has not answered the approval form yet, and still can. Call confirm again once "
@@ -120,7 +129,7 @@ class Approval:
         )
 
     async def _by_page(
-        self, call: Call, context: form.Context, waiting: Waiting
+        self, call: Call, context: Context, waiting: Waiting
     ) -> Asked | InputRequiredResult | None:
         if not (call.settings.open_browser and browser.may_exist()):
             return None

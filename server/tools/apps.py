@@ -1,9 +1,6 @@
 """What MCP Apps adds to the catalogue: the card, and the two tools that only the card calls."""
 
-from typing import Any
-
-from mcp.server.apps import APP_MIME_TYPE, client_supports_apps
-from mcp.server.context import ServerRequestContext
+from mcp.server.apps import APP_MIME_TYPE
 from mcp.shared.exceptions import MCPError
 from mcp_types import (
     INVALID_PARAMS,
@@ -14,20 +11,23 @@ from mcp_types import (
     ToolAnnotations,
 )
 
+from guards.policy import Policy
+from server.tools import client
+from server.tools.catalogue import allowed
+
 CARD = "ui://calwarden/approval.html"
 SHOW, ACT = "card_show", "card_act"
 
 _LOOK = {"ui": {"prefersBorder": True, "csp": {}}}  # no outside origin, for any purpose
+_RESOURCE_NOT_FOUND = -32002  # up to revision 2025-11-25
 
 
-def is_offered(context: ServerRequestContext[Any, Any]) -> bool:
+def has_card(context: client.Context, policy: Policy) -> bool:
     """Some frameworks hand app-only tools to the model, so only a client that draws cards learns of them."""
-    return client_supports_apps(context)
+    return client.draws_cards(context) and "confirm" in allowed(policy)
 
 
 def with_card(tools: list[Tool]) -> list[Tool]:
-    if all(tool.name != "confirm" for tool in tools):
-        return tools
     link = {"ui": {"resourceUri": CARD}, "ui/resourceUri": CARD}  # older hosts read only the second
     return [
         *(tool.model_copy(update={"meta": link}) if tool.name == "confirm" else tool for tool in tools),
@@ -53,9 +53,10 @@ def resource() -> Resource:
     return Resource(uri=CARD, name="approval", title="Approval card", mime_type=APP_MIME_TYPE, _meta=_LOOK)
 
 
-def read(uri: str) -> ReadResourceResult:
+def read(context: client.Context, uri: str) -> ReadResourceResult:
     if uri != CARD:
-        raise MCPError(code=INVALID_PARAMS, message="Unknown resource")
+        code = INVALID_PARAMS if client.is_modern(context) else _RESOURCE_NOT_FOUND
+        raise MCPError(code=code, message="Unknown resource", data={"uri": uri})
     from server.web.render import card_document
 
     contents = TextResourceContents(uri=CARD, mime_type=APP_MIME_TYPE, text=card_document(), _meta=_LOOK)

@@ -21,7 +21,7 @@ from server.web.sheet import sheet
 META = "calwarden/card"
 
 
-class _Click(BaseModel):
+class _Click(BaseModel, str_strip_whitespace=True):  # the card takes the id as the model passed it
     plan_id: str = Field(max_length=100)
     action: Action | None = None
     secret: str = Field("", max_length=100)

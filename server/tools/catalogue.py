@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from mcp_types import Tool, ToolAnnotations
 
 from guards import requests
+from guards.language import say
 from guards.policy import Policy, ToolName
+from guards.results import Blocked
 from guards.validation import schema
 
 INSTRUCTIONS = """\
@@ -107,8 +109,15 @@ CATALOGUE: dict[ToolName, Entry] = {
 
 
 def allowed(policy: Policy) -> dict[str, Entry]:
-    """The one place where the allowlist applies, to the list and to each call."""
+    """The allowlist. Tools, prompts and the card are all offered by it."""
     return {name: entry for name, entry in CATALOGUE.items() if name in policy.tools}
+
+
+def admit(policy: Policy, name: str) -> Entry:
+    """A client can call a tool that it was not offered."""
+    if entry := allowed(policy).get(name):
+        return entry
+    raise Blocked("tool_unavailable", say("That tool is not available on this server."))
 
 
 def described(name: str, entry: Entry) -> Tool:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import anyio
-from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from mcp_types import (
     CallToolRequestParams,
@@ -14,7 +13,6 @@ from mcp_types import (
     ElicitResult,
     InputRequiredResult,
 )
-from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from guards.language import say
@@ -23,17 +21,10 @@ from server.flows import approve, audited, progress
 from server.flows.confirm import Waiting
 from server.flows.desk import Desk
 from server.flows.service import Call, Service
-
-Context = ServerRequestContext[Any, Any]
+from server.tools import client
+from server.tools.client import Context
 
 _KEY = "approval"
-
-
-def is_offered(context: Context) -> bool:
-    capabilities = context.session.client_capabilities
-    modes = capabilities.elicitation if capabilities else None
-    # An empty declaration means forms; one that names only `url` does not.
-    return modes is not None and (modes.form is not None or modes.url is None)
 
 
 def _schema() -> dict[str, Any]:
@@ -92,12 +83,10 @@ class OpenForm:
 
 async def ask(call: Call, context: Context, waiting: Waiting) -> InputRequiredResult | OpenForm | None:
     """None if this client has been asked before. On revision 2026-07-28, the result that carries the form."""
-    client = context.session.client_params
-    name = client.client_info.name if client else ""
-    token = await approve.ask_once(call.service.ledger, waiting.record, name)
+    token = await approve.ask_once(call.service.ledger, waiting.record, client.name(context))
     if token is None:
         return None
-    if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
+    if client.is_modern(context):
         form = ElicitRequest(
             params=ElicitRequestFormParams(message=waiting.preview, requested_schema=_schema())
         )

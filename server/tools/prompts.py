@@ -15,7 +15,9 @@ from mcp_types import (
 )
 
 from guards.language import say
+from guards.policy import Policy, ToolName
 from guards.text import brief
+from server.tools.catalogue import allowed
 
 _LONGEST_ARGUMENT = 1_000
 
@@ -25,6 +27,7 @@ class _Job:
     title: str
     request: str
     arguments: dict[str, str]  # each one's label; all may be left out
+    needs: set[ToolName]
 
 
 def _jobs() -> dict[str, _Job]:
@@ -37,6 +40,7 @@ def _jobs() -> dict[str, _Job]:
                 "still free with find_free_slots. Suggest changes, but preview none until I ask."
             ),
             {"day": say("Day")},
+            {"list_events", "find_free_slots"},
         ),
         "schedule_meeting": _Job(
             say("Schedule a meeting"),
@@ -46,6 +50,7 @@ def _jobs() -> dict[str, _Job]:
                 "Then confirm."
             ),
             {"people": say("With"), "when": say("When"), "topic": say("About")},
+            {"preview_create", "confirm"},
         ),
         "clear_day": _Job(
             say("Clear a day"),
@@ -55,11 +60,16 @@ def _jobs() -> dict[str, _Job]:
                 "steps with extend_plan, and confirm once, so that I approve them together."
             ),
             {"day": say("Day")},
+            {"list_events", "preview_cancel", "preview_reschedule", "preview_respond", "confirm"},
         ),
     }
 
 
-def listed() -> ListPromptsResult:
+def _offered(policy: Policy) -> dict[str, _Job]:
+    return {name: job for name, job in _jobs().items() if job.needs <= allowed(policy).keys()}
+
+
+def listed(policy: Policy) -> ListPromptsResult:
     return ListPromptsResult(
         prompts=[
             Prompt(
@@ -70,13 +80,13 @@ def listed() -> ListPromptsResult:
                     PromptArgument(name=key, description=label) for key, label in job.arguments.items()
                 ],
             )
-            for name, job in _jobs().items()
+            for name, job in _offered(policy).items()
         ]
     )
 
 
-def filled(params: GetPromptRequestParams) -> GetPromptResult:
-    job, given = _jobs().get(params.name), params.arguments or {}
+def filled(policy: Policy, params: GetPromptRequestParams) -> GetPromptResult:
+    job, given = _offered(policy).get(params.name), params.arguments or {}
     if job is None or given.keys() - job.arguments or any(len(v) > _LONGEST_ARGUMENT for v in given.values()):
         raise MCPError(code=INVALID_PARAMS, message="Unknown prompt, or an unknown or overlong argument")
     lines = {job.arguments[key]: brief(value, _LONGEST_ARGUMENT) for key, value in given.items()}

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import anyio
 from mcp.server import Server
 from mcp.server.apps import EXTENSION_ID
-from mcp.server.context import ServerRequestContext
 from mcp.server.stdio import stdio_server
 from mcp_types import (
     CallToolRequestParams,
@@ -20,6 +19,7 @@ from mcp_types import (
     InputRequiredResult,
     ListPromptsResult,
     ListResourcesResult,
+    ListResourceTemplatesResult,
     ListToolsResult,
     ReadResourceRequestParams,
     ReadResourceResult,
@@ -31,6 +31,7 @@ from server.preload import preload
 from server.settings import Settings
 from server.tools import apps, prompts
 from server.tools.catalogue import INSTRUCTIONS, allowed, described
+from server.tools.client import Context
 
 if TYPE_CHECKING:
     from server.tools.approval import Approval
@@ -56,6 +57,7 @@ class Frontend:
             on_list_prompts=self._list_prompts,
             on_get_prompt=self._get_prompt,
             on_list_resources=self._list_resources,
+            on_list_resource_templates=self._list_resource_templates,
             on_read_resource=self._read_resource,
         )
         server.extensions[EXTENSION_ID] = {}
@@ -70,51 +72,55 @@ class Frontend:
                 with anyio.CancelScope(shield=True):
                     await self._approval.service.aclose()
 
-    def settings_for(self, context: ServerRequestContext[Any, Any]) -> Settings:
+    def settings_for(self, context: Context) -> Settings:
         return self._settings
 
-    def approval_for(self, context: ServerRequestContext[Any, Any]) -> "Approval":
+    def approval_for(self, context: Context) -> "Approval":
         from server.flows.service import Service
         from server.tools.approval import Approval
 
         self._approval = self._approval or Approval(Service(self._settings, self._folder, self._background))
         return self._approval
 
-    async def _list_tools(self, context: ServerRequestContext[Any, Any], _: object) -> ListToolsResult:
+    def _begin(self, context: Context) -> Settings:
+        """The caller's settings, in whose language the rest of the request is answered."""
+        settings = self.settings_for(context)
+        language.set(settings.language)
+        return settings
+
+    async def _list_tools(self, context: Context, _: object) -> ListToolsResult:
         self._background.start_soon(preload, 0.25)  # the delay lets this reply leave first
-        tools = [described(name, entry) for name, entry in allowed(self.settings_for(context)).items()]
-        return ListToolsResult(tools=apps.with_card(tools) if apps.is_offered(context) else tools)
+        settings = self._begin(context)
+        tools = [described(name, entry) for name, entry in allowed(settings).items()]
+        return ListToolsResult(tools=apps.with_card(tools) if apps.has_card(context, settings) else tools)
 
-    async def _list_resources(
-        self, context: ServerRequestContext[Any, Any], _: object
-    ) -> ListResourcesResult:
-        return ListResourcesResult(resources=[apps.resource()] if apps.is_offered(context) else [])
+    async def _list_resources(self, context: Context, _: object) -> ListResourcesResult:
+        has_card = apps.has_card(context, self._begin(context))
+        return ListResourcesResult(resources=[apps.resource()] if has_card else [])
 
-    async def _read_resource(
-        self, context: ServerRequestContext[Any, Any], params: ReadResourceRequestParams
-    ) -> ReadResourceResult:
-        language.set(self.settings_for(context).language)
-        return apps.read(params.uri)
+    async def _list_resource_templates(self, context: Context, _: object) -> ListResourceTemplatesResult:
+        """There are none, but whoever declares resources is asked."""
+        return ListResourceTemplatesResult(resource_templates=[])
 
-    async def _list_prompts(self, context: ServerRequestContext[Any, Any], _: object) -> ListPromptsResult:
-        language.set(self.settings_for(context).language)
-        return prompts.listed()
+    async def _read_resource(self, context: Context, params: ReadResourceRequestParams) -> ReadResourceResult:
+        self._begin(context)
+        return apps.read(context, params.uri)
 
-    async def _get_prompt(
-        self, context: ServerRequestContext[Any, Any], params: GetPromptRequestParams
-    ) -> GetPromptResult:
-        language.set(self.settings_for(context).language)
-        return prompts.filled(params)
+    async def _list_prompts(self, context: Context, _: object) -> ListPromptsResult:
+        return prompts.listed(self._begin(context))
+
+    async def _get_prompt(self, context: Context, params: GetPromptRequestParams) -> GetPromptResult:
+        return prompts.filled(self._begin(context), params)
 
     async def _call_tool(
-        self, context: ServerRequestContext[Any, Any], params: CallToolRequestParams
+        self, context: Context, params: CallToolRequestParams
     ) -> CallToolResult | InputRequiredResult:
         # Clients wait for start-up, so all that a call needs is loaded after it.
         await preload()
         from server.flows.service import Call
         from server.tools import calls
 
-        language.set(self.settings_for(context).language)
+        self._begin(context)
         approval = self.approval_for(context)
         if self._mistake:
             return calls.reply(self._mistake.result, Call(approval.service))

@@ -40,3 +40,11 @@ async def test_an_unknown_prompt_and_an_unknown_or_overlong_argument_are_refused
     async with calwarden.connect() as assistant:
         with pytest.raises(MCPError, match="Unknown prompt"):
             await text(assistant, name, **arguments)
+
+
+async def test_a_prompt_is_offered_only_with_the_tools_that_it_takes(calwarden):
+    calwarden.configure(tools=["list_events", "find_free_slots", "preview_create"])
+    async with calwarden.connect() as assistant:
+        assert [prompt.name for prompt in (await assistant.client.list_prompts()).prompts] == ["plan_my_day"]
+        with pytest.raises(MCPError, match="Unknown prompt"):
+            await text(assistant, "clear_day")
