@@ -36,7 +36,10 @@ def replace_text(path: Path, text: str) -> None:
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         draft.touch(mode=0o600)
-        draft.write_text(text, encoding="utf-8")
+        with draft.open("w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())  # or a loss of power could leave the new name on an empty file
         if path.exists():
             draft.chmod(path.stat().st_mode)
         draft.replace(path)

@@ -42,9 +42,11 @@ class Database:
     def exists(self) -> bool:
         return bool(self._address) or (self._folder / sqlite.FILE).exists()
 
-    async def run(self, work: Callable[[Connection], T]) -> T:
+    async def run(self, work: Callable[[Connection], T], *, flushed: bool = False) -> T:
+        """What is `flushed` outlasts a loss of power on every system, at some cost on macOS."""
+
         def in_transaction() -> T:
-            with self.begin() as db:
+            with self.begin(flushed=flushed) as db:
                 return work(db)
 
         return await to_thread.run_sync(in_transaction, limiter=self._threads)
@@ -53,11 +55,11 @@ class Database:
         await self.run(lambda db: db.scalar(select(1)))
 
     @contextmanager
-    def begin(self) -> Iterator[Connection]:
+    def begin(self, *, flushed: bool = False) -> Iterator[Connection]:
         with self._opening, self._watched():
             self._engine = self._engine or self._open()
         with self._watched(), _transaction(self._engine) as db:
-            yield db
+            yield db.execution_options(flushed=flushed)
 
     @contextmanager
     def _watched(self) -> Iterator[None]:

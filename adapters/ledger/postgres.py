@@ -18,6 +18,10 @@ PATIENCE_SECONDS = 5
 _MIGRATION_SECONDS = 300
 # A replica that freezes inside a transaction must not keep its locks, nor one that gave up its place.
 _SESSION = "SET idle_in_transaction_session_timeout = '20s'; SET lock_timeout = '10s'"
+# A claim must be on disk before its request leaves, even where the server is tuned not to wait for that.
+_DURABLE = (
+    "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
+)
 
 
 class _Impatient(psycopg.Connection[Any]):
@@ -39,7 +43,7 @@ def engine_for(address: str, connections: int) -> Engine:
 
     def connect() -> _Impatient:
         connection = _Impatient.connect(**terms)
-        connection.execute(_SESSION)
+        connection.execute(f"{_SESSION}; {_DURABLE}")
         connection.commit()
         return connection
 

@@ -1,4 +1,4 @@
-"""The tables that only `serve --http` uses. A change here needs a migration."""
+"""The tables that only `serve --http` fills. A change here needs a migration."""
 
 from sqlalchemy import JSON, Boolean, Column, Index, Integer, Table, Text
 

@@ -59,12 +59,14 @@ class Presented:
 
 @dataclass(frozen=True)
 class SignIns:
-    """`user` is None only for the terminal."""
+    """Where `user` is None, it stands for anyone."""
 
     database: Database
 
     @transaction
     def add(self, db: Connection, sign_in: SignIn, token: Token) -> None:
+        """The person stays known as one who came over HTTP, even once their sign-ins have ended."""
+        db.execute(upsert(db, people).values(user=sign_in.user, choices="{}").on_conflict_do_nothing())
         db.execute(sign_ins.insert().values(vars(sign_in)))
         _issue(db, sign_in.id, token)
 

@@ -25,6 +25,9 @@ def engine_for(folder: Path) -> Engine:
 
     @event.listens_for(engine, "begin")
     def lock(connection: Connection) -> None:
+        # macOS's usual fsync stops at the drive's cache. Its full one is too slow for every call's audit row.
+        flushed = connection.get_execution_options().get("flushed", False)
+        connection.exec_driver_sql(f"PRAGMA fullfsync={flushed:d}")
         connection.exec_driver_sql("BEGIN IMMEDIATE")  # what a transaction read still holds when it writes
 
     return engine

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from adapters.ledger.database import Database, exclusively
+from adapters.ledger.sign_in_tables import people, sign_ins
 from adapters.ledger.tables import audit, logins, plans
 from adapters.ledger.transactions import transaction, upsert
 from guards.audit import AuditEntry
@@ -16,6 +17,7 @@ from guards.authorization.grants import Today
 from guards.lifecycle import Progress, Record
 
 _PLAIN = [column.name for column in plans.columns if column.name not in ("marks", "progress")]
+_AT_ONCE = 1000  # audit rows, so that no transaction holds the ledger for long
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Quota:
 
 
 class Ledger:
-    """`users` is None only for the terminal, whose operator owns the whole folder."""
+    """Where `users` is None, it stands for everyone."""
 
     def __init__(self, folder: Path, address: str | None = None) -> None:
         """In the PostgreSQL at `address`, or else in `folder`. Nothing is opened yet."""
@@ -42,16 +44,14 @@ class Ledger:
         db.execute(plans.insert().values(_values(record)))
         return True
 
-    @transaction
-    def swap(self, db: Connection, record: Record, quota: Quota | None = None) -> Record | None:
+    async def swap(self, record: Record, quota: Quota | None = None) -> Record | None:
         """Store the next record of a plan. None if another got there first, or it would pass `quota`."""
-        if quota:
-            for user in sorted(quota.users):
-                exclusively(db, f"quota {user}")
-            used = _used(db, quota.users, quota.since).get(record.authorized_by or "", 0)
-            if used + record.step_count > quota.steps:
-                return None
-        return replace(record, revision=record.revision + 1) if _swap(db, record) else None
+
+        def store(db: Connection) -> bool:
+            return (quota is None or _fits(db, record, quota)) and _swap(db, record)
+
+        is_stored = await self.database.run(store, flushed=record.progress.claim is not None)
+        return replace(record, revision=record.revision + 1) if is_stored else None
 
     @transaction
     def plan(self, db: Connection, plan_id: str, users: Collection[str] | None) -> Record | None:
@@ -71,6 +71,12 @@ class Ledger:
     def waiting(self, db: Connection, users: Collection[str] | None, now: datetime) -> list[Record]:
         query = select(plans).where(plans.c.state == "needs_approval", plans.c.expires_at > now, *_of(users))
         return [_record(row) for row in db.execute(query.order_by(plans.c.created_at.desc()))]
+
+    @transaction
+    def local_users(self, db: Connection) -> list[str]:
+        """Those with plans who never signed in over HTTP: the accounts of whoever owns this ledger."""
+        hosted = select(people.c.user).union(select(sign_ins.c.user))
+        return list(db.scalars(select(plans.c.user).distinct().where(plans.c.user.not_in(hosted))))
 
     @transaction
     def today(self, db: Connection, users: Collection[str], since: datetime) -> Today:
@@ -96,14 +102,19 @@ class Ledger:
     def note(self, db: Connection, entry: AuditEntry) -> None:
         db.execute(audit.insert().values(vars(entry)))
 
+    async def shorten_trail(self, before: datetime) -> None:
+        oldest = select(audit.c.id).order_by(audit.c.id).limit(_AT_ONCE)
+        removal = audit.delete().where(audit.c.id.in_(oldest), audit.c.at < before)
+        while await self.database.run(lambda db: db.execute(removal).rowcount):
+            pass
+
     def trail(self) -> Iterator[AuditEntry]:
         """The audit trail, oldest first, read in pages so that a slow reader holds no lock."""
         last = 0
         while True:
             with self.database.begin() as db:
-                rows = db.execute(
-                    select(audit).where(audit.c.id > last).order_by(audit.c.id).limit(1000)
-                ).all()
+                page = select(audit).where(audit.c.id > last).order_by(audit.c.id).limit(_AT_ONCE)
+                rows = db.execute(page).all()
             if not rows:
                 return
             last = rows[-1].id
@@ -130,6 +141,13 @@ def _swap(db: Connection, record: Record) -> bool:
     del values["body"]  # a plan is frozen
     unchanged = (plans.c.id == record.id, plans.c.user == record.user, plans.c.revision == record.revision)
     return db.execute(plans.update().where(*unchanged).values(values)).rowcount == 1
+
+
+def _fits(db: Connection, record: Record, quota: Quota) -> bool:
+    for user in sorted(quota.users):
+        exclusively(db, f"quota {user}")
+    used = _used(db, quota.users, quota.since).get(record.authorized_by or "", 0)
+    return used + record.step_count <= quota.steps
 
 
 def _used(db: Connection, users: Collection[str], since: datetime) -> dict[str, int]:

@@ -9,13 +9,14 @@ from functools import partial
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import event
 
 from adapters.ledger import sign_in_tables
 from adapters.ledger.store import Ledger, Quota
+from adapters.tasks import side_by_side
 from guards import lifecycle
 from guards.lifecycle import Claim, Record
 from guards.results import Failed
-from server.flows.service import side_by_side
 from tests.support import databases
 
 pytestmark = pytest.mark.anyio
@@ -106,3 +107,17 @@ async def test_a_plans_body_is_frozen_and_belongs_to_one_user(opened):
     assert (await ledger.plan("p1", ["me"])).body == '"周会"'
     assert await ledger.plan("p1", ["you"]) is None and await ledger.plan("p1", []) is None
     assert await ledger.plan("p1\0", ["me"]) is None
+
+
+@databases.sqlite_only
+async def test_a_claim_is_flushed_past_the_drives_cache_and_an_ordinary_change_is_not(opened):
+    ledger, flushed = opened(), []
+    await ledger.add(RECORD)
+    with ledger.database.begin() as db:
+        engine = db.engine
+    event.listen(engine, "commit", lambda db: flushed.append(db.exec_driver_sql("PRAGMA fullfsync").scalar()))
+
+    claimed = await ledger.swap(lifecycle.begin(RECORD, "cli", Claim(until=NOW), NOW))
+    await ledger.swap(lifecycle.release(claimed, NOW))
+
+    assert flushed == [1, 0]

@@ -10,8 +10,8 @@ import pytest
 import adapters.ledger
 from adapters.ledger import clock, database, postgres
 from adapters.ledger.database import Database, Unavailable
+from adapters.tasks import side_by_side
 from guards.results import Failed
-from server.flows.service import side_by_side
 from tests.support import databases
 from tests.support.databases import postgres_only
 
@@ -104,3 +104,10 @@ async def test_a_replica_whose_clock_is_wrong_goes_by_the_databases(tmp_path, mo
     monkeypatch.setattr(clock, "_ahead", timedelta())
     await Database(tmp_path, databases.new_address()).check()
     assert abs(clock.now() - datetime.now(UTC)) < timedelta(minutes=1)
+
+
+@postgres_only
+@pytest.mark.parametrize(("tuned", "used"), [("off", "on"), ("remote_apply", "remote_apply")])
+async def test_a_commit_waits_for_the_disk_however_the_server_is_tuned(tmp_path, tuned, used):
+    with Database(tmp_path, f"{databases.new_address()}%20-csynchronous_commit%3D{tuned}").begin() as db:
+        assert db.exec_driver_sql("SHOW synchronous_commit").scalar() == used
