@@ -20,8 +20,9 @@ services:
       CALWARDEN_ALLOW_HTTP: "true" # that traffic stays on this project's own network
       CALWARDEN_SECRET_KEY: ${CALWARDEN_SECRET_KEY:?put a random key in packaging/.env}
       CALWARDEN_PUBLIC_URL: ${CALWARDEN_PUBLIC_URL:-}
-      CALWARDEN_TIMEZONE: ${CALWARDEN_TIMEZONE:-UTC}
-      CALWARDEN_LANGUAGE: ${CALWARDEN_LANGUAGE:-en}
+      # Left empty, these two come from each person's browser.
+      CALWARDEN_TIMEZONE: ${CALWARDEN_TIMEZONE:-}
+      CALWARDEN_LANGUAGE: ${CALWARDEN_LANGUAGE:-}
       CALWARDEN_METRICS_TOKEN: ${CALWARDEN_METRICS_TOKEN:-}
       # A proxy on the host arrives from Docker's gateway, which is in one of these.
       FORWARDED_ALLOW_IPS: 172.16.0.0/12,192.168.0.0/16

@@ -12,7 +12,8 @@ from guards.agenda import Gap
 from guards.language import say
 from server.flows import progress
 from server.flows.service import Service
-from server.flows.view import look, survey
+from server.flows.survey import survey
+from server.flows.view import look
 from server.settings import Settings
 
 

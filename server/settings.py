@@ -161,6 +161,7 @@ class Settings(Policy):
     timezone: ZoneName = None
     timeout_seconds: float = Field(20, gt=0, le=25)  # twice this must stay under a client's minute
     open_browser: bool = True
+    audit_days: int | None = Field(None, gt=0, le=36500)  # None keeps the audit trail whole
     language: Annotated[Language, BeforeValidator(lambda tag: language_of(str(tag)) or tag)] = Field(
         default_factory=default_language
     )

@@ -1,46 +1,55 @@
 """Approving and rejecting at a terminal. This needs no password: the next `confirm` does the writing."""
 
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import typer
 
 from adapters.folders import demo_folder
 from adapters.ledger.store import Ledger
+from adapters.tasks import task_group
 from guards import lifecycle
 from guards.language import say
 from guards.lifecycle import Record
 from guards.results import Blocked
 from guards.showing import outcome, wording
 from guards.text import clean
+from server.cli.asking import tell
 from server.cli.interrupts import interruptible
 from server.flows.approve import decide
-from server.flows.service import now
+from server.flows.service import Service, now
 from server.settings import DATABASE_VARIABLE, Settings, database_url
+
+
+@dataclass(frozen=True)
+class _Found:
+    ledger: Ledger
+    record: Record
+    is_own: bool = True
 
 
 async def approve(settings: Settings, folder: Path, plan_id: str | None) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise Blocked("unsupported", say("Approving needs a person at a terminal. Run this command in one."))
-    if plan_id:
-        plans = [await _open_plan(folder, plan_id)]
-    else:
-        plans = [(ledger, r) for ledger in _ledgers(folder) for r in await ledger.waiting(None, now())]
+    plans = [await _named(settings, folder, plan_id)] if plan_id else await _waiting(settings, folder)
     if not plans:
         typer.echo(say("No plan is waiting."))
-    for ledger, record in plans:
-        if record.state == "approved":
+    for found in plans:
+        if found.record.state == "approved":
             typer.echo(say("Approved. Tell your assistant to go ahead."))
-        elif record.plan:
-            cautions = outcome.readable(record.plan.cautions, settings.access.conceals, settings.access.hides)
-            typer.echo(wording.text(record.plan, cautions))
+        elif plan := found.record.plan:
+            if not found.is_own:
+                tell(say("This plan belongs to {user}. You would decide for them.", user=found.record.user))
+            cautions = outcome.readable(plan.cautions, settings.access.conceals, settings.access.hides)
+            typer.echo(wording.text(plan, cautions))
             with interruptible():
                 agreed = typer.confirm(say("Approve?"), default=False)
-            await _decide(ledger, record, settings, approve=agreed)
+            await _decide(found, settings, approve=agreed)
 
 
 async def reject(settings: Settings, folder: Path, plan_id: str) -> None:
-    await _decide(*await _open_plan(folder, plan_id), settings, approve=False)
+    await _decide(await _named(settings, folder, plan_id), settings, approve=False)
 
 
 def _ledgers(folder: Path) -> list[Ledger]:
@@ -49,22 +58,41 @@ def _ledgers(folder: Path) -> list[Ledger]:
     return [ledger for ledger in ledgers if ledger.database.exists]
 
 
-async def _open_plan(folder: Path, plan_id: str) -> tuple[Ledger, Record]:
+async def _own_users(settings: Settings, folder: Path, ledger: Ledger) -> list[str]:
+    """A client's entry may hold an account that this terminal's configuration lacks."""
+    async with task_group() as background:
+        configured = await Service(settings, folder, background, ledger).users()
+    return [*configured, *await ledger.local_users()]
+
+
+async def _waiting(settings: Settings, folder: Path) -> list[_Found]:
+    return [
+        _Found(ledger, record)
+        for ledger in _ledgers(folder)
+        for record in await ledger.waiting(await _own_users(settings, folder, ledger), now())
+        if record.plan and not any(map(settings.access.conceals, record.plan.places()))
+    ]
+
+
+async def _named(settings: Settings, folder: Path, plan_id: str) -> _Found:
+    """With an account, the terminal is that person's. With none it is the operator's, who may help anyone."""
+    is_personal = any(account.username for account in settings.accounts)
     for ledger in _ledgers(folder):
-        if record := await ledger.plan(clean(plan_id).strip(), None):
+        own = await _own_users(settings, folder, ledger)
+        if record := await ledger.plan(clean(plan_id).strip(), own if is_personal else None):
             lifecycle.check_not_abandoned(record, now())
             if record.state not in ("needs_approval", "approved"):
                 raise _too_late()
-            return ledger, record
+            return _Found(ledger, record, record.user in own)
     message = say(
-        "There is no such plan in {folder}. Run the command exactly as your assistant gave it.",
+        "You have no such plan in {folder}. Run the command exactly as your assistant gave it.",
         folder=DATABASE_VARIABLE if database_url() else folder,
     )
     raise Blocked("unknown_plan", message)
 
 
-async def _decide(ledger: Ledger, record: Record, settings: Settings, *, approve: bool) -> None:
-    if not await decide(ledger, record, "cli", approve=approve, policy_version=settings.version):
+async def _decide(found: _Found, settings: Settings, *, approve: bool) -> None:
+    if not await decide(found.ledger, found.record, "cli", approve=approve, policy_version=settings.version):
         raise _too_late()
     typer.echo(
         say("Approved. Tell your assistant to go ahead.")

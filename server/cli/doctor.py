@@ -15,7 +15,7 @@ from guards.policy import Access
 from guards.results import Failed, Unclear
 from guards.text import fold
 from server.cli.asking import heading, tell
-from server.flows.service import Session, sign_in
+from server.flows.session import Session, sign_in
 from server.settings import Account, Settings
 
 Listed = list[tuple[Identity, Collection]]
@@ -24,6 +24,7 @@ Listed = list[tuple[Identity, Collection]]
 class _Report:
     def __init__(self) -> None:
         self.faults = 0
+        self.lacks_address = False  # no fault for someone who has no meetings
 
     def fact(self, line: str) -> None:
         tell(f"  {line}")
@@ -49,7 +50,17 @@ async def examine(settings: Settings, config: Path, folder: Path) -> bool:
     if listed := [found for listing in listings for found in listing or ()]:
         _calendars(report, listed, settings, complete=None not in listings)
     tell()
-    tell(say("Faults to mend: {count}.", count=report.faults) if report.faults else say("All is well."))
+    if report.faults:
+        tell(say("Faults to mend: {count}.", count=report.faults))
+    elif not report.lacks_address:
+        tell(say("All is well."))
+    if report.lacks_address:
+        tell(
+            say(
+                "To do: give your mail address, in `calwarden setup` or as CALWARDEN_EMAIL. Until then your "
+                "own meetings cannot be changed, and invitations cannot be answered."
+            )
+        )
     return not report.faults
 
 
@@ -113,9 +124,8 @@ def _identity(report: _Report, me: Identity) -> None:
     if mail := [address for address in me.addresses if is_mail(address)]:
         report.fact(say("Your addresses: {addresses}", addresses=commas(mail)))
     else:
-        report.fact(
-            say("Your addresses: none is known. Set `email` for this account, to answer invitations.")
-        )
+        report.lacks_address = True
+        report.fact(say("Your addresses: none is known"))
     report.fact(
         say("Invitations: this server delivers them")
         if me.schedules

@@ -2,7 +2,6 @@
 
 import gc
 import io
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -10,9 +9,7 @@ from typing import Annotated
 import anyio
 import typer
 
-from adapters.folders import demo_folder
 from guards.language import language, say
-from guards.results import Failed
 from server import settings
 from server.cli.options import Config, StateDir, load, load_for_operator, plain_errors
 from server.cli.token_commands import token
@@ -82,26 +79,11 @@ def serve(
     if host or port is not None:
         raise typer.BadParameter(say("--host and --port need --http."))
     gc.disable()  # loading makes no garbage, and looking for some is a tenth of the start-up
-    from server.tools.protocol import serve_stdio
+    from server.cli.stdio import serve_account, serve_sample
 
     gc.freeze()
     gc.enable()
-    if demo:
-        from server.demo.sample import sample_account
-
-        os.environ.pop(settings.DATABASE_VARIABLE, None)  # the demo has a ledger of its own
-        folder = demo_folder(settings.state_dir(state_dir))
-        with plain_errors(), sample_account(folder, settings.for_demo(config)) as sample:
-            anyio.run(serve_stdio, sample, folder)
-        return
-    try:
-        loaded = load(config)
-    except Failed as mistake:
-        # Clients hide a server that exits, so this one stays to tell the user what to correct.
-        typer.echo(mistake.result.message, err=True)
-        anyio.run(serve_stdio, mistake, settings.state_dir(state_dir))
-        raise typer.Exit(1) from None
-    anyio.run(serve_stdio, loaded, settings.state_dir(state_dir))
+    (serve_sample if demo else serve_account)(config, settings.state_dir(state_dir))
 
 
 @app.command()
@@ -115,7 +97,7 @@ def demo() -> None:
 
 @app.command()
 def approve(
-    plan_id: Annotated[str | None, typer.Argument(help="Default: each waiting plan in turn.")] = None,
+    plan_id: Annotated[str | None, typer.Argument(help="Default: each of your waiting plans.")] = None,
     config: Config = None,
     state_dir: StateDir = None,
 ) -> None:
@@ -137,7 +119,7 @@ def reject(plan_id: str, config: Config = None, state_dir: StateDir = None) -> N
 
 @app.command()
 def review(config: Config = None, state_dir: StateDir = None) -> None:
-    """Open the waiting plans and recent changes in your browser."""
+    """Open your waiting plans and recent changes in your browser."""
     from server.cli.review import review
 
     with plain_errors():

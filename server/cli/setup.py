@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from adapters import secrets
 from adapters.folders import replace_text
+from guards.calendars import is_mail
 from guards.language import language, say
 from guards.policy import Preferences
 from guards.results import Blocked, Failed
@@ -102,11 +103,24 @@ def _ask_preferences(document: Table, table: Table, signed_in: SignedIn) -> None
     with suppress(Failed):
         question = say("Time zone, if not this computer's ({zone})", zone=Settings().zone.key)
     _offer(document, "timezone", question, _field_reader(Settings, "timezone"))
-    if all("/" in address or "@" not in address for address in signed_in.me.addresses):
-        reader = _field_reader(
-            Account, "email", url=signed_in.account.url, username=signed_in.account.username
+    _ask_address(table, signed_in)
+
+
+def _ask_address(table: Table, signed_in: SignedIn) -> None:
+    """Enter does not leave it open, since without it none of the user's own meetings can be changed."""
+    question, account = say("Your mail address, as your guests know it"), signed_in.account
+    read = _field_reader(Account, "email", url=account.url, username=account.username)
+    if "email" in table:
+        _offer(table, "email", question, read)
+    elif not any(map(is_mail, signed_in.me.addresses)):
+        tell(
+            say(
+                "This server does not say what your mail address is, and Calwarden needs it to tell your own "
+                "meetings from invitations. Type - if you have no meetings with guests."
+            )
         )
-        _offer(table, "email", say("Your mail address, as your guests know it"), reader)
+        if address := ask(question, lambda text: text != _NONE and read(text), ""):
+            table["email"] = address
 
 
 def _offer(table: Table, key: str, question: str, read: Callable[[str], object]) -> None:

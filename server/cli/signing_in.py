@@ -18,7 +18,7 @@ from guards.policy import Access
 from guards.results import Failed
 from server.cli.asking import ask, ask_unseen, heading, tell
 from server.cli.providers import Provider, other, providers
-from server.flows.service import sign_in
+from server.flows.session import sign_in
 from server.settings import Account, AccountWithPassword, Settings, login_in, read_address
 from server.variables import same_address
 

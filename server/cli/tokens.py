@@ -15,8 +15,10 @@ from guards.language import commas, say, semicolons
 from guards.policy import ToolName
 from guards.results import Blocked, Failed
 from guards.text import brief, one_line
-from server.flows.service import now, password_of
+from server.flows.service import now
+from server.flows.session import password_of
 from server.hosted import bearer
+from server.hosted.admission import admits
 from server.hosted.choices import READING_TOOLS
 from server.hosted.site import Site
 from server.settings import Settings
@@ -44,7 +46,7 @@ async def create(
             "have the person make it on their Connections page."
         )
         raise Failed("not_configured", message)
-    if not site.admits(account.username):
+    if not admits(settings, account.username):
         message = say(
             "{username} is not among hosting.users. Add them there first.", username=account.username
         )

@@ -15,6 +15,6 @@ def print_trail(folder: Path, *, as_json: bool) -> None:
         if as_json:
             typer.echo(json.dumps(vars(entry) | {"at": entry.at.isoformat()}))
         else:
-            rest = " ".join(filter(None, (entry.reason, entry.plan_id, entry.authorized_by)))
+            rest = " ".join(filter(None, (entry.reason, entry.plan_id, entry.authorized_by, entry.user)))
             line = f"{entry.at.astimezone():%Y-%m-%d %H:%M:%S}  {entry.tool:<18}  {entry.status:<19}  {rest}"
             typer.echo(line.rstrip())

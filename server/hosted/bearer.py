@@ -7,7 +7,7 @@ from guards.language import commas, say
 from guards.results import Blocked
 from guards.text import one_line
 from server.flows.service import now
-from server.hosted.choices import READING_TOOLS, Choices, offer
+from server.hosted.choices import READING_TOOLS, offer
 from server.hosted.site import Login, Site, new_secret
 
 LONGEST_NAME = 80
@@ -38,7 +38,7 @@ async def create(
 
 async def _keep_configured(site: Site, user: str) -> None:
     """The server may run without this account in its environment. What the person has chosen stays."""
-    choices = Choices.stored(await site.sign_ins.choices(user))
+    choices = await site.choices(user)
     own = {
         "email": choices.email or site.configured.email,
         "offers": dict.fromkeys(map(offer, site.settings.grants), True) | choices.offers,

@@ -1,12 +1,10 @@
 """Streamable HTTP at /mcp, for whoever brings a token. No request depends on the replica of another."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from typing import Any
+from contextlib import asynccontextmanager
 
 import anyio
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from pydantic_core import from_json
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -15,6 +13,7 @@ from starlette.types import Message, Receive, Scope, Send
 from server.hosted import handshake, paths
 from server.hosted.approval import HostedApproval
 from server.hosted.caller import Context, caller_of, with_caller
+from server.hosted.incoming import bearer_token, message_in
 from server.hosted.site import Site, Visitor
 from server.operations import refusals
 from server.operations.monitor import Monitor
@@ -50,8 +49,7 @@ class Endpoint:
             await (await refusals.to_client(request, refusal))(scope, receive, send)
 
     async def _admit(self, request: Request, send: Send) -> None:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        token = token.strip() if scheme.lower() == "bearer" else ""
+        token = bearer_token(request)
         async with self._site.visit("access", token) as visitor:
             if visitor is None:
                 await _challenge(request, _INVALID if token else None)(request.scope, request.receive, send)
@@ -59,14 +57,13 @@ class Endpoint:
                 await self._serve(request, _Reply(self._site, visitor, request, send))
 
     async def _serve(self, request: Request, reply: "_Reply") -> None:
-        body = await request.body()
-        message = _peek(body)
+        message = await message_in(request)
         request.state.relay = relay = handshake.Relay(self._site, reply.visitor, reply.add)
         if message.get("method") == "initialize":
             reply.session_id = handshake.session_id(message)
         elif "method" not in message and isinstance(message.get("id"), str):
             await relay.take_answer(message)
-        unread: list[Message] = [{"type": "http.request", "body": body}]
+        unread: list[Message] = [{"type": "http.request", "body": await request.body()}]
 
         async def receive() -> Message:
             return unread.pop() if unread else await request.receive()
@@ -124,11 +121,3 @@ def _challenge(request: Request, fault: str | None) -> Response:
         terms = f'error="invalid_token", error_description="{fault}", {terms}'
     body = {"error": "invalid_token", "error_description": fault or "Sign in, or send a bearer token"}
     return JSONResponse(body, 401, {"WWW-Authenticate": f"Bearer {terms}"})
-
-
-def _peek(body: bytes) -> dict[str, Any]:
-    """The SDK judges the message, and tells the client what is wrong with it."""
-    with suppress(ValueError):
-        if isinstance(message := from_json(body), dict):
-            return message
-    return {}

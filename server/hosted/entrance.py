@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import partial
 from urllib.parse import quote
 
-from pydantic import AnyUrl, ValidationError
+from pydantic import AnyUrl, TypeAdapter, ValidationError
 from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -18,11 +18,13 @@ from guards.language import language, say
 from guards.results import Failed
 from guards.text import one_line
 from server.flows.service import now
-from server.hosted import limits, paths, registry
+from server.hosted import admission, cookie, limits, paths, registry
 from server.hosted.choices import READING_TOOLS, Choices
 from server.hosted.documents import form_page, notice, speak_as_the_browser
 from server.hosted.provider import Provider
+from server.hosted.settings_form import plain
 from server.hosted.site import Login, Site, new_secret
+from server.settings import Address
 
 COOKIE_LASTS = timedelta(days=14)
 
@@ -45,12 +47,12 @@ class Entrance:
     def form(self, request: Request) -> Response:
         """Shown at the address that was asked for and posted there, so nothing says where to go next."""
         signed_out = _Fault(say("Nothing was done, since you are not signed in."), 403)
-        return self._form("sign_in", "", signed_out if request.method == "POST" else _NO_FAULT)
+        return self._form("sign_in", FormData(), signed_out if request.method == "POST" else _NO_FAULT)
 
     async def sign_in(self, request: Request, form: FormData) -> Response:
         login = await self._check(request, form)
         if isinstance(login, _Fault):
-            return self._form("sign_in", _username(form), login)
+            return self._form("sign_in", form, login)
         return await self._admit(request, form, login, quote(request.url.path))
 
     async def connect(self, request: Request) -> Response:
@@ -65,7 +67,7 @@ class Entrance:
         page = partial(
             self._form,
             "connect",
-            _username(form),
+            form,
             client=wish.client_name,
             destination=_destination(wish.redirect_uri),
             read_only=read_only,
@@ -85,29 +87,31 @@ class Entrance:
     async def sign_out(self, request: Request) -> Response:
         await self._end_cookie(request)
         reply = RedirectResponse(paths.PLANS, 303)
-        _set_cookie(request, reply, "", timedelta(0))
+        cookie.put(request, reply, "", timedelta(0))
         return reply
 
-    def _form(self, template: str, username: str, fault: _Fault, **values: object) -> Response:
-        server = urls.host(self.site.server)
-        reply = form_page(
-            template, None, fault.status, fault=fault.message, username=username, server=server, **values
-        )
+    def _form(self, template: str, typed: FormData, fault: _Fault, **values: object) -> Response:
+        values |= {
+            "username": _username(typed),
+            "email": _email(typed),
+            "server": urls.host(self.site.server),
+        }
+        reply = form_page(template, None, fault.status, fault=fault.message, **values)
         if fault.status == 429:
             reply.headers.update(limits.retry_after())
         return reply
 
     async def _check(self, request: Request, form: FormData) -> Login | _Fault:
         username, password = _username(form), str(form.get("password", ""))
-        if not (username and password):  # LDAP takes an empty password as an anonymous sign-in
-            return _Fault(say("Enter your user name and your password."), 400)
+        if fault := self._fault_at_sight(username, password, _email(form)):
+            return fault
         attempt = await limits.guess(self.site.notes, request, username)
         if not await attempt.is_allowed():
             return _Fault(say("Too many failed sign-ins. Try again in 15 minutes."), 429)
         wrong = _Fault(
             say("That user name and password cannot sign in here. Your server may need an app password."), 403
         )
-        if not (_can_be_sent(username, password) and self.site.welcomes(username)):
+        if not (_can_be_sent(username, password) and admission.welcomes(self.site.settings, username)):
             return wrong
         try:
             login = await self.site.log_in(username, password)
@@ -121,32 +125,59 @@ class Entrance:
         await limits.remember(self.site.notes, request, username)
         return login
 
+    def _fault_at_sight(self, username: str, password: str, email: str) -> _Fault | None:
+        if admission.welcomes_nobody(self.site.settings):
+            return _Fault(say("Nobody can sign in here until the operator lists them in hosting.users."), 403)
+        if not (username and password):  # LDAP takes an empty password as an anonymous sign-in
+            return _Fault(say("Enter your user name and your password."), 400)
+        if email and not _is_address(email):
+            cause = say("give one mail address, such as me@example.org")
+            return _Fault(say("Mail address: {cause}", cause=cause), 400)
+        return None
+
     async def _admit(self, request: Request, form: FormData, login: Login, onward: str) -> Response:
         await self._end_cookie(request)
-        await self._learn(login, str(form.get("zone", "")))
+        await self._learn(login, form)
         sign_in = self.site.new_sign_in(login, "browser", "", lasts=COOKIE_LASTS)
-        cookie = Token("cookie", new_secret(), sign_in.expires_at)
-        await self.site.sign_ins.add(sign_in, cookie)
+        token = Token("cookie", new_secret(), sign_in.expires_at)
+        await self.site.sign_ins.add(sign_in, token)
         reply = RedirectResponse(onward, 303, {"Cache-Control": "no-store"})
-        _set_cookie(request, reply, cookie.secret, COOKIE_LASTS)
+        cookie.put(request, reply, token.secret, COOKIE_LASTS)
         return reply
 
-    async def _learn(self, login: Login, zone: str) -> None:
+    async def _learn(self, login: Login, form: FormData) -> None:
         """Where nobody has chosen, the browser's zone and language suit a person better than the server's."""
-        choices = Choices.stored(await self.site.sign_ins.choices(login.user))
+        choices = before = await self.site.choices(login.user)
         chosen = choices.model_fields_set | self.site.settings.model_fields_set
-        found = {"language": language.get(), "timezone": zone[:_LONGEST]}
-        if learnt := {name: value for name, value in found.items() if value and name not in chosen}:
-            with suppress(ValidationError):
-                await self.site.choose(login.user, Choices(**choices.model_dump(exclude_unset=True) | learnt))
+        browsers = {"language": language.get(), "timezone": str(form.get("zone", ""))[:_LONGEST]}
+        learnt = {name: value for name, value in browsers.items() if value and name not in chosen}
+        if _email(form) and not login.has_address:
+            learnt["email"] = _email(form)
+        for name, value in learnt.items():
+            with suppress(ValidationError):  # a zone that only the browser knows
+                choices = Choices(**choices.model_dump(exclude_unset=True) | {name: value})
+        if choices is not before:
+            await self.site.choose(login.user, choices)
 
     async def _end_cookie(self, request: Request) -> None:
-        if held := await self.site.sign_ins.find("cookie", cookie_of(request), now()):
+        if held := await self.site.sign_ins.find("cookie", cookie.of(request), now()):
             await self.site.sign_ins.end(held.sign_in.id, None)
 
 
 def _username(form: FormData) -> str:
     return str(form.get("username", "")).strip()
+
+
+def _email(form: FormData) -> str:
+    return plain(form, "email") or ""
+
+
+def _is_address(text: str) -> bool:
+    try:
+        TypeAdapter(Address).validate_python(text)
+    except ValidationError:
+        return False
+    return True
 
 
 def _can_be_sent(username: str, password: str) -> bool:
@@ -160,24 +191,3 @@ def _destination(uri: AnyUrl) -> str:
     if uri.scheme == "https":
         return uri.host or ""  # in ASCII, so that no look-alike letter hides in it
     return say("the app that opens {scheme} links", scheme=f"{uri.scheme}:")
-
-
-def _is_secure(request: Request) -> bool:
-    return str(request.state.origin).startswith("https://")
-
-
-def _cookie_name(request: Request) -> str:
-    return "__Host-calwarden" if _is_secure(request) else "calwarden"  # no sibling domain can plant the first
-
-
-def cookie_of(request: Request) -> str:
-    return request.cookies.get(_cookie_name(request), "")
-
-
-def _set_cookie(request: Request, reply: Response, value: str, lasts: timedelta) -> None:
-    """Cookies know no ports, so on loopback the path keeps this one from a client's own callback."""
-    secure, seconds = _is_secure(request), int(lasts.total_seconds())
-    path = "/" if secure else paths.PAGES
-    reply.set_cookie(
-        _cookie_name(request), value, seconds, path=path, secure=secure, httponly=True, samesite="lax"
-    )

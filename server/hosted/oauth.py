@@ -84,7 +84,8 @@ class OAuth:
         return notice(message, 400)
 
     async def _token(self, request: Request) -> Response:
-        provider, form = self._provider(request), await request.form(max_files=0)
+        form = await request.form(max_files=0)
+        provider = Provider(self.site, request.state.origin, repeats_redirect_uri="redirect_uri" in form)
         if not all(provider.serves(str(resource)) for resource in form.getlist("resource")):
             return JSONResponse({"error": "invalid_target"}, 400)
         reply: Response = await TokenHandler(provider, ClientAuthenticator(provider)).handle(request)

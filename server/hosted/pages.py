@@ -14,10 +14,10 @@ from guards.language import say
 from guards.results import Failed
 from server.flows import audited
 from server.flows.desk import Desk
-from server.hosted import paths
+from server.hosted import cookie, paths
 from server.hosted.connections_page import connections_page
 from server.hosted.documents import menu, notice, speak_as_the_browser
-from server.hosted.entrance import Entrance, cookie_of
+from server.hosted.entrance import Entrance
 from server.hosted.settings_page import settings_page
 from server.hosted.site import Site, Visitor
 from server.web.page import Page
@@ -56,7 +56,7 @@ class Pages:
                 return await self._entrance.sign_in(request, form)
             if "origin" not in request.headers:  # the gate has judged one that is there
                 return notice(say("This form did not come from Calwarden's own page."), 403)
-        async with self._site.visit("cookie", cookie_of(request)) as visitor:
+        async with self._site.visit("cookie", cookie.of(request)) as visitor:
             if visitor and await self._still_holds(visitor):
                 return await _answer(handler, request, visitor)
         return self._entrance.form(request)
@@ -70,7 +70,7 @@ class Pages:
         return not service.refused
 
     async def _state(self, request: Request) -> Response:
-        async with self._site.visit("cookie", cookie_of(request)) as visitor:
+        async with self._site.visit("cookie", cookie.of(request)) as visitor:
             return await _answer(_state, request, visitor) if visitor else Response(status_code=403)
 
 

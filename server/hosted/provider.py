@@ -42,6 +42,7 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
 
     site: Site
     origin: str
+    repeats_redirect_uri: bool = True  # the token request does; OAuth 2.1, 10.2 leaves that to PKCE
 
     async def get_client(self, client_id: str) -> OAuthClientInformationFull | None:
         return await registry.find(self.site, client_id)
@@ -94,7 +95,8 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         if found is None:
             return None
         own = {"code": authorization_code, "subject": found.sign_in.id, "expires_at": math.inf}  # see _find
-        return AuthorizationCode.model_validate({**found.terms, **own})
+        compared = {"redirect_uri_provided_explicitly": self.repeats_redirect_uri}
+        return AuthorizationCode.model_validate({**found.terms, **own, **compared})
 
     async def exchange_authorization_code(
         self, client: OAuthClientInformationFull, authorization_code: AuthorizationCode

@@ -10,7 +10,7 @@ from starlette.types import ASGIApp
 
 from guards.language import say
 from guards.results import Failed
-from server.hosted import paths
+from server.hosted import admission, paths
 from server.hosted.app import application
 from server.hosted.site import Site
 from server.operations.logs import fields, log_as_json
@@ -26,6 +26,8 @@ async def serve_http(settings: Settings, folder: Path, address: tuple[str, int])
     # user's thread is parsing or expanding. Python's own 5 ms would add seconds.
     sys.setswitchinterval(0.0002)
     site = Site(settings, folder)
+    if admission.welcomes_nobody(settings):
+        log.warning("Nobody can sign in: the calendar server is a public provider's, so set hosting.users")
     with _listen(*address) as listener:
         async with application(site) as app:
             here = "[::1]" if address[0] == "::1" else "127.0.0.1"

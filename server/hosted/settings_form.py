@@ -37,15 +37,15 @@ def read(form: FormData, before: Values, calendars: Sequence[str], operator: Set
     levels = {
         name: form.get(f"access-{key}", level_of(name, before["access"])) for key, name in named.items()
     }
-    domains = re.findall(r"[^\s,;、]+", _plain(form, "attendee_domains") or "")
+    domains = re.findall(r"[^\s,;、]+", plain(form, "attendee_domains") or "")
     grants = (_grant(form, f"grant-{number}-", named) for number in range(MOST_GRANTS))
     return {
         "timezone": _text(form, "timezone"),
         "language": _text(form, "language"),
-        "email": _plain(form, "email"),
+        "email": plain(form, "email"),
         "preferences": {
             "calendar": named.get(str(form.get("calendar"))),
-            "duration_minutes": _plain(form, "duration_minutes"),
+            "duration_minutes": plain(form, "duration_minutes"),
             "working_hours": _text(form, "working_hours"),
         },
         "access": {
@@ -67,7 +67,7 @@ def _grant(form: FormData, prefix: str, named: Mapping[str, str]) -> Values | No
         "actions": actions,
         "calendars": None if "all" in ticked else [named[key] for key in named if key in ticked],
         "with_attendees": f"{prefix}with_attendees" in form,
-        "max_per_day": _plain(form, f"{prefix}max_per_day"),
+        "max_per_day": plain(form, f"{prefix}max_per_day"),
         "allow_warnings": form.getlist(f"{prefix}allow_warnings"),
     }
 
@@ -76,7 +76,7 @@ def _text(form: FormData, name: str) -> str | None:
     return str(form.get(name, ""))[:_LONGEST].strip() or None
 
 
-def _plain(form: FormData, name: str) -> str | None:
+def plain(form: FormData, name: str) -> str | None:
     """Chinese keyboards give full-width digits and signs."""
     return unicodedata.normalize("NFKC", _text(form, name) or "") or None
 

@@ -1,4 +1,4 @@
-"""One installation: its calendar server, its stores, and who may come in."""
+"""One installation: its calendar server, its stores, and the people who are signed in to it."""
 
 import logging
 import secrets
@@ -14,9 +14,12 @@ from adapters.dav import urls
 from adapters.ledger.notes import Notes
 from adapters.ledger.sign_ins import Kind, SignIn, SignIns, TokenKind
 from adapters.ledger.store import Ledger
+from guards.calendars import is_mail
 from guards.language import language, say
 from guards.results import Failed
-from server.flows.service import now, sign_in
+from server.flows.service import now
+from server.flows.session import sign_in
+from server.hosted.admission import admits
 from server.hosted.choices import Choices, combined
 from server.hosted.seats import HostedService, Seats
 from server.hosted.vault import Vault
@@ -43,6 +46,7 @@ class Login:
     user: str
     username: str
     sealed_password: str
+    has_address: bool  # the person's mail address is known without asking them
 
 
 @dataclass(frozen=True)
@@ -79,17 +83,6 @@ class Site:
         """What OAuth's tokens are bound to (RFC 8707). Every loopback name is this one installation."""
         return self.settings.hosting.public_url or "loopback"
 
-    def admits(self, username: str) -> bool:
-        users = self.settings.hosting.users
-        return users is None or username.casefold() in map(str.casefold, users)
-
-    def welcomes(self, username: str) -> bool:
-        """At the sign-in page. One account's Calwarden is not opened to all of its provider's customers."""
-        hosting, owner = self.settings.hosting, self.configured.username
-        if owner and hosting.public_url and hosting.users is None:
-            return username == owner
-        return self.admits(username)
-
     async def log_in(self, username: str, password: str) -> Login:
         """Asks the operator's server, and no other. Raises Failed."""
         session = await sign_in(self._account(username, password, None), self.settings.timeout_seconds)
@@ -98,7 +91,8 @@ class Site:
             # Everyone who can read the configured address would be taken for its owner.
             message = say("This calendar server does not say who has signed in, so it cannot be shared here.")
             raise Failed("refused", message)
-        return Login(session.me.user, username, self.vault.seal("password", password))
+        has_address = any(map(is_mail, session.me.addresses))
+        return Login(session.me.user, username, self.vault.seal("password", password), has_address)
 
     def new_sign_in(
         self,
@@ -132,7 +126,7 @@ class Site:
         if (
             found.server != self.server
             or found.audience not in (None, self.audience)
-            or not self.admits(found.username)
+            or not admits(self.settings, found.username)
             or (found.refused_at and now() < found.refused_at + RETRY_REFUSED)
         ):
             return None
@@ -157,6 +151,9 @@ class Site:
         async with self.seats.taken(combined(self.settings, choices, account, found.tools)) as service:
             language.set(service.settings.language)
             yield Visitor(found, choices, service)
+
+    async def choices(self, user: str) -> Choices:
+        return Choices.stored(await self.sign_ins.choices(user))
 
     async def choose(self, user: str, choices: Choices) -> None:
         await self.sign_ins.choose(user, choices.model_dump_json(exclude_unset=True))

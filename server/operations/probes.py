@@ -9,6 +9,7 @@ from starlette.routing import Route
 
 from adapters.ledger.database import Database, Unavailable
 from server.hosted import paths
+from server.hosted.incoming import bearer_token
 from server.operations.monitor import Monitor
 
 _UNCACHED = {"Cache-Control": "no-store"}
@@ -27,11 +28,8 @@ def routes(database: Database, monitor: Monitor, metrics_token: str | None) -> l
         return JSONResponse({"status": "ok"}, 200, _UNCACHED)
 
     async def metrics(request: Request) -> Response:
-        scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        is_known = metrics_token and hmac.compare_digest(
-            given.strip().encode("latin-1"), metrics_token.encode()
-        )
-        if scheme.lower() != "bearer" or not is_known:
+        given = bearer_token(request).encode("latin-1")
+        if not (metrics_token and hmac.compare_digest(given, metrics_token.encode())):
             refusal = {"error": "Send the value of CALWARDEN_METRICS_TOKEN as a bearer token"}
             return JSONResponse(refusal, 401, {"WWW-Authenticate": "Bearer"})
         return Response(generate_latest(monitor.registry), 200, _UNCACHED, CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,10 +1,6 @@
 """The answer to a request that is turned away before it runs: too many, or no database."""
 
-from contextlib import suppress
-from typing import Any
-
 from mcp_types import INTERNAL_ERROR
-from pydantic_core import from_json
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
@@ -12,6 +8,7 @@ from adapters.ledger.database import Unavailable
 from guards.results import Stop
 from guards.showing.outcome import unrecorded
 from server.flows.service import now
+from server.hosted.incoming import message_in
 from server.operations.rates import TooFast
 from server.tools.calls import tool_result
 
@@ -29,7 +26,7 @@ async def to_browser(request: Request, refusal: Exception) -> Response:
 async def to_client(request: Request, refusal: Stop) -> Response:
     """A tool call gets a result, since clients show a model no HTTP error. Never a 401, which signs out."""
     request.state.refusal = refusal.result
-    message = await _message(request)
+    message = await message_in(request)
     call_id, params = message.get("id"), message.get("params")
     envelope = {"jsonrpc": "2.0", "id": call_id if isinstance(call_id, int | str) else None}
     if message.get("method") != "tools/call" or not isinstance(params, dict):
@@ -43,13 +40,6 @@ async def to_client(request: Request, refusal: Stop) -> Response:
     return JSONResponse(
         envelope | {"result": result.model_dump(mode="json", by_alias=True, exclude_none=True)}
     )
-
-
-async def _message(request: Request) -> dict[str, Any]:
-    with suppress(ValueError):
-        if isinstance(message := from_json(await request.body()), dict):
-            return message
-    return {}
 
 
 def _status_and_headers(refusal: Stop) -> tuple[int, dict[str, str]]:

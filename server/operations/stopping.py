@@ -25,27 +25,26 @@ class Requests:
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._methods: dict[anyio.CancelScope, str] = {}
+        self._open: set[anyio.CancelScope] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with anyio.CancelScope() as request:
-            self._methods[request] = scope["method"]
+            self._open.add(request)
             try:
                 await self._app(scope, receive, send)
             finally:
-                del self._methods[request]
+                self._open.remove(request)
 
     async def finish(self) -> None:
         await _until(self._answered, _CALLS_SECONDS)
         if commit.in_flight:
             await _until(lambda: not commit.in_flight, _WRITES_SECONDS)
         await _until(self._answered, _REPLIES_SECONDS)
-        for request in self._methods:
+        for request in self._open:
             request.cancel()
 
     def _answered(self) -> bool:
-        """A GET may be a stream that never ends."""
-        return "POST" not in self._methods.values()
+        return not self._open
 
 
 class WebServer(uvicorn.Server):

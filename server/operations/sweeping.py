@@ -10,14 +10,13 @@ from anyio import to_thread
 from prometheus_client import Gauge
 
 from adapters.mirror.copies import remove_unused
-from guards.lifecycle import KEEP_BODIES
+from server.erasing import EVERY_SECONDS, erase
 from server.flows.service import now
+from server.hosted.admission import admits
 from server.hosted.site import Site
 from server.operations.logs import fields
 
 log = logging.getLogger(__name__)
-
-EVERY_SECONDS = 3600.0
 
 # A server over stdio may share the folder, and its user has no sign-in.
 _KEEP_MIRRORS = timedelta(days=1)
@@ -42,8 +41,9 @@ async def _keep_sweeping(site: Site, swept: Gauge) -> None:
 
 
 async def sweep(site: Site) -> None:
-    await site.ledger.erase(now() - KEEP_BODIES)
+    await erase(site.ledger, site.settings)
     await site.sign_ins.remove_expired(now())
     await site.notes.remove_expired(now())
-    present = {each.user for each in await site.sign_ins.of(None, now()) if site.admits(each.username)}
+    signed_in = await site.sign_ins.of(None, now())
+    present = {each.user for each in signed_in if admits(site.settings, each.username)}
     await to_thread.run_sync(remove_unused, site.folder, present, _KEEP_MIRRORS)

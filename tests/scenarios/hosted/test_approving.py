@@ -161,5 +161,5 @@ async def test_the_operator_approves_at_a_terminal_without_an_account(host, repl
     async with replica.connect(await host.token(account)) as assistant:
         plan_id = await lunch(assistant)
         status, shown = await host.at_terminal(CALWARDEN, "approve", plan_id, typed="y\n")
-        assert status == 0, shown
+        assert status == 0 and f"belongs to {account.home}" in shown, shown
         assert (await assistant.confirm(plan_id=plan_id))["authorized_by"] == "cli"

@@ -93,6 +93,12 @@ async def test_a_code_needs_its_own_client_verifier_and_address(replica, app, ac
     assert await works(replica, (await app.exchange(code, resource=f"{replica.url}/mcp")).json())
 
 
+async def test_a_client_of_oauth_2_1_need_not_repeat_its_redirect_address(replica, app, account):
+    form = {"grant_type": "authorization_code", "client_id": app.id, "code_verifier": app.verifier}
+    reply = await replica.request("POST", "/token", data=form | {"code": await app.code(account)})
+    assert reply.status_code == 200 and await works(replica, reply.json())
+
+
 async def test_a_code_that_is_used_again_ends_the_connection(replica, app, account):
     code = await app.code(account)
     tokens = (await app.exchange(code)).json()

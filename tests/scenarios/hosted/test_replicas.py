@@ -6,7 +6,8 @@ import anyio
 import pytest
 from anyio import to_thread
 
-from server.flows.service import now, side_by_side
+from adapters.tasks import side_by_side
+from server.flows.service import now
 from server.settings import DATABASE_VARIABLE
 from tests.support import databases
 from tests.support.client import verdict

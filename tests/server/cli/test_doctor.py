@@ -142,3 +142,12 @@ def test_faults_of_this_computer_are_all_named_at_once(doctor, home):
     (folder, desktop, account), _ = doctor(folder=home.desktop / "state")
 
     assert "CALWARDEN_STATE_DIR" in folder and "gone" in desktop and "calwarden setup" in account
+
+
+def test_all_is_not_called_well_while_the_users_own_address_is_unknown(doctor, account):
+    account.add_calendar("Work")
+
+    (_, unknown), (_, known) = doctor(listed(account)), doctor(listed(account, email=account.email))
+
+    assert "own meetings cannot be changed" in unknown and "All is well" not in unknown
+    assert "own meetings" not in known and "All is well" in known

@@ -28,7 +28,7 @@ def sign_in(terminal, address, username, password):
 
 
 def prefer(terminal, *answers):
-    for question, answer in zip(PREFERENCES, answers or [""] * 5, strict=False):
+    for question, answer in zip(PREFERENCES, answers or ["", "", "", "", "-"], strict=False):
         terminal.answer(question, answer)
 
 
@@ -85,13 +85,13 @@ def test_the_entry_can_reach_the_desktop_for_the_approval_page(home, account):
 def test_running_it_again_and_pressing_enter_changes_nothing(home, account):
     with home.setup() as terminal:
         sign_in(terminal, account.url, account.username, account.password)
-        prefer(terminal, " work ", "30", "", "", "")
+        prefer(terminal, " work ", "30", "", "", account.email)
         finish(terminal, "y")
     before = home.config.read_bytes(), home.desktop.read_bytes()
 
     with home.setup() as terminal:
         sign_in(terminal, "", "", "")
-        prefer(terminal)
+        prefer(terminal, "", "", "", "", "")
         finish(terminal, "")
 
     assert home.saved()["preferences"] == {"calendar": "Work", "duration_minutes": 30}
@@ -119,7 +119,7 @@ def test_a_second_account_joins_a_file_whose_keys_and_comments_stay(home, accoun
 
     with home.setup() as terminal:
         sign_in(terminal, "", account.username, account.password)
-        prefer(terminal, "1", "", "-", "Asia/Tokyo", "")
+        prefer(terminal, "1", "", "-", "Asia/Tokyo", "-")
         finish(terminal, "n")
 
     assert set(lines) - set(home.config.read_text("utf-8").splitlines()) == {lines[9]}
@@ -150,6 +150,7 @@ def test_each_slip_is_explained_and_asked_again(home, account):
         terminal.answer("Asia/Shanghai", "")
         terminal.answer("Your mail address", "me")
         terminal.answer("give one mail address", "")
+        terminal.answer("give one mail address", "-")
         finish(terminal, "n")
 
     assert home.saved() == {

@@ -1,0 +1,38 @@
+"""`calwarden serve` over standard input and output."""
+
+import os
+from pathlib import Path
+
+import anyio
+import typer
+
+from adapters.folders import demo_folder
+from guards.results import Failed
+from server import erasing, settings
+from server.cli.options import load, plain_errors
+from server.tools.protocol import serve_stdio
+
+
+def serve_account(config: Path | None, folder: Path) -> None:
+    try:
+        loaded = load(config)
+    except Failed as mistake:
+        # Clients hide a server that exits, so this one stays to tell the user what to correct.
+        typer.echo(mistake.result.message, err=True)
+        anyio.run(serve_stdio, mistake, folder)
+        raise typer.Exit(1) from None
+    anyio.run(_serve, loaded, folder)
+
+
+def serve_sample(config: Path | None, state_dir: Path) -> None:
+    from server.demo.sample import sample_account
+
+    os.environ.pop(settings.DATABASE_VARIABLE, None)  # the demo has a ledger of its own
+    folder = demo_folder(state_dir)
+    with plain_errors(), sample_account(folder, settings.for_demo(config)) as sample:
+        anyio.run(_serve, sample, folder)
+
+
+async def _serve(loaded: settings.Settings, folder: Path) -> None:
+    async with erasing.hourly(loaded, folder):
+        await serve_stdio(loaded, folder)
