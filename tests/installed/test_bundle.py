@@ -6,12 +6,14 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 from zipfile import ZipFile
 
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
+from server.bundle import restore_password
 from tests.support.client import Assistant, Person
 from tests.support.stored import only
 
@@ -64,6 +66,18 @@ def test_the_bundle_holds_the_product_and_nothing_of_the_machine_that_built_it(b
     assert "guards/chinese/page.toml" in names
     assert not [name for name in names if name.endswith((".pyc", ".lock"))]
     assert "://" not in pyproject and "optional-dependencies" not in pyproject
+
+
+def test_a_password_arrives_as_it_was_typed_and_doubled_dollar_signs_arrive_once(unpacked):
+    def arrived(password):
+        form = {"url": "dav.example.org", "username": "me", "password": password}
+        with mock.patch.dict(os.environ, command_for(unpacked, form)["env"]):
+            restore_password()
+            return os.environ["CALDAV_PASSWORD"]
+
+    typed = ["plain 密码 ", "a$b$1$", "$&a$&", "$`a$`", "$'a$'", "a$&b$'c$`d"]
+    assert list(map(arrived, typed)) == typed
+    assert arrived("Pa$$$$word$$&") == "Pa$$word$&"
 
 
 @pytest.mark.anyio
