@@ -3,6 +3,8 @@
 import os
 import plistlib
 import sys
+import tomllib
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -51,6 +53,17 @@ def test_with_nothing_configured_there_is_no_account_preference_or_grant(load):
     loaded = load()
 
     assert (loaded.accounts, loaded.grants, loaded.preferences.duration_minutes) == ((), (), None)
+
+
+def test_every_key_of_the_first_release_still_means_the_same():
+    path = Path(__file__).with_name("released_configuration.toml")
+    written = tomllib.loads(path.read_text("utf-8"))
+    written["accounts"][0]["ca_file"] = str(path.with_name("office-ca.pem"))
+
+    loaded = settings.read(path, {})
+
+    assert loaded.model_dump(mode="json", exclude_unset=True) == written
+    assert loaded.version == "6467739a1c9e"  # as that release's audit rows have it
 
 
 def test_the_environment_alone_makes_an_account(load):

@@ -1,45 +1,117 @@
-"""A ledger that a release wrote opens whole. Each format has a dump in formats/, which is never edited."""
+"""A ledger that a release wrote opens whole. Each format has dumps in formats/, which are never edited."""
 
+import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from adapters.ledger.store import Ledger
 from adapters.ledger.tables import HEAD
+from guards.lifecycle import Progress, State
 from guards.showing import wording
+from server.hosted.choices import Choices
+from server.hosted.site import Site
+from server.settings import DATABASE_VARIABLE, OperatorSettings
+from tests.support.hosted import KEY
+
+pytestmark = pytest.mark.anyio
 
 FORMATS = Path(__file__).with_name("formats")
+EVERY_KIND = FORMATS / "0002-every-kind.sql"
+# What that ledger's sign-ins were made with.
+SERVER, TOKEN = "http://127.0.0.1:33599/", "cw_eO-ArAVxbSc_tjQ2a2sryThT52HSI0kNOp0Hat_MORw"
 SUMMARIES = [
     "Create “产品评审”: Wed 5 Mar 2031, 15:00–15:45",
     "Reschedule “Standup”: Tue 18 Mar 2031, 17:00–18:00 → Tue 18 Mar 2031, 18:00–19:00",
 ]
 
 
+@pytest.fixture
+def restored(tmp_path):
+    """Makes a ledger of a dump, and gives what a query finds in it before Calwarden has opened it."""
+
+    def restored(dump, query):
+        with closing(sqlite3.connect(tmp_path / "ledger.sqlite3")) as db:
+            db.executescript(dump.read_text("utf-8"))
+            return db.execute(query).fetchall()
+
+    return restored
+
+
+def kept(stored, read):
+    """Whether each stored value is in what was read. Sets are stored in any order."""
+    if isinstance(stored, dict):
+        return all(name in read and kept(value, read[name]) for name, value in stored.items())
+    if isinstance(stored, list) and all(isinstance(each, str) for each in stored):
+        return sorted(stored) == sorted(read)
+    if isinstance(stored, list):
+        return len(stored) == len(read) and all(map(kept, stored, read))
+    return stored == read
+
+
 def test_the_present_format_has_a_dump():
     assert (FORMATS / f"{HEAD}.sql").exists()
 
 
-@pytest.mark.anyio
-@pytest.mark.parametrize("dump", sorted(FORMATS.glob("*.sql")), ids=lambda path: path.stem)
-async def test_plans_approvals_and_the_audit_trail_are_all_still_there(dump, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "ledger.sqlite3")) as db:
-        db.executescript(dump.read_text("utf-8"))
-        stored = db.execute("SELECT id, state, authorized_by FROM plans ORDER BY created_at").fetchall()
-        calls = db.execute("SELECT tool, status FROM audit ORDER BY id").fetchall()
+each_dump = pytest.mark.parametrize("dump", sorted(FORMATS.glob("*.sql")), ids=lambda path: path.stem)
 
-    ledger = Ledger(tmp_path, None)
-    records = [await ledger.plan(plan_id, None) for plan_id, _, _ in stored]
 
-    assert [(record.id, record.state, record.authorized_by) for record in records] == stored
-    assert [record.is_approved for record in records] == [by == "elicitation" for _, _, by in stored]
-    assert [(entry.tool, entry.status) for entry in ledger.trail()] == calls
-    assert {step.method for record in records for step in record.plan.steps} == {
-        "create",
-        "replace",
-        "delete",
-        "move",
-    }
-    for record, summary in zip(records, SUMMARIES, strict=False):
-        assert wording.summary(record.plan).startswith(summary)
+@each_dump
+async def test_plans_and_approvals_are_all_still_there_and_can_be_shown(dump, restored, tmp_path):
+    stored = restored(dump, "SELECT id, state, authorized_by, body, progress FROM plans")
+    ledger = Ledger(tmp_path)
+    for plan_id, state, authorized_by, body, progress in stored:
+        record = await ledger.plan(plan_id, None)
+
+        assert (record.state, record.authorized_by) == (state, authorized_by)
+        assert record.is_approved == bool(json.loads(progress).get("approved_digest"))
+        assert kept(json.loads(progress), record.progress.model_dump(mode="json"))
+        if body:
+            assert kept(json.loads(body), record.plan.model_dump(mode="json"))
+            assert wording.text(record.plan, record.plan.cautions)
+
+
+@each_dump
+def test_the_audit_trail_is_all_still_there(dump, restored, tmp_path):
+    calls = restored(dump, "SELECT tool, status, plan_id, arguments FROM audit ORDER BY id")
+
+    assert [(e.tool, e.status, e.plan_id, json.dumps(e.arguments)) for e in Ledger(tmp_path).trail()] == calls
+
+
+async def test_a_stored_plan_says_what_it_said(restored, tmp_path):
+    first = restored(FORMATS / "0002.sql", "SELECT id FROM plans ORDER BY created_at LIMIT 2")
+    for (plan_id,), summary in zip(first, SUMMARIES, strict=True):
+        assert wording.summary((await Ledger(tmp_path).plan(plan_id, None)).plan).startswith(summary)
+
+
+async def test_one_dump_has_every_state_intent_step_and_kind_of_progress(restored, tmp_path):
+    restored(EVERY_KIND, "SELECT 1")
+    records = await Ledger(tmp_path).newest(None, 99)
+    plans = [record.plan for record in records if record.plan]
+
+    assert {record.state for record in records} == set(get_args(State)) and len(plans) == len(records) - 1
+    intents = {intent.kind for plan in plans for intent in plan.intents}
+    assert intents == {"create", "reschedule", "update", "cancel", "respond", "undo"}
+    assert {step.method for plan in plans for step in plan.steps} == {"create", "replace", "delete", "move"}
+    filled = {name for record in records for name, value in record.progress if value}
+    assert filled == set(Progress.model_fields)
+
+
+async def test_a_token_its_password_and_its_owners_settings_are_still_there(restored, tmp_path, monkeypatch):
+    ((choices,),) = restored(EVERY_KIND, "SELECT choices FROM people")
+    monkeypatch.setenv("CALWARDEN_SECRET_KEY", KEY)
+    monkeypatch.delenv(DATABASE_VARIABLE, raising=False)
+    grants = [{"name": "offered", "actions": ["cancel"]}]
+    site = Site(OperatorSettings(accounts=[{"url": SERVER}], grants=grants), tmp_path)
+
+    async with site.seats.running(), site.visit("access", TOKEN) as visitor:  # which sends no request
+        settings = visitor.service.settings
+
+    assert set(json.loads(choices)) == set(Choices.model_fields)
+    assert kept(json.loads(choices), visitor.choices.model_dump(mode="json"))
+    assert (settings.accounts[0].password, visitor.sign_in.approves) == ("correct-horse", True)
+    assert settings.tools == ("list_events", "preview_create", "confirm")
+    assert [grant.name for grant in settings.grants] == ["offered", "专注"]
