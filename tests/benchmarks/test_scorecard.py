@@ -14,8 +14,10 @@ from tests.support.objects import event
 pytestmark = pytest.mark.anyio
 
 ENGLISH, CHINESE = users()
-# A plan is frozen with its ETag, so even a guest's reply before confirm is put to the user.
-NEEDLESS_QUESTIONS = {"edit-while-a-guest-accepts", "title-that-begins-another"}
+NEEDLESS_QUESTIONS = {
+    "edit-while-a-guest-accepts",  # a plan is frozen with its ETag
+    "title-that-begins-another",  # people shorten titles, and under a grant nobody would see a wrong pick
+}
 RENAME = "rename-a-meeting-with-guests-and-an-alarm"
 RENAMED = ("design-review", "SUMMARY:Design review", r"SUMMARY:Design review: checkout\, v2")
 
