@@ -1,4 +1,4 @@
-"""Reads and writes the ledger. Each method is one transaction, run off the event loop."""
+"""Reads and writes the ledger. Its transactions run off the event loop."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, Delete, Row, Update, func, select
 
 from adapters.ledger.database import Database, exclusively
 from adapters.ledger.sign_in_tables import people, sign_ins
@@ -17,7 +17,7 @@ from guards.authorization.grants import Today
 from guards.lifecycle import Progress, Record
 
 _PLAIN = [column.name for column in plans.columns if column.name not in ("marks", "progress")]
-_AT_ONCE = 1000  # audit rows, so that no transaction holds the ledger for long
+_AT_ONCE = 1000  # rows, so that no transaction holds the ledger for long
 
 
 @dataclass(frozen=True)
@@ -85,28 +85,32 @@ class Ledger:
         )
         return Today(_used(db, users, since), {mark for marks in db.scalars(rejected) for mark in marks})
 
-    @transaction
-    def erase(self, db: Connection, ended_before: datetime) -> None:
+    async def erase(self, ended_before: datetime) -> None:
         """Erase the calendar text of plans that have ended. One that never did counts from its expiry."""
-        exclusively(db, "erasure")  # two at once could lock the same rows in different orders
         ended = func.coalesce(plans.c.ended_at, plans.c.expires_at) < ended_before
-        empty: dict[str, object] = {
-            "body": None,
-            "marks": [],
-            "progress": "{}",
-            "revision": plans.c.revision + 1,
-        }
-        db.execute(plans.update().where(plans.c.body.is_not(None), ended).values(empty))
+        due = select(plans.c.id).where(plans.c.body.is_not(None), ended).limit(_AT_ONCE)
+        erasure = plans.update().where(plans.c.id.in_(due))
+        await self._in_batches(
+            erasure.values(body=None, marks=[], progress="{}", revision=plans.c.revision + 1)
+        )
+
+    async def shorten_trail(self, before: datetime) -> None:
+        oldest = select(audit.c.id).order_by(audit.c.id).limit(_AT_ONCE)
+        await self._in_batches(audit.delete().where(audit.c.id.in_(oldest), audit.c.at < before))
+
+    async def _in_batches(self, removal: Update | Delete) -> None:
+        """In one transaction, a backlog could outlast PostgreSQL's time-out at every attempt."""
+
+        def batch(db: Connection) -> int:
+            exclusively(db, "erasure")  # two at once could lock the same rows in different orders
+            return db.execute(removal).rowcount
+
+        while await self.database.run(batch) == _AT_ONCE:
+            pass
 
     @transaction
     def note(self, db: Connection, entry: AuditEntry) -> None:
         db.execute(audit.insert().values(vars(entry)))
-
-    async def shorten_trail(self, before: datetime) -> None:
-        oldest = select(audit.c.id).order_by(audit.c.id).limit(_AT_ONCE)
-        removal = audit.delete().where(audit.c.id.in_(oldest), audit.c.at < before)
-        while await self.database.run(lambda db: db.execute(removal).rowcount):
-            pass
 
     def trail(self) -> Iterator[AuditEntry]:
         """The audit trail, oldest first, read in pages so that a slow reader holds no lock."""

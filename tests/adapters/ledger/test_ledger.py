@@ -121,3 +121,16 @@ async def test_a_claim_is_flushed_past_the_drives_cache_and_an_ordinary_change_i
     await ledger.swap(lifecycle.release(claimed, NOW))
 
     assert flushed == [1, 0]
+
+
+async def test_a_backlog_is_erased_whole_though_in_short_transactions(opened, monkeypatch):
+    monkeypatch.setattr("adapters.ledger.store._AT_ONCE", 2)
+    ledger = opened()
+    for number in range(5):
+        await ledger.add(replace(RECORD, id=f"p{number}"))
+    await ledger.add(replace(RECORD, id="later", user="you", expires_at=NOW + timedelta(days=2)))
+
+    await ledger.erase(NOW + timedelta(days=1))
+
+    assert [record.body for record in await ledger.newest(["me"], 9)] == [None] * 5
+    assert (await ledger.plan("later", None)).body == "{}"
