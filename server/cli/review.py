@@ -10,14 +10,14 @@ from guards.language import say
 from guards.results import Blocked
 from server.flows.desk import Desk
 from server.flows.service import Service
+from server.operations.logs import log_as_text
 from server.settings import Settings
-from server.tools.protocol import keep_libraries_quiet
 from server.web.loopback import Loopback
 
 
 async def review(settings: Settings, folder: Path) -> None:
     """Serves until it is interrupted. The link is never printed: an agent may be reading this output."""
-    keep_libraries_quiet()
+    log_as_text()
     async with anyio.create_task_group() as background:
         service = Service(settings, folder, background)
         try:

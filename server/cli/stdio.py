@@ -10,10 +10,12 @@ from adapters.folders import demo_folder
 from guards.results import Failed
 from server import erasing, settings
 from server.cli.options import load, plain_errors
+from server.operations.logs import log_as_text
 from server.tools.protocol import serve_stdio
 
 
 def serve_account(config: Path | None, folder: Path) -> None:
+    log_as_text()
     try:
         loaded = load(config)
     except Failed as mistake:
@@ -27,6 +29,7 @@ def serve_account(config: Path | None, folder: Path) -> None:
 def serve_sample(config: Path | None, state_dir: Path) -> None:
     from server.demo.sample import sample_account
 
+    log_as_text()
     os.environ.pop(settings.DATABASE_VARIABLE, None)  # the demo has a ledger of its own
     folder = demo_folder(state_dir)
     with plain_errors(), sample_account(folder, settings.for_demo(config)) as sample:

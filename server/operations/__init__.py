@@ -1,1 +1,1 @@
-"""Running `serve --http`: health, metrics, logs, limits, removal of old data, and stopping."""
+"""Running a server: its log, and for `serve --http` health, metrics, limits, sweeping and stopping."""

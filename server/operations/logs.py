@@ -1,4 +1,4 @@
-"""The log of `serve --http`: one JSON object a line, on standard error."""
+"""The log, on standard error: text over stdio, and one JSON object a line for `serve --http`."""
 
 import json
 import logging
@@ -14,14 +14,22 @@ class _JsonLines(logging.Formatter):
         return json.dumps(line | getattr(record, "fields", {}), ensure_ascii=False)
 
 
+def log_as_text() -> None:
+    _log_only_our_own(logging.Formatter("%(asctime)s %(levelname)s %(message)s"), logging.WARNING)
+
+
 def log_as_json() -> None:
-    """Libraries log what they could not parse, which is people's text. Only our own records are shown."""
+    _log_only_our_own(_JsonLines(), logging.INFO)
+
+
+def _log_only_our_own(formatter: logging.Formatter, level: int) -> None:
+    """Libraries log what they could not parse, which is people's text."""
     logging.getLogger().addHandler(logging.NullHandler())
     logging.captureWarnings(True)
     handler = logging.StreamHandler()
-    handler.setFormatter(_JsonLines())
+    handler.setFormatter(formatter)
     logging.getLogger("server").addHandler(handler)
-    logging.getLogger("server").setLevel(logging.INFO)
+    logging.getLogger("server").setLevel(level)
 
 
 def fields(**values: object) -> dict[str, object]:

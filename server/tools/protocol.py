@@ -1,6 +1,5 @@
 """The MCP server, and its life over standard input and output."""
 
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -128,15 +127,5 @@ class Frontend:
 
 
 async def serve_stdio(settings: Settings | Failed, folder: Path) -> None:
-    keep_libraries_quiet()
     async with Frontend(settings, folder).running() as server, stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
-
-
-def keep_libraries_quiet() -> None:
-    """Libraries log what they could not parse, which is people's text. Only our own records are shown."""
-    logging.getLogger().addHandler(logging.NullHandler())
-    logging.captureWarnings(True)
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
-    logging.getLogger("server").addHandler(handler)
