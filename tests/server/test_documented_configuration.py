@@ -12,8 +12,8 @@ from server.variables import ACCOUNT_VARIABLES, VARIABLES
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/configuration.md").read_text("utf-8")
-SIGN_IN = (ROOT / "docs/sign-in.md").read_text("utf-8")
-EXAMPLES = re.findall(r"```toml\n(.*?)```", PAGE + SIGN_IN, flags=re.S)
+HOSTING = (ROOT / "docs/hosting.md").read_text("utf-8")
+EXAMPLES = re.findall(r"```toml\n(.*?)```", PAGE + HOSTING, flags=re.S)
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
@@ -30,3 +30,4 @@ def test_every_key_variable_and_choice_is_described():
     names |= {*get_args(Action), *get_args(WarningCode)}
 
     assert [name for name in names if f"`{name}`" not in PAGE and f"[{name}]" not in PAGE] == []
+    assert [name for name in settings.Hosting.model_fields if f"`{name}`" not in HOSTING] == []
