@@ -1,4 +1,4 @@
-"""Works from a clone, with nothing but Python: `python dev.py demo|setup|doctor|test [ARGS]`."""
+"""Works from a clone, with nothing but Python: `python dev.py demo|setup|doctor|test|soak|mutate [ARGS]`."""
 
 import subprocess
 import sys
@@ -13,6 +13,8 @@ COMMANDS = {
     "setup": (".", ["-m", "server", "setup"]),
     "doctor": (".", ["-m", "server", "doctor"]),
     "test": (".[dev]", ["-m", "pytest", "-n", "auto", "--maxprocesses=4"]),
+    "soak": (".[dev]", ["-m", "tests.guarantees"]),
+    "mutate": (".[dev,mutation]", ["-m", "tests.mutation"]),
 }
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from adapters.dav.connection import Connection
-from adapters.dav.replies import Reply, Undelivered, refusal
+from adapters.dav.replies import GONE, Reply, Undelivered, refusal
 from guards.language import say
 from guards.results import Failed
 
@@ -60,7 +60,7 @@ def _judge(reply: Reply, *, existing: bool) -> Sent:
         return Sent("accepted")
     if 400 <= status < 500 and (objection := _objection(reply)):
         return Sent("refused", Failed("refused", objection))
-    if status == 412 or (existing and status in (404, 410)):
+    if status == 412 or (existing and status in GONE):
         return Sent("stale")
     if 300 <= status < 500 or status in (500, 501, 503, 507):
         return Sent("refused", refusal(reply))

@@ -57,13 +57,11 @@ def _covers_step(grant: Grant, step: Step, directory: Directory) -> bool:
 def marks(plan: Plan) -> frozenset[str]:
     """What each change comes to, coarsely enough that rewording the request does not hide a repeat."""
     zone = ZoneInfo(plan.zone)
-    gists = (
-        gist for step in plan.steps for change in changes_in(step, zone) for gist in _gists(step, change)
-    )
+    gists = (gist for step in plan.steps for change in changes_in(step, zone) for gist in _gists(change))
     return frozenset(hashlib.sha256(repr(gist).encode()).hexdigest()[:16] for gist in gists)
 
 
-def _gists(step: Step, change: Change) -> list[tuple[object, ...]]:
+def _gists(change: Change) -> list[tuple[object, ...]]:
     before, after = change.before, change.after
     if before is None or after is None:
         if after:

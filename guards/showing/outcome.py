@@ -7,6 +7,7 @@ from typing import cast
 
 from guards import times
 from guards.calendars import Place
+from guards.events import SHOWN_DESCRIPTION
 from guards.language import say, sentences
 from guards.lifecycle import Record
 from guards.plan import Caution, Plan, Step
@@ -87,9 +88,7 @@ def step_states(record: Record) -> list[str]:
 
 def _differences(differences: Sequence[Difference]) -> Json:
     shown = [asdict(difference) for difference in differences[:_SHOWN_DIFFERENCES]]
-    return {
-        "differences": [{key: value[: report.SHOWN_DESCRIPTION] for key, value in d.items()} for d in shown]
-    }
+    return {"differences": [{key: value[:SHOWN_DESCRIPTION] for key, value in d.items()} for d in shown]}
 
 
 def _named(record: Record) -> Json:

@@ -37,7 +37,7 @@ async def preview(call: Call, request: requests.Preview) -> Result:
     earlier = extended.plan if extended else None
     if earlier and len(earlier.intents) >= MAX_STEPS:
         raise too_many_steps()
-    intent = await _resolve(Resolver(call, view.after(earlier.steps if earlier else ()), zone), request)
+    intent = await Resolver(call, view.after(earlier.steps if earlier else ()), zone).intent(request)
     confidences = [request.confidence, earlier.confidence if earlier else None]
     plan = await draw_up(
         call,
@@ -53,26 +53,6 @@ async def preview(call: Call, request: requests.Preview) -> Result:
         raise _already_decided()
     grant = await approve.grant_for(call, plan, view.directory)
     return proposal(record, plan, grants.basis(grant) if grant else None, call.settings.zone)
-
-
-async def _resolve(resolver: Resolver, request: requests.Preview) -> Intent:
-    match request:
-        case requests.PreviewCreate():
-            return await resolver.create(request)
-        case requests.PreviewReschedule():
-            return await resolver.reschedule(request)
-        case requests.PreviewUpdate():
-            return await resolver.update(request)
-        case requests.PreviewCancel():
-            return await resolver.cancel(request)
-        case requests.PreviewRespond():
-            return await resolver.respond(request)
-    assert isinstance(request, requests.PreviewUndo)
-    call = resolver.call
-    if request.plan_id is None:
-        call.questions.add(await history.which_to_undo(call, resolver.view.directory))
-    call.questions.ask()
-    return Undo(plan_id=request.plan_id or "", zone=resolver.zone.key)
 
 
 async def _extendable(call: Call, directory: Directory, plan_id: str) -> Record:
