@@ -3,7 +3,8 @@ import re
 import pytest
 
 from adapters.dav import writes
-from adapters.dav.reads import changes, fetch
+from adapters.dav.listing import changes
+from adapters.dav.reads import fetch
 from tests.support.objects import event, meeting
 
 pytestmark = pytest.mark.anyio
