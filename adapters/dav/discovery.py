@@ -103,9 +103,9 @@ async def _search(connection: Connection) -> _Found:
 class _Astray(Exception):
     """This starting point led to something else than DAV, and another may do better."""
 
-    def __init__(self, fault: Failed, status: int = 0) -> None:
+    def __init__(self, fault: Failed, *, may_pass: bool = False) -> None:
         self.fault = fault
-        self.status = status
+        self.may_pass = may_pass
 
 
 async def _principal(connection: Connection, start: str) -> _Found | None:
@@ -135,10 +135,10 @@ async def _describe(connection: Connection, url: str) -> _Found | None:
     try:
         entries = list(Multistatus(reply))
     except Failed as fault:
-        raise _Astray(fault, reply.status) from None
+        raise _Astray(fault, may_pass=is_fault(reply.status)) from None
     # What is found is kept for as long as the process runs, so a part of it will not do.
     if entries and entries[0].failed(_CURRENT_USER, _CALENDAR_HOME, _ADDRESSES, _RADICALE):
-        raise _Astray(garbled(), 500)
+        raise _Astray(garbled(), may_pass=True)
     return _Found(reply, entries[0]) if entries else None
 
 
@@ -180,7 +180,7 @@ async def _card_homes(connection: Connection, principal: Principal) -> tuple[str
         try:
             found = await _principal(connection, start)
         except _Astray as astray:
-            if start == principal.url or is_fault(astray.status):
+            if start == principal.url or astray.may_pass:
                 raise astray.fault from None
             continue
         except Failed as fault:

@@ -135,9 +135,10 @@ def _add_member(page: _Page, url: str, entry: Entry) -> None:
     """One that has no ETag, or of which the reply says two things, gets an ETag that equals no other."""
     etag = entry.text(ETAG)
     etag = versions.strong(etag) or etag
-    if entry.status in GONE and not etag and url not in page.etags:
+    is_gone = entry.status in GONE
+    if is_gone and not etag and url not in page.etags:
         page.removed.add(url)
-    elif etag and entry.status == 200 and url not in page.removed and page.etags.get(url, etag) == etag:
+    elif etag and not is_gone and url not in page.removed and page.etags.get(url, etag) == etag:
         page.etags[url] = etag
     else:
         page.etags[url] = f"W/{uuid.uuid4()}"

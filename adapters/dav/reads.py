@@ -112,7 +112,7 @@ async def _batch(
             url, text = by_path.get(entry.path), entry.text(content)
             if url and entry.status in GONE and not text:
                 found[url] = None
-            elif url and entry.status == 200:
+            elif url and entry.status not in GONE:
                 # XML turns every CRLF into LF.
                 data = (text.replace("\r\n", "\n") + "\n").replace("\n", "\r\n").encode()
                 if len(data) <= REPLY_BYTES and _is_whole(data):

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 _READERS = ("guards", "adapters.mirror", "adapters.dav")
-_LIBRARIES = ("icalendar", "dateutil", "vobject", "tzdata")
+_LIBRARIES = ("icalendar", "dateutil", "vobject", "tyme4py", "tzdata")
 
 
 @cache
@@ -18,7 +18,7 @@ def edition() -> str:
     for package in _READERS:
         for file in sorted(_origin(package).parent.rglob("*.py")):
             digest.update(file.read_bytes())
-    # Installing anew gives a file another time. The system's zones come before those of tzdata.
+    # Installing anew gives a file another time. The system's zones are used where they are newer.
     system = [Path(folder, name) for folder in zoneinfo.TZPATH for name in ("", "tzdata.zi")]
     for path in filter(Path.exists, [*map(_origin, _LIBRARIES), *system]):
         digest.update(f"{path.stat().st_mtime_ns} ".encode())

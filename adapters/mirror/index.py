@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from adapters.mirror.rows import contact_codec, item_codec, seconds, span_of
+from adapters.mirror.rows import contact_codec, item_codec, outline_codec, seconds, span_of
 from adapters.mirror.store import Lost, transaction
 from guards.agenda import REF_LENGTH, Entry, Gap
 from guards.calendars import Calendar
@@ -65,12 +65,19 @@ class Index:
         return _entry(calendar, *found) if found and len(ref) == REF_LENGTH else None
 
     def gaps(self, source: str) -> list[Gap]:
-        query = "SELECT key, problem, first, last FROM objects WHERE problem IS NOT NULL"
+        query = "SELECT key, problem, first, last, outline FROM objects WHERE problem IS NOT NULL"
         with self._reading() as db:
-            return [
-                Gap(source, problem, key[:REF_LENGTH], None if first is None else span_of(first, last))
-                for key, problem, first, last in sorted(db.execute(query))
-            ]
+            found = sorted(db.execute(query))
+        return [
+            Gap(
+                source,
+                problem,
+                key[:REF_LENGTH],
+                None if first is None else span_of(first, last),
+                outline_codec().validate_json(outline) if outline else None,
+            )
+            for key, problem, first, last, outline in found
+        ]
 
     def people(self) -> set[str]:
         with self._reading() as db:

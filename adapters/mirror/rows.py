@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from adapters.dav.contacts import read_card
 from guards import ical
-from guards.agenda import conceal, object_ref
+from guards.agenda import conceal, is_concealed, object_ref, outline_in
 from guards.calendars import Calendar, Stored
 from guards.events import Contact, Span
 from guards.resolve.matching import searchable
@@ -32,11 +32,17 @@ class Row(NamedTuple):
     people: str | None = None  # one contact a line
     text: str = ""
     item: bytes | None = None
+    outline: bytes | None = None  # when an object with a problem could be
 
 
 @cache
 def item_codec() -> TypeAdapter[ical.Item]:
     return TypeAdapter(ical.Item)
+
+
+@cache
+def outline_codec() -> TypeAdapter[ical.Outline]:
+    return TypeAdapter(ical.Outline)
 
 
 @cache
@@ -50,18 +56,24 @@ def key_of(user: str, url: str) -> str:
 
 
 def event_row(calendar: Calendar, stored: Stored) -> Row:
-    """Some programs build the UID and the file's name from the title, so a busy-only row has neither."""
+    """Some programs build the UID and the file's name from the title, so a concealed row has neither."""
     key = key_of(calendar.me.user, stored.url)
-    row = Row(key, stored.etag, calendar.url + key if calendar.access == "busy" else stored.url)
+    nameless = Row(key, stored.etag, calendar.url + key)
+    row = nameless._replace(url=stored.url)
     if not stored.data:
-        return row._replace(problem=NOT_DELIVERED)
+        may_be_concealed = calendar.access == "busy" or not calendar.owned
+        return (nameless if may_be_concealed else row)._replace(problem=NOT_DELIVERED)
     try:
         item = ical.read(stored.data)
     except ical.Unreadable as problem:
         first, last = seconds(problem.span) if problem.span else (None, None)
-        return row._replace(problem=problem.reason, first=first, last=last)
+        outline = outline_in(problem, calendar)
+        dumped = outline_codec().dump_json(outline, exclude_defaults=True) if outline else None
+        return nameless._replace(problem=problem.reason, first=first, last=last, outline=dumped)
     if item is None:
-        return row
+        return nameless
+    if any(is_concealed(details, calendar) for details in item.versions):
+        row = nameless
     item = replace(conceal(item, calendar), uid="")
     first, last = seconds(item.bounds)
     return row._replace(

@@ -22,7 +22,7 @@ _SCHEMA = (
     "CREATE TABLE state (birth TEXT, revision INTEGER, version TEXT, token TEXT, listed_at REAL)",
     """CREATE TABLE objects (
         key TEXT UNIQUE, etag TEXT, url TEXT, first INTEGER, last INTEGER, problem TEXT,
-        people TEXT, text TEXT, item BLOB, checksum INTEGER)""",
+        people TEXT, text TEXT, item BLOB, outline BLOB, checksum INTEGER)""",
     "CREATE INDEX by_time ON objects (last, first) WHERE item IS NOT NULL",
     "CREATE INDEX unread ON objects (problem) WHERE problem IS NOT NULL",
     "CREATE TABLE costly (key TEXT PRIMARY KEY, seconds INTEGER, gap BLOB)",

@@ -86,7 +86,7 @@ class Sync:
     async def _listing(self, marks: Marks, missing: Sequence[Row]) -> Listing:
         """What has changed, and the objects that are `missing`."""
         source = self.source
-        if any(row.key != key_of(source.user, row.url) for row in missing):  # busy-only: no address is kept
+        if any(row.key != key_of(source.user, row.url) for row in missing):  # its address was not kept
             return await changes(source.connection, source.url, "")
         if source.version and source.version == marks.version:
             listing = Listing({}, frozenset(), whole=False, token=marks.token, mark=marks.version)

@@ -28,7 +28,7 @@ async def find_people(service: Service, calendars: Sequence[Index], outages: Seq
     books, gaps = list[Index](), list(outages)
     for session, answer in await side_by_side(partial(_address_books, service), sessions):
         if isinstance(answer, Failed):
-            problems = {answer.reason}
+            problems: set[str] = {answer.reason}
         else:
             books += answer
             problems = {gap.reason for book in answer for gap in book.gaps("")}

@@ -18,15 +18,12 @@ from adapters.ledger import clock
 from adapters.ledger.store import Ledger
 from adapters.mirror.copies import Mirror, remove_unused
 from adapters.tasks import all_of
-from adapters.tasks import side_by_side as side_by_side
 from guards.calendars import Collection, Place, Stored
 from guards.language import say
 from guards.lifecycle import KEEP_BODIES
 from guards.requests import Request
 from guards.results import Failed, Questions
-from server.flows.session import Session as Session
-from server.flows.session import password_of as password_of
-from server.flows.session import sign_in as sign_in
+from server.flows.session import Session, password_of, sign_in
 from server.settings import Account, Settings, database_url
 
 T = TypeVar("T")

@@ -11,6 +11,7 @@ from adapters.dav.connection import Connection
 from guards.calendars import Identity, is_mail
 from guards.language import say
 from guards.results import Failed
+from server.bundle import with_likely_cause
 from server.settings import Account, AccountWithPassword, environment
 
 
@@ -36,9 +37,11 @@ async def sign_in(account: Account, timeout_seconds: float) -> Session:
     )
     try:
         principal = await discovery.discover(connection)
-    except BaseException:
+    except BaseException as error:
         with anyio.CancelScope(shield=True):
             await connection.aclose()
+        if isinstance(error, Failed):
+            raise with_likely_cause(error, password) from None
         raise
     known = [account.email, *account.other_emails, *principal.addresses]
     if "@" in account.username and not any(map(is_mail, filter(None, known))):

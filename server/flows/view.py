@@ -1,16 +1,15 @@
-"""The calendars as they are at this moment, through the user's policy. Every flow reads through here."""
+"""The events as they are at this moment, through the user's policy. Every flow reads them through here."""
 
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import partial
-from typing import NoReturn, TypeVar
 
 from adapters.mirror.index import Index
 from adapters.tasks import side_by_side
 from guards import ical
 from guards.agenda import REF_LENGTH, Agenda, Entry, Event, Gap, expand, object_ref
-from guards.calendars import Calendar, Place, Stored
+from guards.calendars import Calendar
 from guards.directory import Directory
 from guards.events import Span
 from guards.language import say
@@ -19,11 +18,7 @@ from guards.results import Failed
 from server.flows.contacts import People, find_people
 from server.flows.progress import Watch
 from server.flows.service import Service
-from server.flows.session import Session
-from server.flows.survey import reachable as reachable
-from server.flows.survey import survey as survey
-
-T = TypeVar("T")
+from server.flows.survey import reachable
 
 
 @dataclass(frozen=True)
@@ -122,33 +117,3 @@ async def look(
         raise next(iter(failures.values()))
     failures |= {} if only else found.outages
     return View(service, found, copies, [Gap(name, failure.reason) for name, failure in failures.items()])
-
-
-async def look_if_needed(service: Service, found: Directory, work: Callable[[View], Awaitable[T]]) -> T:
-    """`work`, with no sync unless it reads the calendars. It must change nothing, as it may start twice."""
-    try:
-        return await work(_Unlooked(service, found, {}, []))
-    except _Needed:
-        return await work(await look(service, found))
-
-
-class _Needed(Exception):
-    pass
-
-
-class _Unlooked(View):
-    def _needed(self, *_: object, **__: object) -> NoReturn:
-        raise _Needed
-
-    agenda = gaps = event = people = _needed
-
-
-def session_at(service: Service, place: Place) -> Session:
-    service.connection_to(place)
-    session = service.session_of(place.me.user)
-    assert session
-    return session
-
-
-async def fetch(service: Service, objects: Iterable[tuple[Place, str]]) -> dict[str, Stored | None]:
-    return await service.fetch(objects)

@@ -266,7 +266,7 @@ def calwarden(any_account, proxy, tmp_path):
     return calwarden
 
 
-@share(50)
+@share(100)
 @given(st.integers(0, 5), st.sampled_from(BREAKS), randoms)
 async def test_a_client_is_never_offered_a_time_that_is_taken(
     any_account, proxy, calwarden, skip, harm, random

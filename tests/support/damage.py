@@ -204,7 +204,7 @@ def object_cut_short(root, random):
 def object_also_gone(root, random):
     response = random.choice(root.findall(f".//{DAV}getetag/../../.."))
     gone = Element(DAV + "response")
-    gone.append(response.find(DAV + "href"))
+    gone.extend(response.findall(DAV + "href"))
     SubElement(random.choice([gone, response]), DAV + "status").text = "HTTP/1.1 404 Not Found"
     if len(gone) > 1:
         root.insert(random.randint(0, len(root)), gone)
@@ -213,7 +213,7 @@ def object_also_gone(root, random):
 @_on_tree
 def object_not_found(root, random):
     response = random.choice(root.findall(".//{*}calendar-data/../../.."))
-    response[:] = [response.find(DAV + "href")]
+    response[:] = response.findall(DAV + "href")
     SubElement(response, DAV + "status").text = "HTTP/1.1 404 Not Found"
 
 

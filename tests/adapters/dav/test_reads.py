@@ -232,6 +232,15 @@ async def test_a_member_that_is_both_listed_and_gone_is_to_be_fetched(account, p
     assert (await changes(connect(account, proxy), url, "")).etags[url + name].startswith("W/")
 
 
+async def test_a_member_may_have_a_status_beside_its_etag(account, proxy, connect):
+    url = proxy.via(account.add_calendar("Work").url)
+    account.put("Work", event())
+    connection = connect(account, proxy)
+    plain = await changes(connection, url, "")
+    proxy.rewrite(b"</href>", b"</href><status>HTTP/1.1 201 Created</status>")
+    assert await changes(connection, url, "") == plain
+
+
 async def test_a_new_token_with_no_change_to_show_gives_a_whole_listing(account, proxy, connect):
     url = proxy.via(account.add_calendar("Work").url)
     name = account.put("Work", event())
