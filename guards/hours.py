@@ -43,7 +43,7 @@ class Hours:
 def read_hours(text: str) -> Hours:
     rest = unicodedata.normalize("NFKC", text).lower().strip()
     periods: set[tuple[int, timedelta, timedelta]] = set()
-    days, days_are_used = list(range(7)), True
+    days, days_are_used, previous = list(range(7)), True, timedelta()
     while rest:
         if not (part := _PART.match(rest)):
             raise _mistake()
@@ -52,9 +52,10 @@ def read_hours(text: str) -> Hours:
             first, last = _DAYS[part["first"]], _DAYS[part["last"] or part["first"]]
             named = [(first + step) % 7 for step in range((last - first) % 7 + 1)]
             days, days_are_used = (named if days_are_used else days + named), False
+            previous = timedelta()
             continue
-        opens = timedelta(hours=int(part["h1"]), minutes=int(part["m1"]))
-        closes = timedelta(hours=int(part["h2"]), minutes=int(part["m2"]))
+        opens = _time(part["h1"], part["m1"], previous)
+        closes = previous = _time(part["h2"], part["m2"], opens)
         if opens >= _WHOLE_DAY or closes > _WHOLE_DAY or opens == closes:
             raise _mistake()
         periods |= {(day, opens, closes if closes > opens else closes + _WHOLE_DAY) for day in days}
@@ -62,6 +63,14 @@ def read_hours(text: str) -> Hours:
     if not periods or not days_are_used:
         raise _mistake()
     return Hours(tuple(sorted(periods)))
+
+
+def _time(hour: str, minute: str, previous: timedelta) -> timedelta:
+    """In "9:00-5:00" and "9:00-12:00, 1:00-5:00" nobody means the small hours."""
+    since = timedelta(hours=int(hour), minutes=int(minute))
+    if len(hour) == 1 and since < previous < timedelta(hours=13):
+        raise ValueError(say('write working hours on the 24-hour clock, like "09:00-17:00"'))
+    return since
 
 
 def _mistake() -> ValueError:

@@ -1,6 +1,7 @@
 """Turns whatever arguments arrive into a request, and every mistake in them into a question."""
 
 import difflib
+import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
@@ -55,7 +56,8 @@ def _tidy(value: Any, field: dict[str, Any]) -> Any:
         return _tidy_list(value, field["items"])
     if isinstance(value, str):
         text = clean(value).strip()
-        return text.lower() if "enum" in field else text
+        is_prose = field["type"] == "string" and "enum" not in field
+        return text if is_prose else unicodedata.normalize("NFKC", text).lower()
     if isinstance(value, bool) and field["type"] != "boolean":
         return [value]  # pydantic would read `true` as the number 1
     return value

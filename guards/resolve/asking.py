@@ -1,4 +1,4 @@
-"""What a preview must ask about a request, once the event is known."""
+"""What a preview must ask about a request, apart from its times and its people."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, tzinfo
@@ -9,24 +9,21 @@ from guards.events import Response, Scope, When
 from guards.language import commas, say, sentences
 from guards.planning import cautions
 from guards.resolve import matching
-from guards.results import Option, Question, Unclear
+from guards.results import Option, Question
 
 RESPONSES: dict[str, Response] = {"accept": "accepted", "decline": "declined", "tentative": "tentative"}
 _ORGANIZERS = ("title", "location", "description", "add_attendees", "remove_attendees", "repeat")
 CHANGES = (*_ORGANIZERS, "reminder_minutes", "move_to_calendar", "clear")
 
 
-def scope_of(event: Event, asked: Scope | None, zone: tzinfo) -> Scope | None:
+def about_scope(event: Event, asked: Scope | None, zone: tzinfo) -> Iterator[Question]:
     item = event.entry.item
-    if not item.recurring:
-        return None
-    if asked:
-        return asked
-    rule = ical.describe_rule(item.rule, zone) if item.rule else ""
-    raise Unclear(ical.which_scope(rule, times.describe(event.occurrence.when, zone)))
+    if item.recurring and asked is None:
+        rule = ical.describe_rule(item.rule, zone) if item.rule else ""
+        yield ical.which_scope(rule, times.describe(event.occurrence.when, zone))
 
 
-def scope_of_any(candidates: Sequence[Event], asked: Scope | None) -> Iterator[Question]:
+def about_scope_of_any(candidates: Sequence[Event], asked: Scope | None) -> Iterator[Question]:
     """Where every candidate repeats, the scope is needed whichever is chosen."""
     if asked is None and all(event.entry.item.recurring for event in candidates):
         yield ical.which_scope()
@@ -55,6 +52,10 @@ def contradictions(request: requests.PreviewUpdate, scope: Scope | None) -> Iter
     if request.move_to_calendar and scope in ("this", "following"):
         question = say("A series moves to another calendar only as a whole. Move all of it?")
         yield Question("scope", "invalid", question, ical.scope_options("all"))
+
+
+def incomplete(message: str) -> str:
+    return sentences(message, say("Some of the calendar could not be read, so this may be incomplete."))
 
 
 def about_the_past(

@@ -11,7 +11,7 @@ from guards.events import Contact, Details, Span, When
 from guards.language import commas, say, sentences
 from guards.resolve import names
 from guards.resolve.people import MAX_OPTIONS, is_known
-from guards.results import Option, Question, QuestionReason, Unclear
+from guards.results import Option, Question, QuestionReason
 from guards.text import brief, fold
 
 _HYPHEN = re.compile(r"(?<=[a-z])-(?=[a-z])")
@@ -106,6 +106,23 @@ class Candidates:
     events: Sequence[Event]
     certain: bool  # otherwise even a single one is only offered
 
+    def sole(self, *, whole_series: bool) -> Event | None:
+        """The one event that is meant. For a whole series, any of its occurrences will do."""
+        distinct = {event.entry.url if whole_series else event.id for event in self.events}
+        return self.events[0] if self.certain and len(distinct) == 1 else None
+
+    def question(self, zone: tzinfo) -> Question:
+        question = say("Which event do you mean?") if len(self.events) > 1 else say("Do you mean this event?")
+        return which_event("ambiguous", question, self.events, zone)
+
+    def likely_time(self, zone: tzinfo) -> When | None:
+        """Where they share a day, a slot that fits the longest will do whichever is chosen."""
+        whens = [event.occurrence.when for event in self.events]
+        days = {when.span(zone).start.astimezone(zone).date() for when in whens}
+        if len(days) != 1 or any(when.all_day for when in whens):
+            return None
+        return max(whens, key=lambda when: when.length)
+
 
 def candidates(
     events: Sequence[Event], person: str | None, text: str | None, contacts: Sequence[Contact]
@@ -127,28 +144,6 @@ def candidates(
 
 def _with(someone: Someone, events: Sequence[Event]) -> list[Event]:
     return [event for event in events if someone.is_in(event.occurrence.details)]
-
-
-class SeveralEvents(Unclear):
-    def __init__(self, question: Question, events: Sequence[Event]) -> None:
-        super().__init__(question)
-        self.events = events
-
-
-def longest_of_one_day(events: Sequence[Event], zone: tzinfo) -> When | None:
-    """Where the candidates share a day, a slot that fits the longest will do whichever is chosen."""
-    whens = [event.occurrence.when for event in events]
-    if any(w.all_day for w in whens) or len({w.span(zone).start.astimezone(zone).date() for w in whens}) != 1:
-        return None
-    return max(whens, key=lambda when: when.length)
-
-
-def choose(found: Candidates, whole_series: bool, zone: tzinfo) -> Event:
-    """The one event that is meant. For a whole series, any of its occurrences will do."""
-    if found.certain and len({e.entry.url if whole_series else e.id for e in found.events}) == 1:
-        return found.events[0]
-    question = say("Which event do you mean?") if len(found.events) > 1 else say("Do you mean this event?")
-    raise SeveralEvents(which_event("ambiguous", question, found.events, zone), found.events)
 
 
 def which_event(reason: QuestionReason, question: str, events: Sequence[Event], zone: tzinfo) -> Question:

@@ -1,6 +1,7 @@
 """Whom a name or an address means."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from email.utils import getaddresses
 
@@ -15,6 +16,8 @@ from guards.text import brief
 
 MAX_OPTIONS = 20
 ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(\.[\w-]+)*")
+# Chinese puts no space between a name and an address: 林晚舟lin@example.org.
+_GLUED = re.compile("[一-鿿][a-z0-9]|[a-z0-9][一-鿿]")
 
 
 def met_in(item: ical.Item, calendar: Calendar) -> Iterator[Contact]:
@@ -53,11 +56,17 @@ def resolve(
 
 
 def _by_address(text: str, contacts: Sequence[Contact], field: str) -> list[Person]:
-    if "@" not in text.lstrip("@"):
+    typed = unicodedata.normalize("NFKC", text).lower()
+    if "@" not in typed.lstrip("@"):
         return []
-    pairs = getaddresses([re.sub(r"[;；，、]", ",", re.sub(r"(?i)mailto:", "", text))])
-    addresses = [address.lower() for name, address in pairs if name or address]
-    if "\n" in text or len(addresses) != text.count("@") or not all(map(ADDRESS.fullmatch, addresses)):
+    try:
+        pairs = getaddresses([re.sub(r"[;、]", ",", typed.replace("mailto:", ""))])
+    except RecursionError:  # comments within comments
+        pairs = []
+    addresses = [address for name, address in pairs if name or address]
+    # The parser closes gaps, which makes an address of "a@example.org 老师" that nobody typed.
+    sound = all(ADDRESS.fullmatch(each) and each in typed and not _GLUED.search(each) for each in addresses)
+    if "\n" in typed or len(addresses) != typed.count("@") or not sound:
         raise Unclear(Question(field, "invalid", say("“{text}” is not a mail address.", text=brief(text))))
     # The name comes from the user's own records, or a model could dress a stranger as a friend.
     known = (c for c in contacts if c.email in addresses and is_known(c))

@@ -18,7 +18,7 @@ _USUAL = timedelta(hours=1)  # while the length is still open
 
 @dataclass(frozen=True)
 class Taken:
-    """The time that is known to be taken, and what is not known."""
+    """The time that is or may be taken, and what is not known."""
 
     spans: Sequence[Span]
     gaps: Sequence[Gap]
@@ -61,12 +61,12 @@ def with_options(
     notes = [] if options else [say("No slot is free then; name a time.")]
     if timing.window.end <= now:
         notes = [say("That time is over.")]
-    elif options and not taken.gaps:
+    elif options:
         notes = [say("The options are free.")]
     notes += caveats(taken, waking_hours=hours is None and limits is not None)
     if hours and limits is not hours:
         notes.append(say("That is outside your working hours."))
-    if taken.gaps:
+    if taken.gaps and not options:
         notes.append(say("Some events could not be read, so this time may not be free."))
     return [
         replace(q, question=sentences(q.question, *notes), options=_merged(q.options, options, taken, length))

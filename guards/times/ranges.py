@@ -1,17 +1,18 @@
 """The stretch of time that a read covers, or in which an event is looked for."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from guards.events import Span, When, instant
 from guards.language import say
-from guards.results import Question, Unclear
+from guards.results import Blocked, Question, Unclear
 from guards.times.days import DAY, WEEK
 from guards.times.readings import Reading, Readings, backwards, offer
 from guards.times.relative import without_all_day
 from guards.times.resolving import Setting, read, read_end, read_next_day
 
 _YEAR = 366 * DAY
+_LONGEST = 10 * _YEAR
 
 
 def read_range(
@@ -37,10 +38,15 @@ def read_range(
 
 def read_match(text: str, *, zone: ZoneInfo, now: datetime) -> list[Span]:
     """Where to look for an event: several spans where the events themselves can settle the reading."""
-    readings = read("match_date", text, Setting(zone, now, "match", anchor=now))
+    readings = read("match_date", without_all_day(text) or text, Setting(zone, now, "match", anchor=now))
     if readings.must_ask:
         raise Unclear(readings.question())
     return sorted({reading.span for reading in readings.each}, key=lambda span: (span.start, span.end))
+
+
+def check_range(window: Span, limit: timedelta = _LONGEST) -> None:
+    if window.end - window.start > limit:
+        raise Blocked("too_large", say("A range covers at most {days} days.", days=limit.days))
 
 
 def _settle(readings: Readings) -> Reading:

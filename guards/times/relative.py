@@ -129,6 +129,19 @@ def read_move(text: str, current: When, setting: Setting) -> Readings | None:
     return Readings("start", text, zone, tuple(found), frozenset(doubts), dated=True)
 
 
+def or_destination(start: Readings, current: When) -> Readings:
+    """For an event that is at 10am, "from 10am to 2pm" may be a move as well as a range."""
+    sole = start.sole
+    if not (sole and sole.when.start == current.start and start.text.lower().startswith("from ")):
+        return start
+    end = sole.when.end
+    if sole.kind == "times":
+        return start.plus(start.only([Reading.at(sole.span.end, sole.zone)]), "range")
+    if sole.kind == "days":
+        return start.plus(start.only([Reading("day", When(end - DAY, end), sole.zone)]), "range")
+    return start
+
+
 def _is_day_or_week(reading: Reading) -> bool:
     return reading.kind == "day" or (reading.kind == "period" and reading.when.length == WEEK)
 

@@ -1,5 +1,6 @@
 """Lays a phrase on the calendar, keeping every reading that it has."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
@@ -85,13 +86,8 @@ def _from_now(phrase: Phrase, length: timedelta, setting: Setting) -> Reading:
 
 
 def _days(phrase: Phrase, zone: ZoneInfo, setting: Setting, doubts: set[Doubt]) -> list[Days]:
-    """In "tomorrow 3pm New York time", tomorrow may be the user's or New York's."""
     found: list[Days] = []
-    for where in dict.fromkeys((setting.zone, zone)):
-        anchor = (
-            _start_day(phrase, zone, setting) if setting.ending else setting.anchor.astimezone(where).date()
-        )
-        view = Viewpoint(setting.now.astimezone(where).date(), anchor, setting.purpose, setting.ending)
+    for view in _viewpoints(phrase, zone, setting):
         days, raised = find_days(phrase, view)
         found += days
         doubts |= raised
@@ -104,12 +100,27 @@ def _days(phrase: Phrase, zone: ZoneInfo, setting: Setting, doubts: set[Doubt]) 
     return list(dict.fromkeys(found))
 
 
-def _start_day(end: Phrase, zone: ZoneInfo, setting: Setting) -> date:
-    """For an end at "Friday night at 2", a start at 01:00 on Saturday is still Friday's."""
-    start = setting.anchor.astimezone(zone)
-    since = timedelta(days=1, hours=start.hour, minutes=start.minute)
-    same_night = end.clock and end.part and since < max(find_times(end.clock, end, ending=True))
-    return start.date() - DAY if same_night else start.date()
+def _viewpoints(phrase: Phrase, zone: ZoneInfo, setting: Setting) -> Iterator[Viewpoint]:
+    """In "tomorrow 3pm New York time", tomorrow may be the user's or New York's."""
+    for where in dict.fromkeys((setting.zone, zone)):
+        now, anchor = (
+            setting.now.astimezone(where),
+            setting.anchor.astimezone(zone if setting.ending else where),
+        )
+        view = Viewpoint(now.date(), anchor.date(), setting.purpose, setting.ending)
+        if phrase.days == 0 and _is_same_night(phrase, now):
+            yield replace(view, today=view.today - DAY)
+        if _is_same_night(phrase, anchor):
+            yield replace(view, anchor=view.anchor - DAY)
+            if setting.ending:
+                continue
+        yield view
+
+
+def _is_same_night(phrase: Phrase, local: datetime) -> bool:
+    """At 01:00 on Saturday, "tonight at 2" and "Friday night at 2" are still to come."""
+    since = timedelta(days=1, hours=local.hour, minutes=local.minute)
+    return bool(phrase.clock and phrase.part and since < max(find_times(phrase.clock, phrase, ending=True)))
 
 
 def _within(

@@ -100,13 +100,16 @@ def _share_half(first: Phrase, last: Phrase, *, chinese: bool) -> tuple[Phrase, 
             end = replace(end, style="open")  # "晚上10:00-11:00"
     elif start.hour > 12 and end.hour >= _DAWN and not _names_half(last):
         end = replace(end, style="24h")  # "18:00-8:00" is a night, not two hours
-    in_one_half = near and start.style in ("open", end.style) and _on_dial(start) < _on_dial(end)
-    if in_one_half and end.style in ("am", "pm") and not first.part:  # "12-1pm", "1-2am tonight"
-        start, first = (
-            replace(start, style=end.style),
-            replace(first, part=last.part if end.style == "am" else None),
-        )
+    if near and not first.part and _in_one_half(start, end):  # "12-1pm", "1-2am tonight"
+        start = replace(start, style=end.style)
+        first = replace(first, part=last.part if end.style == "am" else None)
     return replace(first, clock=start), Until(replace(last, clock=end), near)
+
+
+def _in_one_half(start: Clock, end: Clock) -> bool:
+    return (
+        end.style in ("am", "pm") and start.style in ("open", end.style) and _on_dial(start) < _on_dial(end)
+    )
 
 
 def _names_half(phrase: Phrase) -> bool:

@@ -101,7 +101,9 @@ def _read_start(draft: Draft, text: str, end: str, all_day: bool | None) -> None
     except Unclear as unclear:
         draft.questions += unclear.questions
         return
-    if not (start.dated or current or draft.awaits_event):
+    if current:
+        start = relative.or_destination(start, current)
+    elif not (start.dated or draft.awaits_event):
         start = _on_likely_days(start, end, draft.setting)
     draft.start = start
     if draft.awaits_event and not start.dated:

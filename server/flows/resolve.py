@@ -1,4 +1,8 @@
-"""From a preview's arguments to an intent. Every question that can be known now is gathered on the way."""
+"""From a preview's arguments to an intent. Every question that can be known now is gathered on the way.
+
+The whole stage is run from here. `target` and `free_time` fetch its facts, and `guards.resolve` and
+`guards.times` judge them.
+"""
 
 import uuid
 from collections.abc import Sequence
@@ -11,15 +15,16 @@ from guards import ical, permission, requests, times
 from guards.agenda import Event, others
 from guards.events import Person, Scope, When
 from guards.language import say
-from guards.plan import Alter, Create
-from guards.resolve import asking, matching, people
-from guards.results import Question, Source, Unclear
-from server.flows import target
+from guards.plan import Alter, Create, Intent, Undo
+from guards.resolve import asking, people
+from guards.results import Question, Source
+from server.flows import history, target
 from server.flows.free_time import with_free_slots
 from server.flows.service import Call
 from server.flows.view import View
 
 _TEXTS = ("title", "location", "description")
+_Purpose = Literal["organize", "respond", "personal"]
 
 
 @dataclass
@@ -29,6 +34,24 @@ class Resolver:
     zone: ZoneInfo
     sources: dict[str, Source] = field(default_factory=dict)
     likely: When | None = None  # stands in for the event's time while the event is in question
+
+    async def intent(self, request: requests.Preview) -> Intent:
+        match request:
+            case requests.PreviewCreate():
+                return await self.create(request)
+            case requests.PreviewReschedule():
+                return await self.reschedule(request)
+            case requests.PreviewUpdate():
+                return await self.update(request)
+            case requests.PreviewCancel():
+                return await self.cancel(request)
+            case requests.PreviewRespond():
+                return await self.respond(request)
+        assert isinstance(request, requests.PreviewUndo)
+        if request.plan_id is None:
+            self.call.questions.add(await history.which_to_undo(self.call, self.view.directory))
+        self.call.questions.ask()
+        return Undo(plan_id=request.plan_id or "", zone=self.zone.key)
 
     async def create(self, request: requests.PreviewCreate) -> Create:
         questions, preferences = self.call.questions, self.call.settings.preferences
@@ -66,7 +89,7 @@ class Resolver:
         )
 
     async def reschedule(self, request: requests.PreviewReschedule) -> Alter:
-        event, scope = await self._target(request, "reschedule")
+        event, scope = await self._target(request, "organize")
         guests = others(event.occurrence.details, event.entry.calendar) if event else []
         when = await self._when(request, guests, event, moving=True)
         if event and when:
@@ -76,7 +99,7 @@ class Resolver:
 
     async def update(self, request: requests.PreviewUpdate) -> Alter:
         questions = self.call.questions
-        event, scope = await self._target(request, "personal" if asking.is_personal(request) else "update")
+        event, scope = await self._target(request, "personal" if asking.is_personal(request) else "organize")
         if request.model_fields_set.isdisjoint(asking.CHANGES) and not questions.about(*asking.CHANGES):
             questions.add(asking.what_to_change())
         questions.add(*asking.contradictions(request, scope))
@@ -103,7 +126,7 @@ class Resolver:
         return self._alter("update", event, scope, edit=edit, move_to=self._destination(request))
 
     async def cancel(self, request: requests.PreviewCancel) -> Alter:
-        event, scope = await self._target(request, "cancel")
+        event, scope = await self._target(request, "organize")
         self._check_past(request, event, None)
         return self._alter("cancel", event, scope)
 
@@ -115,26 +138,35 @@ class Resolver:
         self._as_requested(request, "response")
         return self._alter("respond", event, scope, response=asking.RESPONSES.get(request.response or ""))
 
-    async def _target(self, request: requests.Target, purpose: str) -> tuple[Event | None, Scope | None]:
+    async def _target(self, request: requests.Target, purpose: _Purpose) -> tuple[Event | None, Scope | None]:
         """What cannot be done to the event is said before anything more is asked about it."""
-        event = scope = None
-        with self.call.questions.gathering():
-            try:
-                event = await target.find_event(self.call, self.view, request, self.zone)
-            except matching.SeveralEvents as several:
-                self.likely = matching.longest_of_one_day(several.events, self.zone)
-                scope_too = asking.scope_of_any(several.events, request.scope)
-                raise Unclear(*several.questions, *scope_too) from None
-            item, calendar = event.entry.item, event.entry.calendar
-            permission.check_visible(item, calendar)
-            if purpose == "respond":
-                permission.check_invited(event.occurrence, calendar)
-            elif purpose != "personal":
-                permission.check_organizer(item, calendar)
-            self.sources["event"] = "request" if request.event_id else "context"
-            if scope := asking.scope_of(event, request.scope, self.zone):
-                self.sources["scope"] = "request"
+        event = await self._event(request)
+        if event is None:
+            return None, None
+        item, calendar = event.entry.item, event.entry.calendar
+        permission.check_visible(item, calendar)
+        if purpose == "respond":
+            permission.check_invited(event.occurrence, calendar)
+        elif purpose == "organize":
+            permission.check_organizer(item, calendar)
+        self.call.questions.add(*asking.about_scope(event, request.scope, self.zone))
+        self.sources["event"] = "request" if request.event_id else "context"
+        if scope := request.scope if item.recurring else None:
+            self.sources["scope"] = "request"
         return event, scope
+
+    async def _event(self, request: requests.Target) -> Event | None:
+        """An id wins over a description, since it is the answer to "which of these?"."""
+        call, view, zone = self.call, self.view, self.zone
+        with call.questions.gathering():
+            if request.event_id:
+                return target.by_id(call, view, request.event_id, zone)
+            found = await target.by_description(call, view, request, zone)
+            if event := found.sole(whole_series=request.scope == "all"):
+                return target.by_id(call, view, event.id, zone)  # as the plan that is extended leaves it
+            call.questions.add(found.question(zone), *asking.about_scope_of_any(found.events, request.scope))
+            self.likely = found.likely_time(zone)
+        return None
 
     async def _guests(self, wanted: Sequence[str], name: str) -> list[Person]:
         if not wanted:

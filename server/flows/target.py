@@ -1,19 +1,20 @@
-"""Finds the event that a preview is about."""
+"""Fetches the event that an id names, or the events that a description may mean."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from zoneinfo import ZoneInfo
 
 from guards import times
 from guards.agenda import Event
-from guards.cursor import MAX_RANGE
 from guards.events import Contact, Span
 from guards.language import say
 from guards.requests import Target
 from guards.resolve import matching
-from guards.results import Unclear
-from server.flows.read import check_range, event_by_id, incomplete
+from guards.resolve.asking import incomplete
+from guards.resolve.matching import Candidates
+from guards.results import Blocked, Question, Unclear
 from server.flows.service import Call
 from server.flows.view import View
 
@@ -22,43 +23,51 @@ _WEEK = timedelta(days=7)
 _MARGIN = timedelta(seconds=1)  # makes a range of a single moment
 
 
-async def find_event(call: Call, view: View, request: Target, zone: ZoneInfo) -> Event:
-    """An id wins over a description, since it is the answer to "which of these?"."""
-    if request.event_id:
-        return event_by_id(call, view, request.event_id, zone)
+def by_id(call: Call, view: View, event_id: str, zone: ZoneInfo) -> Event:
+    if event := view.event(event_id, zone):
+        call.real_ids.add(event_id)
+        return event
+    if any(gap.ref == event_id for gap in view.gaps()):
+        raise Blocked("unsupported", say("That object cannot be read. Open it in your calendar app."))
+    question = say("No event has that id. Take one from list_events.")
+    raise Unclear(Question("event_id", "not_found", incomplete(question) if view.outages else question))
+
+
+async def by_description(call: Call, view: View, request: Target, zone: ZoneInfo) -> Candidates:
+    """At least one event, or else a question."""
     if call.questions.about("event_id", "match_date", "match_person", "match_text"):
         raise Unclear()
+    near = [Span(call.now, call.now + _WEEK)]
     if not (request.match_date or request.match_person or request.match_text):
-        coming = (await view.agenda_aside(Span(call.now, call.now + _WEEK), zone)).events
+        coming = await call.service.aside(lambda: _during(view, near, zone))
         raise Unclear(matching.which_event("missing", say("Which event do you mean?"), coming, zone))
+    searches = [[Span(call.now, call.now + _YEAR)], [Span(call.now - _YEAR, call.now)]]
     if request.match_date:
-        searches = [times.read_match(request.match_date, zone=zone, now=call.now)]
-    else:
-        searches = [[Span(call.now, call.now + _YEAR)], [Span(call.now - _YEAR, call.now)]]
+        near = times.read_match(request.match_date, zone=zone, now=call.now)
+        searches = [near]
     contacts = (await view.people()).contacts if request.match_person else []
     # What the calendar holds now comes first: "swap the 10:00 and the 15:00" speaks of both as they are.
     for looked_at in (view.before(), view) if view.pending else (view,):
         for spans in searches:
-            if event := await call.service.aside(
-                partial(_sole, looked_at, view, spans, request, contacts, zone)
-            ):
-                return event_by_id(call, view, event.id, zone)
-    near = searches[0] if request.match_date else [Span(call.now, call.now + _WEEK)]
-    nearby = await call.service.aside(lambda: _during(view, near, zone, ()))
+            found = await call.service.aside(
+                partial(_search, looked_at, view, spans, request, contacts, zone)
+            )
+            if found.events:
+                return found
+    nearby = await call.service.aside(lambda: _during(view, near, zone))
     question = say("No event matches. Do you mean one of these?") if nearby else say("No event matches.")
-    if view.gaps():
-        question = incomplete(question)
+    question = incomplete(question) if view.gaps() else question
     raise Unclear(matching.which_event("not_found", question, nearby, zone))
 
 
-def _sole(
+def _search(
     view: View,
     planned: View,
     spans: Sequence[Span],
     request: Target,
     contacts: Sequence[Contact],
     zone: ZoneInfo,
-) -> Event | None:
+) -> Candidates:
     events = _during(view, spans, zone, matching.key_words(request.match_text))
     if planned is not view:  # what the plan already cancels is no candidate
         events = [
@@ -67,19 +76,15 @@ def _sole(
             if event.entry.url not in planned.pending or planned.event(event.id, zone)
         ]
     found = matching.candidates(events, request.match_person, request.match_text, contacts)
-    if not found.events:
-        return None
-    # The event that is meant may be the very one that cannot be read.
-    unseen = any(
-        gap.span and gap.may_touch(span) for gap in view.gaps() for span in spans if request.match_date
+    # Of an event that is known by its time alone, the one that cannot be read may be the one that is meant.
+    unseen = not (request.match_person or request.match_text) and any(
+        gap.span and gap.may_touch(span, zone) for gap in view.gaps() for span in spans
     )
-    if view.outages or (unseen and not (request.match_person or request.match_text)):
-        found = matching.Candidates(found.events, certain=False)
-    return matching.choose(found, request.scope == "all", zone)
+    return replace(found, certain=False) if view.outages or unseen else found
 
 
-def _during(view: View, spans: Sequence[Span], zone: ZoneInfo, words: Sequence[str]) -> list[Event]:
+def _during(view: View, spans: Sequence[Span], zone: ZoneInfo, words: Sequence[str] = ()) -> list[Event]:
     window = Span(min(span.start for span in spans), max(span.end for span in spans) + _MARGIN)
-    check_range(window, MAX_RANGE)
+    times.check_range(window)
     events = view.agenda(window, zone, all_of=words).events
     return [event for event in events if not event.concealed and matching.on_date(event, spans, zone)]

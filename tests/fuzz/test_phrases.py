@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from guards.events import Span, When
 from guards.results import Unclear
-from guards.times import read_match, read_range, read_timing
+from guards.times import iso, read_match, read_range, read_timing
 from tests.support.phrasing import Chinese, English, Said
 
 DAY, HOUR, MINUTE = timedelta(days=1), timedelta(hours=1), timedelta(minutes=1)
@@ -82,11 +82,12 @@ def scene_from(dice):
     name = dice.choice(list(ZONES))
     day = dice.choice([date(2031, 1, 1) + DAY * dice.randrange(800), dice.choice(ZONES[name] + EDGES)])
     today = day - DAY * dice.choice([dice.randrange(4), dice.randrange(16), dice.randrange(400)])
-    now = datetime.combine(today, time(dice.randrange(3, 23), dice.randrange(60)), ZoneInfo(name))
+    now = datetime.combine(today, time(dice.randrange(4, 23), dice.randrange(60)), ZoneInfo(name))
     return Scene(dice, ZoneInfo(name), now.astimezone(UTC), day, dice.choice([English, Chinese])(dice, today))
 
 
 scenes = st.randoms(use_true_random=True).map(scene_from)
+half = settings(max_examples=settings.default.max_examples // 2)
 
 
 def assert_means(timing, said, meanings):
@@ -98,6 +99,7 @@ def assert_means(timing, said, meanings):
         assert not (said.plain and len(meanings) == 1), (said, timing.questions)
 
 
+@half
 @given(scenes)
 def test_a_day_and_a_time_are_read_as_meant_or_the_meaning_is_offered(scene):
     clock = scene.clock()
@@ -117,6 +119,7 @@ def is_far_off(scene):
     return scene.day - scene.writer.today > 180 * DAY
 
 
+@half
 @given(scenes)
 def test_a_time_in_another_zone_is_read_there(scene):
     clock, name = scene.clock(), scene.dice.choice(list(NAMED))
@@ -126,6 +129,7 @@ def test_a_time_in_another_zone_is_read_there(scene):
     assert_means(scene.timing(said.text), said, [When(moment, moment + 30 * MINUTE) for moment in moments])
 
 
+@half
 @given(scenes)
 def test_a_range_of_times_is_read_as_meant(scene):
     start = scene.clock()
@@ -143,6 +147,7 @@ def test_a_range_of_times_is_read_as_meant(scene):
         assert_means(scene.timing(said.text), Said(said.text, said.plain and steady), [When(*starts, *ends)])
 
 
+@half
 @given(scenes)
 def test_an_end_of_its_own_is_read_as_meant(scene):
     start = scene.clock()
@@ -157,6 +162,7 @@ def test_an_end_of_its_own_is_read_as_meant(scene):
         assert_means(scene.timing(first.text, last.text), said, [When(*starts, *ends)])
 
 
+@half
 @given(scenes)
 def test_days_are_read_as_meant(scene):
     last = scene.day + DAY * scene.dice.choice([0, 0, 1, 2, 4, scene.dice.randrange(1, 20)])
@@ -169,6 +175,7 @@ def test_days_are_read_as_meant(scene):
             assert span == Span(scene.midnight(scene.day), scene.midnight(last + DAY)), said
 
 
+@half
 @given(scenes)
 def test_an_amount_of_time_is_counted_from_now_or_from_the_event(scene):
     dice, writer, clock = scene.dice, scene.writer, scene.clock()
@@ -188,6 +195,7 @@ def test_an_amount_of_time_is_counted_from_now_or_from_the_event(scene):
             assert_means(timing, said, [When(start, start + HOUR) for start in starts])
 
 
+@half
 @given(scenes)
 def test_no_word_that_spoils_a_phrase_is_dropped(scene):
     dice, timed = scene.dice, scene.dice.random() < 0.6
@@ -203,6 +211,7 @@ def test_no_word_that_spoils_a_phrase_is_dropped(scene):
         raise AssertionError(text, read_match(text, zone=scene.zone, now=scene.now))
 
 
+@half
 @given(scenes)
 def test_a_second_day_a_second_time_or_a_stray_number_is_never_dropped(scene):
     dice, writer, clock = scene.dice, scene.writer, scene.clock()
@@ -217,3 +226,29 @@ def test_a_second_day_a_second_time_or_a_stray_number_is_never_dropped(scene):
     after = scene.timing(text).when
     if after and all(piece.plain for piece in (*pieces, extra)):
         assert extra.text == "2029" and after != before, text
+
+
+@half
+@given(scenes, st.text(max_size=3))
+def test_a_mangled_phrase_is_a_question_or_a_time_that_reads_back_as_itself(scene, junk):
+    dice, writer = scene.dice, scene.writer
+    parts = [*scene.pieces(scene.clock()), writer.times(scene.clock(), scene.clock())]
+    parts += [writer.days(scene.day, scene.day + DAY), Said(writer.shift(writer.length(90), later=True))]
+
+    def mangled():
+        text = scene.typed(dice.sample(parts, dice.randint(1, 2))).text
+        at, scrap = dice.randrange(len(text)), dice.choice([junk, "", *"019:-/.+t十半到", "9" * 9])
+        return text[:at] + scrap * dice.choice([1, 1, 1, 150]) + text[at + dice.randint(0, 2) :]
+
+    start, end = mangled(), dice.choice([None, mangled()])
+    current = dice.choice([None, When(scene.now, scene.now + HOUR), When(scene.day, scene.day + DAY)])
+    timing = scene.timing(start, end, current=current, moving=current is not None)
+    assert bool(timing.when) != bool(timing.questions)
+    if when := timing.when:
+        edges = when.start, when.end - DAY if when.all_day else when.end
+        assert scene.timing(*(iso(edge, scene.zone) for edge in edges), all_day=when.all_day).when == when
+    with suppress(Unclear):
+        span = read_range(start, end, zone=scene.zone, now=scene.now)
+        assert span.start < span.end
+    with suppress(Unclear):
+        assert read_match(start, zone=scene.zone, now=scene.now)

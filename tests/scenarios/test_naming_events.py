@@ -84,4 +84,4 @@ async def test_without_the_users_address_a_refusal_says_that_this_is_the_cause(a
     async with calwarden.connect() as assistant:
         refusal = await assistant.preview_cancel(match_text="Sync")
     assert verdict(refusal) == ("blocked", "not_organizer")
-    assert "if that is you, set CALWARDEN_EMAIL" in refusal["message"]
+    assert "if that is you, give it in Calwarden's settings (CALWARDEN_EMAIL)" in refusal["message"]

@@ -45,7 +45,8 @@ def options(start, **setting):
         "|明天下午3|“tomorrow: 3pm”",
         "03-04T15:30": "明天下午３：３０|明天下午三点半"
         "|March 4th at 3:30 p.m.|half past three tomorrow afternoon"
-        "|二〇三一年三月四日十五时三十分|3月4号下午3点30|tomorrow 3.30pm|tomorrow three thirty pm|Tuesday 15.30|明天下午3:30分",
+        "|二〇三一年三月四日十五时三十分|3月4号下午3点30|tomorrow 3.30pm|tomorrow three thirty pm"
+        "|Tuesday 15.30|明天下午3:30分",
         "03-04T14:45": "quarter to 3 pm tomorrow|明天下午差一刻三点|明天下午两点三刻",
         "03-04T15:05": "明天下午三点零五|明天下午3点5分|明天下午3点05|明天下午3点零5",
         "03-04T11:50": "明天上午差十分12点|tomorrow ten minutes to 12 in the morning",

@@ -80,6 +80,7 @@ def test_an_unclear_read_asks_everything_at_once(start, end, fields):
     ("text", "expected"),
     [
         ("明天", ["03-04 00 to 03-05 00"]),
+        ("明天全天", ["03-04 00 to 03-05 00"]),
         ("3pm", ["03-03 15 to 03-03 15"]),
         ("9am", ["03-03 09 to 03-03 09"]),
         ("明天3点", ["03-04 03 to 03-04 03", "03-04 15 to 03-04 15"]),

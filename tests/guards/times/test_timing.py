@@ -151,6 +151,22 @@ def test_a_move_that_says_too_little_or_too_much_is_a_question(phrase):
     assert list(asked(move(MEETING, phrase))) == ["start"]
 
 
+def test_from_the_events_own_start_may_be_a_move_or_a_range():
+    range_, later = "2031-03-05T10:00:00+08:00/2031-03-05T14:00:00+08:00", "2031-03-05T14:00:00+08:00"
+    assert asked(move(MEETING, "from 10am to 2pm")) == {"start": [range_, later]}
+    assert asked(move(TRIP, "from March 10 to March 17")) == {
+        "start": ["2031-03-10/2031-03-17", "2031-03-17"]
+    }
+    assert move(MEETING, "from 11am to 2pm").when == When(at(5, 11), at(5, 14))
+
+
+def test_in_the_small_hours_tonight_may_be_the_night_that_has_begun():
+    both = {"start": ["2031-03-03T02:00:00+08:00", "2031-03-04T02:00:00+08:00"]}
+    assert asked(create("今晚2点", minutes=30, now=at(3, 0, 30))) == both
+    assert asked(move(When(at(3, 1), at(3, 2)), "晚上2点")) == both
+    assert create("今晚8点", minutes=30, now=at(3, 0, 30)).when.start == at(3, 20)
+
+
 def test_forward_may_be_either_way():
     both = ["2031-03-05T11:00:00+08:00", "2031-03-05T09:00:00+08:00"]
     assert asked(move(MEETING, "forward an hour")) == {"start": both}
