@@ -6,7 +6,7 @@ import pytest
 from mcp.shared.exceptions import MCPError
 
 from tests.support.approving import DRAWS_CARDS, Card, lunch
-from tests.support.stored import day, only, timed
+from tests.support.stored import day, edit_elsewhere, only, timed
 
 pytestmark = pytest.mark.anyio
 
@@ -187,3 +187,20 @@ async def test_a_card_settles_an_unknown_outcome_and_outlives_its_plans_text(acc
 
     assert (old.state, old.buttons, len(account.objects("Work"))) == ("done", set(), 1)
     assert "Lunch" not in old.markup
+
+
+@pytest.mark.parametrize("state", ["changed", "mismatch"])
+async def test_after_a_lost_reply_the_card_claims_no_more_than_is_known(account, calwarden, proxy, state):
+    account.put("Work", timed("Review", day(1, "10:00"), 60))
+    async with calwarden.connect(**DRAWS_CARDS) as assistant:
+        plan_id = (await assistant.plan("preview_update", match_text="Review", location="Attic"))["plan_id"]
+        if state == "changed":
+            proxy.before(lambda: edit_elsewhere(account, "Work", "Review", "Retro"), "PUT")
+            proxy.drop("PUT")
+        else:
+            proxy.lose_reply("PUT")
+            proxy.after(lambda: edit_elsewhere(account, "Work", "Attic", "Cellar"), "PUT")
+        card = await (await Card.of(assistant, plan_id)).click("approve")
+        calwarden.age(minutes=2)
+        card = await card.click("retry")
+    assert card.state == state and "did not say whether" in card.text and "written" not in card.text.lower()
