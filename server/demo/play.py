@@ -3,11 +3,13 @@
 import json
 import sys
 import tempfile
+from contextlib import suppress
 from typing import Any
 
 import anyio
 import typer
 from mcp import Client, StdioServerParameters
+from mcp.shared.exceptions import ConnectionClosedError
 from mcp_types import ElicitRequestParams, ElicitResult
 from rich.console import Console
 from rich.panel import Panel
@@ -25,10 +27,27 @@ _INHERITED = ("CALWARDEN_TIMEZONE", "CALWARDEN_LANGUAGE", "TZ", "LANG", "LC_ALL"
 
 
 def play() -> None:
+    tour = Tour(_Console(highlight=False, markup=False, emoji=False))
     with tempfile.TemporaryDirectory(prefix="calwarden-demo-") as folder:
-        failure = anyio.run(Tour(Console(highlight=False, markup=False, emoji=False)).run, folder)
-    if failure:
-        raise failure
+        try:
+            anyio.run(tour.run, folder)
+        except ExceptionGroup as group:
+            cause = _first_in(group)
+            if isinstance(cause, ConnectionClosedError):  # the server has said why
+                raise typer.Exit(1) from None
+            raise cause from None
+
+
+def _first_in(error: Exception) -> Exception:
+    """The client wraps whatever ends the tour in its task groups."""
+    return _first_in(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich falls silent and exits, as after `| head`. An exit from inside the client is a traceback."""
+        with suppress(SystemExit):
+            super().on_broken_pipe()
 
 
 class Tour:
@@ -37,7 +56,7 @@ class Tour:
         self.attended = sys.stdin.isatty() and sys.stdout.isatty()
         self.left = False  # the person pressed Ctrl-C at a form
 
-    async def run(self, folder: str) -> Exception | None:
+    async def run(self, folder: str) -> None:
         self.console.print(
             say("A real MCP client, Calwarden and a local Radicale. The assistant is a script.")
         )
@@ -49,11 +68,9 @@ class Tour:
             env={name: value for name, value in environment().items() if name in _INHERITED},
         )
         async with Client(server, elicitation_callback=self.approve) as self.client:
-            try:
-                await self.tour()
-            except (Failed, typer.Abort) as failure:  # the client would wrap it in a group
-                return failure
-        return None
+            await self.tour()
+        self.console.rule()
+        self.console.print(say("That was a sample. To connect your own calendar, run: calwarden setup"))
 
     async def tour(self) -> None:
         await self.show_tomorrow()

@@ -3,6 +3,7 @@
 import json
 import re
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,19 @@ async def test_without_a_terminal_the_demo_plays_the_person_and_leaves_the_users
     assert "plays the person" in shown and "明天和 Alex 开个会" in shown and "小林" in shown
     assert outcomes(shown) == ["done", "done", "preview_only"]
     assert proxy.requests == [] and not calwarden.state_dir.exists()
+
+
+async def test_a_server_that_cannot_start_ends_the_demo_with_its_reason_alone(calwarden):
+    calwarden.env["CALWARDEN_TIMEZONE"] = "Atlantis"
+    ran = await calwarden.command("demo")
+    assert ran.returncode == 1 and b"Atlantis" in ran.stderr and b"Traceback" not in ran.stderr
+
+
+def test_the_demo_ends_quietly_when_its_output_is_no_longer_read(calwarden):
+    ran = subprocess.run(
+        ["sh", "-c", '"$0" demo | head -4', CALWARDEN], env=calwarden.env, capture_output=True
+    )
+    assert ran.stdout.count(b"\n") == 4 and ran.stderr == b""
 
 
 def test_at_a_terminal_the_person_answers_and_may_leave(calwarden):
