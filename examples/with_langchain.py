@@ -13,9 +13,9 @@ from langchain_mcp_adapters.client import MultiServerMCPClient
 from langchain_mcp_adapters.tools import load_mcp_tools
 from mcp.types import ElicitResult
 
-SETTINGS = {
-    name: value for name, value in os.environ.items() if name.startswith(("CALDAV_", "CALWARDEN_", "DBUS_"))
-}
+# A client passes on only a few variables by itself. Calwarden finds its folders, the keyring, a
+# `password_env`, the language and the time zone through others.
+SETTINGS = dict(os.environ)
 
 
 async def ask_the_person(mcp_context, form, context):

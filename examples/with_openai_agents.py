@@ -11,9 +11,9 @@ import sys
 from agents import Agent, RunConfig, Runner
 from agents.mcp import MCPServerStdio
 
-SETTINGS = {
-    name: value for name, value in os.environ.items() if name.startswith(("CALDAV_", "CALWARDEN_", "DBUS_"))
-}
+# A client passes on only a few variables by itself. Calwarden finds its folders, the keyring, a
+# `password_env`, the language and the time zone through others.
+SETTINGS = dict(os.environ)
 
 
 class Calwarden(MCPServerStdio):

@@ -11,9 +11,9 @@ from fastmcp.client.transports import StdioTransport
 from pydantic_ai import Agent
 from pydantic_ai.mcp import MCPToolset
 
-SETTINGS = {
-    name: value for name, value in os.environ.items() if name.startswith(("CALDAV_", "CALWARDEN_", "DBUS_"))
-}
+# A client passes on only a few variables by itself. Calwarden finds its folders, the keyring, a
+# `password_env`, the language and the time zone through others.
+SETTINGS = dict(os.environ)
 
 
 async def ask_the_person(preview, response_type, params, context):

@@ -30,6 +30,8 @@ def framework(request, install):
 def awaiting_approval(framework, account, calwarden, tmp_path):
     name, programs = framework
     env = calwarden.env | NO_TELEMETRY | {"HOME": str(tmp_path), "PYTHONPATH": str(EXAMPLES)}
+    del env["CALWARDEN_STATE_DIR"]  # the server and `calwarden approve` have to agree on the usual place
+    env["XDG_DATA_HOME"] = str(tmp_path / "elsewhere")
     env["PATH"] = f"{Path(CALWARDEN).parent}:{os.defpath}"
     with Terminal([programs / "python", HERE / "models" / f"scripted_{name}.py"], env) as terminal:
         terminal.answer("You: ", "Book the dentist tomorrow at 15:00")
