@@ -1,5 +1,6 @@
 """The settings that the environment can give, and how they are laid over the file's."""
 
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -34,7 +35,8 @@ def with_environment(values: dict[str, Any], variables: Mapping[str, str]) -> di
         return values
     meant = [each for each in listed if _is_meant(each, account, alone=len(listed) == 1)]
     if len(meant) == 1:
-        return values | {"accounts": [each | account if each is meant[0] else each for each in listed]}
+        overlaid = _overlaid(meant[0], account)
+        return values | {"accounts": [overlaid if each is meant[0] else each for each in listed]}
     if account.keys().isdisjoint({"url", "username"}):
         return values  # these are for no account in particular; one may name them as its own
     return values | {"accounts": [account, *(e for e in listed if e.get("name", UNNAMED) != UNNAMED)]}
@@ -42,6 +44,18 @@ def with_environment(values: dict[str, Any], variables: Mapping[str, str]) -> di
 
 def _given(names: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, str]:
     return {key: variables[name].strip() for key, name in names.items() if name in variables}
+
+
+def _overlaid(listed: dict[str, Any], account: Mapping[str, str]) -> dict[str, Any]:
+    """Mail addresses are a person's own, and do not pass to another user of the same server."""
+    names = {plain_username(str(each["username"])) for each in (listed, account) if each.get("username")}
+    personal = ("email", "other_emails") if len(names) > 1 else ()
+    return {key: value for key, value in listed.items() if key not in personal} | dict(account)
+
+
+def plain_username(username: str) -> str:
+    """Many servers take a name in any case, and with or without its domain."""
+    return unicodedata.normalize("NFKC", username).strip().casefold().partition("@")[0]
 
 
 def _is_meant(listed: Mapping[str, Any], account: Mapping[str, str], *, alone: bool) -> bool:

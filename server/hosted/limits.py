@@ -1,7 +1,6 @@
 """How often a stranger may guess a password or register a client. The counts are in the ledger."""
 
 import ipaddress
-import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from starlette.requests import Request
 
 from adapters.ledger.notes import Notes
 from server.flows.service import now
+from server.variables import plain_username
 
 PERIOD = timedelta(minutes=15)
 GUESSES_AT_ONE_USER_FROM_ONE_ADDRESS = 5
@@ -39,8 +39,7 @@ class Attempt:
 
 
 async def guess(notes: Notes, request: Request, username: str) -> Attempt:
-    # Many servers take a name in any case, and with or without its domain.
-    address, user = _address(request), unicodedata.normalize("NFKC", username).casefold().partition("@")[0]
+    address, user = _address(request), plain_username(username)
     limits = {
         f"guesses from {address} at {user}": GUESSES_AT_ONE_USER_FROM_ONE_ADDRESS,
         f"guesses from {address}": GUESSES_FROM_ONE_ADDRESS,

@@ -105,6 +105,19 @@ def test_among_several_accounts_the_environment_finds_its_own_however_the_addres
     ]
 
 
+@pytest.mark.parametrize(("username", "inherits"), [("me", True), ("ME@example.org", True), ("bo", False)])
+def test_another_user_of_the_same_server_does_not_get_the_files_mail_addresses(load, username, inherits):
+    text = f'{WORK}email = "me@example.org"\nother_emails = ["team@example.org"]'
+
+    (account,) = load(text, CALDAV_USERNAME=username).accounts
+
+    assert (account.username, bool(account.email), bool(account.other_emails)) == (
+        username,
+        inherits,
+        inherits,
+    )
+
+
 def test_a_password_for_no_account_in_particular_is_sent_to_none(load):
     assert [a.password_env for a in load(WORK + HOME, CALDAV_PASSWORD=SECRET).accounts] == [None, None]
 
