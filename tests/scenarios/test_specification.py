@@ -8,7 +8,7 @@ import pytest
 from anyio.streams.buffered import BufferedByteReceiveStream
 from mcp.shared.exceptions import MCPError
 
-from tests.support.approving import DRAWS_CARDS, Card, lunch
+from tests.support.approving import DRAWS_CARDS, Card, eventually, lunch
 from tests.support.client import CALWARDEN
 from tests.support.stored import day, timed
 
@@ -52,7 +52,7 @@ async def test_the_card_finds_a_plan_by_any_id_that_confirm_takes(calwarden):
         assert (await Card.of(assistant, f" {plan_id}\n")).plan_id == plan_id
 
 
-async def test_a_client_of_june_2025_gets_only_messages_and_ends_the_server_by_closing_its_input(calwarden):
+async def test_a_client_of_june_2025_answers_after_cancelling_and_leaves_with_a_form_open(account, calwarden):
     async with await anyio.open_process([CALWARDEN, "serve"], env=calwarden.env) as server:
         lines = BufferedByteReceiveStream(server.stdout)
 
@@ -68,6 +68,12 @@ async def test_a_client_of_june_2025_gets_only_messages_and_ends_the_server_by_c
                 id=number, method="tools/call", params={"name": tool, "arguments": arguments}
             )
 
+        async def form_for(number, title, start):
+            plan = await call(number, "preview_create", title=title, start=start, duration_minutes=60)
+            form = await call(number + 1, "confirm", plan_id=plan["result"]["structuredContent"]["plan_id"])
+            assert form["method"] == "elicitation/create" and title in form["params"]["message"]
+            return form["id"]
+
         hello = {
             "protocolVersion": "2025-06-18",
             "capabilities": {"elicitation": {}},
@@ -76,12 +82,14 @@ async def test_a_client_of_june_2025_gets_only_messages_and_ends_the_server_by_c
         greeting = await exchange(id=1, method="initialize", params=hello)
         assert greeting["result"]["protocolVersion"] == "2025-06-18"
         await send(method="notifications/initialized")
-        plan = await call(2, "preview_create", title="午餐", start="明天中午12点", duration_minutes=60)
-        form = await call(3, "confirm", plan_id=plan["result"]["structuredContent"]["plan_id"])
-        assert form["method"] == "elicitation/create" and "午餐" in form["params"]["message"]
 
+        form = await form_for(2, "午餐", "明天中午12点")
         await send(method="notifications/cancelled", params={"requestId": 3})
         assert await exchange(id=4, method="ping") == {"jsonrpc": "2.0", "id": 4, "result": {}}
-        await server.stdin.aclose()  # with the form still open
+        await send(id=form, result={"action": "accept", "content": {"approve": True}})
+        await eventually(lambda: account.objects("Work"))
+
+        await form_for(5, "晚餐", "明天晚上7点")
+        await server.stdin.aclose()
         with anyio.fail_after(60):
             assert await server.wait() == 0
