@@ -1,10 +1,15 @@
-"""Reading, expanding, editing and comparing calendar objects."""
+"""Calendar objects. The rest of the program uses only the names below.
+
+`syntax` takes bytes apart and `reading` gives their meaning. `comparing` builds on those, and so does
+`editing`, which alone changes an object.
+"""
 
 from guards.ical.comparing.differences import differences
 from guards.ical.comparing.disclosure import extras
 from guards.ical.editing.asked_rule import check_rule
 from guards.ical.editing.cancelling import cancel
 from guards.ical.editing.changing import change, create
+from guards.ical.editing.copying import without_method
 from guards.ical.editing.delivery import ONCE
 from guards.ical.editing.edits import Author, Edit, Rewrite
 from guards.ical.editing.responding import respond
@@ -40,4 +45,5 @@ __all__ = [
     "restore",
     "scope_options",
     "which_scope",
+    "without_method",
 ]

@@ -230,7 +230,7 @@ def _moving(write: Step, source: Calendar, move: Move) -> Sequence[Step]:
         url=move.url,
         etag=None,
         before=None,
-        after=write.after,
+        after=write.after and ical.without_method(write.after),
         revisions=write.revisions or (moving,),
         moves_from=source,
     )

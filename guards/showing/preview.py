@@ -9,7 +9,7 @@ from guards.agenda import Event, others
 from guards.calendars import Place
 from guards.events import Person, Scope
 from guards.language import commas, say
-from guards.permission import is_meeting, people_in
+from guards.permission import is_meeting
 from guards.plan import Revision, Step, item_in
 from guards.planning.effects import Effect, effect_of
 from guards.policy import Action
@@ -41,9 +41,10 @@ class Change:
 
 def changes_in(step: Step, zone: tzinfo, read_back: bytes | None = None) -> list[Change]:
     """`read_back` is the object after the write, in which the server marks whom it could not reach."""
-    unreached = {
-        email for email, person in people_in(read_back, step.calendar).items() if not person.scheduled
-    }
+    stored = item_in(read_back)
+    unreached = (
+        {address for details in stored.versions for address in details.undelivered} if stored else set()
+    )
     return [_change(step, revision, zone, unreached) for revision in step.revisions]
 
 
@@ -55,7 +56,7 @@ def _change(step: Step, revision: Revision, zone: tzinfo, unreached: set[str]) -
     people = list((were | are).values())
     told = notices.recipients(step, revision, before, after, people)
     anyway = notices.told_anyway(revision, step.calendar)
-    reached = (p for p in told if p.email in anyway or (p.scheduled and p.email not in unreached))
+    reached = (p for p in told if (p.scheduled or p.email in anyway) and p.email not in unreached)
     notifies = list(reached) if step.calendar.me.schedules else []
     had_it = _guests(before, False) if step.before or step.moves_from else {}
     return Change(

@@ -15,7 +15,7 @@ from guards.resolve import people, suggestions
 from guards.resolve.suggestions import Taken
 from guards.results import Question, Result
 from guards.showing import report
-from server.flows.read import check_range, found, zone_of
+from server.flows.read import found, zone_of
 from server.flows.service import Call
 from server.flows.survey import survey
 from server.flows.view import View, look
@@ -63,7 +63,7 @@ async def find_free_slots(call: Call, request: requests.FindFreeSlots) -> Result
     zone, preferences = zone_of(call, request.timezone), call.settings.preferences
     with call.questions.gathering():
         window = times.read_range(request.start, request.end, zone=zone, now=call.now)
-        check_range(window, _MAX_RANGE)
+        times.check_range(window, _MAX_RANGE)
     minutes = request.duration_minutes or preferences.duration_minutes or 0
     if not minutes:
         call.questions.add(times.how_long())

@@ -1,5 +1,7 @@
 """Meetings, judged by what reaches the other people's calendars."""
 
+import re
+
 import pytest
 
 from tests.support.client import Installation, questions
@@ -88,15 +90,47 @@ async def test_notifies_names_exactly_those_whom_the_server_tells(me, calwarden)
             assert notified(done) == {guest for guest, now in news().items() if now != before[guest]}, change
 
 
-async def test_a_guest_whom_the_server_leaves_to_the_client_is_not_said_to_be_told(me, calwarden):
+async def test_a_guest_who_is_left_to_the_client_is_said_to_be_told_only_where_they_are(me, calwarden):
     lines = f"ORGANIZER:mailto:{me.email}", f"ATTENDEE;SCHEDULE-AGENT=CLIENT:mailto:{me.guest.email}"
     me.put("Work", timed("Review", monday(0, "10:00"), 60, *lines))
     async with calwarden.connect() as assistant:
         done = await assistant.apply("preview_reschedule", **REVIEW, start="15:00")
 
-    assert notified(done) == set()
-    assert f"does not tell {me.guest.email}" in assistant.person.shown[0]
-    assert bool(me.guest.inbox()) == (me.server == "xandikos")  # which pays no heed to SCHEDULE-AGENT
+    told = me.server == "xandikos"  # which pays no heed to SCHEDULE-AGENT
+    assert bool(notified(done)) == bool(me.guest.inbox()) == told
+    assert f"{'do' if told else 'does'} not tell {me.guest.email}" in assistant.person.shown[0]
+
+
+@pytest.mark.parametrize("moved_first", [False, True])
+async def test_the_guest_keeps_one_date_of_a_series_that_stops_repeating(me, calwarden, moved_first):
+    def both():
+        assert starts(me.guest, "Calendar") == starts(me, "Work")
+        return len(starts(me, "Work"))
+
+    async with calwarden.connect() as assistant:
+        await assistant.apply(
+            "preview_create", **NEW, attendees=[me.guest.email], repeat="FREQ=DAILY;COUNT=4"
+        )
+        if moved_first:
+            await assistant.apply(
+                "preview_reschedule", match_date=str(monday(2)), scope="this", start="15:00"
+            )
+        done = await assistant.apply(
+            "preview_update", match_date=str(monday(1)), scope="all", clear=["repeat"]
+        )
+        assert both() == 1 and "Occurrences cancelled: 3." in assistant.person.shown[-1]
+        await assistant.apply("preview_undo", plan_id=done["plan_id"])
+        assert both() == 4
+
+
+async def test_the_guest_gets_the_dates_of_a_new_rule_and_loses_them_in_its_undo(me, calwarden):
+    async with calwarden.connect() as assistant:
+        await assistant.apply("preview_create", **NEW, attendees=[me.guest.email])
+        done = await assistant.apply("preview_update", **REVIEW, repeat="FREQ=DAILY;COUNT=3")
+        assert starts(me.guest, "Calendar") == [monday(days, "10:00") for days in range(3)]
+        await assistant.apply("preview_undo", plan_id=done["plan_id"])
+
+    assert starts(me.guest, "Calendar") == starts(me, "Work") == [monday(0, "10:00")]
 
 
 async def test_a_guest_whom_the_server_could_not_reach_is_named_afterwards(me, calwarden):
@@ -224,3 +258,19 @@ async def test_an_undo_keeps_a_reply_that_came_since(me, calwarden):
 
     stored = only(me, "Work")
     assert (stored.get("LOCATION"), answers(stored)[me.guest.email]) == (None, "ACCEPTED")
+
+
+async def test_a_guest_whose_mail_failed_is_not_said_to_be_told_but_is_tried_again(me, proxy, calwarden):
+    calwarden.through(proxy)
+    async with calwarden.connect() as assistant:
+        plan = await assistant.plan("preview_create", **NEW, attendees=[me.guest.email])
+
+        def fail(response):
+            unfolded = response.body.replace(b"\r\n ", b"")
+            response.body = re.sub(rb'SCHEDULE-STATUS="?[\d.]+', lambda m: m[0][:-3] + b"5.1", unfolded)
+
+        proxy.edit(fail, "GET", times=None)
+        done = await assistant.confirm(plan_id=plan["plan_id"])
+        later = await assistant.plan("preview_reschedule", **REVIEW, start="15:00")
+
+    assert (done["status"], notified(done), notified(later)) == ("done", set(), {me.guest.email})

@@ -183,3 +183,15 @@ async def test_a_grant_must_cover_both_calendars(account, calwarden, granted, st
     calwarden.configure(grants=[{"name": "tidy", "actions": ["update"], "calendars": granted}])
     async with calwarden.connect() as assistant:
         assert (await assistant.preview_update(**TO_HOME))["status"] == status
+
+
+async def test_an_imported_invitation_arrives_in_another_account_without_its_method(
+    account, other, calwarden
+):
+    imported = timed("Concert", monday(1, "19:00"), 60).replace(b"VERSION", b"METHOD:PUBLISH\r\nVERSION")
+    account.plant("Work", imported)
+    async with calwarden.connect() as assistant:
+        await assistant.apply("preview_update", match_text="Concert", move_to_calendar="Home")
+
+    (moved,) = other.objects("Home").values()
+    assert b"Concert" in moved and b"METHOD" not in moved

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from guards.ical.limits import Budget
-from tests.support.client import questions
+from tests.support.client import questions, values
 from tests.support.objects import event
 from tests.support.stored import day, monday, series, timed
 
@@ -83,22 +83,73 @@ async def test_an_unreadable_object_is_reported_and_its_time_is_not_free(account
         unsure = await assistant.preview_cancel(match_date=str(monday(0)))
 
     assert [each["title"] for each in listed["events"]] == ["Fine"]
-    assert (free["slots"], free["unreadable"]) == ([], listed["unreadable"])
+    assert max(slot["free_until"] for slot in free["slots"]) == monday(0, "14:00").isoformat()
+    assert free["unreadable"] == listed["unreadable"]
     assert later["slots"] and "unreadable" not in later
     assert [warning["code"] for warning in plan["warnings"]] == ["unreadable_events"]
     assert refusal["reason"] == "unsupported"
     assert "event_id" in questions(unsure)
 
 
-async def test_slots_that_an_unreadable_series_could_touch_are_marked_uncertain(account, calwarden):
+async def test_an_unreadable_series_keeps_its_hour_from_being_offered_and_no_other(account, calwarden):
     account.add_calendar("Work")
     account.plant("Work", timed("Broken", monday(3, "09:00"), 60, "RRULE:FREQ=SOMETIMES"))
+    calwarden.configure(preferences={"working_hours": "Mon-Fri 09:00-11:00", "duration_minutes": 60})
     async with calwarden.connect() as assistant:
-        before, after = [
-            await assistant.find_free_slots(start=str(monday(days)), duration_minutes=30) for days in (0, 30)
+        before, after = [await assistant.find_free_slots(start=str(monday(days))) for days in (0, 30)]
+        asked = questions(await assistant.preview_create(title="New", start=str(monday(30))))
+        at_nine, at_ten = [
+            await assistant.plan("preview_create", title="New", start=f"{monday(30)}T{clock}")
+            for clock in ("09:00", "10:00")
         ]
-    assert {slot.get("uncertain") for slot in before["slots"]} == {None}
-    assert {slot.get("uncertain") for slot in after["slots"]} == {True}
+
+    assert len(before["slots"]) == 2
+    assert [s["start"] for s in after["slots"]] == values(asked["start"]) == [monday(30, "10:00").isoformat()]
+    assert ([each["code"] for each in at_nine["warnings"]], at_ten["warnings"]) == (["unreadable_events"], [])
+
+
+async def test_time_that_may_all_be_taken_is_not_among_the_slots_and_can_still_be_booked(account, calwarden):
+    account.add_calendar("Work")
+    account.put("Work", timed("Fine", monday(0, "08:00"), 60))
+    account.plant("Work", timed("Broken", day(0, "09:00"), 60, "RRULE:FREQ=MINUTELY"))
+    hour = {"start": str(monday(0)), "duration_minutes": 60}
+    async with calwarden.connect() as assistant:
+        free = await assistant.find_free_slots(**hour)
+        asked = questions(await assistant.preview_create(title="New", **hour))
+        await assistant.apply(
+            "preview_create", title="New", **hour | {"start": free["uncertain_slots"][0]["start"]}
+        )
+
+    assert (free["slots"], values(asked["start"])) == ([], [])
+    assert free["uncertain_slots"][0]["start"] == monday(0, "09:00").isoformat()
+    assert "may not be free" in assistant.person.shown[0]
+
+
+async def test_a_lunar_birthday_is_listed_on_its_day_and_spoils_no_other(account, calwarden):
+    account.add_calendar("Work")
+    rule = "RRULE:RSCALE=CHINESE;FREQ=YEARLY"
+    account.plant("Work", event("生日", rule, start="19900127", end="19900128"))
+    async with calwarden.connect() as assistant:
+        listed = await assistant.list_events(start="2031-01-01", end="2032-12-31")
+
+    assert [each["start"] for each in listed["events"]] == ["2031-01-23", "2032-02-11"]
+    assert "unreadable" not in listed
+
+
+async def test_a_split_that_the_server_would_leave_half_done_is_refused_and_one_it_takes_is_made(
+    account, calwarden
+):
+    account.add_calendar("Work")
+    account.put("Work", timed("Walk", day(-30 * 365, "07:00"), 30, "RRULE:FREQ=DAILY"))
+    account.put("Work", timed("Swim", day(2 - 2 * 5500, "18:00"), 30, "RRULE:FREQ=DAILY;INTERVAL=2"))
+    later = {"match_date": str(day(2)), "scope": "following", "location": "Lake"}
+    async with calwarden.connect() as assistant:
+        refusal = await assistant.preview_update(match_text="Walk", **later)
+        await assistant.apply("preview_update", match_text="Swim", **later)
+        listed = await assistant.list_events(start=str(day(0)), end=str(day(4)), query="Swim")
+
+    assert (refusal["status"], refusal["reason"]) == ("blocked", "unsupported")
+    assert [each.get("location") for each in listed["events"]] == [None, "Lake", "Lake"]
 
 
 async def test_many_hostile_rules_cost_once_and_leave_the_rest_whole(account, calwarden, work_done):

@@ -7,7 +7,7 @@ from itertools import islice
 
 from guards.events import Details, When
 from guards.ical.comparing.facts import main_facts, other_facts, times
-from guards.ical.limits import DAY, Unreadable, moved
+from guards.ical.limits import DAY, Budget, Unreadable, moved
 from guards.ical.reading.document import Document, open_document
 from guards.ical.reading.item import Item
 from guards.ical.reading.moments import Timing
@@ -115,7 +115,16 @@ def _of(start: str, value: str) -> str:
 def _special(item: Item) -> set[datetime]:
     """The slots at which a series may do something other than its rule says."""
     slots = {each.slot for each in item.overrides}
-    return slots | item.series.skipped | {each.slot for each in item.series.added} if item.series else slots
+    if not item.series:
+        return slots
+    skipped = item.series.skipped
+    slots |= skipped
+    # A THISANDFUTURE override whose own slot is excluded shows in the next plain one.
+    budget = Budget()
+    for start in [each.slot for each in item.overrides if each.shift is not None and each.slot in skipped]:
+        later = (slot for slot, _ in item.series.slots(start, None, budget))
+        slots |= set(islice((slot for slot in later if slot not in slots), 1))
+    return slots | {each.slot for each in item.series.added}
 
 
 def _of_the_series(expected: Document, found: Document, zone: tzinfo) -> Iterator[Difference]:

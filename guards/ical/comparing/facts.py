@@ -97,4 +97,8 @@ def _reminder(alarm: Component, timing: Timing) -> str:
     if minutes is not None:
         trigger = say("{minutes} minutes before", minutes=minutes)
     action = alarm.word("ACTION")
-    return trigger if action in ("", "DISPLAY") else f"{trigger} ({action})"
+    unusual = [action] if action not in ("", "DISPLAY") else []
+    unusual += sorted(map(address, alarm.lines("ATTENDEE")))
+    if (repeats := alarm.word("REPEAT")) not in ("", "0"):
+        unusual.append(f"REPEAT:{repeats}")
+    return f"{trigger} ({', '.join(unusual)})" if unusual else trigger

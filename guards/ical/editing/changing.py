@@ -109,7 +109,10 @@ def _change_following(draft: Draft, slot: datetime, now: When, edit: Edit, uid: 
     keep_from(rest, slot, uid)
     rest = rest.reopened()
     unchanged = rest.finish()
-    split, key = _change_all(rest, slot, now, edit)
+    # From the last of its extra dates on, a series is a single event.
+    split, key = (
+        _change_all(rest, slot, now, edit) if rest.item.recurring else _change_single(rest, now, edit)
+    )
     if split == unchanged:
         return Rewrite(draft.finish(), None, key_of(slot))
     keep_before(draft, slot)

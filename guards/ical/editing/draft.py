@@ -173,6 +173,9 @@ class Draft:
         for event in live:
             if not event.end.endswith(b"\n"):
                 event.end = b"END:VEVENT\r\n"
+        if not self._calendars[-1].end:
+            unfinished = not bytes(self._calendars[-1]).endswith(b"\n")
+            self._calendars[-1].end = b"\r\n" * unfinished + b"END:VCALENDAR\r\n"
 
     def _define_zones(self, event: Component) -> None:
         """Other programs go by the object's own definition, so that must be right for the new time."""

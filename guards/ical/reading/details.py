@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from guards.events import Details, Person, Response
 from guards.ical.limits import Unreadable
 from guards.ical.reading.moments import Moment, Timing
-from guards.ical.syntax.lines import Component, Line, unescape
+from guards.ical.syntax.lines import Component, Line
 from guards.ical.syntax.values import read_length, read_stamp
 
 _RESPONSES: dict[str, Response] = {
@@ -16,13 +16,14 @@ _RESPONSES: dict[str, Response] = {
     "TENTATIVE": "tentative",
 }
 _UNDELIVERABLE = ("3.7", "3.8", "5.2", "5.3")  # another attempt would fail too (RFC 6638, 3.2.9)
+_UNDELIVERED = (*_UNDELIVERABLE, "5.1")  # after which the next attempt may succeed
 
 
 def read_details(event: Component, timing: Timing, *, private: bool = False) -> Details:
-    organizer = event.line("ORGANIZER")
-    people = (person(line) for line in event.lines("ATTENDEE"))
+    organizer, guests = event.line("ORGANIZER"), event.lines("ATTENDEE")
+    everyone = [*guests, organizer] if organizer else guests
     attendees: dict[str, Person] = {}
-    for each in people:
+    for each in map(person, guests):
         attendees.setdefault(each.email, each)
     minutes = {minutes_before(alarm, timing) for alarm in alarms(event)}
     return Details(
@@ -36,16 +37,17 @@ def read_details(event: Component, timing: Timing, *, private: bool = False) -> 
         private=private or event.word("CLASS") not in ("", "PUBLIC"),
         transparent=event.word("TRANSP") == "TRANSPARENT",
         left_to_client=tuple(
-            address(line)
-            for line in (*event.lines("ATTENDEE"), *event.lines("ORGANIZER"))
-            if _is_reachable(line) and not _is_for_the_server(line)
+            address(line) for line in everyone if _is_reachable(line) and not _is_for_the_server(line)
         ),
+        undelivered=tuple(address(line) for line in everyone if _status(line).startswith(_UNDELIVERED)),
     )
 
 
 def person(line: Line) -> Person:
     scheduled = _is_for_the_server(line) and _is_reachable(line)
-    return Person(address(line), unescape(line.parameter("CN")), response(line), scheduled)
+    # A parameter has no such escapes (RFC 5545, 3.2), but some programs write these two.
+    name = line.parameter("CN").replace("\\,", ",").replace("\\;", ";")
+    return Person(address(line), name, response(line), scheduled)
 
 
 def _is_for_the_server(line: Line) -> bool:
@@ -53,7 +55,11 @@ def _is_for_the_server(line: Line) -> bool:
 
 
 def _is_reachable(line: Line) -> bool:
-    return not line.parameter("SCHEDULE-STATUS").startswith(_UNDELIVERABLE)
+    return not _status(line).startswith(_UNDELIVERABLE)
+
+
+def _status(line: Line) -> str:
+    return line.parameter("SCHEDULE-STATUS")
 
 
 def response(line: Line) -> Response:

@@ -16,7 +16,7 @@ from guards.ical.limits import (
 )
 from guards.ical.reading.details import read_details
 from guards.ical.reading.item import Item, Override
-from guards.ical.reading.masters import read_series, slot_overridden
+from guards.ical.reading.masters import OUTLOOKS_RULE, read_series, slot_overridden
 from guards.ical.reading.moments import Moment, read_moment, read_timing
 from guards.ical.reading.outline import outline
 from guards.ical.reading.series import Series
@@ -61,9 +61,9 @@ def open_document(data: bytes) -> Document | None:
     if not calendars or root.components("VEVENT"):
         raise Unreadable("not_icalendar")
     events = [event for calendar in calendars for event in calendar.components("VEVENT")]
+    if not calendars[-1].end and not _is_whole(events):
+        raise Unreadable("truncated")
     if not events:
-        if not calendars[-1].end:
-            raise Unreadable("truncated")
         return None
     if len(events) > MAX_EVENTS:
         raise Unreadable("too_large")
@@ -72,6 +72,12 @@ def open_document(data: bytes) -> Document | None:
         return _document(root, events, zones)
     except Unreadable as error:
         raise Unreadable(error.reason, outline(calendars, events, zones)) from None
+
+
+def _is_whole(events: list[Component]) -> bool:
+    """Of an object that breaks off. A series may have lost its overrides, or they their master."""
+    of_a_series = ("RRULE", "RDATE", "RECURRENCE-ID", OUTLOOKS_RULE)
+    return bool(events) and not any(event.line(name) for event in events for name in of_a_series)
 
 
 def sequence(event: Component) -> int:
@@ -94,7 +100,7 @@ def _document(root: Component, events: list[Component], zones: Zones) -> Documen
     series = read_series(master, zones, budget) if master else None
     components, overrides = {}, {}
     for event in events:
-        if line := event.line("RECURRENCE-ID"):
+        if line := event.sole("RECURRENCE-ID"):
             override = _override(event, line, series, zones, budget)
             components[override.slot], overrides[override.slot] = event, override
     if sum(each.shift is not None for each in overrides.values()) > MAX_RANGES:
@@ -118,7 +124,7 @@ def _override(event: Component, line: Line, series: Series | None, zones: Zones,
     """A rule or dates that an override carries are left over from its master, and mean nothing."""
     named = read_moment(line, zones)
     slot = slot_overridden(series, named, budget) if series else named.utc
-    if given := event.line("DTSTART"):
+    if given := event.sole("DTSTART"):
         start = read_moment(given, zones)
     else:
         start = Moment(series.wall(slot), series.timing.zone, series.timing.all_day) if series else named

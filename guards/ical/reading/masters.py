@@ -20,7 +20,7 @@ _COST_OF_A_YEAR = 40_000  # enough for every hour, and a fifth of what one query
 
 
 def read_series(event: Component, zones: Zones, budget: Budget) -> Series:
-    start = event.line("DTSTART")
+    start = event.sole("DTSTART")
     if not start:
         raise Unreadable("bad_time")
     if event.line(OUTLOOKS_RULE):

@@ -90,9 +90,9 @@ class Timing:
 
 def read_timing(event: Component, start: Moment, zones: Zones, usual: Length | None = None) -> Timing:
     """`usual` is the length of an event that gives none."""
-    if end := event.line("DTEND"):
+    if end := event.sole("DTEND"):
         length = length_between(start, read_moment(end, zones))
-    elif duration := event.line("DURATION"):
+    elif duration := event.sole("DURATION"):
         length = read_length(duration.value)
     else:
         length = usual or Length()

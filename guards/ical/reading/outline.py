@@ -18,7 +18,8 @@ from guards.ical.syntax.rules import read_rule
 from guards.ical.syntax.values import Length, read_length, read_stamp
 
 _ANY_ZONE = timedelta(hours=15)  # the furthest from UTC, and an hour for a change of the clocks
-_A_DAY = Length(nominal=86400)
+# How long an event is taken to last whose end cannot be read: one with a time of day, and one of whole days.
+_A_DAY, _A_WEEK = Length(nominal=86400), Length(nominal=7 * 86400)
 _MOST_TIMES_A_DAY = 4
 _MAX_PARTS = 400
 _STEPS = 20_000
@@ -146,7 +147,7 @@ class _Sketch:
                     begins, ends, known = Moment(begins.wall, "UTC"), Moment(ends.wall, "UTC"), False
                 length = length_between(begins, ends)
         except Unreadable:
-            length = max(usual, _A_DAY, key=lambda each: each.roughly)
+            length = max(usual, _A_WEEK if begins.is_date else _A_DAY, key=lambda each: each.roughly)
         if length.roughly.days < 0:  # the two are swapped, or the end belongs to the next day
             return Part(Series(timing_of(begins, _A_DAY), Details()), not known, -length.roughly)
         return Part(Series(timing_of(begins, length), Details()), not known)

@@ -80,9 +80,8 @@ def _day(month: _Month, day: int, skip: str) -> date | None:
 def _month_of(rule: Rule, day: date) -> _Month:
     if rule.lunar and day.year not in _LUNAR_YEARS:
         raise Unreadable("bad_rule")
-    return max(
-        month for year in (day.year - 1, day.year) for month in _months(rule, year) if month.first <= day
-    )
+    months = _months(rule, day.year - 1) + _months(rule, day.year)
+    return next(month for month in reversed(months) if month.first <= day)
 
 
 def _months(rule: Rule, year: int) -> list[_Month]:

@@ -7,12 +7,22 @@ from dataclasses import dataclass, field
 from guards.ical.limits import MAX_BYTES, MAX_DEPTH, MAX_LINES, Unreadable
 from guards.text import clean
 
-# A line with its folds and any blank lines after it, and its name.
-_LINE = re.compile(rb"((?:\xef\xbb\xbf)?([\w.-]*)[^\n]*(?:\n(?=[ \t\r\n])[^\n]*)*\n?)")
+# A line with its folds and any blank lines after it, and its name, which may be folded too.
+_LINE = re.compile(
+    rb"((?:\xef\xbb\xbf)?([\w.-]*(?:\r*\n[\r\n]*[ \t][\w.-]*)*)[^\n]*(?:\n(?=[ \t\r\n])[^\n]*)*\n?)"
+)
 _FOLD = re.compile(rb"\n[ \t]?")
 _HEAD = re.compile(r'[^":]*(?:"[^"]*"[^":]*)*(?=:)|[^:]*')
+_BEFORE_A_YEAR = re.compile(r":[0-9]{4}")
 _MAX_HEAD = 50_000
 _PARAMETER = re.compile(r';((?:[^";]+|"[^"]*"|")*)')
+
+# To overlook one of these is to give a wrong time, or to show what is private.
+_VITAL = {*("DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "EXRULE", "RECURRENCE-ID")}
+_VITAL |= {"TZOFFSETFROM", "TZOFFSETTO", "CLASS"}
+_AFTER_A_BARE_RETURN = re.compile(rf"\r(?:BEGIN|END|{'|'.join(_VITAL)})[;:]".encode(), re.IGNORECASE)
+# The components that have such lines, by how deep they belong. Their END can be done without.
+_DEPTHS = {"VEVENT": 2, "VTODO": 2, "VJOURNAL": 2, "VTIMEZONE": 2, "STANDARD": 3, "DAYLIGHT": 3}
 
 
 class Line:
@@ -63,6 +73,8 @@ class Line:
             # Unfolded as bytes, because some programs fold inside a character (RFC 5545, 3.1).
             line = _FOLD.sub(b"", self.raw.replace(b"\r", b"")).decode(errors="replace")
             head = _head(line)
+            if head == line and self.name in _VITAL:  # something else stands for its colon
+                head = self.name
             written = _PARAMETER.findall(head, 0, _MAX_HEAD) if ";" in head else ()
             parameters = {each.partition("=")[0].strip().upper(): each for each in written if each}
             self._parts = parameters, line[len(head) + 1 :]
@@ -73,9 +85,9 @@ def _head(line: str) -> str:
     """The name and parameters of `line`."""
     head = line.partition(":")[0]
     if '"' in head and (match := _HEAD.match(line, 0, _MAX_HEAD)):
-        return match[0]
-    if "TZID=" in head and line.count(":") > 1 and not line[len(head) + 1 :][:4].isdigit():
-        return line.rpartition(":")[0]  # a name such as GMT+08:00, which should have been quoted
+        head = match[0]
+    if "TZID=" in head.upper() and (value := _BEFORE_A_YEAR.search(line, len(head))):
+        return line[: value.start()]  # past the colon in a name such as GMT+08:00, which lacks its quotes
     return head
 
 
@@ -167,13 +179,17 @@ def parse(data: bytes) -> Component:
     found = _LINE.findall(data)
     if len(found) > MAX_LINES:
         raise Unreadable("too_large")
+    if _AFTER_A_BARE_RETURN.search(data):  # a line of its own to some programs, and text to others
+        raise Unreadable("not_icalendar")
     path = [Component("")]
     for raw, name in found:
-        line = Line(raw, name.decode().upper())
+        line = Line(raw, (name if name.isalpha() else b"".join(name.split())).decode().upper())
         if line.name == "BEGIN":
             _begin(path, line)
         elif line.name == "END":
             _end(path, line)
+        elif line.name in _VITAL and line.name != "CLASS" and path[-1].name in ("", "VCALENDAR", "VTIMEZONE"):
+            raise Unreadable("truncated")  # its component lacks a BEGIN
         elif raw:
             path[-1].children.append(line)
     if len(path) > 2:
@@ -183,8 +199,7 @@ def parse(data: bytes) -> Component:
 
 def _begin(path: list[Component], line: Line) -> None:
     component = Component(line.value.strip().upper(), line.raw)
-    if component.name == "VEVENT":
-        del path[2:]  # whatever came before it lacks its END
+    _close(path, _DEPTHS.get(component.name, len(path)))
     if len(path) > MAX_DEPTH:
         raise Unreadable("too_large")
     path[-1].children.append(component)
@@ -195,10 +210,18 @@ def _end(path: list[Component], line: Line) -> None:
     name = line.value.strip().upper()
     for depth in range(len(path) - 1, 0, -1):
         if path[depth].name == name:
-            path[depth].end = line.raw
-            del path[depth:]
+            _close(path, depth + 1)
+            path.pop().end = line.raw
             return
     path[-1].children.append(line)
+
+
+def _close(path: list[Component], depth: int) -> None:
+    """Whatever is open from `depth` on lacks its END, and may have taken in its parent's lines."""
+    for component in path[depth:]:
+        if component.name not in _DEPTHS and any(child.name in _VITAL for child in component.children):
+            raise Unreadable("truncated")
+    del path[depth:]
 
 
 def unescape(value: str) -> str:

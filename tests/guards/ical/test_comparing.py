@@ -11,6 +11,7 @@ from tests.guards.ical.samples import (
     changed,
     event,
     override,
+    single,
 )
 
 MASTER = event(
@@ -103,3 +104,21 @@ def test_an_override_that_holds_only_a_reply_differs_only_in_answers():
     replied = head + b"DECLINED" + tail
     assert differences(STORED, replied, BERLIN, answers=False, strict=True) == []
     assert [each.field for each in differences(STORED, replied, BERLIN, answers=True)] == ["response"]
+
+
+def test_a_range_is_compared_even_where_its_own_date_is_excluded():
+    def moved_to(clock):
+        named = "RECURRENCE-ID;RANGE=THISANDFUTURE:20310310T090000Z"
+        master = event(MONDAY, "RRULE:FREQ=WEEKLY EXDATE:20310310T090000Z")
+        return calendar(master, event(named, f"DTSTART:20310310T{clock}00Z"))
+
+    found = differences(moved_to("1300"), moved_to("1400"), BERLIN, answers=False)
+    assert [each.field for each in found] == ["start", "end"]
+
+
+@pytest.mark.parametrize("more", ["ATTENDEE:mailto:lin@example.org", "REPEAT:2 DURATION:PT5M"])
+def test_whom_a_reminder_goes_to_and_how_often_are_compared(more):
+    plain, other = (
+        single(MONDAY, "BEGIN:VALARM ACTION:EMAIL TRIGGER:-PT9M", each, "END:VALARM") for each in ("", more)
+    )
+    assert [each.field for each in differences(plain, other, BERLIN, answers=False)] == ["reminders"]

@@ -19,6 +19,7 @@ def author_of(account):
         addresses=(account.email,),
         now=datetime.now(UTC),
         whole_series_needs_override=account.server == "davical",
+        dropped_overrides_stay=account.server == "cyrus",
     )
 
 

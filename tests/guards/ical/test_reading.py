@@ -1,15 +1,13 @@
 import json
 from dataclasses import replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from guards.events import Details, Person, Span, When
+from guards.events import Details, Person, When
 from guards.ical import Item, Unreadable, read
 from guards.ical.syntax.lines import parse
 from tests.guards.ical.samples import (
@@ -25,12 +23,12 @@ from tests.guards.ical.samples import (
     override,
     single,
     starts,
+    vtimezone,
     whole_days,
 )
 
 CASES = Path(__file__).parent / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_bytes())
-SAMPLES = [(CASES / f"{name}.ics").read_bytes() for name in EXPECTED]
 WEEKLY = (MONDAY, "RRULE:FREQ=WEEKLY;COUNT=3")
 STORED = TypeAdapter(Item)
 
@@ -95,6 +93,7 @@ def test_a_time_is_read_where_its_intent_is_evident(lines, when):
         ("RRULE:FREQ=DAILY;UNTIL=20310304T100000", "03 04"),
         ("RRULE:FREQ=DAILY;UNTIL=20310304T085959Z", "03"),
         ("RRULE:FREQ=DAILY;UNTIL=20300101", "03"),
+        ("RRULE：FREQ=DAILY;COUNT=3 EXDATE;20310304T090000Z", "03 05"),
         ("RRULE:FREQ=DAILY;COUNT=9;UNTIL=20310304", "03 04"),
         ("RRULE:freq=daily;count=2;X-NOTE=1;", "03 04"),
         ("RRULE:FREQ=WEEKLY;BYDAY=WE;COUNT=3", "03 05 12"),
@@ -303,29 +302,50 @@ def test_what_is_not_evident_is_unreadable_and_placed_where_possible(data, reaso
         assert not span.overlaps(at("04-03 10:00").span(UTC))
 
 
-SCRAPS = [
-    *(b"", b"\r\n", b";", b":", b'"', b"-", b"9999", b"0001", b"00", b"\xff", b"Z", b"\r\nBEGIN:X\r\n"),
-    *(b"\r\nDURATION:P99999W\r\n", b"\r\nRDATE:00010101T000000Z/P1D\r\n", b"\r\nDTEND:99991231T235959\r\n"),
-    *(b";BYSETPOS=-1", b";INTERVAL=2000000000", b";BYWEEKNO=53", b"\r\nEXDATE;VALUE=DATE:99991231\r\n"),
-]
+MOVED = calendar(event(*WEEKLY), override("0310", "0311T1000", "0311T1100"))
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
-@given(st.randoms(use_true_random=True))
-def test_no_damage_raises_anything_but_unreadable(random):
-    data = random.choice(SAMPLES)
-    for _ in range(random.randint(1, 4)):
-        place = random.choice([i for i, byte in enumerate(data) if byte in b"\r:=;2"])
-        data = data[:place] + random.choice(SCRAPS) + data[place + random.choice((0, 0, 1, 4)) :]
-    late = Span(datetime(9998, 1, 1, tzinfo=UTC), datetime.max.replace(tzinfo=UTC))
-    try:
-        item = read(data)
-        found = (
-            [each for window in (YEARS, late) for each in item.occurrences(window, SHANGHAI)] if item else []
-        )
-    except Unreadable:
-        return
-    assert bytes(parse(data)) == data
-    assert all(
-        item.bounds.overlaps(each.when.span(SHANGHAI)) for each in found if each.when.start.year < 9998
+def test_a_line_may_be_folded_inside_its_name():
+    data = MOVED.replace(b"RRULE", b"RR\r\n ULE").replace(b"BEGIN", b"BE\n\tGIN")
+    assert starts(data) == ["03-03 10:00", "03-11 10:00", "03-17 10:00"]
+
+
+def test_an_unquoted_offset_is_a_zone_beside_any_parameter_and_any_form_of_time():
+    assert starts(single('DTSTART;X-A="b:c";tzid=GMT+08:00:2031-03-03T17:00:00')) == ["03-03 10:00"]
+
+
+def test_a_backslash_in_a_name_is_no_line_break():
+    people = r'ATTENDEE;CN="CORP\nancy":mailto:a@example.org', r'ATTENDEE;CN="Rook\, T":mailto:b@example.org'
+    assert [each.name for each in read(single(MONDAY, people)).versions[0].attendees] == [
+        r"CORP\nancy",
+        "Rook, T",
+    ]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        pytest.param(single(MONDAY).replace(b"BEGIN:VEVENT\r\n", b""), id="an event without its BEGIN"),
+        pytest.param(single(MONDAY, "BEGIN:VALARM RRULE:FREQ=DAILY"), id="a rule in an open alarm"),
+        pytest.param(single(MONDAY, "BEGIN:VALARM CLASS:PRIVATE"), id="a class in an open alarm"),
+        pytest.param(single(MONDAY, ("SUMMARY:A\rRRULE:FREQ=DAILY",)), id="a bare return"),
+        pytest.param(single("DTSTART:20310303T090000Z DTEND;TZID=UTC;20310303T100000"), id="no colon"),
+        pytest.param(single(MONDAY, "DTSTART:20310303T080000Z"), id="two starts"),
+        pytest.param(single(MONDAY, "X-MICROSOFT-RRULE:FREQ=YEARLY"), id="Outlook's own rule"),
+        pytest.param(MOVED[: MOVED.rindex(b"BEGIN:VEVENT")], id="a series cut off before an override"),
+    ],
+)
+def test_damage_that_would_give_other_times_is_unreadable(data):
+    with pytest.raises(Unreadable):
+        read(data)
+
+
+def test_an_observance_without_its_end_does_not_swallow_the_next():
+    rules = "RRULE:FREQ=YEARLY;BYDAY=-1SU;BYMONTH=10", "RRULE:FREQ=YEARLY;BYDAY=-1SU;BYMONTH=3"
+    zone = vtimezone(
+        "Own",
+        ("16010101T030000", "+0200", "+0100", rules[0]),
+        ("16010101T020000", "+0100", "+0200", rules[1]),
     )
+    zone.remove("END:STANDARD")
+    assert starts(calendar(zone, event("DTSTART;TZID=Own:20310701T100000"))) == ["07-01 10:00"]

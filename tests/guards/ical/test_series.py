@@ -307,3 +307,15 @@ def test_reach_counts_the_live_occurrences_in_scope():
     assert reach(item, chosen, "all", BERLIN).count == 5
     endless = reach(read(single(MONDAY, "RRULE:FREQ=DAILY")), chosen, "following", BERLIN)
     assert endless == Reach(None, [at(f"03-{day} 10:00") for day in (17, 18, 19)])
+
+
+def test_the_last_extra_date_can_be_moved_as_following():
+    data = single(MONDAY, "RRULE:FREQ=DAILY;COUNT=2 RDATE:20310310T090000Z")
+    result = changed(data, "03-10", "following", when=at("03-10 15:00"))
+    assert starts(result.data, result.split) == ["03-03 10:00", "03-04 10:00", "03-10 15:00"]
+    assert read(result.split).occurrence(result.key, BERLIN).when == at("03-10 15:00")
+
+
+def test_an_event_that_lacks_its_last_line_can_be_made_a_series():
+    data = single(MONDAY).removesuffix(b"\r\nEND:VCALENDAR\r\n")
+    assert len(starts(changed(data, rule="FREQ=DAILY;COUNT=2").data)) == 2

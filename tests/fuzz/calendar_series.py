@@ -1,21 +1,14 @@
-"""Random series under random edits, against a plain list of what should happen."""
+"""A random series: its bytes, and a plain list of its occurrences that dateutil gave."""
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, time, timedelta
-from functools import partial
-from random import Random
 from zoneinfo import ZoneInfo
 
-import pytest
-import recurring_ical_events
 from dateutil.relativedelta import relativedelta
 from dateutil.rrule import rrulestr
-from icalendar import Calendar
 
-from guards.events import When, instant
-from guards.ical import Edit, cancel, change, differences, reach, read, restore
-from guards.results import Unclear
-from tests.guards.ical.samples import ALARM, GUESTS, ME, YEARS, calendar, event, lines_of, occurrences
+from guards.events import When
+from tests.guards.ical.samples import ALARM, GUESTS, calendar, event, occurrences
 
 ZONES = ["Europe/Berlin", "America/New_York", "Asia/Shanghai", "Australia/Lord_Howe", "America/Santiago"]
 WEEKDAYS = ["MO", "TU", "WE", "TH", "FR", "SA", "SU"]
@@ -146,94 +139,3 @@ class Sample:
             return entry
         follows = entry.length == self.length and target.length != chosen.length
         return replace(entry, start=slot, length=target.length if follows else entry.length)
-
-
-def check(sample, chosen, scope, result, after):
-    """`after` maps each touched entry to what it becomes, or to None."""
-    touched = sample.touched(chosen, scope)
-    entries = [after(each) if each in touched else each for each in sample.entries]
-    written = [data for data in (result.data, result.split) if data]
-    assert sample.found(sample.data) == sample.expected(sample.entries)
-    assert sample.found(*written) == sample.expected(filter(None, entries))
-    assert reach(read(sample.data), sample.key(chosen), scope, sample.viewer).count == len(touched)
-    for data in written:
-        assert {lines_of(data).count(line) for line in KEPT} == {data.count(b"BEGIN:VEVENT")}
-        assert all(
-            read(data).bounds.overlaps(o.when.span(sample.viewer))
-            for o in occurrences(data, zone=sample.viewer)
-        )
-        assert starts_to_another_reader(data, sample) == sorted(
-            instant(each.when.start, sample.viewer) for each in occurrences(data, zone=sample.viewer)
-        )
-    undone = restore(sample.data, result.data, replace(ME, zone=sample.viewer))
-    assert sample.found(undone) == sample.expected(sample.entries)
-    assert differences(sample.data, undone, sample.viewer, answers=False, strict=True) == []
-    if sample.found(result.data) != sample.found(sample.data) and result.data:
-        assert differences(sample.data, result.data, sample.viewer, answers=False)
-
-
-def starts_to_another_reader(data, sample):
-    events = recurring_ical_events.of(Calendar.from_ical(data)).between(YEARS.start, YEARS.end)
-    starts = (each["DTSTART"].dt for each in events)
-    floating = sample.kind == "floating"
-    return sorted(
-        instant(s.replace(tzinfo=s.tzinfo or sample.viewer) if floating else s, sample.viewer) for s in starts
-    )
-
-
-def draw(seed):
-    random = Random(seed)
-    sample = Sample(random)
-    return sample, random.choice(sample.entries), replace(ME, zone=sample.viewer)
-
-
-SEEDS = range(25)
-SCOPES = pytest.mark.parametrize("scope", ["this", "following", "all"])
-
-
-@SCOPES
-def test_cancelling_removes_just_the_occurrences_in_scope(scope):
-    for seed in SEEDS:
-        sample, chosen, author = draw(f"cancel {scope} {seed}")
-        check(
-            sample, chosen, scope, cancel(sample.data, sample.key(chosen), scope, author), lambda entry: None
-        )
-
-
-@SCOPES
-def test_text_and_guests_change_just_in_scope(scope):
-    for seed in SEEDS:
-        sample, chosen, author = draw(f"update {scope} {seed}")
-        edit = Edit(title="New", remove=("lin@example.org",))
-        result = change(sample.data, sample.key(chosen), scope, edit, author, "split")
-
-        def after(entry, chosen=chosen):
-            return replace(
-                entry, guest=False, title="New" if entry is chosen or entry.title == "Usual" else "Own"
-            )
-
-        check(sample, chosen, scope, result, after)
-
-
-@SCOPES
-def test_rescheduling_moves_just_the_occurrences_in_scope(scope):
-    asked = 0
-    for seed in range(3 * len(SEEDS)):
-        sample, chosen, author = draw(f"move {scope} {seed}")
-        if scope != "this" and (chosen.start != chosen.slot or chosen is sample.entries[-1]):
-            continue  # an occurrence that was moved or added is no measure of the series
-        start = sample.near(chosen.start, [0, 0, 0, -1, 1, 3, 7, -14])
-        target = replace(chosen, start=start, length=sample.some_length())
-        when = sample.when(target.start, target.length)
-        if sample.kind != "days" and when.start.astimezone(sample.zone).replace(tzinfo=None) != start:
-            continue  # a skipped clock time cannot be asked for
-        try:
-            result = change(sample.data, sample.key(chosen), scope, Edit(when=when), author, "split")
-        except Unclear:
-            assert scope != "this" and start.date() != chosen.start.date()
-            assert "," in sample.rule or "MONTHLY" in sample.rule
-            asked += 1
-            continue
-        assert read(result.split or result.data).occurrence(result.key, sample.viewer).when == when
-        check(sample, chosen, scope, result, partial(sample.shifted, chosen=chosen, target=target))
-    assert asked < len(SEEDS) / 2
