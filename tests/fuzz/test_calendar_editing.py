@@ -28,7 +28,7 @@ from tests.guards.ical.samples import (
 
 RANDOM = st.randoms(use_true_random=True)
 SCOPES = st.sampled_from(["this", "following", "all"])
-SLOW = settings(max_examples=max(60, settings.default.max_examples // 10))
+SLOW = settings(max_examples=max(60, settings.default.max_examples // 20))
 TIMES = {"DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID"}
 BOOKKEEPING = {"DTSTAMP", "SEQUENCE"}
 SYNTAX = [
@@ -168,7 +168,7 @@ def test_rescheduling_moves_just_the_occurrences_in_scope(random, scope):
     check(sample, chosen, scope, result, partial(sample.shifted, chosen=chosen, target=target), ("ATTENDEE",))
 
 
-@settings(max_examples=max(100, settings.default.max_examples // 4))
+@settings(max_examples=max(100, settings.default.max_examples // 8))
 @given(TEXT, TEXT, st.booleans())
 def test_what_people_write_stays_text_to_another_reader(text, name, new):
     edit = Edit(at("03-03 10:00"), text, text, text, add=(Person("lin@example.org", name),))

@@ -16,12 +16,12 @@ from guards.ical.limits import (
 )
 from guards.ical.reading.details import read_details
 from guards.ical.reading.item import Item, Override
-from guards.ical.reading.masters import OUTLOOKS_RULE, read_series, slot_overridden
+from guards.ical.reading.masters import read_series, slot_overridden
 from guards.ical.reading.moments import Moment, read_moment, read_timing
 from guards.ical.reading.outline import outline
 from guards.ical.reading.series import Series
 from guards.ical.reading.zones import Zones
-from guards.ical.syntax.lines import Component, Line, parse
+from guards.ical.syntax.lines import OUTLOOKS_RULE, Component, Line, parse
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,10 @@ from guards.ical.reading.moments import Moment, length_between, read_moment, rea
 from guards.ical.reading.recurrence import counted_end, gives
 from guards.ical.reading.series import Added, Repeat, Series
 from guards.ical.reading.zones import Zones
-from guards.ical.syntax.lines import Component, Line
+from guards.ical.syntax.lines import OUTLOOKS_RULE, Component, Line
 from guards.ical.syntax.rules import Rule, read_rule
 from guards.ical.syntax.values import read_length
 
-OUTLOOKS_RULE = "X-MICROSOFT-RRULE"  # in place of RRULE, for a calendar other than the Gregorian
 _MAX_TIMES_A_DAY = 96
 _COST_OF_A_YEAR = 40_000  # enough for every hour, and a fifth of what one query may spend
 

@@ -9,11 +9,11 @@ from datetime import UTC, datetime, time, timedelta, tzinfo
 from guards.events import Details, Span
 from guards.ical.limits import DAY, FOREVER, MAX_RULES, Budget, Unreadable, moved
 from guards.ical.reading.details import read_details
-from guards.ical.reading.masters import OUTLOOKS_RULE, listed, read_repeat
+from guards.ical.reading.masters import listed, read_repeat
 from guards.ical.reading.moments import Moment, Timing, length_between, read_moment, timing_of
 from guards.ical.reading.series import Repeat, Series
 from guards.ical.reading.zones import Zones
-from guards.ical.syntax.lines import Component, Line
+from guards.ical.syntax.lines import OUTLOOKS_RULE, Component, Line
 from guards.ical.syntax.rules import read_rule
 from guards.ical.syntax.values import Length, read_length, read_stamp
 

@@ -17,9 +17,10 @@ _BEFORE_A_YEAR = re.compile(r":[0-9]{4}")
 _MAX_HEAD = 50_000
 _PARAMETER = re.compile(r';((?:[^";]+|"[^"]*"|")*)')
 
+OUTLOOKS_RULE = "X-MICROSOFT-RRULE"  # in place of RRULE, for a calendar other than the Gregorian
 # To overlook one of these is to give a wrong time, or to show what is private.
-_VITAL = {*("DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "EXRULE", "RECURRENCE-ID")}
-_VITAL |= {"TZOFFSETFROM", "TZOFFSETTO", "CLASS"}
+_VITAL = {"DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "EXRULE", "RECURRENCE-ID"}
+_VITAL |= {OUTLOOKS_RULE, "TZOFFSETFROM", "TZOFFSETTO", "CLASS"}
 _AFTER_A_BARE_RETURN = re.compile(rf"\r(?:BEGIN|END|{'|'.join(_VITAL)})[;:]".encode(), re.IGNORECASE)
 # The components that have such lines, by how deep they belong. Their END can be done without.
 _DEPTHS = {"VEVENT": 2, "VTODO": 2, "VJOURNAL": 2, "VTIMEZONE": 2, "STANDARD": 3, "DAYLIGHT": 3}

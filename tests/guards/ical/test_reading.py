@@ -332,6 +332,7 @@ def test_a_backslash_in_a_name_is_no_line_break():
         pytest.param(single("DTSTART:20310303T090000Z DTEND;TZID=UTC;20310303T100000"), id="no colon"),
         pytest.param(single(MONDAY, "DTSTART:20310303T080000Z"), id="two starts"),
         pytest.param(single(MONDAY, "X-MICROSOFT-RRULE:FREQ=YEARLY"), id="Outlook's own rule"),
+        pytest.param(single(MONDAY, "X-MICROSOFT-RRULE;FREQ=YEARLY"), id="that rule without its colon"),
         pytest.param(MOVED[: MOVED.rindex(b"BEGIN:VEVENT")], id="a series cut off before an override"),
     ],
 )
