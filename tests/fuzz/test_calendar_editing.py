@@ -186,7 +186,9 @@ def test_what_people_write_stays_text_to_another_reader(text, name, new):
         "ATTENDEE",
     }
     assert not theirs.errors and not theirs.subcomponents
-    assert {str(theirs.get(each, "")) for each in texts} == {ours.title, ours.description} == {clean(text)}
+    assert {str(theirs.get(each, "")) for each in texts} == {clean(text)}
+    blank = not clean(text).replace("\n", "n").strip()  # a value of spaces alone is read as none
+    assert ours.title == ours.location == ours.description == ("" if blank else clean(text))
     guest, shown = theirs["ATTENDEE"], clean(name.strip()).replace("\n", " ").strip()
     assert (str(guest), guest.params.keys() - {"CN"}) == ("mailto:lin@example.org", {"PARTSTAT", "RSVP"})
     assert ours.attendees[0].name.strip() == re.sub(r"\\([,;])", r"\1", shown)

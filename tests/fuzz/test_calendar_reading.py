@@ -143,7 +143,7 @@ def test_any_stretch_of_a_rule_is_what_iterating_from_its_start_gives(random):
     note((start, rule))
     plain = [each for each in islice(rrulestr(rule, dtstart=start), 12) if each.year < 2100]
     low = random.randrange(len(plain))
-    begin = plain[low - 1] + timedelta(seconds=1) if low else start
+    begin = plain[low] - (plain[low] - plain[max(low - 1, 0)]) * random.uniform(0, 0.99)
     end = plain[-1] + timedelta(days=400 if "COUNT" in rule and plain[-1].year < 2040 else 0, seconds=1)
     item = read(single(f"DTSTART:{start:%Y%m%dT%H%M%SZ} RRULE:{rule}"))
     assert [each.when.start for each in item.occurrences(Span(begin, end), SHANGHAI)] == plain[low:]
