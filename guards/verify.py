@@ -24,7 +24,7 @@ Held = Literal[
 class Finding:
     held: Held
     source: bytes | None  # what the step's own address holds
-    data: bytes | None  # what the planned object's address holds
+    stored: Stored | None  # what the planned object's address holds
     differences: tuple[Difference, ...]  # from the planned state
 
 
@@ -42,8 +42,8 @@ def edits(
 
 def find(step: Step, source: Stored | None, destination: Stored | None, zone: tzinfo) -> Finding:
     """`source` is what the step's address holds now, and `destination` what a move's does."""
-    at_source = source.data if source else None
-    data = (destination.data if destination else None) if step.method == "move" else at_source
+    stored = destination if step.method == "move" else source
+    at_source, data = source.data if source else None, stored.data if stored else None
     differences = edits(step, step.after, data, zone)
     if source and destination:
         differences.append(Difference("original", say("absent"), say("present")))
@@ -56,7 +56,7 @@ def find(step: Step, source: Stored | None, destination: Stored | None, zone: tz
         held = "overlaid"
     else:
         held = _trace(step, at_source, zone)
-    return Finding(held, at_source, data, tuple(discreet(step, data, differences)))
+    return Finding(held, at_source, stored, tuple(discreet(step, data, differences)))
 
 
 def _trace(step: Step, found: bytes | None, zone: tzinfo) -> Held:
@@ -65,6 +65,8 @@ def _trace(step: Step, found: bytes | None, zone: tzinfo) -> Held:
         return "old"
     if step.method == "create":
         return "overlaid"  # nobody else knows the new address
+    if found is None:
+        return "other"  # deleted or moved, and whether with the change in it nobody can say
     since = edits(step, step.before, found, zone, strict=True)
     ours = edits(step, step.before, step.after, zone, strict=True) if step.method == "replace" else []
     if {each.field for each in ours}.isdisjoint(each.field for each in since):
@@ -72,16 +74,39 @@ def _trace(step: Step, found: bytes | None, zone: tzinfo) -> Held:
     return "overlaid" if set(ours) <= set(since) else "other"
 
 
-def judge(step: Step, answer: Answer, finding: Finding, refusal: Failed | None, zone: tzinfo) -> Outcome:
-    """The step's end, once its request can no longer be on its way. What is stored outranks what was said."""
+def _as_left(step: Step, stored: Stored | None, etag: str | None, zone: tzinfo) -> bytes | None:
+    """What an undo may take away. Servers add properties, but so may someone who came before the read."""
+    if stored and (etag in ("", stored.etag) or not edits(step, step.after, stored.data, zone, strict=True)):
+        return stored.data
+    return None
+
+
+def judge(
+    step: Step,
+    answer: Answer,
+    finding: Finding,
+    refusal: Failed | None,
+    zone: tzinfo,
+    etag: str | None = None,
+) -> Outcome:
+    """The step's end, once its request can no longer be on its way. What is stored outranks what was said.
+
+    `etag` is that of an acceptance that came just before the read, and empty if it had none.
+    """
     match finding.held, answer:
         case "planned", _:
-            return Outcome(state="done", read_back=finding.data)
+            return Outcome(state="done", read_back=_as_left(step, finding.stored, etag, zone))
         case "old", "refused":
             refusal = refusal or Failed("refused", say("The server refused the change."))
             return Outcome(state="failed", reason=refusal.reason, message=refusal.result.message)
-        case "old", "accepted" | "lost":
+        case "old", "accepted":
             message = say("The server does not hold the change. Preview it again to try once more.")
+            return Outcome(state="failed", reason="not_stored", message=message)
+        case "old", "lost":
+            message = say(
+                "The server did not say whether it took the change, and does not hold it now. "
+                "Preview it again to try once more."
+            )
             return Outcome(state="failed", reason="not_stored", message=message)
         case _, "accepted":
             message = say("The change was written, but the server now holds something else.")

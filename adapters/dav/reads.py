@@ -6,7 +6,6 @@ from functools import partial
 
 from adapters.dav import listing, urls
 from adapters.dav.connection import REPLY_BYTES, Connection
-from adapters.dav.listing import changes as changes
 from adapters.dav.multistatus import CALDAV, CARDDAV, DAV, Multistatus, document, propfind, report
 from adapters.dav.replies import GONE, OUTAGES, Reply, Unreadable, garbled, refusal
 from adapters.dav.versions import ETAG, strong

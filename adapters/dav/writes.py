@@ -1,10 +1,11 @@
 """The one module that writes. Each call sends one conditional request, once, and never raises."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from adapters.dav.connection import Connection
 from adapters.dav.replies import GONE, Reply, Undelivered, refusal
+from adapters.dav.versions import strong
 from guards.language import say
 from guards.results import Failed
 
@@ -17,6 +18,7 @@ class Sent:
 
     outcome: Literal["accepted", "stale", "refused", "not_sent", "lost"]
     failure: Failed | None = None
+    etag: str = field(default="", compare=False)  # of what was stored, where the server gave one
 
 
 async def create(connection: Connection, url: str, data: bytes) -> Sent:
@@ -57,7 +59,7 @@ async def _send(connection: Connection, method: str, url: str, data: bytes, head
 def _judge(reply: Reply, *, existing: bool) -> Sent:
     status = reply.status
     if status in (201, 204) or (status == 200 and not reply.is_page):
-        return Sent("accepted")
+        return Sent("accepted", etag=strong(reply.headers.get("etag", "")))
     if 400 <= status < 500 and (objection := _objection(reply)):
         return Sent("refused", Failed("refused", objection))
     if status == 412 or (existing and status in GONE):

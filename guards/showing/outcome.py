@@ -141,6 +141,14 @@ def changed(record: Record, appeared: Sequence[Caution], fresh: Json | None) -> 
     return Result("changed", message, _differences([*record.progress.differences, *warnings]) | (fresh or {}))
 
 
+def why_failed(record: Record) -> str:
+    """What is not stored now may have been for a while, if someone has removed it since."""
+    last = record.progress.outcomes[-1]
+    return (
+        last.message if last.reason == "not_stored" else sentences(say("Nothing was changed."), last.message)
+    )
+
+
 def ended(record: Record, zone: tzinfo) -> Result:
     """The recorded result of a plan that was written, or tried."""
     assert record.state in ("done", "mismatch", "partial", "failed")
@@ -151,9 +159,7 @@ def ended(record: Record, zone: tzinfo) -> Result:
         return Result(record.state, message, data | rest)
     last, states = record.progress.outcomes[-1], step_states(record)
     if record.state == "failed":
-        return Result(
-            "failed", sentences(say("Nothing was changed."), last.message), data | {"reason": last.reason}
-        )
+        return Result("failed", why_failed(record), data | {"reason": last.reason})
     data["changes"] = changes_so_far(record, zone)
     if record.state == "done":
         return Result(

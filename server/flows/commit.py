@@ -128,7 +128,7 @@ class Commit:
             # A refusal of the second says nothing of the first, which may still arrive.
             answer = "accepted" if sent.outcome == "accepted" else "lost"
         if finding and (answer != "lost" or finding.held == "planned"):
-            await self._conclude(answer, finding, sent.failure)
+            await self._conclude(answer, finding, sent.failure, sent.etag if answer == "accepted" else None)
         elif answer != "lost":
             await self._claim(Claim(until=now(), answer=answer))
 
@@ -153,14 +153,17 @@ class Commit:
             if finding is None:
                 break
             if over or finding.held == "planned":
-                await self._conclude(claim.answer or "lost", finding, None)
+                await self._conclude(claim.answer or "lost", finding)
                 break
             await anyio.sleep(_POLL_SECONDS)
             self.record = await ledger.plan(claimed.id, [claimed.user]) or claimed
         return self.record.revision != claimed.revision
 
-    async def _conclude(self, answer: Answer, finding: verify.Finding, refusal: Failed | None) -> None:
-        await self._settle(verify.judge(self._step, answer, finding, refusal, ZoneInfo(self._plan.zone)))
+    async def _conclude(
+        self, answer: Answer, finding: verify.Finding, refusal: Failed | None = None, etag: str | None = None
+    ) -> None:
+        zone = ZoneInfo(self._plan.zone)
+        await self._settle(verify.judge(self._step, answer, finding, refusal, zone, etag))
 
     async def _send(self, etag: str) -> writes.Sent:
         step = self._step

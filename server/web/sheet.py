@@ -136,6 +136,8 @@ def _explanation(shown: Shown) -> str:
         return say("This takes an earlier change back.") if undoes else ""
     if shown.state == "approved":
         return "" if shown.can_write else say("Tell your assistant to go ahead.")
+    if shown.state == "failed" and record.progress.outcomes:
+        return outcome.why_failed(record)
     if shown.state == "partial":
         done = outcome.step_states(record).count("done")
         count = say("{done} of {steps} steps are done and stand.", done=done, steps=record.step_count)
@@ -144,7 +146,7 @@ def _explanation(shown: Shown) -> str:
         "unknown": say("The change was sent, but the server has not yet shown whether it was made."),
         "done": say("Written to your calendar, and read back to make sure."),
         "mismatch": cause,
-        "failed": sentences(say("Nothing was changed."), cause),
+        "failed": say("Nothing was changed."),
         "changed": cause or say("The calendar has changed since the preview, so nothing was written."),
         "rejected": say("Nothing was changed."),
         "superseded": say("Your assistant added to this plan. Nothing was changed."),

@@ -6,7 +6,7 @@ import pytest
 
 from guards import verify
 from guards.results import Failed
-from tests.guards.samples import ETAG, ZONE, event, move, people, step, stored
+from tests.guards.samples import ETAG, ZONE, event, move, people, series, step, stored
 
 OLD, NEW = event(), event(title="Retro")
 CREATE, RETITLE, DELETE, MOVE = step(None, NEW), step(OLD, NEW), step(OLD, None), move(OLD)
@@ -39,15 +39,17 @@ def told(differences):
         *((RETITLE, data, None, held) for held, data in HOLDS.items()),
         (RETITLE, event(LINK, title="Retro"), None, "planned"),  # servers add properties of their own
         (RETITLE, event(LINK), None, "old"),
-        (RETITLE, None, None, "untouched"),
+        (RETITLE, None, None, "other"),
         (step(OLD, event(ROOM, title="Retro")), NEW, None, "other"),  # half of the step
         (step(OLD, event(LINK)), event(LINK, ROOM), None, "overlaid"),
+        (step(OLD, series()), series(second=[ROOM]), None, "overlaid"),
         (CREATE, NEW, None, "planned"),
         (CREATE, None, None, "old"),
         (CREATE, OLD, None, "overlaid"),
         (DELETE, None, None, "planned"),
         (DELETE, OLD, None, "old"),
         (DELETE, NEW, None, "untouched"),
+        (DELETE, event(start="soon"), None, "untouched"),
         (MOVE, None, OLD, "planned"),
         (MOVE, OLD, None, "old"),
         (MOVE, NEW, None, "untouched"),
@@ -72,7 +74,7 @@ def test_a_move_that_left_its_original_behind_is_neither_done_nor_undone():
 
 def test_what_is_read_back_after_a_move_is_the_destination():
     arrived = event(LINK)
-    assert verify.judge(MOVE, "accepted", find(MOVE, None, arrived), None, ZONE).read_back == arrived
+    assert verify.judge(MOVE, "accepted", find(MOVE, None, arrived), None, ZONE, "").read_back == arrived
 
 
 @pytest.mark.parametrize(
@@ -125,7 +127,7 @@ def test_what_is_stored_outranks_what_was_said(held, accepted, stale, refused, l
         ("refused", Failed("unreachable", "The server is busy."), "unreachable", "The server is busy."),
         ("refused", None, "refused", "refused the change"),
         ("accepted", None, "not_stored", "does not hold the change"),
-        ("lost", Failed("unreachable", "No reply."), "not_stored", "does not hold the change"),
+        ("lost", Failed("unreachable", "No reply."), "not_stored", "did not say whether"),
     ],
 )
 def test_a_failure_gives_the_servers_reason_only_where_it_refused(answer, refusal, reason, words):
