@@ -17,13 +17,16 @@ from tests.guards.samples import APPROVED, EXPIRY, NOW, WAITING, event, plan, st
 
 LATER = NOW + timedelta(minutes=1)
 CLAIM = Claim(until=LATER)
-BEGUN = lifecycle.begin(WAITING, "grant:focus", CLAIM, NOW)
 RETITLED = Difference("title", "Review", "Retro")
 ENDS = ("done", "mismatch", "partial", "failed", "changed", "rejected", "superseded", "expired")
 
 
+def begun():
+    return lifecycle.begin(WAITING, "grant:focus", CLAIM, NOW)
+
+
 def test_the_docs_show_the_transition_table():
-    page = (Path(__file__).parents[2] / "docs" / "ledger.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "guarantees.md").read_text("utf-8")
     table = page.partition("| From | To |")[2].partition("\n\n")[0]
     rows = filter(None, (re.findall(r"`(\w+)`", line) for line in table.splitlines()))
     assert {source: set(targets) for source, *targets in rows} == TRANSITIONS
@@ -95,7 +98,11 @@ def test_only_a_plan_that_was_never_begun_expires_and_it_does_on_the_dot(state):
     [
         (APPROVED, "expired", "Preview it again"),
         (replace(WAITING, state="rejected"), "rejected", "nothing was changed"),
-        (lifecycle.supersede(WAITING, "p2", NOW), "superseded", "into plan p2"),
+        (
+            replace(WAITING, state="superseded", progress=Progress(successor="p2")),
+            "superseded",
+            "into plan p2",
+        ),
         (replace(WAITING, state="superseded"), "superseded", "details erased"),
     ],
 )
@@ -111,7 +118,12 @@ def test_a_plan_that_does_not_exist_is_blocked_with_the_next_step():
 
 
 def test_only_an_undecided_plan_is_superseded():
-    assert lifecycle.supersede(WAITING, "p2", LATER).ended_at == LATER
+    superseded = lifecycle.supersede(WAITING, "p2", LATER)
+    assert (superseded.state, superseded.progress.successor, superseded.ended_at) == (
+        "superseded",
+        "p2",
+        LATER,
+    )
     with pytest.raises(ValueError, match="cannot go"):
         lifecycle.supersede(APPROVED, "p2", NOW)
 
@@ -126,12 +138,13 @@ def test_an_outdated_plan_keeps_why_and_loses_its_authorization():
 
 
 def test_a_begun_plan_says_by_whose_leave_and_since_when_and_holds_its_claim():
-    assert (BEGUN.state, BEGUN.authorized_by, BEGUN.started_at) == ("unknown", "grant:focus", NOW)
-    assert (BEGUN.progress.claim, BEGUN.ended_at, BEGUN.may_have_written) == (CLAIM, None, True)
+    record = begun()
+    assert (record.state, record.authorized_by, record.started_at) == ("unknown", "grant:focus", NOW)
+    assert (record.progress.claim, record.ended_at, record.may_have_written) == (CLAIM, None, True)
 
 
 def test_a_plan_whose_request_never_left_waits_as_before_and_keeps_no_grant():
-    assert lifecycle.release(BEGUN, LATER) == WAITING
+    assert lifecycle.release(begun(), LATER) == WAITING
     assert lifecycle.release(lifecycle.begin(APPROVED, "cli", CLAIM, NOW), LATER) == APPROVED
 
 
@@ -153,7 +166,7 @@ def test_a_plan_whose_request_never_left_waits_as_before_and_keeps_no_grant():
     ],
 )
 def test_a_plan_ends_as_if_nothing_were_written_only_when_nothing_was(count, steps, state):
-    record = replace(BEGUN, step_count=count)
+    record = replace(begun(), step_count=count)
     for each in steps:
         record = lifecycle.settle(record, Outcome(state=each), LATER)
     assert record.state == state
@@ -163,5 +176,5 @@ def test_a_plan_ends_as_if_nothing_were_written_only_when_nothing_was(count, ste
 
 def test_settling_a_step_gives_up_its_claim_and_keeps_what_was_found():
     outcome = Outcome(state="changed", differences=(RETITLED,))
-    progress = lifecycle.settle(BEGUN, outcome, NOW).progress
+    progress = lifecycle.settle(begun(), outcome, NOW).progress
     assert (progress.claim, progress.outcomes, progress.differences) == (None, (outcome,), (RETITLED,))

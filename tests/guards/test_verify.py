@@ -73,8 +73,27 @@ def test_a_move_that_left_its_original_behind_is_neither_done_nor_undone():
 
 
 def test_what_is_read_back_after_a_move_is_the_destination():
-    arrived = event(LINK)
-    assert verify.judge(MOVE, "accepted", find(MOVE, None, arrived), None, ZONE, "").read_back == arrived
+    assert verify.judge(MOVE, "accepted", find(MOVE, None, OLD), None, ZONE).read_back == OLD
+
+
+@pytest.mark.parametrize(
+    ("found", "etag", "is_ours"),
+    [
+        (NEW, None, True),
+        (event(LINK, title="Retro"), '"2"', True),
+        (event(LINK, title="Retro"), "", True),  # a server that alters what it stores gives no ETag
+        (event(LINK, title="Retro"), '"earlier"', False),
+        (event(LINK, title="Retro"), None, False),
+    ],
+)
+def test_a_property_that_someone_else_may_have_added_is_not_left_for_an_undo_to_take(found, etag, is_ours):
+    outcome = verify.judge(RETITLE, "accepted", find(RETITLE, found), None, ZONE, etag)
+    assert (outcome.state, outcome.read_back) == ("done", found if is_ours else None)
+
+
+def test_a_deletion_is_done_with_nothing_to_read_back():
+    outcome = verify.judge(DELETE, "lost", find(DELETE, None), None, ZONE)
+    assert (outcome.state, outcome.read_back) == ("done", None)
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,8 @@ WRITES = {
 class Answering:
     """A connection that gives any reply at all, which no one server could be made to."""
 
-    def __init__(self, status=204, body=b"", fault=None):
-        self.reply, self.fault = Reply(HERE, status, {}, body), fault
+    def __init__(self, status=204, body=b"", fault=None, **headers):
+        self.reply, self.fault = Reply(HERE, status, headers, body), fault
         self.permitted, self.sent = [], []
 
     def permit(self, url):
@@ -62,7 +62,8 @@ async def test_without_an_etag_nothing_is_sent():
 @pytest.mark.parametrize(("kind", "outcome"), [(Undelivered, "not_sent"), (Failed, "lost")])
 async def test_only_a_request_that_certainly_never_left_is_not_sent(kind, outcome):
     fault = kind("unreachable", "The server cannot be reached.")
-    assert await WRITES["create"](Answering(fault=fault)) == writes.Sent(outcome, fault)
+    sent = await WRITES["create"](Answering(fault=fault))
+    assert (sent.outcome, sent.failure, sent.etag) == (outcome, fault, "")
 
 
 @pytest.mark.parametrize(
@@ -83,6 +84,12 @@ async def test_a_status_says_whether_the_write_may_have_happened(
             sent = await WRITES[write](Answering(status))
             assert (status, sent.outcome) == (status, outcome)
             assert (sent.failure is None) == (outcome in ("accepted", "stale"))
+
+
+@pytest.mark.parametrize(("headers", "etag"), [({"etag": '"2"'}, '"2"'), ({}, "")])
+async def test_an_acceptance_brings_the_etag_of_what_was_stored_if_the_server_gives_one(headers, etag):
+    sent = await WRITES["create"](Answering(201, **headers))
+    assert (sent, sent.etag) == (writes.Sent("accepted"), etag)
 
 
 async def test_a_sign_in_page_is_no_success():

@@ -135,6 +135,16 @@ def test_a_change_that_a_person_rejected_is_not_covered_in_other_words(rejected,
     assert covering(plan(different), everything, rejected=plan(rejected)) == "grant:all"
 
 
+def test_a_floating_time_is_marked_as_the_user_reads_it():
+    floating = step(None, event(start="20310304T170000", end="20310304T180000"))
+    assert grants.marks(plan(floating)) == grants.marks(plan(CREATE))
+
+
+def test_a_series_with_no_date_left_has_nothing_to_mark():
+    emptied = event("RRULE:FREQ=DAILY;COUNT=1", "EXDATE:20310304T090000Z")
+    assert grants.marks(plan(step(emptied, None))) == frozenset()
+
+
 def test_the_marks_that_a_release_stored_still_name_the_same_changes():
     """The ledger holds today's rejections as marks, and an upgrade must not forget them."""
     changed = edit("RRULE:FREQ=DAILY", **at("1100", "1130"))

@@ -20,13 +20,13 @@ def clock(monkeypatch):
 
 @pytest.fixture
 def hurried(monkeypatch):
-    """A call gives up at once on another that holds the claim."""
-    monkeypatch.setattr("server.flows.commit._WATCH_SECONDS", 0.1)
-    monkeypatch.setattr("server.flows.commit._POLL_SECONDS", 0.1)
+    """A call looks only once at a step that another has claimed."""
+    monkeypatch.setattr("server.flows.commit._WATCH_SECONDS", 1)
+    monkeypatch.setattr("server.flows.commit._POLL_SECONDS", 1)
 
 
 @pytest.fixture
-async def start(account, proxy, clock, tmp_path, monkeypatch):
+async def start(account, proxy, clock, tmp_path, monkeypatch, caplog):
     """`start(**configuration)` gives one more process on the same ledger. By default a grant covers all."""
     account.add_calendar("Work")
     account.put("Work", review(), "review.ics")
@@ -44,3 +44,4 @@ async def start(account, proxy, clock, tmp_path, monkeypatch):
     async with AsyncExitStack() as services, anyio.create_task_group() as background:
         yield start
         background.cancel_scope.cancel()
+    assert not caplog.get_records("call"), "a fault in the commit is logged, and passes for `unknown`"

@@ -12,7 +12,7 @@ from server.flows.confirm import confirm
 from server.flows.service import Call
 from tests.support.stored import day, timed
 
-GRANT = {"name": "all", "actions": ["create", "update", "cancel"]}
+GRANT = {"name": "all", "actions": ["create", "update", "cancel"], "calendars": ["Work", "Home"]}
 CREATE = PreviewCreate(title="Focus", start=f"{day(2)}T15:00", duration_minutes=30, calendar="Work")
 RETITLE = PreviewUpdate(match_text="Review", title="Retro")
 CANCEL = PreviewCancel(match_text="Review")

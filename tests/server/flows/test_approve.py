@@ -187,7 +187,7 @@ async def test_a_grants_day_is_the_users_own_and_begins_at_their_midnight(start,
 @pytest.mark.parametrize(
     ("record", "grants", "stands"),
     [
-        (begun(until=NOW), [GRANT | {"calendars": ["Work"], "max_per_day": 0}], True),
+        (begun(until=NOW), [GRANT | {"max_per_day": 0}], True),
         (begun(until=NOW), [GRANT | {"name": "another"}], False),
         (begun(until=NOW), [GRANT | {"actions": ["create"]}], False),
         (lifecycle.begin(APPROVED, "cli", Claim(until=NOW), NOW), [], True),

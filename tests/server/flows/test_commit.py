@@ -26,7 +26,8 @@ async def interrupted(process, proxy, *requests):
     """A plan whose first step was written and not read back."""
     plan_id = await process.plan(*requests)
     blind_after_the_write(proxy)
-    assert (await process.confirm(plan_id)).status == "unknown"
+    result = await process.confirm(plan_id)
+    assert result.status == "unknown" and "may or may not" in result.message
     return plan_id
 
 
@@ -81,7 +82,18 @@ async def test_a_fault_of_our_own_in_mid_write_is_unknown_and_logged_without_its
     monkeypatch.setattr(verify, "find", faulty)
     result = await process.confirm(await process.plan(CREATE))
     assert result.status == "unknown" and "may or may not" in result.message
-    assert "LookupError" in caplog.text and "Review" not in caplog.text
+    ((logger, _, line),) = caplog.record_tuples
+    assert logger == "server.flows.commit" and "LookupError" in line and "Review" not in line
+    caplog.clear()
+
+
+async def test_a_request_that_did_nothing_leaves_the_plan_as_it_was(start, proxy):
+    process = start()
+    plan_id = await process.plan(CREATE)
+    proxy.answer(401, "PUT")
+    assert verdict(await process.confirm(plan_id)) == ("failed", "auth_failed")
+    record = await process.record(plan_id)
+    assert (record.state, record.authorized_by, len(proxy.writes)) == ("needs_approval", None, 1)
 
 
 # The claim
@@ -122,10 +134,13 @@ async def test_a_call_that_slept_through_its_claim_sends_nothing_once_another_ha
 # A reply that never came
 
 
-async def test_a_lost_reply_is_settled_by_a_read(start, proxy):
+async def test_a_lost_reply_is_settled_by_a_read(start, proxy, clock):
     process = start()
+    plan_id = await process.plan(RETITLE)
     proxy.lose_reply("PUT")
-    assert ((await process.confirm(await process.plan(RETITLE))).status, len(proxy.writes)) == ("done", 1)
+    assert ((await process.confirm(plan_id)).status, len(proxy.writes)) == ("done", 1)
+    record = await process.record(plan_id)
+    assert (record.authorized_by, record.started_at, record.ended_at) == ("grant:all", clock.now, clock.now)
 
 
 async def test_a_second_request_has_a_whole_claim_of_its_own(start, proxy, clock):
@@ -153,7 +168,7 @@ async def test_no_second_request_leaves_once_another_call_has_given_up(start, pr
 
 @pytest.mark.parametrize("cause", ["conditions ignored", "edited", "unreadable"])
 async def test_a_lost_request_is_not_sent_again_unless_that_is_known_to_be_safe(
-    start, account, proxy, clock, caplog, cause
+    start, account, proxy, clock, cause
 ):
     if cause == "conditions ignored":
         conditions_ignored(proxy)
@@ -166,18 +181,31 @@ async def test_a_lost_request_is_not_sent_again_unless_that_is_known_to_be_safe(
     proxy.drop("PUT")
     assert ((await process.confirm(plan_id)).status, len(proxy.writes)) == ("unknown", 1)
     assert (await process.record(plan_id)).progress.claim == Claim(until=clock.now + process.lease)
-    assert not caplog.records
 
 
 @pytest.mark.parametrize(("second", "expected"), [(403, ("unknown", None)), (204, ("failed", "not_stored"))])
-async def test_a_refusal_of_the_second_request_says_nothing_of_the_first(
-    start, proxy, caplog, second, expected
-):
+async def test_a_refusal_of_the_second_request_says_nothing_of_the_first(start, proxy, second, expected):
     process = start()
     proxy.drop("PUT")
     proxy.answer(second, "PUT")
     assert verdict(await process.confirm(await process.plan(CREATE))) == expected
-    assert not caplog.records
+
+
+@pytest.mark.parametrize(("added_by", "is_ours"), [("server", True), ("someone", False), ("unknown", False)])
+async def test_only_an_acceptances_etag_shows_that_an_added_property_is_the_servers(
+    start, account, proxy, added_by, is_ours
+):
+    process = start()
+    plan_id = await process.plan(RETITLE)
+    if added_by == "unknown":
+        proxy.lose_reply("PUT")
+    if added_by == "someone":
+        linked = review("URL:https://example.org/", title="Retro")
+        proxy.after(lambda: account.put("Work", linked, "review.ics"), "PUT")
+    else:
+        proxy.rewrite_request(b"SUMMARY:", b"URL:https://example.org/\r\nSUMMARY:", "PUT")
+    assert (await process.confirm(plan_id)).status == "done"
+    assert bool((await last_outcome(process, plan_id)).read_back) == is_ours
 
 
 # A read-back that failed
@@ -240,7 +268,7 @@ async def test_whoever_sees_the_planned_state_settles_the_step_and_the_next_is_s
 @pytest.mark.parametrize(
     ("status", "expected"), [(403, ("failed", "refused")), (401, ("done", None))], ids=["refused", "released"]
 )
-async def test_a_watching_call_goes_on_from_what_the_holder_records(start, proxy, caplog, status, expected):
+async def test_a_watching_call_goes_on_from_what_the_holder_records(start, proxy, status, expected):
     holder, watcher = start(), start()
     plan_id = await holder.plan(CREATE)
     write = proxy.hold("PUT")
@@ -252,7 +280,7 @@ async def test_a_watching_call_goes_on_from_what_the_holder_records(start, proxy
         write.release()
         while not first:  # noqa: ASYNC110
             await anyio.sleep(0.01)
-    assert verdict(second[0]) == expected and not caplog.records
+    assert verdict(second[0]) == expected
 
 
 # Later steps
@@ -300,11 +328,19 @@ async def test_a_later_step_that_cannot_be_sent_ends_the_plan_and_says_why(
     [({"access": {"read_only": ["Work"]}}, "read-only"), ({"grants": []}, "no longer covers")],
     ids=["right", "grant"],
 )
-async def test_a_later_step_needs_its_right_and_its_grant_still(start, proxy, caplog, policy, words):
+async def test_a_later_step_needs_its_right_and_its_grant_still(start, proxy, policy, words):
     plan_id, narrower = await interrupted(start(), proxy, CREATE, CANCEL), start(**policy)
     result = await narrower.confirm(plan_id)
     assert (result.status, len(proxy.writes)) == ("partial", 1) and words in result.message
-    assert (await last_outcome(narrower, plan_id)).reason == "refused" and not caplog.records
+    assert (await last_outcome(narrower, plan_id)).reason == "refused"
+
+
+async def test_a_later_step_whose_calendar_has_gone_ends_the_plan(start, account, proxy):
+    account.add_calendar("Home")
+    process = start()
+    plan_id = await interrupted(process, proxy, CANCEL, CREATE.model_copy(update={"calendar": "Home"}))
+    account.delete("Home")
+    assert ((await process.confirm(plan_id)).status, len(proxy.writes)) == ("partial", 1)
 
 
 @pytest.mark.parametrize(("late", "state", "reason"), [(0, "done", None), (1, "failed", "not_stored")])
@@ -317,9 +353,9 @@ async def test_a_plan_may_finish_one_claim_late_and_no_later(start, proxy, clock
     assert (outcome.state, outcome.reason, "expired" in outcome.message) == (state, reason, bool(late))
 
 
-async def test_a_plan_that_was_erased_unsettled_stays_unknown(start, proxy, clock, caplog):
+async def test_a_plan_that_was_erased_unsettled_stays_unknown(start, proxy, clock):
     process = start()
     plan_id = await interrupted(process, proxy, CREATE)
     await process.ledger.erase(clock.now + timedelta(days=1))
     result = await process.confirm(plan_id)
-    assert result.status == "unknown" and "erased" in result.message and not caplog.records
+    assert result.status == "unknown" and "erased" in result.message

@@ -1,5 +1,6 @@
 """What `confirm` checks before the first write, and what it says when something gets in between."""
 
+import asyncio
 from datetime import timedelta
 
 import pytest
@@ -13,6 +14,10 @@ from tests.server.flows.process import CANCEL, CREATE, GRANT, RETITLE, review, v
 from tests.support.stored import day, timed, titles
 
 pytestmark = pytest.mark.anyio
+
+
+async def down(*arguments):
+    raise Unavailable("unreachable", "The ledger is down.")
 
 
 async def test_a_plan_waits_with_its_warnings_until_a_person_approves(start, account, proxy):
@@ -39,6 +44,12 @@ async def test_a_waiting_plans_warning_quotes_nothing_that_this_process_conceals
 async def test_a_grant_is_judged_by_this_processs_own_warnings(start):
     plan_id = await start().plan(CREATE)
     assert isinstance(await start(preferences={"working_hours": "06:00-07:00"}).confirm(plan_id), Waiting)
+
+
+async def test_an_all_day_series_is_rechecked_on_the_users_own_days(start, account):
+    process = start()
+    days = PreviewCreate(title="Leave", start=str(day(3)), all_day=True, repeat="FREQ=DAILY;COUNT=2")
+    assert (await process.confirm(await process.plan(days))).status == "done"
 
 
 async def test_a_change_that_cannot_clash_waits_for_no_sync(start, account, proxy):
@@ -149,14 +160,23 @@ async def test_a_deleted_calendar_is_a_change(start, account, clock):
     assert (await process.record(plan_id)).ended_at == clock.now
 
 
-async def test_an_erased_plan_is_still_changed_though_its_successor_cannot_be_shown(start, account, clock):
-    account.add_calendar("Home")
+async def test_two_calls_that_find_the_same_change_offer_the_same_fresh_plan(start, account, proxy, clock):
+    slow, quick = start(), start()
+    plan_id = await slow.plan(RETITLE)
+    async with slow.confirming(plan_id, proxy.hold("PUT")) as results:
+        account.put("Work", review("LOCATION:Room 9"), "review.ics")
+        clock.skip(slow.lease)
+        first = await quick.confirm(plan_id)
+    assert (results[0].status, results[0].data["plan_id"]) == ("changed", first.data["plan_id"])
+
+
+async def test_a_plan_is_still_changed_where_the_fresh_one_cannot_be_read(start, account):
     process = start()
-    plan_id = await process.plan(RETITLE)
+    plan_id, read = await process.plan(RETITLE), process.ledger.plan
     account.put("Work", review(at="12:00"), "review.ics")
-    await process.confirm(plan_id)
-    await process.ledger.erase(clock.now + timedelta(days=1))
-    assert (await process.confirm(plan_id)).status == "changed"
+    process.ledger.plan = lambda wanted, users: (read if wanted == plan_id else down)(wanted, users)
+    result = await process.confirm(plan_id)
+    assert (result.status, list(result.data)) == ("changed", ["differences"])
 
 
 async def test_a_start_that_passes_while_the_person_decides_is_no_change(start, account, clock):
@@ -226,9 +246,6 @@ async def test_a_fault_after_the_write_is_never_reported_as_nothing_changed(star
 
 
 async def test_without_the_ledger_nobody_knows_whether_a_plan_was_written(start):
-    async def down(*arguments):
-        raise Unavailable("unreachable", "The ledger is down.")
-
     process = start()
     process.ledger.plan = down
     result = await process.confirm("p1")
@@ -243,3 +260,23 @@ async def test_a_fault_tells_nothing_of_a_plan_that_is_concealed_or_someone_else
     stranger = start()
     stranger.service.settings = stranger.service.settings.model_copy(update={"accounts": ()})
     assert verdict(await stranger.confirm(plan_id)) == ("failed", "not_configured")
+
+
+async def test_a_write_that_is_recorded_is_reported_without_asking_the_ledger_again(start, proxy):
+    process = start()
+    plan_id = await process.plan(CREATE)
+    proxy.before(lambda: setattr(process.ledger, "plan", down), "PUT")
+    assert (await process.confirm(plan_id)).status == "done"
+
+
+async def test_a_call_that_is_cancelled_between_two_steps_writes_no_more(start, proxy):
+    process = start()
+    plan_id = await process.plan(CREATE, CANCEL)
+    held = proxy.hold("GET", path="review.ics", skip=1)  # the first is the recheck's
+    call = asyncio.create_task(process.confirm(plan_id))
+    call.add_done_callback(lambda _: held.reached.set())
+    await asyncio.to_thread(held.wait)
+    call.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await call
+    assert [write.method for write in proxy.writes] == ["PUT"]
