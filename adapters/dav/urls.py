@@ -1,6 +1,7 @@
 """One spelling for each address, and which addresses may see the password."""
 
 import ipaddress
+import re
 from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit, urlunsplit
@@ -22,11 +23,21 @@ def typed(address: str) -> str:
 def canonical(url: str) -> str:
     """Raises ValueError for what is not an HTTP address. A user name or password in it is dropped."""
     parts = urlsplit(url)
-    if parts.scheme not in _DEFAULT_PORTS or not parts.hostname or " " in parts.hostname:
+    if parts.scheme not in _DEFAULT_PORTS or not parts.hostname:
         raise ValueError("not an HTTP address")
-    name = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname.encode("idna").decode()
+    name = _canonical_host(parts.hostname)
     port = "" if parts.port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{parts.port}"
     return urlunsplit((parts.scheme, name + port, canonical_path(parts.path or "/"), parts.query, ""))
+
+
+def _canonical_host(name: str) -> str:
+    if ":" in name:
+        ipaddress.IPv6Address(name)  # raises ValueError
+        return f"[{name}]"
+    name = name.encode("idna").decode()
+    if not re.fullmatch(r"[\w.-]+", name):
+        raise ValueError("not a host name")
+    return name
 
 
 def canonical_path(path: str) -> str:

@@ -50,3 +50,9 @@ def test_a_proxy_from_the_environment_is_only_for_other_machines(monkeypatch):
     assert proxy_for("https://dav.example") == "http://proxy.example:3128"
     assert proxy_for("https://dav.inside.example") is None
     assert proxy_for("https://127.0.0.1:8443") is None
+
+
+@pytest.mark.parametrize("host", ["[::1]@[[", "[::1]@[a:b]", "a\\b.localhost", "a＠b.localhost"])
+def test_what_is_no_host_name_is_not_an_address(host):
+    with pytest.raises(ValueError):
+        urls.canonical(f"https://{host}/")
