@@ -9,8 +9,9 @@ from typing import Literal
 
 from pydantic import Field
 
+from guards.ical import Unreadable
 from guards.language import say
-from guards.plan import Caution, Frozen, Plan
+from guards.plan import Caution, Frozen, Plan, item_in
 from guards.results import Blocked, Difference, FailedReason
 
 State = Literal[
@@ -91,7 +92,14 @@ class Record:
 
     @cached_property
     def plan(self) -> Plan | None:
-        return Plan.model_validate_json(self.body) if self.body else None
+        """None once it is erased, or if it holds an object that only an earlier version would read."""
+        plan = Plan.model_validate_json(self.body) if self.body else None
+        try:
+            for step in plan.steps if plan else ():
+                item_in(step.before or step.after)
+        except Unreadable:
+            return None
+        return plan
 
     @property
     def digest(self) -> str:
@@ -130,10 +138,14 @@ def unknown_plan() -> Blocked:
     return Blocked("unknown_plan", say("There is no such plan. Make a preview to get one."))
 
 
+def expired() -> Blocked:
+    return Blocked("expired", say("This plan has expired and nothing was changed. Preview it again."))
+
+
 def check_not_abandoned(record: Record, now: datetime) -> None:
     state = record.state_at(now)
     if state == "expired":
-        raise Blocked("expired", say("This plan has expired and nothing was changed. Preview it again."))
+        raise expired()
     if state == "rejected":
         raise Blocked("rejected", say("This plan was rejected, and nothing was changed."))
     if state == "superseded":

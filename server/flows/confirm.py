@@ -87,7 +87,8 @@ async def _attempt(call: Call, directory: Directory, plan_id: str) -> Result | W
 async def _clear(call: Call, directory: Directory, record: Record) -> Record | Waiting | None:
     """The plan's next record: `changed`, or with its first step claimed."""
     plan, ledger = record.plan, call.service.ledger
-    assert plan, "only a plan that has ended or expired is erased"
+    if plan is None:
+        raise lifecycle.expired()
     if not directory.outages and (gone := vanished(plan, directory)):
         return await ledger.swap(lifecycle.outdate(record, gone, (), now()))
     permit(call.settings, directory, plan.intents, plan.steps)

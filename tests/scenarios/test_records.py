@@ -5,6 +5,8 @@ import stat
 
 import pytest
 
+from adapters.ledger.tables import plans
+from guards.plan import Plan
 from tests.support import databases
 from tests.support.client import verdict
 from tests.support.objects import event
@@ -126,3 +128,23 @@ async def test_with_a_damaged_ledger_nothing_runs_and_the_message_names_the_fold
     async with calwarden.connect() as assistant:
         result = await assistant.preview_create(**NEW)
     assert verdict(result) == ("failed", "not_configured") and str(calwarden.state_dir) in result["message"]
+
+
+async def test_a_stored_plan_whose_event_can_no_longer_be_read_spoils_no_other(account, calwarden):
+    account.put("Work", timed("Lunch", day(3, "12:00"), 60, "X-NOTE:FREQ=YEARLY"))
+    async with calwarden.connect() as assistant:
+        done = await assistant.apply("preview_update", match_text="Lunch", title="Birthday")
+        waiting = await assistant.plan("preview_cancel", match_text="Birthday")
+        # As if an earlier version, which took Outlook's lunar rule for a mere note, had stored them.
+        with calwarden.ledger.database.begin() as db:
+            for row in db.execute(plans.select()).all():
+                plan = Plan.model_validate_json(row.body)
+                before = plan.steps[0].before.replace(b"X-NOTE", b"X-MICROSOFT-RRULE")
+                plan = plan.model_copy(
+                    update={"steps": (plan.steps[0].model_copy(update={"before": before}),)}
+                )
+                db.execute(plans.update().where(plans.c.id == row.id).values(body=plan.model_dump_json()))
+        listed = (await assistant.list_changes())["plans"]
+        assert {plan["summary"] for plan in listed} == {"(details erased)"} and len(listed) == 2
+        assert (await assistant.confirm(plan_id=done["plan_id"]))["status"] == "done"
+        assert verdict(await assistant.confirm(plan_id=waiting["plan_id"])) == ("blocked", "expired")
