@@ -1,0 +1,61 @@
+"""The long run: `python -m tests.guarantees [--writes N] [--seed N] [--workers N]`."""
+
+import argparse
+import itertools
+import multiprocessing
+import sys
+import tempfile
+import time
+import traceback
+from collections import Counter
+from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from pathlib import Path
+
+from tests.guarantees.machine import run
+from tests.guarantees.tally import Tally
+from tests.support import servers
+
+EXAMPLES = 3  # for one seed
+
+
+def batch(seed):
+    """The counts, and the broken guarantee if there was one."""
+    tally = Tally()
+    with tempfile.TemporaryDirectory() as folder, servers.radicale(Path(folder)) as server:
+        try:
+            run(server, tally, seed=seed, examples=EXAMPLES)
+        except Exception:
+            return tally.counts, f"With seed {seed}:\n{traceback.format_exc()}"
+    return tally.counts, None
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Runs the state machine until it has faulted enough writes.")
+    parser.add_argument("--writes", type=int, default=10_000)
+    parser.add_argument("--seed", type=int, default=1, help="the first of the seeds")
+    parser.add_argument("--workers", type=int, default=3)
+    options = parser.parse_args()
+    counts, failures, seeds, began = Counter(), 0, itertools.count(options.seed), time.monotonic()
+    with ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn")) as pool:
+        running = {pool.submit(batch, next(seeds)) for _ in range(options.workers)}
+        while running:
+            finished, running = wait(running, return_when=FIRST_COMPLETED)
+            for future in finished:
+                more, failure = future.result()
+                counts += more
+                failures += bool(failure)
+                print(failure or f"{counts['faulted writes']:,} faulted writes", file=sys.stderr, flush=True)
+                if counts["faulted writes"] < options.writes and failures < 10:
+                    running.add(pool.submit(batch, next(seeds)))
+    for name, count in sorted(counts.items()):
+        print(f"{count:8,}  {name}")
+    minutes = (time.monotonic() - began) / 60
+    print(f"{failures:8,}  broken guarantees")
+    print(f"Seeds {options.seed} to {next(seeds) - 1}, in {minutes:.0f} minutes.")
+    return bool(failures)
+
+
+if __name__ == "__main__":
+    from tests.guarantees.__main__ import main as by_name  # a worker has to be able to import `batch`
+
+    sys.exit(by_name())

@@ -1,0 +1,166 @@
+"""The guarantees, as checks on each write and each report. The numbers are those of docs/guarantees.md."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import timedelta
+
+from tests.guarantees.intentions import shown_as, tag_of
+from tests.guarantees.processes import LEASE
+
+EXPIRY = timedelta(minutes=15)
+_UNSURE = "did not say whether"
+
+
+@dataclass(frozen=True)
+class Policy:
+    granted: tuple = ()  # actions
+    granted_in: tuple = ("Work", "Home")
+    max_per_day: int | None = None
+    read_only: tuple = ()
+
+    @property
+    def grant(self):
+        return f"grant:{self.max_per_day or 'many'}"
+
+    @property
+    def configuration(self):
+        grant = {"name": self.grant[6:], "actions": self.granted, "calendars": self.granted_in}
+        grant |= {"max_per_day": self.max_per_day} if self.max_per_day else {}
+        return {
+            "access": {"read_only": self.read_only, "hidden": ["Diary"]},
+            "grants": [grant | {"allow_warnings": ["conflict"]}] if self.granted else [],
+        }
+
+    def covers(self, plan):
+        actions = {change["action"] for change in plan.shown} | ({"undo"} if plan.undoes else set())
+        events = [change[side] for change in plan.shown for side in ("before", "after") if change[side]]
+        calendars = {event["calendar"] for event in events}
+        return not plan.follows_change and actions <= set(self.granted) and calendars <= set(self.granted_in)
+
+
+class Referee:
+    def __init__(self, holdings, tally):
+        self._holdings, self._tally = holdings, tally
+        self._used = Counter()
+
+    def previewed(self, plan):
+        """Whether what the plan shows is what its requests mean."""
+        for tag in plan.before:
+            changes = [change for change in plan.shown if tag_of(change) == tag]
+            if not changes:
+                continue
+            if any("series" in change for change in changes):
+                shown = [shown_as(c[side]) for c in changes for side in ("before", "after") if c[side]]
+                known = {each.as_shown for each in plan.before[tag] + plan.after[tag]}
+                if not set(shown) <= known:
+                    return False
+                continue
+            for event, meant in (
+                (changes[0]["before"], plan.gone(tag)),
+                (changes[-1]["after"], plan.come(tag)),
+            ):
+                if [each.as_shown for each in meant.elements()] != ([shown_as(event)] if event else []):
+                    return False
+        return {tag for tag in plan.before if plan.before[tag] != plan.after[tag]} == set(
+            map(tag_of, plan.shown)
+        )
+
+    def sent(self, call, method, paths):
+        plan, policy = call.plan, call.process.policy
+        assert plan, "1: a write by a call that confirms nothing"
+        assert plan.approved_by or policy.covers(plan), f"1: neither approved nor granted: {plan}"
+        assert not set(map(self._holdings.calendar_at, paths)) & set(policy.read_only), "1: read-only"
+        assert plan.age < EXPIRY + LEASE, f"1: expired: {plan}"
+        assert not (plan.ended and plan.ended.get("reason") in ("rejected", "superseded")), f"1: {plan.ended}"
+        if not plan.approved_by:
+            plan.granted.add(policy.grant)
+        plan.sent[method, paths] += 1
+        assert plan.sent[method, paths] <= 2, f"3: sent a third time: {plan}"
+
+    def applied(self, call, method, before, change):
+        plan = call.plan
+        assert change.paths not in [earlier.paths for earlier in plan.written], f"3: written again: {plan}"
+        plan.written.append(change)
+        call.written.append(change)
+        if (policy := call.process.policy).max_per_day and not plan.approved_by:
+            self._used[policy.grant] += 1
+            assert self._used[policy.grant] <= policy.max_per_day, "1: past the grant's limit"
+        assert change.gone + change.come, f"2: a write that changes nothing: {plan}"
+        assert change.tag in plan.before, f"2: another event was written: {change}, {plan}"
+        gone, come = _anywhere(change.gone), _anywhere(change.come)
+        if method == "MOVE":  # Radicale moves whatever the event has become, and so loses nobody's edit
+            (arrived,) = {each.calendar for each in change.come}
+            assert gone == come and arrived in {each.calendar for each in plan.after[change.tag]}, (
+                f"2: {plan}"
+            )
+        else:
+            assert _anywhere(before) <= _anywhere(plan.before[change.tag]), f"4: {before} is not {plan}'s"
+            assert gone <= _anywhere(plan.gone(change.tag)), f"2: {change} takes more than {plan}"
+            assert come <= _anywhere(plan.come(change.tag)), f"2: {change} adds more than {plan}"
+        if plan.ended:
+            self._check_ending(plan, plan.ended)
+
+    def reported(self, call, result, written_before):
+        """`written_before` is how many writes the plan had made when the call began."""
+        plan, status = call.plan, result["status"]
+        if status == "unknown":
+            assert not (plan.ended and plan.ended["status"] == "blocked"), f"5: {result}, {plan.ended}"
+        elif status in ("done", "mismatch", "partial", "changed") or (
+            status == "failed" and "plan_id" in result
+        ):
+            if plan.ended:
+                assert status == plan.ended["status"], f"3: {plan.ended} became {result}"
+            plan.ended = plan.ended or result
+            self._check_ending(plan, result)
+            if result.get("authorized_by"):
+                bases = plan.approved_by | plan.granted | {call.process.policy.grant}
+                assert result["authorized_by"] in bases or not plan.sent, f"5: {result} is none of {bases}"
+        else:
+            assert not (written_before or call.written), f"5: {plan} has written, and {result}"
+            if result.get("reason") in ("rejected", "superseded", "expired"):
+                plan.ended = plan.ended or result
+
+    def _check_ending(self, plan, result):
+        if result["status"] == "done":
+            assert {change["state"] for change in result["changes"]} == {"done"}, f"5: {result}"
+        for tag in set(map(tag_of, plan.shown)):
+            states = plan.states(tag)
+            written = [change for change in plan.written if change.tag == tag]
+            if set(states) == {"done"}:
+                assert self._has_held(plan, tag), f"5: {plan} never stood on the server, and {result}"
+            elif "mismatch" in states:
+                assert self._others(plan, tag), f"5: nobody else has touched {plan}, and {result}"
+                assert written or _UNSURE in result["message"], f"5: {plan} was not written, and {result}"
+            elif "done" in states:
+                assert written or self._others(plan, tag), f"5: no step of {plan} stands, and {result}"
+            for change in written[states.count("done") + states.count("mismatch") :]:
+                assert self._is_overtaken(change), f"5: {change} stands, and {result}"
+                said = "which was said to be unsure" if _UNSURE in result["message"] else "as the server said"
+                self._tally.note_once(f"removed by another before it was read: not stored, {said}", change)
+
+    def _others(self, plan, tag):
+        since = self._holdings.changes[plan.born :]
+        return [c for c in since if c.by is not plan and (not c.gone + c.come or c.tag == tag)]
+
+    def _has_held(self, plan, tag):
+        """Whether all that the plan brings was once on the server, and all that it removes once was not."""
+        held = self._holdings.of(tag)
+        moments = [held]
+        for change in reversed(self._holdings.changes[plan.born :]):
+            if change.gone + change.come and change.tag == tag:
+                moments.append(held := held - change.come + change.gone)
+        seen = {each.as_shown for moment in moments for each in moment}
+        return all(each.as_shown in seen for each in plan.come(tag)) and all(
+            any(moment[each] < plan.before[tag][each] for moment in moments) for each in plan.gone(tag)
+        )
+
+    def _is_overtaken(self, change):
+        """Whether someone else has since taken away what the write brought, or put back what it took."""
+        later = self._holdings.changes[[c is change for c in self._holdings.changes].index(True) :]
+        later = [c for c in later if c.by is not change.by and set(c.paths) & set(change.paths)]
+        now = {each.as_shown for each in self._holdings.at(*change.paths)}
+        return later and not (change.come and all(each.as_shown in now for each in change.come))
+
+
+def _anywhere(occurrences):
+    return Counter((o.title, o.start, o.end, o.location, o.rest) for o in occurrences.elements())
