@@ -36,6 +36,9 @@ async def multiget(
     if not urls:
         return {}
     found = await _batch(connection, collection_url, urls, cards=cards)
+    # A name that is escaped otherwise than the server has it may be missing from a report alone.
+    for url in [url for url, stored in found.items() if stored is None]:
+        found[url] = await _salvage(connection, collection_url, url)
     rest = [url for url in urls if url not in found]
     if len(urls) == 1 and rest:
         found[urls[0]] = await _salvage(connection, collection_url, urls[0])

@@ -200,6 +200,7 @@ async def test_an_object_that_is_listed_and_not_found_is_named_unless_it_was_del
     proxy.before(lambda: account.delete("Work", "deleted.ics"), containing=MULTIGET)
     proxy.rewrite_request(b"stuck.ics", b"other.ics", times=None)
     proxy.rewrite(b"other.ics", b"stuck.ics", times=None)
+    proxy.answer(404, "GET", path="stuck.ics", times=None)
     async with calwarden.connect() as assistant:
         result = await assistant.list_events(**WEEK)
         assert (result["events"], [gap["reason"] for gap in result["unreadable"]]) == ([], ["not_delivered"])

@@ -173,6 +173,15 @@ async def test_an_object_that_breaks_the_xml_is_fetched_by_itself(account, proxy
     assert len(proxy.requests) <= 12
 
 
+async def test_an_object_that_only_a_report_cannot_find_is_fetched_by_itself(account, proxy, connect):
+    url = proxy.via(account.add_calendar("Work").url)
+    account.put("Work", event(), "a@b.ics")
+    proxy.rewrite_request(b"a%40b.ics", b"other.ics", "REPORT")
+    proxy.rewrite(b"other.ics", b"a%40b.ics", "REPORT")
+    (stored,) = (await multiget(connect(account, proxy), url, [url + "a%40b.ics"])).values()
+    assert stored.data == account.objects("Work")["a@b.ics"]
+
+
 @pytest.mark.parametrize("trouble", ["error", "size"])
 async def test_an_object_that_cannot_be_handed_over_is_empty_and_the_rest_arrive(
     account, proxy, connect, trouble
