@@ -60,6 +60,8 @@ def _clock(found: re.Match[str]) -> Phrase:
         minute = 30 if "半" in found[0] else _number(found["minute"] or "0")
     if found["minute"] and len(found["minute"]) == 1 and minute < 10 and not found["unit"]:
         raise Unreadable  # 三点五 is 3:05 to some and 3:50 to others
+    if found["unit"] == "分钟" and not re.search("[过差]", found[0]):
+        raise Unreadable  # "3点 30分钟" gives a length
     clock = Clock(
         _number(found["hour"]),
         -minute if "差" in found[0] else minute,
@@ -111,6 +113,7 @@ RULES = [
     rule(r"午夜", Phrase(clock=Clock(0, style="midnight"))),
     rule(rf"差{_MINUTES}(?P<hour>{_N})点钟?", _clock),
     rule(rf"(?P<hour>{_N})[点时](?:半钟?|[过差]?(?!\d\d?[月日号/]){_MINUTES}|钟)?整?", _clock),
+    rule(rf"(?<=[午上晨早晚])({_N})(?=[到至-]{_N}点)", lambda found: Phrase(clock=Clock(_number(found[1])))),
     rule(r"左右|前后|大约|大概|约", Phrase(doubt="rough")),
     rule(r"[的在于从整]|开始", Phrase()),
 ]

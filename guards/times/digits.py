@@ -97,6 +97,7 @@ RULES = [
 
 # Tried after the words of both languages, which may claim the number.
 LEFTOVERS = [
-    rule(r"\d{4}", lambda found: Phrase(year=int(found[0]))),
+    # "At 2030" is half past eight.
+    rule(r"(?<!\bat )(?<!@ )(?<!@)\d{4}", lambda found: Phrase(year=int(found[0]))),
     rule(r"(?P<hour>\d\d?)", _bare_number),
 ]

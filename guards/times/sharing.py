@@ -6,6 +6,7 @@ from guards.times.phrase import Clock, Phrase, Unreadable, Until
 
 _TIME = {"part", "clock", "offset", "zones", "doubt"}
 _DAWN = 6
+_NIGHT_SHIFT = 16  # the earliest hour from which a range is likely to last until morning
 
 
 @dataclass
@@ -90,15 +91,17 @@ def _share_half(first: Phrase, last: Phrase, *, chinese: bool) -> tuple[Phrase, 
     if first.clock.style == last.clock.style == "bare" and not first.dated:
         raise Unreadable  # "3-4" is as much a date
     start, end = (replace(c, style="open") if c.style == "bare" else c for c in (first.clock, last.clock))
-    # "8点到22点" and "8点到晚上9点" say nothing of the start's half.
-    near = end.hour <= 12 and not (chinese and last.part and not first.part)
+    # "8点到22点" and "8点到晚上9点" say nothing of the start's half, but 2点到下午4点 begins by day.
+    near = end.hour <= 12 and not (chinese and last.part and not first.part and start.hour >= _DAWN)
     if near and _names_half(last) and not _names_half(first):
         if start.style == "24h" and first.offset is None:  # "10:00-11:00pm"; 09:00 may well mean what it says
-            start, near = replace(start, style="open"), start.hour > 9
+            start, near = replace(start, style="open"), start.hour > 9 and end.style != "midnight"
+        if (end.hour, end.style) == (12, "am") and _DAWN <= start.hour < 12 and not last.part:
+            end, near = replace(end, style="open"), True  # "9-12am" is often typed for a morning
     elif _names_half(first) and not _names_half(last):
         if end.style == "24h" and last.offset is None and (end.hour > 9 or start.style == "24h"):
             end = replace(end, style="open")  # "晚上10:00-11:00"
-    elif start.hour > 12 and end.hour >= _DAWN and not _names_half(last):
+    elif start.hour >= _NIGHT_SHIFT and end.hour >= _DAWN and not _names_half(last):
         end = replace(end, style="24h")  # "18:00-8:00" is a night, not two hours
     if near and not first.part and _in_one_half(start, end):  # "12-1pm", "1-2am tonight"
         start = replace(start, style=end.style)
