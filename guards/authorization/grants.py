@@ -70,7 +70,9 @@ def _gists(change: Change) -> list[tuple[object, ...]]:
     old, new = before.occurrence, after.occurrence
     fields = ("title", "location", "description", "reminders", "attendees")
     values: list[tuple[str, object, object]] = [
-        (name, getattr(old.details, name), getattr(new.details, name)) for name in fields
+        (name, getattr(was, name), getattr(will_be, name))
+        for was, will_be in [(old.details, new.details), *change.elsewhere]
+        for name in fields
     ]
     values += [
         ("start", old.when.start, new.when.start),

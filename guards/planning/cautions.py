@@ -11,8 +11,8 @@ from guards.events import SHOWN_DESCRIPTION, Occurrence, Scope, Span, When
 from guards.hours import Hours
 from guards.language import say, semicolons
 from guards.permission import newcomers
-from guards.plan import Caution, Step, item_in
-from guards.planning.effects import Effect, effect_of
+from guards.plan import Caution, Revision, Step, item_in
+from guards.planning.effects import Effect, effect_of, on_other_dates
 from guards.resolve import matching
 from guards.resolve.people import label
 from guards.text import brief, fold
@@ -66,7 +66,7 @@ def cautions(steps: Sequence[Step], around: Surroundings) -> tuple[Caution, ...]
         ]
         for effect, revision in zip(effects, step.revisions, strict=True):
             if not revision.remainder:
-                own += _about_change(effect, around)
+                own += _about_change(effect, revision, around)
         found += [_titled(caution, effects[-1]) for caution in own] if len(steps) > 1 else own
     return tuple(dict.fromkeys(found))
 
@@ -97,12 +97,14 @@ def appeared(now: Sequence[Caution], shown: Sequence[Caution]) -> list[Caution]:
     return [caution for caution in now if any((caution.code, s) not in seen for s in caution.subjects)]
 
 
-def _about_change(effect: Effect, around: Surroundings) -> Iterator[Caution]:
+def _about_change(effect: Effect, revision: Revision, around: Surroundings) -> Iterator[Caution]:
     before, after = (event.occurrence if event else None for event in (effect.before, effect.after))
     if is_past(effect.before, after.when if after else None, effect.scope, around.zone, around.now):
         yield Caution(code="in_the_past", message=say("This changes the calendar in the past."))
-    unseen = before and len(before.details.description) > SHOWN_DESCRIPTION
-    if unseen and before and after and before.details.description != after.details.description:
+    edited = on_other_dates(revision, around.zone)
+    edited += [(before.details, after.details)] if before and after else []
+    replaced = (old.description for old, new in edited if old.description != new.description)
+    if any(len(description) > SHOWN_DESCRIPTION for description in replaced):
         message = say("This replaces a long description, of which the assistant saw only the beginning.")
         yield Caution(code="replaces_unseen_text", message=message)
 

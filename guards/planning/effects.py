@@ -5,7 +5,7 @@ from datetime import tzinfo
 
 from guards.agenda import Entry, Event
 from guards.calendars import Calendar, Place, Rights
-from guards.events import Scope
+from guards.events import Details, Scope
 from guards.plan import Revision, Step, item_in
 
 
@@ -24,6 +24,23 @@ def effect_of(step: Step, revision: Revision, zone: tzinfo) -> Effect:
     before, after = _event(old, revision.key_before, zone), _event(new, revision.key_after, zone)
     recurring = any(event and event.entry.item.recurring for event in (before, after))
     return Effect(before, after, (revision.scope or "all") if recurring else None)
+
+
+def on_other_dates(revision: Revision, zone: tzinfo) -> list[tuple[Details, Details]]:
+    """All that an edit changes in a series, before and after. The chosen occurrence may be an exception."""
+    old, new = item_in(revision.before), item_in(revision.after)
+    if revision.remainder or revision.scope == "this" or revision.actions.isdisjoint({"update", "respond"}):
+        return []
+    if not (old and new and old.recurring and new.recurring):
+        return []
+    pairs = [(old.series.details, new.series.details)] if old.series and new.series else []
+    earlier = {override.slot: override.details for override in old.overrides}
+    for override in new.overrides:
+        if override.slot in earlier and not override.cancelled:
+            pairs.append((earlier[override.slot], override.details))
+        elif plain := next(old.by_slot(override.slot, override.slot, zone), None):
+            pairs.append((plain[1].details, override.details))
+    return [(before, after) for before, after in dict.fromkeys(pairs) if before != after]
 
 
 def _entry(data: bytes | None, place: Place, url: str) -> Entry | None:

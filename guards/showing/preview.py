@@ -7,11 +7,11 @@ from datetime import tzinfo
 from guards import ical
 from guards.agenda import Event, others
 from guards.calendars import Place
-from guards.events import Person, Scope
+from guards.events import Details, Person, Scope
 from guards.language import commas, say
 from guards.permission import is_meeting
 from guards.plan import Revision, Step, item_in
-from guards.planning.effects import Effect, effect_of
+from guards.planning.effects import Effect, effect_of, on_other_dates
 from guards.policy import Action
 from guards.results import Source
 from guards.showing import notices
@@ -30,6 +30,7 @@ class Change:
     before: Event | None
     after: Event | None
     series: Series | None
+    elsewhere: list[tuple[Details, Details]]  # before and after, on the series' other dates
     people: list[Person]
     invited: list[Person]  # those who are sent the event for the first time
     notifies: list[Person]
@@ -58,13 +59,17 @@ def _change(step: Step, revision: Revision, zone: tzinfo, unreached: set[str]) -
     anyway = notices.told_anyway(revision, step.calendar)
     reached = (p for p in told if (p.scheduled or p.email in anyway) and p.email not in unreached)
     notifies = list(reached) if step.calendar.me.schedules else []
-    had_it = _guests(before, False) if step.before or step.moves_from else {}
+    elsewhere = on_other_dates(revision, zone)
+    had_it = set(_guests(before, False) if step.before or step.moves_from else ())
+    for old, new in elsewhere:  # a guest of one date is new to the others
+        had_it -= {person.email for person in new.attendees} - {person.email for person in old.attendees}
     return Change(
         action=_action(step, revision, before, after),
         calendar=step.final_place,
         before=before,
         after=after,
         series=_series(revision, effect, zone),
+        elsewhere=elsewhere,
         people=people,
         invited=[person for person in people if person.email in are and person.email not in had_it],
         notifies=notifies,

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from zoneinfo import ZoneInfo
 
@@ -109,24 +109,26 @@ def _reach(series: Series, zone: tzinfo) -> str:
 
 
 def _other_dates(change: Change, zone: tzinfo) -> list[Row]:
-    """A new guest of a series is also sent what its other occurrences say."""
-    if not (change.after and change.invited and change.series and change.series.scope != "this"):
+    """What changes there and not on the chosen date. A new guest of a series is also sent all the rest."""
+    after = change.after
+    if not (after and change.series and change.series.scope != "this"):
         return []
 
-    def texts(details: Details) -> list[tuple[str, str]]:
-        assert change.after
-        fields = _fields(
-            Event(change.after.entry, Occurrence("", change.after.occurrence.when, details)), zone
-        )
-        return [(name, value) for name, value in fields.items() if value]
+    def texts(details: Details) -> dict[str, str]:
+        return _fields(Event(after.entry, Occurrence("", after.occurrence.when, details)), zone)
 
-    shown = texts(change.after.occurrence.details)
-    others = dict.fromkeys(text for details in change.after.entry.item.versions for text in texts(details))
-    return [
-        Row(say("{field}, on other dates", field=name), None, value)
-        for name, value in others
-        if (name, value) not in shown
-    ]
+    def changed(old: Details, new: Details) -> list[Row]:
+        were = texts(old)
+        return [Row(name, were[name], value) for name, value in texts(new).items() if were[name] != value]
+
+    chosen = after.occurrence.details
+    shown = changed(change.before.occurrence.details, chosen) if change.before else []
+    found = [row for old, new in change.elsewhere for row in changed(old, new) if row not in shown]
+    if change.invited:
+        seen = {*texts(chosen).items(), *((row.name, row.new) for row in found)}
+        sent = (text for details in after.entry.item.versions for text in texts(details).items())
+        found += [Row(name, None, value) for name, value in sent if value and (name, value) not in seen]
+    return [replace(row, name=say("{field}, on other dates", field=row.name)) for row in dict.fromkeys(found)]
 
 
 def step_rows(step: Step, change: Change, zone: tzinfo) -> list[Row]:

@@ -158,3 +158,56 @@ async def test_a_rule_that_has_no_one_way_to_shift_is_a_question(account, calwar
     assert starts(account, "Work")[:2] == [monday(0, "11:00"), monday(3, "11:00")]
     assert done["changes"][0]["series"]["occurrences"] is None
     assert "without end" in assistant.person.shown[0]
+
+
+def add_standup_with_an_exception(account, description="Agenda"):
+    """The third Monday has a place and a guest of its own, and no description or reminder."""
+    account.add_calendar("Work")
+    organizer = f"ORGANIZER:mailto:{account.email}"
+    usual = (
+        "LOCATION:Hall",
+        f"DESCRIPTION:{description}",
+        organizer,
+        "ATTENDEE:mailto:bob@example.org",
+        *ALARM,
+    )
+    own = (*weeks(2, 2), "LOCATION:Attic", organizer, "ATTENDEE:mailto:kim@example.org")
+    account.put("Work", series("Standup", *weeks(0), "FREQ=WEEKLY;COUNT=6", *usual, overrides=[own]))
+
+
+@pytest.mark.parametrize("scope", ["all", "following"])
+async def test_what_changes_only_on_other_dates_than_the_chosen_one_is_shown(account, calwarden, scope):
+    add_standup_with_an_exception(account)
+    async with calwarden.connect(False) as assistant:
+        for edit, *rows in [
+            ({"location": "Attic"}, "Place, on other dates: Hall → Attic"),
+            ({"clear": ["description"]}, "Description, on other dates: Agenda → (none)"),
+            ({"clear": ["reminder_minutes"]}, "Reminders, on other dates: 10 min before → (none)"),
+            ({"remove_attendees": ["bob@example.org"]}, "Guests, on other dates: bob@example.org → (none)"),
+            (
+                {"add_attendees": ["kim@example.org"], "remove_attendees": ["bob@example.org"]},
+                "Guests, on other dates: bob@example.org → kim@example.org",
+                "Description, on other dates: Agenda",  # which Kim is now sent
+            ),
+        ]:
+            plan = await assistant.plan("preview_update", **THIRD, scope=scope, **edit)
+            await assistant.confirm(plan_id=plan["plan_id"])
+            assert all(row in assistant.person.shown[-1] for row in rows)
+
+
+async def test_an_unseen_text_on_other_dates_is_warned_of(account, calwarden):
+    add_standup_with_an_exception(account, "x" * 5000)
+    async with calwarden.connect() as assistant:
+        plan = await assistant.plan("preview_update", **THIRD, scope="all", description="Short")
+    assert [warning["code"] for warning in plan["warnings"]] == ["replaces_unseen_text"]
+
+
+async def test_no_grant_covers_a_change_to_other_dates_that_a_person_rejected(account, calwarden):
+    add_standup_with_an_exception(account)
+    calwarden.configure(grants=[{"name": "edits", "actions": ["update"], "with_attendees": True}])
+    edit = THIRD | {"scope": "all", "location": "Attic"}
+    async with calwarden.connect(False) as assistant:
+        unsure = await assistant.plan("preview_update", **edit, confidence=0.1)
+        assert (await assistant.confirm(plan_id=unsure["plan_id"]))["reason"] == "rejected"
+        assert (await assistant.preview_update(**edit))["status"] == "needs_approval"
+        assert (await assistant.preview_update(**edit | {"location": "Cellar"}))["status"] == "ready"
