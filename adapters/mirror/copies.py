@@ -19,7 +19,7 @@ from adapters.mirror import store
 from adapters.mirror.edition import edition
 from adapters.mirror.index import Index
 from adapters.mirror.rows import card_row, event_row
-from adapters.mirror.sync import Progress, Source, Sync
+from adapters.mirror.sync import Progress, Source, Sync, is_current
 from guards.calendars import Calendar, Collection
 
 RETRY_SECONDS = 60  # between requests for an object that the server does not hand over
@@ -90,7 +90,7 @@ class Mirror:
 
     def _unchanged(self, source: Source) -> Index | None:
         state = store.state(source.path)
-        if not (state and source.version and state.marks.version == source.version):
+        if not (state and is_current(state.marks, source.version)):
             return None
         return None if state.lacks_objects and self._may_retry(source) else Index(source.path, state.birth)
 

@@ -27,6 +27,15 @@ _FEW = 50
 TRUST_DIFFERENCES_SECONDS = 24 * 3600
 
 
+def is_current(marks: Marks, version: str) -> bool:
+    """What a difference left out would otherwise stay missing until the collection next changes."""
+    return bool(version) and marks.version == version and (not marks.differences or _is_recent(marks))
+
+
+def _is_recent(marks: Marks) -> bool:
+    return 0 <= time.time() - marks.listed_at < TRUST_DIFFERENCES_SECONDS
+
+
 @dataclass(frozen=True)
 class Source:
     """A calendar or an address book, as the server has just listed it and as one policy sees it."""
@@ -73,26 +82,31 @@ class Sync:
         stale, gone = await self._aside(lambda: self._compare(writer, listing, missing))
         self.progress.total = len(listing.etags)
         self.progress.done = len(listing.etags) - len(stale)
-        # A version that is a hash of the contents can come back, so it has to be that of these very rows.
-        version = self.source.version if listing.stands_for(self.source.version) else ""
-        listed_at = time.time() if listing.whole and listing.token else writer.state.marks.listed_at
+        reached = self._marks_after(listing, writer.state.marks)
         async with self.room if len(stale) > _FEW else nullcontext():
             rows = await self._copy(writer, listing, stale)
-            marks = Marks() if self._overtaken else Marks(version, listing.token, listed_at)
+            marks = Marks() if self._overtaken else reached
             if rows or gone or marks != writer.state.marks:
                 await self._aside(lambda: writer.write(rows, gone, marks))
         self.progress.done = self.progress.total
+
+    def _marks_after(self, listing: Listing, before: Marks) -> Marks:
+        # A version that is a hash of the contents can come back, so it has to be that of these very rows.
+        version = self.source.version if listing.stands_for(self.source.version) else ""
+        if listing.whole:
+            return Marks(version, listing.token, time.time() if listing.token else 0)
+        differences = before.differences + (listing.token != before.token)
+        return Marks(version, listing.token, before.listed_at, differences)
 
     async def _listing(self, marks: Marks, missing: Sequence[Row]) -> Listing:
         """What has changed, and the objects that are `missing`."""
         source = self.source
         if any(row.key != key_of(source.user, row.url) for row in missing):  # its address was not kept
             return await changes(source.connection, source.url, "")
-        if source.version and source.version == marks.version:
+        if is_current(marks, source.version):
             listing = Listing({}, frozenset(), whole=False, token=marks.token, mark=marks.version)
         else:
-            is_recent = 0 <= time.time() - marks.listed_at < TRUST_DIFFERENCES_SECONDS
-            listing = await changes(source.connection, source.url, marks.token if is_recent else "")
+            listing = await changes(source.connection, source.url, marks.token if _is_recent(marks) else "")
         if listing.whole:
             return listing
         again = {row.url: row.etag for row in missing if row.url not in listing.removed}

@@ -224,6 +224,26 @@ async def test_a_token_is_not_used_a_day_after_the_last_whole_listing(account, p
         assert await titles(assistant) == ["Old", "kept", "pruned"]
 
 
+async def test_what_a_difference_left_out_is_found_a_day_later_without_a_further_change(hashing, monkeypatch):
+    account, proxy, calwarden = hashing
+    account.put("Work", event("Old"))
+
+    def prune(response):
+        response.body = re.sub(rb"<(\w+:response)><\w+:href>[^<]*pruned.*?</\1>", b"", response.body)
+
+    async with calwarden.connect() as assistant:
+        await titles(assistant)
+        for name in ("pruned", "kept"):
+            account.put("Work", event(name), f"{name}.ics")
+        proxy.edit(prune, containing=SYNC)
+        assert await titles(assistant) == ["Old", "kept"]
+        monkeypatch.setattr("adapters.mirror.sync.TRUST_DIFFERENCES_SECONDS", 0)
+        assert await titles(assistant) == ["Old", "kept", "pruned"]
+        proxy.clear()
+        await titles(assistant)
+    assert [request.method for request in proxy.requests] == ["PROPFIND"]
+
+
 async def test_a_shared_calendar_that_may_not_be_read_leaves_other_answers_whole(account, proxy, calwarden):
     account.add_calendar("Work")
     account.put("Work", event("Mine"))
