@@ -4,8 +4,10 @@ Authorization comes last of the three, so that nobody is asked about a plan that
 Once a person has answered, the call goes through all of them again.
 """
 
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 import anyio
 
@@ -25,6 +27,8 @@ from server.flows.service import Call, now
 from server.flows.survey import survey
 from server.flows.view import look
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class Waiting:
@@ -39,13 +43,20 @@ class Waiting:
 
 
 async def confirm(call: Call, plan_id: str) -> Result | Waiting:
-    try:
+    async def attempts() -> Result | Waiting:
         directory = await survey(call.service)
         while (answer := await _attempt(call, directory, plan_id)) is None:
             pass
         return answer
+
+    return await truthfully(call, plan_id, attempts)
+
+
+async def truthfully(call: Call, plan_id: str, work: Callable[[], Awaitable[T]]) -> T | Result:
+    """A fault is reported as "nothing was changed", so the ledger is asked whether that is true."""
+    try:
+        return await work()
     except Exception as error:
-        # A fault is reported as "nothing was changed", so the ledger is asked whether that is true.
         is_fault = isinstance(error, Failed) or not isinstance(error, Stop)
         if is_fault and (doubt := await _doubt(call, plan_id, error)):
             return doubt

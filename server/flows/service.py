@@ -3,6 +3,7 @@ that another process would need."""
 
 import hashlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -15,6 +16,7 @@ from anyio.abc import TaskGroup
 from adapters.dav import discovery, reads
 from adapters.dav.connection import Connection
 from adapters.ledger import clock
+from adapters.ledger.database import Unavailable
 from adapters.ledger.store import Ledger
 from adapters.mirror.copies import Mirror, remove_unused
 from adapters.tasks import all_of
@@ -111,8 +113,9 @@ class Service:
         """That of old plans, and the mirror of an account that has left the configuration."""
         if self._erased_at is None or now() - self._erased_at > _ERASE_EVERY:
             self._erased_at = now()
-            await self.ledger.erase(now() - KEEP_BODIES)
-            await to_thread.run_sync(remove_unused, self.folder, await self.users(), KEEP_BODIES)
+            with suppress(Unavailable, OSError):  # what that means for the call is for its own flow to say
+                await self.ledger.erase(now() - KEEP_BODIES)
+                await to_thread.run_sync(remove_unused, self.folder, await self.users(), KEEP_BODIES)
 
     async def aclose(self) -> None:
         self.mirror.close()

@@ -24,7 +24,7 @@ from guards.language import say
 from guards.results import Question, Result
 from guards.showing import outcome
 from server.flows import approve
-from server.flows.confirm import Waiting, confirm
+from server.flows.confirm import Waiting, confirm, truthfully
 from server.flows.desk import Desk
 from server.flows.service import Call, Service, now
 from server.tools import client, form
@@ -61,6 +61,11 @@ class Approval:
         call.questions.ask()
         assert request.plan_id
         plan_id = request.plan_id
+        return await truthfully(call, plan_id, lambda: self._confirm(call, plan_id, context, params))
+
+    async def _confirm(
+        self, call: Call, plan_id: str, context: Context, params: CallToolRequestParams
+    ) -> Result | InputRequiredResult:
         saw_form = await form.take_answer(call, params, plan_id)
         result = await confirm(call, plan_id)
         if not isinstance(result, Waiting):

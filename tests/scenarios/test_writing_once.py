@@ -7,7 +7,9 @@ from datetime import timedelta
 import anyio
 import pytest
 from anyio import to_thread
+from mcp_types import ElicitResult
 
+from adapters.ledger.database import Database, Unavailable
 from guards.lifecycle import Claim
 from guards.showing import outcome
 from tests.support.client import verdict
@@ -328,3 +330,20 @@ async def test_a_plan_of_two_steps_that_stops_halfway_says_which_is_done(account
     assert result["status"] == "partial"
     assert [change["state"] for change in result["changes"]] == ["done", "failed"]
     assert titles(account) == {"Review", "Focus"}
+
+
+async def test_a_ledger_that_is_down_does_not_make_a_written_plan_failed(calwarden, monkeypatch):
+    async def down(*arguments, **options):
+        raise Unavailable("unreachable", "The ledger is down.")
+
+    async with calwarden.connect() as assistant:
+        plan_id = await planned(assistant)
+        assert (await assistant.confirm(plan_id=plan_id))["status"] == "done"
+    monkeypatch.setattr(Database, "run", down)
+    async with calwarden.connect() as assistant:
+        first_call = await assistant.confirm(plan_id=plan_id)
+        answer = {"approval": ElicitResult(action="accept", content={"approve": True})}
+        late_answer = await assistant.client.call_tool(
+            "confirm", {"plan_id": plan_id}, input_responses=answer, request_state="of an earlier form"
+        )
+    assert first_call["status"] == late_answer.structured_content["status"] == "unknown"
