@@ -81,6 +81,12 @@ def _as_left(step: Step, stored: Stored | None, etag: str | None, zone: tzinfo) 
     return None
 
 
+def _as_altered(finding: Finding, etag: str | None) -> bytes | None:
+    """What the server made of the write, where its ETag shows that nobody came before the read."""
+    stored, is_readable = finding.stored, all(each.field != "event" for each in finding.differences)
+    return stored.data if stored and is_readable and etag and stored.etag == etag else None
+
+
 def judge(
     step: Step,
     answer: Answer,
@@ -110,7 +116,8 @@ def judge(
             return Outcome(state="failed", reason="not_stored", message=message)
         case _, "accepted":
             message = say("The change was written, but the server now holds something else.")
-            return Outcome(state="mismatch", message=message, differences=finding.differences)
+            left = _as_altered(finding, etag)
+            return Outcome(state="mismatch", message=message, differences=finding.differences, read_back=left)
         case ("untouched", _) | ("old" | "other", "stale"):
             message = say(
                 "The server did not say whether it took the change. Someone else has changed the event "

@@ -70,7 +70,10 @@ def _restore(drafts: Drafts, step: Step, left: bytes | None, zone_name: str) -> 
         if draft.data is None:
             raise _gone()
         fields = commas(dict.fromkeys(field_name(difference.field) for difference in later))
-        message = say("The event was changed again ({fields}); an undo would lose that.", fields=fields)
+        message = say(
+            "The event is not as this plan wrote it ({fields}); an undo could lose someone's edit.",
+            fields=fields,
+        )
         raise Blocked("changed_since", message)
     author = drafts.author(draft.calendar, zone_name)
     restored = ical.restore(step.before, draft.data, author) if step.before else None

@@ -91,6 +91,22 @@ def test_a_property_that_someone_else_may_have_added_is_not_left_for_an_undo_to_
     assert (outcome.state, outcome.read_back) == ("done", found if is_ours else None)
 
 
+@pytest.mark.parametrize(
+    ("found", "stored_etag", "etag", "is_ours"),
+    [
+        (HOLDS["other"], '"2"', '"2"', True),
+        (HOLDS["other"], '"2"', '"earlier"', False),
+        (HOLDS["other"], "", "", False),
+        (event(start="soon"), '"2"', '"2"', False),
+        (None, '"2"', '"2"', False),
+    ],
+)
+def test_a_mismatch_is_left_for_an_undo_only_where_the_etag_vouches_for_it(found, stored_etag, etag, is_ours):
+    finding = verify.find(RETITLE, stored(found, stored_etag), None, ZONE)
+    outcome = verify.judge(RETITLE, "accepted", finding, None, ZONE, etag)
+    assert (outcome.state, outcome.read_back) == ("mismatch", found if is_ours else None)
+
+
 def test_a_deletion_is_done_with_nothing_to_read_back():
     outcome = verify.judge(DELETE, "lost", find(DELETE, None), None, ZONE)
     assert (outcome.state, outcome.read_back) == ("done", None)

@@ -144,3 +144,23 @@ async def test_a_grant_to_update_neither_adds_nor_removes_dates(account, calward
         statuses = [(await assistant.call(*PLANS[number]))["status"] for number in (3, 4, 8)]
 
     assert statuses == ["ready", "needs_approval", "needs_approval"]
+
+
+@pytest.mark.parametrize("altered_by", ["the server", "someone else"])
+async def test_a_mismatch_can_be_undone_where_it_is_known_to_be_the_servers_doing(
+    account, proxy, calwarden, altered_by
+):
+    add_week(account)
+    original = state(account)
+    async with calwarden.connect() as assistant:
+        plan_id = (await assistant.plan("preview_update", **LUNCH, title="Brunch"))["plan_id"]
+        if altered_by == "the server":
+            proxy.rewrite_request(b"Brunch", b"Bru", "PUT")
+        else:
+            proxy.after(lambda: edit_elsewhere(account, "Work", "Brunch", "Bru", "lunch.ics"), "PUT")
+        assert (await assistant.confirm(plan_id=plan_id))["status"] == "mismatch"
+        if altered_by == "the server":
+            await assistant.apply("preview_undo", plan_id=plan_id)
+            assert state(account) == original
+        else:
+            assert (await assistant.preview_undo(plan_id=plan_id))["reason"] == "changed_since"
