@@ -22,7 +22,8 @@ async def warnings_now(call: Call, directory: Directory, record: Record, plan: P
 
 
 async def edited_objects(call: Call, plan: Plan) -> list[Difference]:
-    """From the server itself, never from the mirror."""
-    zone, existing = ZoneInfo(plan.zone), [step for step in plan.steps if step.etag]
-    stored = await call.service.fetch([(step.calendar, step.url) for step in existing])
-    return [found for step in existing for found in recheck.staleness(step, stored[step.url], zone)]
+    """From the server itself, never from the mirror. An undo creates at an address that others know."""
+    zone = ZoneInfo(plan.zone)
+    exposed = [step for step in plan.steps if step.etag or (step.before is None and "undo" in step.actions)]
+    stored = await call.service.fetch([(step.calendar, step.url) for step in exposed])
+    return [found for step in exposed for found in recheck.staleness(step, stored[step.url], zone)]

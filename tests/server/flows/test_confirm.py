@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from adapters.ledger.database import Unavailable
-from guards.requests import PreviewCreate
+from guards.requests import PreviewCreate, PreviewUndo
 from guards.showing import outcome
 from server.flows import recheck
 from server.flows.confirm import Waiting
@@ -149,6 +149,17 @@ async def test_a_request_that_no_longer_makes_sense_gets_no_fresh_plan(start, ac
     account.delete("Work", "review.ics")
     result = await process.confirm(plan_id)
     assert (result.status, list(result.data)) == ("changed", ["differences"])
+
+
+async def test_an_undo_finds_that_its_event_has_come_back_by_another_way(start, account, proxy):
+    process = start()
+    plan_id = await process.plan(CANCEL)
+    await process.confirm(plan_id)
+    undo = await process.plan(PreviewUndo(plan_id=plan_id))
+    account.put("Work", review(at="12:00"), "review.ics")
+    proxy.clear()
+    await process.decide(undo, True)
+    assert ((await process.confirm(undo)).status, proxy.writes) == ("changed", [])
 
 
 async def test_a_deleted_calendar_is_a_change(start, account, clock):
