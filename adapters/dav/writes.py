@@ -64,7 +64,8 @@ def _judge(reply: Reply, *, existing: bool) -> Sent:
         return Sent("refused", Failed("refused", objection))
     if status == 412 or (existing and status in GONE):
         return Sent("stale")
-    if 300 <= status < 500 or status in (500, 501, 503, 507):
+    # A bare 503 may come from a gateway that lost the server after handing the request over.
+    if 300 <= status < 500 or status in (500, 501, 507) or (status == 503 and "retry-after" in reply.headers):
         return Sent("refused", refusal(reply))
     return Sent("lost", refusal(reply))
 

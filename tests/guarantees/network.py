@@ -21,6 +21,7 @@ KINDS = (
     *(f"{what} {when}" for what in ("kill", "edit", "outage", "stall") for when in ("before", "after")),
     "twice",
     "late",
+    "503, then late",
     "kill, then late",
     "late copy",
 )
@@ -120,7 +121,7 @@ class Network:
             self._late += [delivery] * (request.method in WRITES)
             if what == "kill, then":
                 call.process.kill()
-            return reply
+            return ANSWERS["503"] if what == "503, then" else reply
         reply = self._deliver(*delivery) if when == "after" else None
         if what == "edit":
             self._meddle(call.plan, request.path, fault.edit)

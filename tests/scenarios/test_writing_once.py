@@ -13,7 +13,7 @@ from adapters.ledger.database import Database, Unavailable
 from guards.lifecycle import Claim
 from guards.showing import outcome
 from tests.support.client import verdict
-from tests.support.proxy import WRITES
+from tests.support.proxy import WRITES, Response
 from tests.support.stored import day, only, timed
 
 pytestmark = pytest.mark.anyio
@@ -112,10 +112,27 @@ async def test_two_lost_requests_are_unknown_until_neither_can_arrive(account, c
 async def test_a_refused_write_is_failed_and_never_repeated(account, calwarden, proxy, status, reason):
     async with calwarden.connect() as assistant:
         plan_id = await planned(assistant)
-        proxy.answer(status, "PUT")
+        proxy.answer(status, "PUT", headers={"retry-after": "60"})
         for _ in range(2):
             assert verdict(await assistant.confirm(plan_id=plan_id)) == ("failed", reason)
     assert (len(proxy.writes), titles(account)) == (1, {"Review"})
+
+
+async def test_a_write_that_arrives_after_a_gateways_503_was_never_called_failed(account, calwarden, proxy):
+    held = []
+
+    def hold(request, forward):
+        held.append(lambda: forward(request))
+        return Response(503)
+
+    async with calwarden.connect() as assistant:
+        plan_id = await planned(assistant)
+        proxy.rule(hold, "PUT", times=2)
+        assert (await assistant.confirm(plan_id=plan_id))["status"] == "unknown"
+        for deliver in held:
+            deliver()
+        assert (await assistant.confirm(plan_id=plan_id))["status"] == "done"
+    assert titles(account) == {"Review", "Focus"}
 
 
 @each_change

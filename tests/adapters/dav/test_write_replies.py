@@ -72,8 +72,8 @@ async def test_only_a_request_that_certainly_never_left_is_not_sent(kind, outcom
         ([200, 201, 204], "accepted", "accepted"),
         ([412], "stale", "stale"),
         ([404, 410], "refused", "stale"),
-        ([300, 307, 400, 401, 403, 409, 423, 429, 499, 500, 501, 503, 507], "refused", "refused"),
-        ([202, 207, 299, 502, 504, 508], "lost", "lost"),
+        ([300, 307, 400, 401, 403, 409, 423, 429, 499, 500, 501, 507], "refused", "refused"),
+        ([202, 207, 299, 502, 503, 504, 508], "lost", "lost"),
     ],
 )
 async def test_a_status_says_whether_the_write_may_have_happened(
@@ -84,6 +84,12 @@ async def test_a_status_says_whether_the_write_may_have_happened(
             sent = await WRITES[write](Answering(status))
             assert (status, sent.outcome) == (status, outcome)
             assert (sent.failure is None) == (outcome in ("accepted", "stale"))
+
+
+@pytest.mark.parametrize(("status", "outcome"), [(503, "refused"), (502, "lost"), (504, "lost")])
+async def test_a_503_is_a_refusal_where_it_asks_for_a_wait(status, outcome):
+    sent = await WRITES["create"](Answering(status, **{"retry-after": "120"}))
+    assert sent.outcome == outcome
 
 
 @pytest.mark.parametrize(("headers", "etag"), [({"etag": '"2"'}, '"2"'), ({}, "")])

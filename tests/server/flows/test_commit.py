@@ -225,7 +225,7 @@ async def test_an_answer_is_kept_for_the_call_that_can_read_again(start, proxy, 
 
 async def test_a_refusal_that_was_read_back_gives_the_servers_own_reason(start, proxy):
     process = start()
-    proxy.answer(503, "PUT")
+    proxy.answer(503, "PUT", headers={"retry-after": "60"})
     assert verdict(await process.confirm(await process.plan(CREATE))) == ("failed", "unreachable")
     assert len(proxy.writes) == 1
 
