@@ -84,7 +84,7 @@ def _as_left(step: Step, stored: Stored | None, etag: str | None, zone: tzinfo) 
 def _as_altered(finding: Finding, etag: str | None) -> bytes | None:
     """What the server made of the write, where its ETag shows that nobody came before the read."""
     stored, is_readable = finding.stored, all(each.field != "event" for each in finding.differences)
-    return stored.data if stored and is_readable and etag and stored.etag == etag else None
+    return stored.data if stored and etag and stored.etag == etag and is_readable else None
 
 
 def judge(

@@ -53,6 +53,11 @@ def test_a_record_holds_its_plan_until_that_is_erased():
     assert replace(WAITING, body=None).plan is None
 
 
+@pytest.mark.parametrize("sides", [(None, event(start="soon")), (event(start="soon"), None)])
+def test_a_plan_whose_object_cannot_be_read_is_as_good_as_erased(sides):
+    assert replace(WAITING, body=plan(step(*sides)).model_dump_json()).plan is None
+
+
 def test_a_plans_text_is_kept_for_a_week():
     assert timedelta(weeks=1) == lifecycle.KEEP_BODIES
 
