@@ -82,6 +82,7 @@ class Details:
     organizer: Person | None = None
     attendees: tuple[Person, ...] = ()
     reminders: tuple[int, ...] = ()  # minutes before the start
+    reminders_at: tuple[datetime, ...] = ()  # fixed ones, where the start depends on the viewer's zone
     private: bool = False
     transparent: bool = False
     left_to_client: tuple[str, ...] = ()  # addresses that are not `scheduled`, though they may be reachable

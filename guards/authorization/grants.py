@@ -68,7 +68,7 @@ def _gists(change: Change) -> list[tuple[object, ...]]:
             return [("create", fold(after.occurrence.details.title), after.occurrence.when.start)]
         return [("cancel", before.id)] if before else []
     old, new = before.occurrence, after.occurrence
-    fields = ("title", "location", "description", "reminders", "attendees")
+    fields = ("title", "location", "description", "reminders", "reminders_at", "attendees")
     values: list[tuple[str, object, object]] = [
         (name, getattr(was, name), getattr(will_be, name))
         for was, will_be in [(old.details, new.details), *change.elsewhere]

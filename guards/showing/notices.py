@@ -62,4 +62,4 @@ def _seen_by(guest: Person, event: Event) -> object:
 
 def _public(item: ical.Item) -> ical.Item:
     """All but the reminders, which are the user's own."""
-    return item.redacted(lambda details: replace(details, reminders=()))
+    return item.redacted(lambda details: replace(details, reminders=(), reminders_at=()))

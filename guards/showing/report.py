@@ -64,6 +64,7 @@ def detailed(event: Event, zone: tzinfo) -> Json:
         "reminders": list(details.reminders),
         **_present(
             organizer=details.organizer and _person(details.organizer),
+            reminders_at=[times.iso(moment, zone) for moment in details.reminders_at],
             description_cut=len(details.description) > SHOWN_DESCRIPTION,
             recurrence=rule and {"rule": rule, "text": ical.describe_rule(rule, zone)},
         ),

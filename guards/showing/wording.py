@@ -80,7 +80,8 @@ def _fields(event: Event, zone: tzinfo) -> dict[str, str]:
         "needs_action": say("not answered"),
     }
     answer = my_response(details, calendar) if is_guest_copy(details, calendar) else None
-    reminders = (say("{minutes} min before", minutes=minutes) for minutes in details.reminders)
+    reminders = [say("{minutes} min before", minutes=minutes) for minutes in details.reminders]
+    reminders += (times.describe(When(moment, moment), zone) for moment in details.reminders_at)
     guests = (label(person) for person in details.attendees if person.email not in calendar.me.addresses)
     return {
         say("Title"): details.title,

@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 
 from guards.events import Details, When
 from guards.ical.limits import DAY
-from guards.ical.reading.details import address, alarms, minutes_before
+from guards.ical.reading.details import address, alarms, trigger
 from guards.ical.reading.moments import Timing
 from guards.ical.syntax.lines import Component, Line
 from guards.language import say
@@ -93,12 +93,12 @@ def _guest(line: Line) -> str:
 
 
 def _reminder(alarm: Component, timing: Timing) -> str:
-    trigger, minutes = alarm.text("TRIGGER").strip(), minutes_before(alarm, timing)
-    if minutes is not None:
-        trigger = say("{minutes} minutes before", minutes=minutes)
+    when, minutes = alarm.text("TRIGGER").strip(), trigger(alarm, timing)
+    if isinstance(minutes, int):
+        when = say("{minutes} minutes before", minutes=minutes)
     action = alarm.word("ACTION")
     unusual = [action] if action not in ("", "DISPLAY") else []
     unusual += sorted(map(address, alarm.lines("ATTENDEE")))
     if (repeats := alarm.word("REPEAT")) not in ("", "0"):
         unusual.append(f"REPEAT:{repeats}")
-    return f"{trigger} ({', '.join(unusual)})" if unusual else trigger
+    return f"{when} ({', '.join(unusual)})" if unusual else when

@@ -6,7 +6,7 @@ from guards.events import Details, Person
 from guards.ical.editing.draft import Draft
 from guards.ical.editing.edits import Edit
 from guards.ical.editing.guests import calendar_user, invite, uninvite
-from guards.ical.reading.details import alarms, minutes_before
+from guards.ical.reading.details import alarms, trigger
 from guards.ical.reading.moments import read_timing
 from guards.ical.syntax.lines import Component, Line, escape
 from guards.ical.syntax.values import Length, write_length
@@ -69,10 +69,12 @@ def _organize(draft: Draft) -> None:
 
 
 def _set_reminders(draft: Draft, event: Component, wanted: set[int]) -> None:
-    """An alarm that is still wanted stays as it is, with its sound or its e-mail."""
+    """An alarm that is still wanted stays as it is, with its sound or its e-mail. So does a broken one,
+    which no preview shows.
+    """
     timing = read_timing(event, draft.start(event), draft.zones)
-    present = {alarm: minutes_before(alarm, timing) for alarm in alarms(event)}
-    event.swap({alarm: None for alarm, minutes in present.items() if minutes not in wanted})
+    present = {alarm: trigger(alarm, timing) for alarm in alarms(event)}
+    event.swap({alarm: None for alarm, when in present.items() if when is not None and when not in wanted})
     for minutes in sorted(wanted - set(present.values())):
         event.children.append(
             Component.of(

@@ -1,6 +1,6 @@
 """What an event says, apart from its time."""
 
-from datetime import UTC, timedelta
+from datetime import UTC, datetime, timedelta
 from urllib.parse import unquote
 
 from guards.events import Details, Person, Response
@@ -25,14 +25,15 @@ def read_details(event: Component, timing: Timing, *, private: bool = False) -> 
     attendees: dict[str, Person] = {}
     for each in map(person, guests):
         attendees.setdefault(each.email, each)
-    minutes = {minutes_before(alarm, timing) for alarm in alarms(event)}
+    triggers = {trigger(alarm, timing) for alarm in alarms(event)}
     return Details(
         title=event.text("SUMMARY"),
         location=event.text("LOCATION"),
         description=event.text("DESCRIPTION"),
         organizer=person(organizer) if organizer else None,
         attendees=tuple(attendees.values()),
-        reminders=tuple(sorted(each for each in minutes if each is not None)),
+        reminders=tuple(sorted(each for each in triggers if isinstance(each, int))),
+        reminders_at=tuple(sorted(each for each in triggers if isinstance(each, datetime))),
         # A class that is not known counts as private (RFC 5545, 3.8.1.3).
         private=private or event.word("CLASS") not in ("", "PUBLIC"),
         transparent=event.word("TRANSP") == "TRANSPARENT",
@@ -90,19 +91,20 @@ def alarms(event: Component) -> list[Component]:
     return [alarm for alarm in event.components("VALARM") if alarm.word("ACTION") != "NONE"]
 
 
-def minutes_before(alarm: Component, timing: Timing) -> int | None:
-    """None where the trigger is broken, or is fixed while the start depends on the viewer."""
-    trigger = alarm.line("TRIGGER")
-    if not trigger:
+def trigger(alarm: Component, timing: Timing) -> int | datetime | None:
+    """Minutes before the start, or a fixed time where the start depends on the viewer. None if broken."""
+    line = alarm.line("TRIGGER")
+    if not line:
         return None
     try:
-        if "P" in trigger.value.upper():
-            after = read_length(trigger.value).roughly
-            after += timing.length.roughly if trigger.parameter("RELATED").upper() == "END" else timedelta()
-        elif timing.zone:
-            after = Moment.of(read_stamp(trigger.value)).utc - timing.when(UTC).span(UTC).start
+        if "P" in line.value.upper():
+            after = read_length(line.value).roughly
+            after += timing.length.roughly if line.parameter("RELATED").upper() == "END" else timedelta()
         else:
-            return None
+            fixed = Moment.of(read_stamp(line.value)).utc
+            if not timing.zone:
+                return fixed
+            after = fixed - timing.when(UTC).span(UTC).start
     except Unreadable:
         return None
     return -after // timedelta(minutes=1)

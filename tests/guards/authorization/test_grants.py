@@ -107,6 +107,12 @@ def reminder(minutes):
     return "BEGIN:VALARM", "ACTION:DISPLAY", "DESCRIPTION:Soon", f"TRIGGER:-PT{minutes}M", "END:VALARM"
 
 
+def alarm_of_a_day(stamp):
+    whole = {"start": "20310304", "end": "20310305"}
+    alarm = "BEGIN:VALARM", "ACTION:AUDIO", f"TRIGGER;VALUE=DATE-TIME:{stamp}", "END:VALARM"
+    return step(event(**whole), event(*alarm, **whole))
+
+
 def at(start, end):
     return {"start": f"20310304T{start}00Z", "end": f"20310304T{end}00Z"}
 
@@ -119,6 +125,7 @@ def at(start, end):
         (step(event(), None), step(event(title="Retro"), None), step(event(), None, name="b.ics")),
         (edit(title="Retro"), edit("LOCATION:Here", title="RETRO"), edit(title="Demo")),
         (edit(title="Retro"), edit(title="Retro"), edit(title="Retro", name="b.ics")),
+        tuple(map(alarm_of_a_day, ["20310303T180000Z", "20310303T180000Z", "20310303T190000Z"])),
         (edit("LOCATION:Here"), edit("LOCATION:here", title="Retro"), edit("DESCRIPTION:Here")),
         (edit("DESCRIPTION:Notes"), edit("DESCRIPTION:notes"), edit("DESCRIPTION:Agenda")),
         (edit(*reminder(5)), edit(*reminder(5), title="Retro"), edit(*reminder(10))),

@@ -226,6 +226,11 @@ def test_a_reminder_that_is_still_wanted_keeps_its_alarm():
     assert b"VALARM" not in changed(data, reminders=()).data
 
 
+def test_an_alarm_that_cannot_be_read_stays():
+    data = single(MONDAY, ALARM).replace(b"-PT10M", b"soon")
+    assert changed(data, reminders=(5,)).data.count(b"TRIGGER") == 2
+
+
 def test_an_event_in_utc_that_starts_repeating_keeps_the_users_clock():
     result = changed(single("DTSTART:20310324T090000Z"), rule="FREQ=WEEKLY;UNTIL=20310331")
     assert starts(result.data) == ["03-24 10:00", "03-31 10:00"]
