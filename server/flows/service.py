@@ -25,12 +25,11 @@ from guards.language import say
 from guards.lifecycle import KEEP_BODIES
 from guards.requests import Request
 from guards.results import Failed, Questions
+from server import erasing
 from server.flows.session import Session, password_of, sign_in
 from server.settings import Account, Settings, database_url
 
 T = TypeVar("T")
-
-_ERASE_EVERY = timedelta(hours=1)
 
 
 def now() -> datetime:
@@ -110,11 +109,13 @@ class Service:
         return [user for user in users if user]
 
     async def erase_old_text(self) -> None:
-        """That of old plans, and the mirror of an account that has left the configuration."""
-        if self._erased_at is None or now() - self._erased_at > _ERASE_EVERY:
+        """Also at a call, since some clients end the process after each. Only here are the users known whose
+        mirrors may stay.
+        """
+        if self._erased_at is None or (now() - self._erased_at).total_seconds() > erasing.EVERY_SECONDS:
             self._erased_at = now()
             with suppress(Unavailable, OSError):  # what that means for the call is for its own flow to say
-                await self.ledger.erase(now() - KEEP_BODIES)
+                await erasing.erase(self.ledger, self.settings)
                 await to_thread.run_sync(remove_unused, self.folder, await self.users(), KEEP_BODIES)
 
     async def aclose(self) -> None:

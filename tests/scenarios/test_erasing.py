@@ -37,3 +37,13 @@ async def test_the_audit_trail_is_whole_unless_audit_days_is_set(calwarden, monk
     await erasing.erase(ledger, Settings(audit_days=days))
 
     assert [int(entry.status) for entry in ledger.trail()] == ages[-kept:]
+
+
+async def test_a_process_that_lives_for_one_call_shortens_the_trail_too(calwarden):
+    calwarden.configure(audit_days=30)
+    await calwarden.ledger.note(AuditEntry(at=now() - timedelta(days=31), tool="get_event", status="ok"))
+
+    async with calwarden.connect() as assistant:
+        await assistant.list_changes()
+
+    assert [entry.tool for entry in calwarden.ledger.trail()] == ["list_changes"]
