@@ -78,6 +78,7 @@ RULES = [
     rule(r"([前去今明后])年", lambda found: Phrase(years=_YEARS[found[1]])),
     rule(rf"(?:{_STEP})?周末", lambda found: Phrase(weekend=True, weeks=_step(found[0]))),
     rule(rf"(?:{_STEP})?{_WEEK}{_WEEKDAY}", _weekday),
+    rule(r"(?<=[周期拜][一二三四五六][到至-])(?P<step>)(?P<weekday>[二三四五六日])$", _weekday),  # 周一至五
     rule(rf"{_STEP}{_WEEK}", lambda found: Phrase(weeks=_step(found[0]))),
     rule(rf"{_STEP}月", lambda found: Phrase(months=_step(found[0]))),
     rule(rf"(未来|接下来|今后|过去)的?({_AMOUNT})个?(天|{_WEEK})", _stretch),

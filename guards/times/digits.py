@@ -88,6 +88,7 @@ RULES = [
     rule(rf"(?<=\d)t(?P<hour>\d\d)(?:(?P<minute>\d\d)(?P<second>\d\d)?)?(?:{_OFFSET})?", _iso_time),
     rule(rf"(?P<hour>\d\d?):(?P<minute>\d\d){_SECONDS} ?{_OFFSET}", _iso_time),
     rule(rf"(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?:{_SECONDS})?)?{_MERIDIEM}", _typed_time),
+    rule(rf"(?P<hour>1[0-2]|0?[1-9])(?P<minute>[0-5]\d){_MERIDIEM}", _typed_time),
     rule(rf"(?P<hour>\d\d?):(?P<minute>\d\d)(?:{_SECONDS}|分)?", _typed_time),
     rule(r"(?P<hour>\d\d?)\.(?P<minute>\d\d)", _bare_number),
     rule(
