@@ -135,6 +135,8 @@ class Trial:
             )
 
         tests = [test for test in reach if not mutant.function or not reach[test].isdisjoint(mutant.lines)]
+        # The tracer can miss what follows an `await` inside which a task was cancelled.
+        tests = tests or [test for test in reach if reach[test]]
         ranked, paths = [], Counter()
         for test in sorted(tests, key=promise):  # one that takes the same path as an earlier one can wait
             paths[reach[test]] += 1

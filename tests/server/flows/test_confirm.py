@@ -1,19 +1,32 @@
 """What `confirm` checks before the first write, and what it says when something gets in between."""
 
 import asyncio
+import time
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
 from adapters.ledger.database import Unavailable
-from guards.requests import PreviewCreate, PreviewUndo
+from guards.requests import PreviewCreate, PreviewReschedule, PreviewUndo
 from guards.showing import outcome
 from server.flows import recheck
 from server.flows.confirm import Waiting
 from tests.server.flows.process import CANCEL, CREATE, GRANT, RETITLE, review, verdict
+from tests.support.objects import event
 from tests.support.stored import day, timed, titles
 
 pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def new_york():
+    """As the machine's own zone."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "America/New_York")
+        time.tzset()
+        yield
+    time.tzset()
 
 
 async def down(*arguments):
@@ -59,6 +72,40 @@ async def test_a_change_that_cannot_clash_waits_for_no_sync(start, account, prox
     proxy.clear()
     assert (await process.confirm(plan_id)).status == "done"
     assert "REPORT" not in [request.method for request in proxy.requests]
+
+
+async def test_a_floating_time_is_rechecked_in_the_users_zone_and_not_the_machines(start, account, new_york):
+    """There the clocks skip from 02:00 to 03:00 that night, so the two starts are one."""
+    account.put("Work", event("Vigil", start="20310309T020000", end="20310309T023000"))
+    process = start()
+    move = PreviewReschedule(match_text="Vigil", match_date="2031-03-09", start="2031-03-09T03:00")
+    plan_id = await process.plan(move)
+    account.put("Work", event("Call", start="20310308T190000Z", end="20310308T193000Z"))
+    result = await process.confirm(plan_id)
+    assert result.status == "changed" and "Call" in result.data["differences"][0]["found"]
+
+
+async def test_nothing_is_looked_for_at_an_address_that_only_the_plan_knows(start, proxy):
+    process = start()
+    plan_id = await process.plan(CREATE)
+    proxy.clear()
+    assert (await process.confirm(plan_id)).status == "done"
+    assert [each.method for each in proxy.requests if each.path.endswith(".ics")] == ["PUT", "GET"]
+
+
+async def test_an_undos_second_step_on_one_event_is_not_compared_with_what_precedes_the_first(start, account):
+    account.add_calendar("Home")
+    process = start(grants=[GRANT | {"actions": ["update", "undo"]}])
+    plan_id = await process.plan(RETITLE.model_copy(update={"move_to_calendar": "Home"}))
+    await process.confirm(plan_id)
+    assert (await process.confirm(await process.plan(PreviewUndo(plan_id=plan_id)))).status == "done"
+    assert (titles(account, "Work"), titles(account, "Home")) == (["Review"], [])
+
+
+async def test_a_waiting_plan_without_its_text_has_expired(start, proxy):
+    process = start()
+    await process.ledger.add(replace(await process.record(await process.plan(CREATE)), id="p1", body=None))
+    assert (verdict(await process.confirm("p1")), proxy.writes) == (("blocked", "expired"), [])
 
 
 async def test_a_plan_that_expires_during_its_recheck_is_not_written(start, proxy, clock):
