@@ -77,7 +77,9 @@ class Machine(RuleBasedStateMachine):
 
     def _extend(self, which, plan, ask):
         request = self.world.request(*ask)
-        if plan.undoes or (request.scope and request.tag in plan.before):  # beyond what `Request` can say
+        earlier = plan.before.get(request.tag)
+        has_moved = earlier and request.target.path not in {each.path for each in earlier}
+        if plan.undoes or has_moved or (request.scope and earlier is not None):  # more than `Request` can say
             return None
         return self.world.preview(which, request, extending=plan)
 

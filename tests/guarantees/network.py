@@ -73,12 +73,10 @@ class Network:
             raise self._errors[0]
 
     def deliver_late(self, creating=None):
-        """All that the network still holds, or what would create something at the path `creating`."""
+        """Oldest first: all that is held, or up to the last that would create the path `creating`."""
         with self._holdings.lock:
-            for each in list(self._late):
-                if each in self._late and creating in (None, _paths(each[1])[-1]):
-                    self._late.remove(each)
-                    self._deliver(*each)
+            while any(creating in (None, _paths(request)[-1]) for _, request, _ in self._late):
+                self._write(*self._late.pop(0))
 
     def _handle(self, request, forward):
         with self._counted():
@@ -142,12 +140,14 @@ class Network:
             if request.method != "PUT":
                 # HTTP has no condition for "never existed", so a copy that came later would bring it back.
                 self.deliver_late(creating=request.path)
-            paths = _paths(request)
-            before = self._holdings.at(request.path)
-            reply = forward(request)
-            if change := self._holdings.reread(call.plan, *paths):
-                self._referee.applied(call, request.method, before, change)
-            return reply
+            return self._write(call, request, forward)
+
+    def _write(self, call, request, forward):
+        before = self._holdings.at(request.path)
+        reply = forward(request)
+        if change := self._holdings.reread(call.plan, *_paths(request)):
+            self._referee.applied(call, request.method, before, change)
+        return reply
 
 
 def _paths(request):
