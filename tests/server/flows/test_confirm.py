@@ -74,13 +74,14 @@ async def test_a_change_that_cannot_clash_waits_for_no_sync(start, account, prox
     assert "REPORT" not in [request.method for request in proxy.requests]
 
 
-async def test_a_floating_time_is_rechecked_in_the_users_zone_and_not_the_machines(start, account, new_york):
-    """There the clocks skip from 02:00 to 03:00 that night, so the two starts are one."""
+@pytest.mark.parametrize("to", ["01:00", "03:00"])
+async def test_a_floating_time_is_rechecked_in_the_users_zone_not_the_machines(start, account, new_york, to):
+    """There the clocks skip 02:00 that night, and Python takes it for one of these, by its version."""
     account.put("Work", event("Vigil", start="20310309T020000", end="20310309T023000"))
     process = start()
-    move = PreviewReschedule(match_text="Vigil", match_date="2031-03-09", start="2031-03-09T03:00")
+    move = PreviewReschedule(match_text="Vigil", match_date="2031-03-09", start=f"2031-03-09T{to}")
     plan_id = await process.plan(move)
-    account.put("Work", event("Call", start="20310308T190000Z", end="20310308T193000Z"))
+    account.put("Work", event("Call", start="20310308T170000Z", end="20310308T193000Z"))
     result = await process.confirm(plan_id)
     assert result.status == "changed" and "Call" in result.data["differences"][0]["found"]
 
@@ -190,12 +191,13 @@ async def test_a_clash_that_has_appeared_is_told_as_far_as_the_reader_may_see_it
     assert concealed.data["warnings"] and "Dentist" not in repr(concealed)
 
 
-async def test_a_request_that_no_longer_makes_sense_gets_no_fresh_plan(start, account):
+async def test_a_request_that_no_longer_makes_sense_gets_no_fresh_plan(start, account, clock):
     process = start()
     plan_id = await process.plan(RETITLE)
     account.delete("Work", "review.ics")
     result = await process.confirm(plan_id)
     assert (result.status, list(result.data)) == ("changed", ["differences"])
+    assert (await process.record(plan_id)).ended_at == clock.now
 
 
 async def test_an_undo_finds_that_its_event_has_come_back_by_another_way(start, account, proxy):
