@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from itertools import islice
 
 from guards.events import Details, When
@@ -131,7 +131,7 @@ def _of_the_series(expected: Document, found: Document, zone: tzinfo) -> Iterato
     if _course(expected.item) != _course(found.item):
         yield Difference("repeat", _in_words(expected.item, zone), _in_words(found.item, zone))
     ours, theirs = expected.item.series, found.item.series
-    if ours and theirs and ours.repeats and theirs.repeats and not _same_clock(ours, theirs):
+    if ours and theirs and ours.repeats and theirs.repeats and not _same_clock(expected.item, ours, theirs):
         yield Difference("timezone", _zone_name(expected), _zone_name(found))
 
 
@@ -162,12 +162,14 @@ def _in_words(item: Item, zone: tzinfo) -> str:
     return semicolons(words) or (say("on listed dates") if item.recurring else describe_rule("", zone))
 
 
-def _same_clock(ours: Series, theirs: Series) -> bool:
+def _same_clock(item: Item, ours: Series, theirs: Series) -> bool:
     """A series that has lost its zone starts right, and is an hour off once the clocks change."""
     if ours.timing.zone == theirs.timing.zone:
         return True
     end = max(each.last or moved(ours.first, 3650 * DAY) for each in ours.repeats)
     samples = [min(end, moved(ours.first, weeks * 7 * DAY)) for weeks in range(520)]
+    # A THISANDFUTURE override may carry the last dates over a change of the clocks.
+    samples += [moved(end, timedelta(seconds=each.shift)) for each in item.overrides if each.shift]
     one, other = clock(ours.timing.zone), clock(theirs.timing.zone)
     return all(each.astimezone(one).utcoffset() == each.astimezone(other).utcoffset() for each in samples)
 

@@ -122,3 +122,15 @@ def test_whom_a_reminder_goes_to_and_how_often_are_compared(more):
         single(MONDAY, "BEGIN:VALARM ACTION:EMAIL TRIGGER:-PT9M", each, "END:VALARM") for each in ("", more)
     )
     assert [each.field for each in differences(plain, other, BERLIN, answers=False)] == ["reminders"]
+
+
+def test_a_zone_is_compared_as_far_as_a_range_moves_the_last_date():
+    def stored(zone):
+        first = f"TZID=America/{zone}:20310301T090000"
+        moved = event(
+            f"RECURRENCE-ID;RANGE=THISANDFUTURE;{first} DTSTART;TZID=America/{zone}:20310303T090000"
+        )
+        return calendar(event(f"DTSTART;{first} RRULE:FREQ=WEEKLY;COUNT=2"), moved)
+
+    found = differences(stored("New_York"), stored("Bogota"), BERLIN, answers=False)
+    assert [each.field for each in found] == ["timezone"]
