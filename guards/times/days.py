@@ -94,11 +94,11 @@ def _by_name(phrase: Phrase, view: Viewpoint) -> list[Days]:
         ]
     if phrase.weekday is None:
         return [Days(view.anchor)]
-    return [Days(day) for day in sorted(_weekdays(phrase.weekday, phrase.which, view))]
+    return [Days(day) for day in sorted(_weekdays(phrase.weekday, phrase, view))]
 
 
-def _weekdays(weekday: int, which: str | None, view: Viewpoint) -> set[date]:
-    today = view.today
+def _weekdays(weekday: int, phrase: Phrase, view: Viewpoint) -> set[date]:
+    today, which = view.today, phrase.which
     this_week = _monday(today) + DAY * weekday
     if which == "next":
         soonest = _weekday_from(today + DAY, weekday)
@@ -110,7 +110,8 @@ def _weekdays(weekday: int, which: str | None, view: Viewpoint) -> set[date]:
         coming = _weekday_from(today, weekday)
         return {coming} if today.weekday() >= 5 else {coming, this_week}
     coming = _weekday_from(view.origin, weekday)
-    if coming == today and view.purpose != "read" and not view.ending:
+    # On a Sunday, "today to Sunday" may be a week, where "today 3pm to Sunday 5pm" is hardly one.
+    if coming == today and view.purpose != "read" and not (view.ending and (phrase.clock or phrase.part)):
         return {coming, coming + WEEK}
     return {coming}
 

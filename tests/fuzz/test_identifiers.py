@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from guards.cursor import Cursor, resume
 from guards.requests import ListEvents
 from guards.results import Unclear
+from guards.times.phrase import YEARS
 from tests.support.blocking import connected
 from tests.support.client import Installation
 from tests.support.stored import day, timed
@@ -129,7 +130,8 @@ def test_an_event_id_names_the_event_that_is_listed_under_it_or_none(scene):
                 assert (found["title"], found["start"]) == (meant["title"], meant["start"])
             elif found:  # the series has no end, and each of its days has an id
                 assert found["title"] == "Daily" and found["start"] > last
-                assert call("list_events", start=found["start"])["events"][0]["id"] == given_id.strip()
+                if int(found["start"][:4]) in YEARS:  # no later day can be asked for
+                    assert call("list_events", start=found["start"])["events"][0]["id"] == given_id.strip()
             else:
                 assert [question["field"] for question in result["questions"]] == ["event_id"]
 

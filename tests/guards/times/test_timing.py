@@ -278,3 +278,8 @@ def test_an_event_at_the_edge_of_time_is_a_question_and_can_still_be_moved():
     ancient = When(date.min, date.min + timedelta(days=1))
     assert asked(move(ancient, "3pm"))
     assert move(ancient, "tomorrow").when == days(4, 4)
+
+
+def test_from_today_until_todays_weekday_may_be_a_week():
+    assert asked(create("今天到周一", all_day=True)) == {"start": ["2031-03-03", "2031-03-03/2031-03-10"]}
+    assert create("today 3pm to Monday 5pm").when == When(at(3, 15), at(3, 17))
