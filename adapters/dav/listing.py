@@ -121,6 +121,9 @@ def _read_page(reply: Reply, collection_url: str) -> _Page:
     for entry in entries:
         if entry.status == _CUT_SHORT:
             page.is_cut = True
+            folder, _, name = entry.path.rpartition("/")
+            if name and folder + "/" == own:  # a member's own fault, which no later page makes up for
+                _add_member(page, collection_url + _member_name(entry, own), entry)
         elif entry.path.rstrip("/") + "/" == own:
             if entry.status != 200:
                 raise refusal(Reply(collection_url, entry.status, {}, b""))

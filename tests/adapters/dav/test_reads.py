@@ -241,6 +241,17 @@ async def test_a_member_that_is_both_listed_and_gone_is_to_be_fetched(account, p
     assert (await changes(connect(account, proxy), url, "")).etags[url + name].startswith("W/")
 
 
+async def test_a_member_whose_own_status_is_507_is_to_be_fetched(account, proxy, connect):
+    url, connection = proxy.via(account.add_calendar("Work").url), connect(account, proxy)
+    name = account.put("Work", event())
+    token = (await changes(connection, url, "")).token
+    account.delete("Work", name)
+    account.put("Work", event())
+    proxy.rewrite(b"404 Not Found", b"507 Insufficient Storage")
+    difference = await changes(connection, url, token)
+    assert not difference.whole and difference.etags[url + name].startswith("W/")
+
+
 async def test_a_member_may_have_a_status_beside_its_etag(account, proxy, connect):
     url = proxy.via(account.add_calendar("Work").url)
     account.put("Work", event())
