@@ -21,7 +21,7 @@ OUTLOOKS_RULE = "X-MICROSOFT-RRULE"  # in place of RRULE, for a calendar other t
 # To overlook one of these is to give a wrong time, or to show what is private.
 _VITAL = {"DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "EXRULE", "RECURRENCE-ID"}
 _VITAL |= {OUTLOOKS_RULE, "TZOFFSETFROM", "TZOFFSETTO", "CLASS"}
-_AFTER_A_BARE_RETURN = re.compile(rf"\r(?:BEGIN|END|{'|'.join(_VITAL)})[;:]".encode(), re.IGNORECASE)
+_AFTER_A_BARE_RETURN = re.compile(rf"\r(?:BEGIN|END|{'|'.join(_VITAL)})(?:[;:=]|：)".encode(), re.IGNORECASE)
 # The components that have such lines, by how deep they belong. Their END can be done without.
 _DEPTHS = {"VEVENT": 2, "VTODO": 2, "VJOURNAL": 2, "VTIMEZONE": 2, "STANDARD": 3, "DAYLIGHT": 3}
 

@@ -350,3 +350,10 @@ def test_an_observance_without_its_end_does_not_swallow_the_next():
     )
     zone.remove("END:STANDARD")
     assert starts(calendar(zone, event("DTSTART;TZID=Own:20310701T100000"))) == ["07-01 10:00"]
+
+
+@pytest.mark.parametrize("colon", [":", "=", "："])
+def test_a_rule_behind_a_bare_return_is_not_taken_for_the_title(colon):
+    data = single(MONDAY, "SUMMARY:Gym RRULE:FREQ=DAILY").replace(b"\nRRULE:", f"RRULE{colon}".encode())
+    with pytest.raises(Unreadable):
+        read(data)
