@@ -130,6 +130,6 @@ async def test_the_card_when_the_event_changes_before_and_after_the_click(accoun
         refused = await done.click("undo")
 
     assert "修改“产品评审”" in waiting.text and (changed.state, done.state) == ("changed", "done")
-    assert "此日程后来又有更改（地点）" in refused.text
+    assert "此日程与该方案写入的内容不同（地点）" in refused.text
     sheets = Sheet(document.text), waiting, changed, done, refused
     assert english(*(text for sheet in sheets for text in readable(sheet))) == []
