@@ -70,7 +70,12 @@ class Tour:
         async with Client(server, elicitation_callback=self.approve) as self.client:
             await self.tour()
         self.console.rule()
-        self.console.print(say("That was a sample. To connect your own calendar, run: calwarden setup"))
+        self.console.print(
+            say(
+                "That was a sample. To connect your own calendar, run `calwarden setup`, "
+                "or in a clone `python3 dev.py setup`."
+            )
+        )
 
     async def tour(self) -> None:
         await self.show_tomorrow()
