@@ -208,12 +208,14 @@ async def test_an_object_that_is_listed_and_not_found_is_named_unless_it_was_del
         assert await titles(assistant) == ["stuck"]
 
 
+def prune(response):
+    """Leaves pruned.ics out of a reply, with or without a prefix on its tags."""
+    response.body = re.sub(rb"<((?:\w+:)?)response><\1href>[^<]*pruned.*?</\1response>", b"", response.body)
+
+
 async def test_a_token_is_not_used_a_day_after_the_last_whole_listing(account, proxy, calwarden, monkeypatch):
     account.add_calendar("Work")
     account.put("Work", event("Old"))
-
-    def prune(response):
-        response.body = re.sub(rb"<response><href>[^<]*pruned.*?</response>", b"", response.body)
 
     async with calwarden.connect() as assistant:
         await titles(assistant)
@@ -227,9 +229,6 @@ async def test_a_token_is_not_used_a_day_after_the_last_whole_listing(account, p
 async def test_what_a_difference_left_out_is_found_a_day_later_without_a_further_change(hashing, monkeypatch):
     account, proxy, calwarden = hashing
     account.put("Work", event("Old"))
-
-    def prune(response):
-        response.body = re.sub(rb"<(\w+:response)><\w+:href>[^<]*pruned.*?</\1>", b"", response.body)
 
     async with calwarden.connect() as assistant:
         await titles(assistant)
