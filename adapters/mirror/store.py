@@ -64,7 +64,7 @@ def transaction(path: Path, *, writing: bool = False, wait: bool = True) -> Iter
     try:
         untouched = writing and _is_untouched(path)
         address, timeout = f"{path.as_uri()}?mode=rw", _BUSY_SECONDS if wait else 0
-        with closing(sqlite3.connect(address, timeout, isolation_level=None, uri=True)) as db:
+        with closing(sqlite3.connect(address, timeout=timeout, isolation_level=None, uri=True)) as db:
             # Readers wait only for a commit, and text that is removed leaves the file.
             settings = "PRAGMA cache_spill=OFF; PRAGMA secure_delete=ON; PRAGMA synchronous=NORMAL;"
             db.executescript(f"{settings} BEGIN IMMEDIATE" if writing else "BEGIN")
