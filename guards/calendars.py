@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+Content = Literal["events", "tasks"]
+BusyRule = Literal["every_event", "my_meetings", "never"]  # which busy events take the user's time
+
 
 @dataclass(frozen=True, slots=True)
 class Rights:
@@ -23,6 +26,9 @@ class Collection:
     rights: Rights
     owned: bool  # the account's own, not shared with it by someone else
     version: str  # equal only while the contents are; empty where the listing cannot vouch for that
+    holds: tuple[Content, ...] = ("events",)
+    owner: str = ""  # of someone else's, where the server names them
+    transparent: bool = False  # marked as taking none of its owner's time (RFC 6638, 9.1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +74,9 @@ class Calendar(Place):
     rights: Rights
     owned: bool
     version: str
+    holds: tuple[Content, ...] = ("events",)
+    owner: str = ""
+    busy_rule: BusyRule = "every_event"
 
     @property
     def place(self) -> Place:

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from guards.busy_rules import with_busy_rules
 from guards.calendars import Calendar, Collection, Identity, Place, Rights
 from guards.language import say
-from guards.policy import Access, bans
+from guards.policy import Access, Preferences, bans
 from guards.results import Failed, Option, Question, QuestionReason, Source, Unclear
 from guards.text import brief, fold
 
@@ -17,6 +18,7 @@ class Directory:
     calendars: Sequence[Calendar]  # without the hidden ones
     concealed: frozenset[str]  # the addresses of hidden and busy-only calendars
     outages: Mapping[str, Failed]  # by account
+    task_lists: Sequence[Calendar] = ()  # those that hold no events
 
     def at(self, url: str) -> Calendar | None:
         return next((calendar for calendar in self.calendars if calendar.url == url), None)
@@ -31,9 +33,12 @@ class Directory:
             return found[0]
         if found:
             raise _which(field, "ambiguous", say("Which calendar “{name}”?", name=brief(name)), found)
-        if self.outages:
+        if any(bans([name], each) for each in self.task_lists):
+            question = say("“{name}” holds only tasks. Which calendar?", name=brief(name))
+        elif self.outages:
             raise next(iter(self.outages.values()))
-        question = say("There is no calendar called “{name}”. Which one?", name=brief(name))
+        else:
+            question = say("There is no calendar called “{name}”. Which one?", name=brief(name))
         raise _which(field, "not_found", question, self._writable() if writing else self.calendars)
 
     def for_new_event(self, asked: str | None, preferred: str | None) -> tuple[Calendar, Source]:
@@ -49,7 +54,7 @@ class Directory:
         if preferred:  # not named, since it may be a hidden one
             question = say("The calendar in your preferences is not available. Which calendar?")
             raise _which("calendar", "not_found", question, choices)
-        if len(choices) == 1 and not self.outages:
+        if len(choices) == 1 and choices[0].owned and not self.outages:
             return choices[0], "context"
         raise _which("calendar", "missing", say("Which calendar?"), choices)
 
@@ -63,17 +68,31 @@ def _which(field: str, reason: QuestionReason, question: str, calendars: Sequenc
 
 
 def directory(
-    listed: Sequence[tuple[Identity, Collection]], outages: Mapping[str, Failed], access: Access
+    listed: Sequence[tuple[Identity, Collection]],
+    outages: Mapping[str, Failed],
+    access: Access,
+    preferences: Preferences | None = None,
 ) -> Directory:
-    """Apply `access` to what the servers list."""
+    """Apply the user's `access` and `preferences` to what the servers list."""
     collections = {collection.url: collection for _, collection in listed}
-    places = _named_apart([Place(c.url, c.name, c.name, me) for me, c in listed], access)
+    everything = [Place(c.url, c.name, c.name, me) for me, c in listed]
+    # A list of tasks does not lengthen the name of a calendar.
+    for_events = [place for place in everything if "events" in collections[place.url].holds]
+    places = _named_apart(for_events, access)
+    places += [p for p in _named_apart(everything, access) if "events" not in collections[p.url].holds]
     if unmatched := _unmatched_ban(places, outages, access):
         # A ban that matches nothing may be meant for a calendar that was renamed, so nothing is shown.
         cause = next(iter(outages.values()), unmatched)
         return Directory([], frozenset(), {"": cause})
-    calendars = [_narrowed(p, collections[p.url], access) for p in places if not bans(access.hidden, p)]
-    return Directory(calendars, frozenset(p.url for p in places if access.conceals(p)), outages)
+    shown = [_narrowed(p, collections[p.url], access) for p in places if not bans(access.hidden, p)]
+    calendars = with_busy_rules(
+        [each for each in shown if "events" in each.holds],
+        preferences or Preferences(),
+        busy_only={p.url for p in places if bans(access.busy_only, p)},
+        transparent={url for url, collection in collections.items() if collection.transparent},
+    )
+    task_lists = [replace(each, busy_rule="never") for each in shown if "events" not in each.holds]
+    return Directory(calendars, frozenset(p.url for p in places if access.conceals(p)), outages, task_lists)
 
 
 def _named_apart(places: Sequence[Place], access: Access) -> list[Place]:
@@ -113,5 +132,11 @@ def _narrowed(place: Place, collection: Collection, access: Access) -> Calendar:
     if level != "write":
         rights = Rights(read=rights.read, create=False, edit=False, delete=False)
     return Calendar(
-        **vars(place), access=level, rights=rights, owned=collection.owned, version=collection.version
+        **vars(place),
+        access=level,
+        rights=rights,
+        owned=collection.owned,
+        version=collection.version,
+        holds=collection.holds,
+        owner=collection.owner,
     )

@@ -3,9 +3,9 @@
 import hashlib
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from guards.calendars import Place
 from guards.hours import Hours, read_hours
@@ -48,11 +48,19 @@ class Section(BaseModel):
 
 
 class Preferences(Section):
-    """The only defaults that may fill a gap."""
+    """The only defaults that may fill a gap, and the user's word on which calendars take their time."""
 
     calendar: Name | None = None
     duration_minutes: int | None = Field(None, gt=0, le=24 * 60)
     working_hours: str | None = None
+    counts_as_busy: tuple[Name, ...] = ()
+    never_busy: tuple[Name, ...] = ()
+
+    @model_validator(mode="after")
+    def _busy_or_not(self) -> Self:
+        if both := set(map(fold, self.counts_as_busy)) & set(map(fold, self.never_busy)):
+            raise ValueError(say("“{name}” is in both counts_as_busy and never_busy", name=brief(min(both))))
+        return self
 
     @field_validator("working_hours")
     @classmethod

@@ -68,8 +68,9 @@ async def discover(connection: Connection) -> Principal:
 
 
 async def calendars(connection: Connection, principal: Principal) -> list[Collection]:
+    """The calendars for events and the lists of tasks."""
     homes = Homes(connection, principal.url, principal.radicale)
-    return await homes.collections(principal.calendar_homes, properties.holds_events)
+    return await homes.collections(principal.calendar_homes, properties.holds)
 
 
 async def address_books(connection: Connection, principal: Principal) -> list[Collection]:

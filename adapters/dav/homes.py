@@ -20,7 +20,7 @@ class Homes:
     radicale: bool
 
     async def collections(
-        self, homes: Sequence[str], wanted: Callable[[Entry], bool], *, optional: bool = False
+        self, homes: Sequence[str], wanted: Callable[[Entry], object], *, optional: bool = False
     ) -> list[Collection]:
         """A home that is `optional` need not exist."""
         asked = properties.DESCRIPTION + ((versions.LAST_MODIFIED,) if self.radicale else versions.MARKS)
@@ -44,6 +44,9 @@ class Homes:
             rights=properties.rights(entry, owned=owned, radicale=radicale),
             owned=owned,
             version=versions.settled_time(connection, entry, reply) if radicale else versions.marks(entry),
+            holds=properties.holds(entry),
+            owner="" if owned else properties.owner(entry, self.principal_url),
+            transparent=properties.is_transparent(entry),
         )
 
 

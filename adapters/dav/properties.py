@@ -1,34 +1,45 @@
 """What a collection's properties say: its kind, whose it is, and the account's rights there."""
 
-from adapters.dav.multistatus import APPLE, CALDAV, CARDDAV, DAV, Entry, path_of
-from guards.calendars import Rights
+from adapters.dav import urls
+from adapters.dav.multistatus import APPLE, CALDAV, CARDDAV, DAV, Entry, path_of, text_of
+from guards.calendars import Content, Rights
 
+_TRANSPARENCY = CALDAV + "schedule-calendar-transp"
 ACCESS = (DAV + "owner", DAV + "share-access", DAV + "current-user-privilege-set")
 DESCRIPTION = (
     DAV + "resourcetype",
     DAV + "displayname",
     *ACCESS,
     CALDAV + "supported-calendar-component-set",
+    _TRANSPARENCY,
+    APPLE + "invite",
 )
 
 # Its bind and unbind cover collections too, so someone who may only write events has neither.
 _CYRUS = "{http://cyrusimap.org/ns/}"
-_NOT_FOR_EVENTS = {
+_CONTENTS: dict[str, Content] = {"VEVENT": "events", "VTODO": "tasks"}
+_NOT_CALENDARS = {
     CALDAV + "schedule-inbox",
     CALDAV + "schedule-outbox",
     "{http://nextcloud.com/ns}deleted-calendar",
 }
 
 
-def holds_events(entry: Entry) -> bool:
+def holds(entry: Entry) -> tuple[Content, ...]:
+    """What a calendar is for. Empty for any other collection."""
     kinds = entry.tags(DAV + "resourcetype")
     components = {
         component.get("name", "").upper()
         for component in entry.find(CALDAV + "supported-calendar-component-set", CALDAV + "comp[@name]")
     }
-    if CALDAV + "calendar" not in kinds or kinds & _NOT_FOR_EVENTS:
-        return False
-    return not components or "VEVENT" in components  # none named means all: RFC 4791, 5.2.3
+    if CALDAV + "calendar" not in kinds or kinds & _NOT_CALENDARS:
+        return ()
+    # None named means all: RFC 4791, 5.2.3.
+    return tuple(content for name, content in _CONTENTS.items() if name in components or not components)
+
+
+def is_transparent(entry: Entry) -> bool:
+    return CALDAV + "transparent" in entry.tags(_TRANSPARENCY)
 
 
 def holds_cards(entry: Entry) -> bool:
@@ -45,6 +56,16 @@ def is_owned(entry: Entry, principal_url: str, *, radicale: bool) -> bool:
     if not owners:
         return not radicale  # which leaves the owner of a share empty
     return path_of(principal_url, principal_url).rstrip("/") in owners
+
+
+def owner(entry: Entry, principal_url: str) -> str:
+    """Who shared a calendar: their name, or else the last part of their principal. Empty if not given."""
+    sharers = entry.find(APPLE + "invite", APPLE + "organizer")
+    names = [text_of(sharer.find(APPLE + "common-name")) for sharer in sharers]
+    hrefs = [*(text_of(sharer.find(DAV + "href")) for sharer in sharers), *entry.hrefs(DAV + "owner")]
+    paths = [path_of(principal_url, href).rstrip("/") for href in hrefs if href]
+    mine = path_of(principal_url, principal_url).rstrip("/")
+    return next(filter(None, [*names, *(urls.last_segment(path) for path in paths if path != mine)]), "")
 
 
 def rights(entry: Entry, *, owned: bool, radicale: bool) -> Rights:

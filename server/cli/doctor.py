@@ -114,7 +114,7 @@ async def _account(report: _Report, account: Account, timeout_seconds: float) ->
             _identity(report, session.me)
             with report.going_on():
                 await _address_books(report, session)
-        if not found:
+        if not any("events" in collection.holds for collection in found):
             report.fault(say("This account has no calendar for events. Create one first."))
         return [(session.me, collection) for collection in found]
     return None

@@ -26,7 +26,7 @@ async def survey(service: Service) -> Directory:
     answers = await side_by_side(ask, service.settings.accounts)
     outages = {account.name: answer for account, answer in answers if isinstance(answer, Failed)}
     listed = [found for _, answer in answers if not isinstance(answer, Failed) for found in answer]
-    found = directory(listed, outages, service.settings.access)
+    found = directory(listed, outages, service.settings.access, service.settings.preferences)
     # Where a mistake in the configuration hides every calendar, that does not mean that they are gone.
     if found.outages.keys() <= outages.keys():
         users = {name: session.me.user for name, session in service.sessions.items()}
