@@ -3,11 +3,11 @@
 import base64
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 
 from guards import ical
-from guards.calendars import Calendar, Place
+from guards.calendars import BusyRule, Calendar, Place
 from guards.events import Details, Occurrence, Person, Response, Span, instant
 
 REF_LENGTH = 10
@@ -43,22 +43,53 @@ def is_busy(details: Details, place: Place) -> bool:
     return not details.transparent and my_response(details, place) != "declined"
 
 
+def takes_part(details: Details, place: Place) -> bool:
+    """Whether this is a meeting that the user organizes or is a guest of."""
+    people = participants(details) if details.attendees else []
+    return any(person.email in place.me.addresses for person in people)
+
+
+def takes_time(details: Details, calendar: Calendar) -> bool:
+    """Whether an event makes the user busy, by the rule of the calendar that holds it."""
+    rule = calendar.busy_rule
+    counts = takes_part(details, calendar) if rule == "my_meetings" else rule == "every_event"
+    return counts and is_busy(details, calendar)
+
+
+def meeting_key(item: ical.Item) -> str:
+    """What all copies of one meeting have in common (RFC 5546, 2.1.5). Empty for any other event.
+
+    It is a digest, because some programs build the UID from the title.
+    """
+    organizer = next((d.organizer for d in item.versions if d.organizer and d.attendees), None)
+    if not (organizer and item.uid):
+        return ""
+    return hashlib.sha256(f"{organizer.email} {item.uid}".encode(errors="replace")).hexdigest()[:24]
+
+
 def is_concealed(details: Details, calendar: Calendar) -> bool:
     return calendar.access == "busy" or (details.private and not calendar.owned)
 
 
+def _time_alone(details: Details, place: Place) -> Details:
+    """Only what `takes_time` asks: whether the event is busy, and whether the user takes part."""
+    me = (Person(place.me.addresses[0]),) if takes_part(details, place) else ()
+    return Details(attendees=me, transparent=not is_busy(details, place))
+
+
 def outline_in(problem: ical.Unreadable, place: Place) -> ical.Outline | None:
-    """When an unreadable object could be, with nothing of its text or its people."""
-    return problem.outline and problem.outline.redacted(lambda d: Details(transparent=not is_busy(d, place)))
+    """When an unreadable object could be, with nothing of its text or of other people."""
+    return problem.outline and problem.outline.redacted(lambda details: _time_alone(details, place))
 
 
 def conceal(item: ical.Item, calendar: Calendar) -> ical.Item:
     """`item` without the text that this user may not see."""
 
     def keep(details: Details) -> Details:
-        if is_concealed(details, calendar):
-            return Details(private=True, transparent=not is_busy(details, calendar))
-        return details
+        if not is_concealed(details, calendar):
+            return details
+        time = _time_alone(details, calendar)
+        return replace(time, private=True, attendees=() if calendar.access == "busy" else time.attendees)
 
     if any(is_concealed(details, calendar) for details in item.versions):
         return item.redacted(keep)
@@ -73,6 +104,8 @@ class Entry:
     url: str
     item: ical.Item
     stored_ref: str = ""  # where `url` only stands in for the address, which may tell the title
+    meeting: str = ""  # its `meeting_key`
+    defers: bool = False  # someone else's copy of a meeting, where the user's own copy says if they are busy
 
     @property
     def ref(self) -> str:
@@ -96,6 +129,22 @@ class Event:
     def busy(self) -> bool:
         return is_busy(self.occurrence.details, self.entry.calendar)
 
+    @property
+    def takes_time(self) -> bool:
+        return not self.entry.defers and takes_time(self.occurrence.details, self.entry.calendar)
+
+    @property
+    def is_the_users(self) -> bool:
+        """Whether it is in a calendar of theirs or one that counts as such, or is a meeting of theirs."""
+        calendar = self.entry.calendar
+        theirs = calendar.owned or calendar.busy_rule == "every_event"
+        return theirs or takes_part(self.occurrence.details, calendar)
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """Equal for one occurrence of one meeting, in whichever calendar."""
+        return self.entry.meeting or self.entry.ref, self.occurrence.key
+
     def position(self, zone: tzinfo) -> tuple[datetime, str]:
         return instant(self.occurrence.when.start, zone), self.id
 
@@ -109,15 +158,18 @@ class Gap:
     ref: str = ""
     span: Span | None = None
     outline: ical.Outline | None = None  # narrows `span` down
+    busy_rule: BusyRule = "every_event"  # of its calendar
 
     def may_touch(self, span: Span, zone: tzinfo | None = None) -> bool:
         """Whether an event could be in `span`, for a viewer in `zone` or, without one, anywhere."""
         return any(self._times(span, zone))
 
     def may_take(self, window: Span, zone: tzinfo) -> Iterator[Span]:
-        """The times in `window` that could be busy."""
-        times = self._times(window, zone)
-        return (span for span, details in times if not details.transparent and span.start < span.end)
+        """The times in `window` at which the user could be busy."""
+        for span, details in self._times(window, zone) if self.busy_rule != "never" else ():
+            counts = self.busy_rule == "every_event" or details.attendees  # an outline keeps only the user
+            if counts and not details.transparent and span.start < span.end:
+                yield span
 
     def _times(self, window: Span, zone: tzinfo | None) -> Iterator[tuple[Span, Details]]:
         if self.outline:
@@ -132,6 +184,15 @@ class Agenda:
     gaps: Sequence[Gap]
 
 
+def gap_for(entry: Entry, reason: str) -> Gap:
+    """The gap that stands for a readable object whose occurrences are too many to list."""
+    calendar = entry.calendar
+    counts = not entry.defers and any(takes_time(details, calendar) for details in entry.item.versions)
+    return Gap(
+        calendar.name, reason, entry.ref, entry.item.bounds, None, "every_event" if counts else "never"
+    )
+
+
 def expand(entries: Iterable[Entry], gaps: Iterable[Gap], window: Span, zone: tzinfo) -> Agenda:
     events: list[Event] = []
     unread = [gap for gap in gaps if gap.may_touch(window, zone)]
@@ -139,7 +200,7 @@ def expand(entries: Iterable[Entry], gaps: Iterable[Gap], window: Span, zone: tz
         try:
             events += [Event(entry, occurrence) for occurrence in entry.item.occurrences(window, zone)]
         except ical.Unreadable as problem:
-            unread.append(Gap(entry.calendar.name, problem.reason, entry.ref, entry.item.bounds))
+            unread.append(gap_for(entry, problem.reason))
     # All that a concealed event tells is that the time is taken.
     shown = [event for event in events if event.busy or not event.concealed]
     return Agenda(sorted(shown, key=lambda event: event.position(zone)), unread)

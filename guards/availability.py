@@ -4,10 +4,11 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta, tzinfo
-from itertools import accumulate, islice, zip_longest
+from itertools import accumulate, islice, pairwise, zip_longest
 
 from guards.agenda import Agenda, Event, Gap
-from guards.events import Span
+from guards.calendars import Calendar
+from guards.events import Person, Span
 from guards.hours import Hours
 
 _GRID = timedelta(minutes=15)
@@ -19,8 +20,23 @@ class Slot:
     free: Span  # the whole free period around it
 
 
-def occupied(agenda: Agenda, zone: tzinfo) -> list[tuple[Span, Event]]:
-    spans = ((event.occurrence.when.span(zone), event) for event in agenda.events if event.busy)
+def double_books(event: Event, destination: Calendar | None) -> bool:
+    """Whether `event` takes the time of the other person whose calendar is written to."""
+    is_there = destination and not destination.owned and event.entry.calendar.url == destination.url
+    return bool(is_there) and event.busy
+
+
+def is_busy_for(person: Person, event: Event) -> bool:
+    """Whether an event in someone's calendar takes their time, whatever the user has answered."""
+    details = event.occurrence.details
+    declined = any(p.email == person.email and p.response == "declined" for p in details.attendees)
+    return not (details.transparent or declined)
+
+
+def occupied(agenda: Agenda, zone: tzinfo, destination: Calendar | None = None) -> list[tuple[Span, Event]]:
+    """The events that a new one has to keep clear of, each with its time."""
+    events = (event for event in agenda.events if event.takes_time or double_books(event, destination))
+    spans = ((event.occurrence.when.span(zone), event) for event in events)
     return [(span, event) for span, event in spans if span.start < span.end]
 
 
@@ -42,18 +58,22 @@ def in_doubt(gaps: Iterable[Gap], window: Span, zone: tzinfo) -> list[Span]:
     return [span for gap in gaps for span in gap.may_take(window, zone)]
 
 
-def free_periods(window: Span, busy: Iterable[Span], hours: Hours | None, zone: tzinfo) -> list[Span]:
-    closed = _complement(window, hours.within(window, zone)) if hours else []
-    return _complement(window, [*busy, *closed])
+def open_periods(window: Span, hours: Hours | None, zone: tzinfo) -> list[Span]:
+    """The parts of `window` that lie within `hours`. Those that touch are joined."""
+    return free_periods([window], free_periods([window], hours.within(window, zone)) if hours else [])
 
 
-def _complement(window: Span, spans: Iterable[Span]) -> list[Span]:
-    rest, cursor = [], window.start
-    for span in sorted((s for s in spans if s.start < window.end), key=lambda s: s.start):
+def free_periods(periods: Sequence[Span], busy: Iterable[Span]) -> list[Span]:
+    """`periods`, which are in order and apart, less the `busy` times."""
+    if not periods:
+        return []
+    between = [Span(earlier.end, later.start) for earlier, later in pairwise(periods)]
+    rest, cursor, end = [], periods[0].start, periods[-1].end
+    for span in sorted((s for s in (*busy, *between) if s.start < min(s.end, end)), key=lambda s: s.start):
         if cursor < span.start:
             rest.append(Span(cursor, span.start))
         cursor = max(cursor, span.end)
-    return [*rest, Span(cursor, window.end)] if cursor < window.end else rest
+    return [*rest, Span(cursor, end)] if cursor < end else rest
 
 
 def slots(periods: Sequence[Span], length: timedelta, limit: int) -> list[Slot]:
@@ -73,4 +93,4 @@ def _slots_in(period: Span, length: timedelta) -> Iterator[Slot]:
 
 
 def is_outside(hours: Hours, span: Span, zone: tzinfo) -> bool:
-    return bool(_complement(span, hours.within(span, zone)))
+    return bool(free_periods([span], hours.within(span, zone)))

@@ -55,6 +55,10 @@ class Identity:
     addresses: tuple[str, ...]
     schedules: bool  # the server delivers invitations
 
+    @property
+    def has_mail_address(self) -> bool:
+        return any(map(is_mail, self.addresses))
+
 
 @dataclass(frozen=True)
 class Place:

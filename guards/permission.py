@@ -5,15 +5,14 @@ from dataclasses import replace
 
 from guards import ical
 from guards.agenda import is_concealed, is_guest_copy, my_response, others
-from guards.calendars import Calendar, Place, is_mail
+from guards.calendars import Calendar, Place
 from guards.directory import Directory
 from guards.events import Occurrence, Person
 from guards.language import commas, say, sentences
 from guards.plan import Alter, Step, item_in
 from guards.policy import Access
-from guards.resolve.people import label
+from guards.resolve.people import cited
 from guards.results import Blocked, Result, Stop
-from guards.text import brief
 
 
 def check_visible(item: ical.Item, calendar: Calendar) -> None:
@@ -40,13 +39,13 @@ def check_organizer(item: ical.Item, calendar: Calendar) -> None:
             message = say(
                 "{organizer} organizes this meeting, so only they can move, edit or cancel it. "
                 "You can accept or decline it.",
-                organizer=label(details.organizer),
+                organizer=cited([details.organizer]),
             )
-            if not _has_mail_address(calendar):
+            if not calendar.me.has_mail_address:
                 message = say(
                     "This meeting is organized by {organizer}. The server does not say what your mail "
                     "address is, so if that is you, give it in Calwarden's settings (CALWARDEN_EMAIL).",
-                    organizer=label(details.organizer),
+                    organizer=cited([details.organizer]),
                 )
             raise Blocked("not_organizer", message)
 
@@ -55,7 +54,7 @@ def check_invited(occurrence: Occurrence, calendar: Calendar) -> None:
     details = occurrence.details
     if not is_guest_copy(details, calendar) or my_response(details, calendar) is None:
         message = say("That event holds no invitation to you, so there is nothing to answer.")
-        if is_guest_copy(details, calendar) and not _has_mail_address(calendar):
+        if is_guest_copy(details, calendar) and not calendar.me.has_mail_address:
             message = say(
                 "The server does not say what your mail address is, so it is not known which guest you are. "
                 "Give it in Calwarden's settings (CALWARDEN_EMAIL)."
@@ -65,10 +64,6 @@ def check_invited(occurrence: Occurrence, calendar: Calendar) -> None:
                 message, say("If it went to another address of yours, add that to other_emails.")
             )
         raise Blocked("not_invited", message)
-
-
-def _has_mail_address(place: Place) -> bool:
-    return any(map(is_mail, place.me.addresses))
 
 
 def people_in(data: bytes | None, place: Place) -> dict[str, Person]:
@@ -96,7 +91,7 @@ def check_guests(guests: Sequence[Person], access: Access) -> None:
         if guest.email.rpartition("@")[2] not in access.attendee_domains:
             message = say(
                 "{address} cannot be invited: the configuration allows guests only from {domains}.",
-                address=brief(guest.email, 320),
+                address=cited([Person(guest.email)]),
                 domains=commas(access.attendee_domains) or say("no domain"),
             )
             raise Blocked("attendee_not_allowed", message)

@@ -75,6 +75,16 @@ class Revision(Frozen):
     sources: dict[str, Source] = {}
 
 
+class Caution(Frozen):
+    """A warning. `subjects` tell a new one from one that the person has seen."""
+
+    code: WarningCode
+    message: str
+    subjects: frozenset[str] = frozenset()
+    about: tuple[Place, ...] = ()  # the calendars of the events that it warns of
+    quotes: tuple[Place, ...] = ()  # the calendars whose text is in the message
+
+
 class Step(Frozen):
     """One conditional write."""
 
@@ -90,6 +100,7 @@ class Step(Frozen):
     moves_to: Place | None = None
     destination: str | None = None
     shared: bool = False  # the calendar is someone else's
+    notes: tuple[Caution, ...] = ()  # overlaps that are no clash; they are shown, and hold up no grant
 
     @property
     def places(self) -> list[Place]:
@@ -106,16 +117,6 @@ class Step(Frozen):
     @property
     def final_place(self) -> Place:
         return self.moves_to if self.moves_to and self.destination else self.calendar
-
-
-class Caution(Frozen):
-    """A warning. `subjects` tell a new one from one that the person has seen."""
-
-    code: WarningCode
-    message: str
-    subjects: frozenset[str] = frozenset()
-    about: tuple[Place, ...] = ()  # the calendars of the events that it warns of
-    quotes: tuple[Place, ...] = ()  # the calendars whose text is in the message
 
 
 class Plan(Frozen):

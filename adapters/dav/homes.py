@@ -10,6 +10,7 @@ from adapters.dav.replies import GONE, Reply, garbled
 from guards.calendars import Collection
 
 _KIND = DAV + "resourcetype"
+_LONGEST_NAME = 300  # whoever shares a calendar chooses its name, which is in every result
 _NOT_OURS = (403, *GONE)
 
 
@@ -40,7 +41,7 @@ class Homes:
         owned = properties.is_owned(entry, self.principal_url, radicale=radicale)
         return Collection(
             url=url,
-            name=entry.text(DAV + "displayname") or urls.last_segment(url),
+            name=(entry.text(DAV + "displayname") or urls.last_segment(url))[:_LONGEST_NAME],
             rights=properties.rights(entry, owned=owned, radicale=radicale),
             owned=owned,
             version=versions.settled_time(connection, entry, reply) if radicale else versions.marks(entry),

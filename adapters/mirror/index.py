@@ -4,18 +4,16 @@ import json
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
 from pathlib import Path
-
-from pydantic import TypeAdapter
 
 from adapters.mirror.rows import contact_codec, item_codec, outline_codec, seconds, span_of
 from adapters.mirror.store import Lost, transaction
 from guards.agenda import REF_LENGTH, Entry, Gap
-from guards.calendars import Calendar
+from guards.calendars import BusyRule, Calendar
 from guards.events import Contact, Span
 
+_ENTRY = "objects.key, url, item, meeting"
 _HAS_REF = "key BETWEEN :ref AND :ref || '~'"
 _OVERLAP = "min(last, :end) - max(first, :start)"
 
@@ -27,10 +25,13 @@ class Index:
 
     def entries(
         self, calendar: Calendar, window: Span, all_of: Sequence[str], any_of: Collection[str]
-    ) -> tuple[list[Entry], list[Gap]]:
-        """The objects that may have an occurrence in `window` and have the words: readable, and not."""
+    ) -> list[tuple[Entry, str | None]]:
+        """The objects that may have an occurrence in `window` and have the words.
+
+        With each comes the reason, if expanding it over so long a time has been given up before.
+        """
         query = f"""
-            SELECT objects.key, url, item, gap FROM objects
+            SELECT {_ENTRY}, reason FROM objects
             LEFT JOIN costly ON costly.key = objects.key AND seconds <= {_OVERLAP}
             WHERE item IS NOT NULL AND last >= :start AND first <= :end"""
         if all_of:
@@ -40,31 +41,40 @@ class Index:
         values = _ends(window) | {"all": json.dumps(list(all_of)), "any": json.dumps(list(any_of))}
         with self._reading() as db:
             found = db.execute(query, values).fetchall()
-        return (
-            [_entry(calendar, key, url, item) for key, url, item, gap in found if not gap],
-            [replace(_gap_codec().validate_json(gap), source=calendar.name) for *_, gap in found if gap],
-        )
+        return [(_entry(calendar, *row), reason) for *row, reason in found]
 
-    def remember_costly(self, entry: Entry, window: Span, gap: Gap) -> None:
+    def remember_costly(self, entry: Entry, window: Span, reason: str) -> None:
         """Expanding `entry` over `window` was given up, so it is not tried again for as long a time."""
         query = f"""
-            INSERT OR REPLACE INTO costly SELECT key, {_OVERLAP}, :gap
+            INSERT OR REPLACE INTO costly SELECT key, {_OVERLAP}, :reason
             FROM objects WHERE {_HAS_REF} AND item = :item"""
         values = _ends(window) | {
-            "ref": gap.ref,
+            "ref": entry.ref,
             "item": item_codec().dump_json(entry.item, exclude_defaults=True),
-            "gap": _gap_codec().dump_json(replace(gap, source="")),
+            "reason": reason,
         }
         with suppress(Lost, OSError), transaction(self.path, writing=True, wait=False) as db:
             db.execute(query, values)
 
     def entry(self, calendar: Calendar, ref: str) -> Entry | None:
-        query = f"SELECT key, url, item FROM objects WHERE {_HAS_REF} AND item IS NOT NULL"
+        query = f"SELECT {_ENTRY} FROM objects WHERE {_HAS_REF} AND item IS NOT NULL"
         with self._reading() as db:
             found = db.execute(query, {"ref": ref}).fetchone()
         return _entry(calendar, *found) if found and len(ref) == REF_LENGTH else None
 
-    def gaps(self, source: str) -> list[Gap]:
+    def copies(self, calendar: Calendar, meeting: str) -> list[Entry]:
+        """The objects that have this `meeting_key`."""
+        with self._reading() as db:
+            found = db.execute(f"SELECT {_ENTRY} FROM objects WHERE meeting = ?", [meeting]).fetchall()
+        return [_entry(calendar, *row) for row in found]
+
+    def meetings_among(self, meetings: Collection[str]) -> set[str]:
+        """Those of which this calendar holds a copy."""
+        query = "SELECT meeting FROM json_each(?) JOIN objects ON meeting = value"
+        with self._reading() as db:
+            return {meeting for (meeting,) in db.execute(query, [json.dumps(list(meetings))])}
+
+    def gaps(self, source: str, busy_rule: BusyRule = "every_event") -> list[Gap]:
         query = "SELECT key, problem, first, last, outline FROM objects WHERE problem IS NOT NULL"
         with self._reading() as db:
             found = sorted(db.execute(query))
@@ -75,6 +85,7 @@ class Index:
                 key[:REF_LENGTH],
                 None if first is None else span_of(first, last),
                 outline_codec().validate_json(outline) if outline else None,
+                busy_rule,
             )
             for key, problem, first, last, outline in found
         ]
@@ -98,13 +109,8 @@ def contacts(indexes: Collection[Index]) -> list[Contact]:
     return [contact_codec().validate_json(line) for line in sorted(lines)]
 
 
-def _entry(calendar: Calendar, key: str, url: str, item: bytes) -> Entry:
-    return Entry(calendar, url, item_codec().validate_json(item), key[:REF_LENGTH])
-
-
-@cache
-def _gap_codec() -> TypeAdapter[Gap]:
-    return TypeAdapter(Gap)
+def _entry(calendar: Calendar, key: str, url: str, item: bytes, meeting: str | None) -> Entry:
+    return Entry(calendar, url, item_codec().validate_json(item), key[:REF_LENGTH], meeting or "")
 
 
 def _ends(window: Span) -> dict[str, object]:

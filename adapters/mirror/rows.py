@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from adapters.dav.contacts import read_card
 from guards import ical
-from guards.agenda import conceal, is_concealed, object_ref, outline_in
+from guards.agenda import conceal, is_concealed, meeting_key, object_ref, outline_in
 from guards.calendars import Calendar, Stored
 from guards.events import Contact, Span
 from guards.resolve.matching import searchable
@@ -33,6 +33,7 @@ class Row(NamedTuple):
     text: str = ""
     item: bytes | None = None
     outline: bytes | None = None  # when an object with a problem could be
+    meeting: str | None = None
 
 
 @cache
@@ -74,6 +75,7 @@ def event_row(calendar: Calendar, stored: Stored) -> Row:
         return nameless
     if any(is_concealed(details, calendar) for details in item.versions):
         row = nameless
+    row = row._replace(meeting=meeting_key(item) or None)
     item = replace(conceal(item, calendar), uid="")
     first, last = seconds(item.bounds)
     return row._replace(

@@ -23,10 +23,11 @@ _SCHEMA = (
         birth TEXT, revision INTEGER, version TEXT, token TEXT, listed_at REAL, differences INTEGER)""",
     """CREATE TABLE objects (
         key TEXT UNIQUE, etag TEXT, url TEXT, first INTEGER, last INTEGER, problem TEXT,
-        people TEXT, text TEXT, item BLOB, outline BLOB, checksum INTEGER)""",
+        people TEXT, text TEXT, item BLOB, outline BLOB, meeting TEXT, checksum INTEGER)""",
+    "CREATE INDEX by_meeting ON objects (meeting) WHERE meeting IS NOT NULL",
     "CREATE INDEX by_time ON objects (last, first) WHERE item IS NOT NULL",
     "CREATE INDEX unread ON objects (problem) WHERE problem IS NOT NULL",
-    "CREATE TABLE costly (key TEXT PRIMARY KEY, seconds INTEGER, gap BLOB)",
+    "CREATE TABLE costly (key TEXT PRIMARY KEY, seconds INTEGER, reason TEXT)",
 )
 # SQLite notices only some damage. Each write here ends by giving the file this time, so any other time
 # shows that something else wrote to it, or that a write was cut short.

@@ -1,30 +1,31 @@
 """What a person should know before approving, worked out on the calendar as the whole plan leaves it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 
 from guards import availability, ical, times
-from guards.agenda import Agenda, Event, Gap, is_busy
+from guards.agenda import Agenda, Event
+from guards.directory import Directory
 from guards.events import SHOWN_DESCRIPTION, Occurrence, Scope, Span, When
 from guards.hours import Hours
-from guards.language import say, semicolons
+from guards.language import say
 from guards.permission import newcomers
-from guards.plan import Caution, Revision, Step, item_in
+from guards.plan import Caution, Revision, Step
 from guards.planning.effects import Effect, effect_of, on_other_dates
+from guards.planning.overlaps import Overlaps, newly_placed, overlaps
 from guards.resolve import matching
-from guards.resolve.people import label
+from guards.resolve.people import cited
 from guards.text import brief, fold
 
-_HORIZON = timedelta(days=366)  # how far a series is checked
 _GRACE = timedelta(minutes=5)  # "now" is not in the past by the time that it is asked for
-_NAMED = 3
 
 
 @dataclass(frozen=True)
 class Surroundings:
     agenda: Callable[[Span], Agenda]  # with the plan applied
+    directory: Directory
     known_addresses: Set[str]
     hours: Hours | None
     zone: tzinfo
@@ -57,11 +58,11 @@ def duplicates(title: str, when: When, events: Sequence[Event]) -> list[Event]:
 
 def cautions(steps: Sequence[Step], around: Surroundings) -> tuple[Caution, ...]:
     found: list[Caution] = []
-    moved = {step.url: step.final_url for step in steps if step.destination}
+    moves = {step.url: step for step in steps if step.destination}
     for step in steps:
         effects = _effects(step, around.zone)
         own = [
-            *_about_time(step, moved.get(step.url, step.url), effects, around),
+            *_about_time(step, moves.get(step.url, step), effects, around),
             *_about_guests(step, around),
         ]
         for effect, revision in zip(effects, step.revisions, strict=True):
@@ -71,10 +72,34 @@ def cautions(steps: Sequence[Step], around: Surroundings) -> tuple[Caution, ...]
     return tuple(dict.fromkeys(found))
 
 
+def with_notes(steps: Sequence[Step], around: Surroundings) -> tuple[Step, ...]:
+    """`steps`, each with a note of the overlaps that are no clash."""
+    if all(calendar.busy_rule == "every_event" for calendar in around.directory.calendars):
+        return tuple(steps)
+    moves = {step.url: step for step in steps if step.destination}
+    return tuple(_with_note(step, moves.get(step.url, step), around) for step in steps)
+
+
+def _with_note(step: Step, last: Step, around: Surroundings) -> Step:
+    try:
+        placed = newly_placed(step, _effects(step, around.zone), around.zone, around.now)
+    except ical.Unreadable:  # which is a warning
+        return step
+    if not (events := _overlaps(step, last, placed, around).harmless if placed else []):
+        return step
+    message = say(
+        "At the same time, but no clash, since one of the calendars does not make you busy: {events}.",
+        events=matching.cited(events, around.zone),
+    )
+    return step.model_copy(
+        update={"notes": (_quoting(Caution(code="conflict", message=message), events, step),)}
+    )
+
+
 def depend_on_others(steps: Sequence[Step], zone: tzinfo, now: datetime) -> bool:
     """Whether a warning can come from another event or from who is known, and so appear after the preview."""
     try:
-        return any(newcomers(step) or _newly_placed(step, _effects(step, zone), zone, now) for step in steps)
+        return any(newcomers(step) or newly_placed(step, _effects(step, zone), zone, now) for step in steps)
     except ical.Unreadable:
         return True
 
@@ -114,41 +139,38 @@ def _about_guests(step: Step, around: Surroundings) -> Iterator[Caution]:
         if person.email not in around.known_addresses:
             message = say(
                 "{person} is in no address book, and in no meeting that you organized or accepted.",
-                person=label(person),
+                person=cited([person]),
             )
             yield Caution(code="unknown_address", message=message)
 
 
-def _about_time(step: Step, url: str, effects: Sequence[Effect], around: Surroundings) -> Iterator[Caution]:
-    """`url` is where the whole plan leaves the step's object."""
+def _overlaps(step: Step, last: Step, placed: Sequence[Occurrence], around: Surroundings) -> Overlaps:
+    """`last` is the step after which the object is where the whole plan leaves it."""
+    calendar = around.directory.at(last.final_place.url)
+    assert calendar, "a plan is permitted before it is checked for clashes"
+    return overlaps(step, last.final_url, calendar, placed, around.agenda, around.zone)
+
+
+def _about_time(step: Step, last: Step, effects: Sequence[Effect], around: Surroundings) -> Iterator[Caution]:
+    zone = around.zone
     try:
-        placed = _newly_placed(step, effects, around.zone, around.now)
+        placed = newly_placed(step, effects, zone, around.now)
     except ical.Unreadable:
         message = say("This repeats too often to be checked against the rest of the calendar.")
         yield Caution(code="unreadable_events", message=message)
         return
     if not placed:
         return
-    zone = around.zone
-    spans = [occurrence.when.span(zone) for occurrence in placed]
-    agenda = around.agenda(Span(spans[0].start, max(span.end for span in spans)))
-    rest = Agenda([event for event in agenda.events if event.entry.url != url], agenda.gaps)
-    busy = [span for span, o in zip(spans, placed, strict=True) if is_busy(o.details, step.calendar)]
-    placed_keys = {occurrence.key for occurrence in placed}
-    clashes = [
-        event
-        for event in availability.clashes(busy, agenda, zone)
-        if event.entry.url != url or event.occurrence.key not in placed_keys
-    ]
-    if clashes:
-        message = say("This overlaps {events}.", events=_listed(clashes, zone))
-        yield _quoting(Caution(code="conflict", message=message), clashes, step)
-    if step.revisions[0].before is None and (twins := _twins(placed, rest)):
-        message = say("The calendar already has {events}.", events=_listed(twins, zone))
+    found = _overlaps(step, last, placed, around)
+    if found.clashes:
+        message = say("This overlaps {events}.", events=matching.cited(found.clashes, zone))
+        yield _quoting(Caution(code="conflict", message=message), found.clashes, step)
+    if step.revisions[0].before is None and (twins := _twins(placed, found.neighbours)):
+        message = say("The calendar already has {events}.", events=matching.cited(twins, zone))
         yield _quoting(Caution(code="duplicate", message=message), twins, step)
-    if gaps := [gap for gap in agenda.gaps if _may_clash(gap, busy, zone)]:
+    if found.gaps:
         message = say("Some events could not be read, so this time may not be free.")
-        subjects = frozenset(gap.ref or gap.source for gap in gaps)
+        subjects = frozenset(gap.ref or gap.source for gap in found.gaps)
         yield Caution(code="unreadable_events", message=message, subjects=subjects)
     timed = [o.when for o in placed if not o.when.all_day and "respond" not in step.actions]
     hours = around.hours
@@ -157,56 +179,15 @@ def _about_time(step: Step, url: str, effects: Sequence[Effect], around: Surroun
         yield Caution(code="outside_working_hours", message=message)
 
 
-def _newly_placed(step: Step, effects: Sequence[Effect], zone: tzinfo, now: datetime) -> list[Occurrence]:
-    """The occurrences that take up time which the object did not take up before."""
-    afters = [(effect.after, effect.scope) for effect in effects if effect.after]
-    new = item_in(step.after)
-    if new is None or not afters:
-        return []
-    spans = [event.occurrence.when.span(zone) for event, _ in afters]
-    start, end = min(span.start for span in spans), max(span.end for span in spans)
-    if any(scope in ("following", "all") for _, scope in afters):
-        start = min(start, max(now, new.bounds.start))
-        end = max(end, max(start, now) + _HORIZON)
-    window = Span(start, end + timedelta(seconds=1))
-    earlier = step.revisions[0].before
-    old = item_in(earlier)
-    were, are = old.occurrences(window, zone) if old else [], new.occurrences(window, zone)
-    # Counted, and those that stay come first: an occurrence may land on another of its own series.
-    held = Counter((each.when, is_busy(each.details, step.calendar)) for each in were)
-    staying = {(each.key, each.when) for each in were}
-    placed = []
-    for each in sorted(are, key=lambda each: (each.key, each.when) not in staying):
-        time = each.when, is_busy(each.details, step.calendar)
-        held[time] -= 1
-        if held[time] < 0:
-            placed.append(each)
-    return sorted(placed, key=lambda each: each.when.span(zone).start)
-
-
-def _may_clash(gap: Gap, spans: Sequence[Span], zone: tzinfo) -> bool:
-    if not spans:
-        return False
-    window = Span(spans[0].start, max(span.end for span in spans))
-    return any(map(availability.overlap_test(spans), gap.may_take(window, zone)))
-
-
-def _twins(placed: Sequence[Occurrence], agenda: Agenda) -> list[Event]:
+def _twins(placed: Sequence[Occurrence], events: Sequence[Event]) -> list[Event]:
     by_start = defaultdict(list)
-    for event in agenda.events:
+    for event in events:
         by_start[event.occurrence.when.start].append(event)
     return [twin for o in placed for twin in duplicates(o.details.title, o.when, by_start[o.when.start])]
 
 
-def _listed(events: Sequence[Event], zone: tzinfo) -> str:
-    named = semicolons(matching.label(event, zone) for event in events[:_NAMED])
-    if len(events) <= _NAMED:
-        return named
-    return say("{events}; and {count} more", events=named, count=len(events) - _NAMED)
-
-
 def _quoting(caution: Caution, events: Sequence[Event], step: Step) -> Caution:
     subjects = frozenset(f"{step.url} {event.id} {event.occurrence.when.start}" for event in events)
-    quotes = tuple(event.entry.calendar.place for event in events[:_NAMED] if not event.concealed)
+    quotes = tuple(event.entry.calendar.place for event in events[: matching.CITED] if not event.concealed)
     about = tuple(dict.fromkeys(event.entry.calendar.place for event in events))
     return caution.model_copy(update={"subjects": subjects, "about": about, "quotes": quotes})

@@ -8,7 +8,9 @@ from guards.agenda import Event
 from guards.events import Response, Scope, When
 from guards.language import commas, say, sentences
 from guards.planning import cautions
+from guards.policy import bans
 from guards.resolve import matching
+from guards.resolve.copies import Purpose
 from guards.results import Option, Question
 
 RESPONSES: dict[str, Response] = {"accept": "accepted", "decline": "declined", "tentative": "tentative"}
@@ -29,9 +31,14 @@ def about_scope_of_any(candidates: Sequence[Event], asked: Scope | None) -> Iter
         yield ical.which_scope()
 
 
-def is_personal(request: requests.PreviewUpdate) -> bool:
-    """Whether a guest may ask for it: their reminders, and the calendar that holds their copy, are theirs."""
-    return request.model_fields_set.isdisjoint(_ORGANIZERS) and set(request.clear) <= {"reminder_minutes"}
+def purpose_of(request: requests.Target) -> Purpose:
+    """In what role a request is made. A guest's reminders, and the calendar for their copy, are personal."""
+    if isinstance(request, requests.PreviewUpdate):
+        edits = request.model_fields_set.intersection(_ORGANIZERS) or set(request.clear) - {
+            "reminder_minutes"
+        }
+        return "organize" if edits else "personal"
+    return "respond" if isinstance(request, requests.PreviewRespond) else "organize"
 
 
 def what_to_change() -> Question:
@@ -75,6 +82,8 @@ def about_duplicates(
 ) -> Iterator[Question]:
     if "duplicate" in request.acknowledge or not request.title:
         return
+    named = [request.calendar] if request.calendar else []
+    around = [e for e in around if e.is_the_users or bans(named, e.entry.calendar)]
     for twin in cautions.duplicates(request.title, when, around)[:1]:
-        question = say("The calendar already has {event}. Add another?", event=matching.label(twin, zone))
+        question = say("The calendar already has {event}. Add another?", event=matching.cited([twin], zone))
         yield Question("acknowledge", "duplicate", question, [Option(say("Yes, add another"), "duplicate")])

@@ -8,11 +8,14 @@ from datetime import tzinfo
 from guards import times
 from guards.agenda import Event, others, participants
 from guards.events import Contact, Details, Span, When
-from guards.language import commas, say, sentences
+from guards.language import commas, say, semicolons, sentences
 from guards.resolve import names
+from guards.resolve.copies import Purpose, without_lesser_copies
 from guards.resolve.people import MAX_OPTIONS, is_known
 from guards.results import Option, Question, QuestionReason
 from guards.text import brief, fold
+
+CITED = 3
 
 _HYPHEN = re.compile(r"(?<=[a-z])-(?=[a-z])")
 _FILLERS = {"the", "a", "an", "my", "our", "with", "meeting", "appointment", "event"}
@@ -113,6 +116,10 @@ class Candidates:
 
     def question(self, zone: tzinfo) -> Question:
         question = say("Which event do you mean?") if len(self.events) > 1 else say("Do you mean this event?")
+        if not any(event.entry.calendar.owned for event in self.events):
+            question = sentences(
+                say("Nothing matches in your own calendars, only in someone else's."), question
+            )
         return which_event("ambiguous", question, self.events, zone)
 
     def likely_time(self, zone: tzinfo) -> When | None:
@@ -125,6 +132,24 @@ class Candidates:
 
 
 def candidates(
+    events: Sequence[Event],
+    person: str | None,
+    text: str | None,
+    contacts: Sequence[Contact],
+    purpose: Purpose,
+) -> Candidates:
+    """The events that a description may mean. One in someone else's calendar is offered, never chosen."""
+    own = _matches([event for event in events if event.entry.calendar.owned], person, text, contacts)
+    shared = _matches([event for event in events if not event.entry.calendar.owned], person, text, contacts)
+    # Beside a sure match of the user's own, another person's event is meant only if it takes the user's time.
+    rivals = [
+        e for e in shared.events if not (own.certain and own.events) or (shared.certain and e.takes_time)
+    ]
+    found = without_lesser_copies([*own.events, *rivals], purpose)
+    return Candidates(found, own.certain and all(event.entry.calendar.owned for event in found))
+
+
+def _matches(
     events: Sequence[Event], person: str | None, text: str | None, contacts: Sequence[Contact]
 ) -> Candidates:
     events, certain = [event for event in events if not event.concealed], True
@@ -150,9 +175,9 @@ def which_event(reason: QuestionReason, question: str, events: Sequence[Event], 
     events = [event for event in events if not event.concealed]
     if len(events) > MAX_OPTIONS:
         question = sentences(question, say("More events match than are listed; a date narrows them down."))
-        # Each event is offered once before a series is offered again.
+        # Each event is offered once before a series is offered again, and the user's own come first.
         firsts = {event.entry.url: event for event in reversed(events)}
-        ranked = sorted(events, key=lambda event: firsts[event.entry.url] is not event)
+        ranked = sorted(events, key=lambda e: (firsts[e.entry.url] is not e, not e.entry.calendar.owned))
         events = sorted(ranked[:MAX_OPTIONS], key=lambda event: event.position(zone))
     return Question("event_id", reason, question, [Option(label(e, zone), e.id) for e in events])
 
@@ -161,5 +186,24 @@ def label(event: Event, zone: tzinfo) -> str:
     details, calendar = event.occurrence.details, event.entry.calendar
     title = say("busy") if event.concealed else brief(details.title) or say("(untitled)")
     people = commas(brief(person.name or person.email, 40) for person in others(details, calendar)[:5])
-    parts = (title, times.describe(event.occurrence.when, zone), people, brief(calendar.name))
+    where = brief(calendar.name)
+    if not calendar.owned:
+        where = say("{calendar} (someone else's calendar)", calendar=where)
+    parts = (title, times.describe(event.occurrence.when, zone), people, where)
     return " · ".join(filter(None, parts))
+
+
+def cited(events: Sequence[Event], zone: tzinfo) -> str:
+    """Events for a sentence: the first few, with others' words in quotation marks."""
+    named = semicolons(_cited(event, zone) for event in events[:CITED])
+    if len(events) <= CITED:
+        return named
+    return say("{events}; and {count} more", events=named, count=len(events) - CITED)
+
+
+def _cited(event: Event, zone: tzinfo) -> str:
+    time, calendar = times.describe(event.occurrence.when, zone), brief(event.entry.calendar.name)
+    if event.concealed:
+        return say("a busy time ({time}, in “{calendar}”)", time=time, calendar=calendar)
+    title = brief(event.occurrence.details.title) or say("(untitled)")
+    return say("“{title}” ({time}, in “{calendar}”)", title=title, time=time, calendar=calendar)

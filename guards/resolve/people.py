@@ -9,12 +9,14 @@ from guards import ical
 from guards.agenda import is_guest_copy, my_response, others
 from guards.calendars import Calendar
 from guards.events import Contact, Person
-from guards.language import say, sentences
+from guards.language import commas, say, sentences
 from guards.resolve import names
 from guards.results import Option, Question, Questions, Unclear
 from guards.text import brief
 
 MAX_OPTIONS = 20
+_CITED = 10
+_BRACKETS = re.compile("[<>]")
 ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(\.[\w-]+)*")
 # Chinese puts no space between a name and an address: 林晚舟lin@example.org.
 _GLUED = re.compile("[一-鿿][a-z0-9]|[a-z0-9][一-鿿]")
@@ -37,10 +39,25 @@ def is_known(contact: Contact) -> bool:
 
 
 def label(person: Person | Contact) -> str:
-    """The address is always shown, and whole: a name is whatever its sender chose."""
-    name = re.sub(r"[<>]", "", brief(person.name))
-    address = brief(person.email, 320)
+    """A person's name and address. The address is always shown: a name is whatever its sender chose."""
+    name, address = _BRACKETS.sub("", brief(person.name)), shown_address(person.email)
     return f"{name} <{address}>" if name and name.lower() != address else address
+
+
+def shown_address(address: str) -> str:
+    """A mail address, whole. Of whatever else a sender has put in its place, the first word."""
+    if ADDRESS.fullmatch(address):
+        return brief(address, 320)
+    first, *rest = _BRACKETS.sub("", address).split(maxsplit=1) or [""]
+    return brief(first + "…" * bool(rest))
+
+
+def cited(people: Sequence[Person]) -> str:
+    """People for a sentence: the first few, each in quotation marks."""
+    named = commas(say("“{text}”", text=label(person)) for person in people[:_CITED])
+    if len(people) <= _CITED:
+        return named
+    return say("{first}, and {count} more", first=named, count=len(people) - _CITED)
 
 
 def resolve(
@@ -89,7 +106,7 @@ def who_is(text: str, candidates: Sequence[Contact], field: str) -> Question:
     question = say("Who is “{name}”?", name=brief(text))
     for contact in [c for c in candidates if not c.email][:3]:
         question = sentences(
-            question, say("The address book has no mail address for {name}.", name=brief(contact.name))
+            question, say("The address book has no mail address for “{name}”.", name=brief(contact.name))
         )
     if len(reachable) > MAX_OPTIONS:
         question = sentences(

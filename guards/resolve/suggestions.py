@@ -1,38 +1,19 @@
 """Free slots as the options of a question about a start."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo
 
 from guards import availability, times
-from guards.agenda import Gap
-from guards.events import Person, Span, When
+from guards.events import Span, When
 from guards.hours import WAKING_HOURS, Hours
-from guards.language import commas, say, sentences
-from guards.resolve import people
+from guards.language import say, sentences
+from guards.resolve.taken import Taken, causes, caveats
 from guards.results import Option, Question
 
 _OPTIONS = 6
 _USUAL = timedelta(hours=1)  # while the length is still open
-
-
-@dataclass(frozen=True)
-class Taken:
-    """The time that is or may be taken, and what is not known."""
-
-    spans: Sequence[Span]
-    gaps: Sequence[Gap]
-    unchecked: Sequence[Person]
-
-
-def caveats(taken: Taken, *, waking_hours: bool) -> list[str]:
-    notes = []
-    if waking_hours:
-        notes.append(say("No working hours are set, so slots lie between 08:00 and 20:00."))
-    if taken.unchecked:
-        who = commas(map(people.label, taken.unchecked))
-        notes.append(say("The calendars of {people} could not be checked.", people=who))
-    return notes
 
 
 def still_ahead(window: Span, now: datetime) -> Span:
@@ -40,16 +21,50 @@ def still_ahead(window: Span, now: datetime) -> Span:
     return Span(min(max(window.start, soon), window.end), window.end)
 
 
+def in_both_zones(
+    periods: list[Span], length: timedelta, home: ZoneInfo, zone: ZoneInfo
+) -> tuple[list[Span], list[str]]:
+    """Narrow the user's `periods` to the waking hours of another `zone`, and say so.
+
+    They stay whole where nothing of that `length` would be left.
+    """
+    if zone.key == home.key or not any(period.end - period.start >= length for period in periods):
+        return periods, []
+    both = [span for period in periods for span in availability.open_periods(period, WAKING_HOURS, zone)]
+    if any(span.end - span.start >= length for span in both):
+        note = say("Slots keep to your hours in {home}, and to 08:00–20:00 in {zone}.", home=home, zone=zone)
+        return both, [note]
+    note = say(
+        "Your hours in {home} and 08:00–20:00 in {zone} do not meet for long enough, so slots keep to yours.",
+        home=home,
+        zone=zone,
+    )
+    return periods, [note]
+
+
 def with_options(
-    timing: times.Timing, taken: Taken, hours: Hours | None, current: When | None, zone: tzinfo, now: datetime
+    timing: times.Timing,
+    taken: Taken,
+    hours: Hours | None,
+    current: When | None,
+    home: ZoneInfo,
+    zone: ZoneInfo,
+    now: datetime,
 ) -> list[Question]:
-    """The questions of `timing`. `current` is the time of the event that is being moved."""
+    """The questions of `timing`, with free slots in `zone`. The user's `hours` are those of `home`.
+
+    `current` is the time of the event that is being moved.
+    """
     assert timing.window
     # Someone who asks for Saturday, or for the evening, is not after working hours.
     usable = filter(None, (hours, None if hours and timing.part_of_day else WAKING_HOURS))
-    limits = next((each for each in usable if any(each.within(timing.window, zone))), None)
-    periods = availability.free_periods(still_ahead(timing.window, now), taken.spans, limits, zone)
+    limits = next((each for each in usable if any(each.within(timing.window, home))), None)
+    searched = availability.open_periods(still_ahead(timing.window, now), limits, home)
     length = timedelta(minutes=timing.minutes) if timing.minutes else _USUAL
+    about_zones: list[str] = []
+    if not timing.part_of_day:
+        searched, about_zones = in_both_zones(searched, length, home, zone)
+    periods = availability.free_periods(searched, taken.spans)
     if not timing.minutes and all(period.end - period.start < _USUAL for period in periods):
         length /= 2
     options = [
@@ -58,16 +73,15 @@ def with_options(
         if current is None or slot.span.start != current.start
     ][:_OPTIONS]
 
-    notes = [] if options else [say("No slot is free then; name a time.")]
     if timing.window.end <= now:
         notes = [say("That time is over.")]
     elif options:
         notes = [say("The options are free.")]
-    notes += caveats(taken, waking_hours=hours is None and limits is not None)
+    else:
+        notes = [say("No slot is free then; name a time."), *causes(taken, searched, zone)]
+    notes += [*about_zones, *caveats(taken, waking_hours=hours is None and limits is not None)]
     if hours and limits is not hours:
         notes.append(say("That is outside your working hours."))
-    if taken.gaps and not options:
-        notes.append(say("Some events could not be read, so this time may not be free."))
     return [
         replace(q, question=sentences(q.question, *notes), options=_merged(q.options, options, taken, length))
         if q.field == "start"

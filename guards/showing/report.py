@@ -7,13 +7,16 @@ from typing import Any
 from guards import ical, times
 from guards.agenda import Event, Gap, is_guest_copy, my_response, others
 from guards.availability import Slot
-from guards.events import SHOWN_DESCRIPTION, Person, Span, When
-from guards.resolve.people import label
+from guards.calendars import Calendar
+from guards.events import SHOWN_DESCRIPTION, Contact, Person, Span, When
+from guards.requests import MAX_PEOPLE
+from guards.resolve.people import label, shown_address
 from guards.showing.preview import Change
 
 _SHOWN_LINE = 1_000
 _SHOWN_PEOPLE = 10
 _SHOWN_GAPS = 20
+_SHOWN_WHOLE_DAYS = 20
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 Json = dict[str, Any]
@@ -36,7 +39,19 @@ def period(when: When | Span, zone: tzinfo) -> Json:
     return {"start": times.iso(start, zone), "end": times.iso(end, zone), "day": _WEEKDAYS[start.weekday()]}
 
 
-def listed(event: Event, zone: tzinfo) -> Json:
+def owner(calendar: Calendar) -> str:
+    """Whose a calendar is. Empty for the user's own."""
+    return "" if calendar.owned else _cut(calendar.owner, 100) or "someone else"
+
+
+def calendar(shown: Calendar) -> Json:
+    counts = shown.busy_rule == "every_event"
+    described = {"name": shown.name, "access": shown.access, "counts_as_busy": counts}
+    return described | {"holds": list(shown.holds)} | _present(owner=owner(shown))
+
+
+def listed(event: Event, zone: tzinfo, also_in: Sequence[Calendar] = ()) -> Json:
+    """`also_in` are the other calendars that hold a copy of the meeting."""
     details, calendar = event.occurrence.details, event.entry.calendar
     people = [_cut(person.name or person.email, 100) for person in others(details, calendar)]
     return {
@@ -52,27 +67,31 @@ def listed(event: Event, zone: tzinfo) -> Json:
             more_people=len(people[_SHOWN_PEOPLE:]),
             response=is_guest_copy(details, calendar) and my_response(details, calendar),
             busy_only=event.concealed,
+            owner=owner(calendar),
+            also_in=[each.name for each in also_in],
         ),
     }
 
 
 def detailed(event: Event, zone: tzinfo) -> Json:
     details, rule = event.occurrence.details, event.entry.item.rule
+    guests = () if event.concealed else details.attendees
     return listed(event, zone) | {
-        "attendees": [_person(person) | {"response": person.response} for person in details.attendees],
+        "attendees": [person(guest) | {"response": guest.response} for guest in guests[:MAX_PEOPLE]],
         "description": _cut(details.description, SHOWN_DESCRIPTION),
         "reminders": list(details.reminders),
         **_present(
-            organizer=details.organizer and _person(details.organizer),
+            more_attendees=len(guests[MAX_PEOPLE:]),
+            organizer=details.organizer and person(details.organizer),
             reminders_at=[times.iso(moment, zone) for moment in details.reminders_at],
             description_cut=len(details.description) > SHOWN_DESCRIPTION,
-            recurrence=rule and {"rule": rule, "text": ical.describe_rule(rule, zone)},
+            recurrence=rule and {"rule": _cut(rule, _SHOWN_LINE), "text": ical.describe_rule(rule, zone)},
         ),
     }
 
 
-def _person(person: Person) -> Json:
-    return {"name": _cut(person.name, 100), "email": _cut(person.email, 320)}
+def person(someone: Person | Contact) -> Json:
+    return {"name": _cut(someone.name, 100), "email": _cut(someone.email, 320)}
 
 
 def change(change: Change, zone: tzinfo) -> Json:
@@ -89,15 +108,35 @@ def change(change: Change, zone: tzinfo) -> Json:
         "calendar": change.calendar.name,
         "before": side(change.before),
         "after": side(change.after),
-        "people": [label(person) for person in change.people],
-        "notifies": [person.email for person in change.notifies],
+        "people": [label(person) for person in change.people[:MAX_PEOPLE]],
+        "notifies": [shown_address(person.email) for person in change.notifies],
         "sources": change.sources,
-        **_present(series=series, notes=change.notes),
+        **_present(more_people=len(change.people[MAX_PEOPLE:]), series=series, notes=change.notes),
     }
 
 
-def slot(found: Slot, zone: tzinfo) -> Json:
-    return period(found.span, zone) | {"free_until": times.iso(found.free.end, zone)}
+def slot(found: Slot, zone: tzinfo, home: tzinfo | None) -> Json:
+    """With `home`, the user's own zone, the start is given on their clock too."""
+    local = _present(local_start=home and times.iso(found.span.start, home))
+    return period(found.span, zone) | {"free_until": times.iso(found.free.end, zone)} | local
+
+
+def not_counted(calendars: Sequence[Calendar]) -> Json:
+    return _present(not_counted=[each.name for each in calendars if each.busy_rule != "every_event"])
+
+
+def whole_days(events: Sequence[Event], zone: tzinfo) -> Json:
+    """Whole-day events, each with what it does to the user's time. Where some are cut, the free go first."""
+    shown = sorted(events, key=lambda event: not event.takes_time)[:_SHOWN_WHOLE_DAYS]
+    shown.sort(key=lambda event: event.position(zone))
+    return _present(
+        all_day=[listed(event, zone) | {"show_as": _show_as(event)} for event in shown],
+        more_all_day=len(events) - len(shown),
+    )
+
+
+def _show_as(event: Event) -> str:
+    return "busy" if event.takes_time else "free"
 
 
 def uncertain(slots: Sequence[Slot], zone: tzinfo) -> Json:

@@ -51,9 +51,21 @@ def summary(plan: Plan) -> str:
     first = changes[0]
     whens = dict.fromkeys(event.occurrence.when for event in (first.before, first.after) if event)
     sentence = _labelled(headline(first), " → ".join(times.describe(when, zone) for when in whens))
+    if first.series:
+        sentence = say("{change} ({reach})", change=sentence, reach=_how_far(first.series))
     if len(changes) == 1:
         return sentence
     return say("{first}, and {count} more", first=sentence, count=len(changes) - 1)
+
+
+def _how_far(series: Series) -> str:
+    count = series.reach.count
+    if series.scope == "this":
+        return say("this occurrence only")
+    dates = say("without end") if count is None else say("dates: {count}", count=count)
+    if series.scope == "all":
+        return say("the whole series, {dates}", dates=dates)
+    return say("this and all later occurrences, {dates}", dates=dates)
 
 
 def rows(change: Change, zone: tzinfo) -> list[Row]:

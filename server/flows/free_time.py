@@ -1,19 +1,21 @@
 """Free slots: the tool, and the options of a question about a start."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from adapters.dav.freebusy import busy_times
 from guards import availability, requests, times
-from guards.agenda import Event
+from guards.agenda import Agenda, Event, is_guest_copy
+from guards.calendars import Calendar
 from guards.events import Person, Span
 from guards.hours import WAKING_HOURS
 from guards.language import say, sentences
-from guards.resolve import people, suggestions
-from guards.resolve.suggestions import Taken
-from guards.results import Question, Result
+from guards.resolve import copies, people, suggestions
+from guards.resolve.taken import Taken, causes, caveats
+from guards.results import Question, Result, Stop
 from guards.showing import report
 from server.flows.read import found, zone_of
 from server.flows.service import Call
@@ -23,44 +25,59 @@ from server.flows.view import View, look
 _MAX_RANGE = timedelta(days=366)
 
 
-async def _known(
-    view: View, window: Span, zone: ZoneInfo, guests: Sequence[Person], moving: Event | None
+async def _taken(
+    call: Call,
+    view: View,
+    agenda: Agenda,
+    window: Span,
+    guests: Sequence[Person],
+    *,
+    moving: Event | None = None,
+    destination: Calendar | None = None,
 ) -> Taken:
-    agenda = await view.agenda_aside(window, zone)
-    spans = [
-        span for span, event in availability.occupied(agenda, zone) if not moving or event.id != moving.id
-    ]
-    sessions = view.service.sessions.values()
+    """What takes the user's time and their guests' in `window`, apart from the event that is `moving`."""
+    zone, sessions = call.settings.zone, view.service.sessions.values()
+    if moving:
+        agenda = replace(agenda, events=[e for e in agenda.events if e.identity != moving.identity])
     unchecked = {g.email: g for g in guests if not any(g.email in s.me.addresses for s in sessions)}
+    theirs = {guest: _in_shared_calendars(guest, view, agenda, zone) for guest in unchecked.values()}
     own = moving.occurrence.when.span(zone) if moving else None  # the guests are busy with this very meeting
     for session in sessions:
         if unchecked and session.principal.outbox:
-            theirs = await busy_times(
+            told = await busy_times(
                 session.connection, session.principal, session.me.addresses[0], [*unchecked], window
             )
-            spans += [span for busy in theirs.values() for span in busy if span != own]
-            unchecked = {email: guest for email, guest in unchecked.items() if email not in theirs}
-    return Taken(spans, agenda.gaps, list(unchecked.values()))
+            for email, busy in told.items():
+                theirs[unchecked.pop(email)] += [span for span in busy if span != own]
+    doubts = []
+    if agenda.gaps:
+        doubts = await call.service.aside(lambda: availability.in_doubt(agenda.gaps, window, zone))
+    return Taken(
+        events=availability.occupied(agenda, zone, destination),
+        guests=theirs,
+        doubts=doubts,
+        gaps=agenda.gaps,
+        unchecked=list(unchecked.values()),
+        blind=any(map(_may_be_declined, agenda.events)),
+    )
 
 
-async def _with_doubts(call: Call, known: Taken, window: Span, zone: ZoneInfo) -> Taken:
-    if not known.gaps:
-        return known
-    doubts = await call.service.aside(lambda: availability.in_doubt(known.gaps, window, zone))
-    return replace(known, spans=[*known.spans, *doubts])
+def _in_shared_calendars(guest: Person, view: View, agenda: Agenda, zone: ZoneInfo) -> list[Span]:
+    """When a guest is busy by the calendars that they share. They may have others."""
+    shared = {calendar.url for calendar in view.copies if copies.is_owner(guest, calendar)}
+    events = (event for event in agenda.events if event.entry.calendar.url in shared)
+    return [e.occurrence.when.span(zone) for e in events if availability.is_busy_for(guest, e)]
 
 
-def _headline(minutes: int, count: int, *, in_doubt: bool) -> str:
-    if in_doubt:
-        return say(
-            "No slot is known to be free. Those under uncertain_slots clash with nothing that could be read, "
-            "but may be taken."
-        )
-    return say("Free slots of {minutes} minutes: {count}.", minutes=minutes, count=count)
+def _may_be_declined(event: Event) -> bool:
+    calendar, details = event.entry.calendar, event.occurrence.details
+    unknown = not calendar.me.has_mail_address and calendar.busy_rule != "never"
+    return unknown and event.busy and is_guest_copy(details, calendar)
 
 
 async def find_free_slots(call: Call, request: requests.FindFreeSlots) -> Result:
-    zone, preferences = zone_of(call, request.timezone), call.settings.preferences
+    zone, home = zone_of(call, request.timezone), call.settings.zone
+    preferences = call.settings.preferences
     with call.questions.gathering():
         window = times.read_range(request.start, request.end, zone=zone, now=call.now)
         times.check_range(window, _MAX_RANGE)
@@ -76,29 +93,59 @@ async def find_free_slots(call: Call, request: requests.FindFreeSlots) -> Result
         )
     call.questions.ask()
 
-    known = await _known(view, window, zone, guests, None)
-    taken = await _with_doubts(call, known, window, zone)
-    ahead, hours = suggestions.still_ahead(window, call.now), preferences.hours or WAKING_HOURS
-    length = timedelta(minutes=minutes)
-    periods = availability.free_periods(ahead, taken.spans, hours, zone)
+    agenda = await view.agenda_aside(window, home)
+    taken = await _taken(call, view, agenda, window, guests)
+    ahead, length = suggestions.still_ahead(window, call.now), timedelta(minutes=minutes)
+    working = availability.open_periods(ahead, preferences.hours or WAKING_HOURS, home)
+    searched, about_zones = suggestions.in_both_zones(working, length, home, zone)
+    periods = availability.free_periods(searched, taken.spans)
     slots = availability.slots(periods, length, request.limit)
-    possible = [] if slots else availability.free_periods(ahead, known.spans, hours, zone)
+    possible = [] if slots else availability.free_periods(searched, taken.certain)
     uncertain = availability.slots(possible, length, request.limit)
+
     notes = [_headline(minutes, len(slots), in_doubt=bool(uncertain))]
     if window.end <= call.now:
         notes.append(say("That time is over."))
+    elif not slots:
+        notes += _why_none(taken, searched, length, zone)
     if sum(period.end - period.start >= length for period in periods) > request.limit:
         notes.append(say("Later in the range there are more."))
     if preferences.hours:
         notes.append(say("Only your working hours ({hours}) were searched.", hours=preferences.working_hours))
     return found(
-        sentences(*notes, *suggestions.caveats(taken, waking_hours=preferences.hours is None)),
+        sentences(*notes, *about_zones, *caveats(taken, waking_hours=preferences.hours is None)),
         taken.gaps,
         zone,
-        slots=[report.slot(slot, zone) for slot in slots],
+        slots=[report.slot(slot, zone, home if request.timezone else None) for slot in slots],
         **report.uncertain(uncertain, zone),
         unchecked=[person.email for person in taken.unchecked],
+        **report.not_counted(view.directory.calendars),
+        **report.whole_days(_whole_days(agenda, window, zone), zone),
     )
+
+
+def _headline(minutes: int, count: int, *, in_doubt: bool) -> str:
+    if in_doubt:
+        return say(
+            "No slot is known to be free. Those under uncertain_slots clash with nothing that could be read, "
+            "but may be taken."
+        )
+    return say("Free slots of {minutes} minutes: {count}.", minutes=minutes, count=count)
+
+
+def _why_none(taken: Taken, searched: Sequence[Span], length: timedelta, zone: ZoneInfo) -> list[str]:
+    if not searched:
+        return [say("What is left of that range lies outside your hours.")]
+    if roomy := [period for period in searched if period.end - period.start >= length]:
+        return causes(taken, roomy, zone)
+    return [say("Your hours in that range have no stretch of that length.")]
+
+
+def _whole_days(agenda: Agenda, window: Span, zone: ZoneInfo) -> list[Event]:
+    """The whole-day events on the days that were asked for, and those that take time in them."""
+    events = (event for event in agenda.events if event.occurrence.when.all_day)
+    asked = [e for e in events if e.takes_time or e.occurrence.when.span(zone).overlaps(window)]
+    return [event for event, _ in copies.merged(asked)]
 
 
 async def with_free_slots(
@@ -112,7 +159,12 @@ async def with_free_slots(
     """The questions of `timing`, with free slots as options where the start is a day or a part of one."""
     if timing.window is None:
         return timing.questions
-    known = await _known(view, timing.window, zone, guests, moving)
-    taken = await _with_doubts(call, known, timing.window, zone)
+    home = call.settings.zone
+    destination = moving.entry.calendar if moving else None
+    if isinstance(call.request, requests.PreviewCreate) and call.request.calendar:
+        with suppress(Stop):  # which calendar is meant is asked elsewhere
+            destination = view.directory.named(call.request.calendar, "calendar")
+    agenda = await view.agenda_aside(timing.window, home)
+    taken = await _taken(call, view, agenda, timing.window, guests, moving=moving, destination=destination)
     hours, current = call.settings.preferences.hours, moving.occurrence.when if moving else None
-    return suggestions.with_options(timing, taken, hours, current, zone, call.now)
+    return suggestions.with_options(timing, taken, hours, current, home, zone, call.now)

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
+from functools import cache
 from zoneinfo import ZoneInfo
 
 from guards import lifecycle, permission, requests
@@ -11,7 +12,7 @@ from guards.calendars import Place
 from guards.directory import Directory
 from guards.language import say
 from guards.lifecycle import Record
-from guards.plan import Alter, Caution, Create, Intent, Plan, Step, Undo
+from guards.plan import Alter, Create, Intent, Plan, Step, Undo
 from guards.planning import cautions, undo
 from guards.planning.drafts import MAX_STEPS, Drafts, changes_nothing, previewed, too_many_steps
 from guards.resolve import people
@@ -83,11 +84,15 @@ async def draw_up(
     steps = await _steps(call, view.directory, intents, extends)
     zone = call.settings.zone
     permit(call.settings, view.directory, intents, steps)
+    around = await surroundings(call, view, steps, zone, call.now)
+    noted, warnings = await call.service.aside(
+        lambda: (cautions.with_notes(steps, around), cautions.cautions(steps, around))
+    )
     return Plan(
         zone=zone.key,
         intents=tuple(intents),
-        steps=steps,
-        cautions=await cautions_for(call, view, steps, zone, call.now),
+        steps=noted,
+        cautions=warnings,
         confidence=confidence,
         follows_change=follows_change,
     )
@@ -134,19 +139,20 @@ def _objects(
             yield from ((step.calendar, step.url), (step.final_place, step.final_url))
 
 
-async def cautions_for(
+async def surroundings(
     call: Call, view: View, steps: Sequence[Step], zone: ZoneInfo, now: datetime
-) -> tuple[Caution, ...]:
+) -> cautions.Surroundings:
+    """The calendar as `steps` would leave it, and all else that their warnings depend on."""
     contacts = (await view.people()).contacts if any(map(permission.newcomers, steps)) else []
     afterwards = view.after(steps)
-    around = cautions.Surroundings(
-        agenda=lambda window: afterwards.agenda(window, zone),
+    return cautions.Surroundings(
+        agenda=cache(lambda window: afterwards.agenda(window, zone)),
+        directory=view.directory,
         known_addresses={contact.email for contact in contacts if people.is_known(contact)},
         hours=call.settings.preferences.hours,
         zone=zone,
         now=now,
     )
-    return await call.service.aside(lambda: cautions.cautions(steps, around))
 
 
 def new_record(call: Call, plan: Plan) -> Record:

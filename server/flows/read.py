@@ -8,10 +8,11 @@ from guards.agenda import Event, Gap
 from guards.cursor import Cursor, resume, search_of
 from guards.events import Span, When
 from guards.language import say, sentences
-from guards.resolve import matching, names, people
+from guards.resolve import copies, matching, names, people
 from guards.resolve.asking import incomplete
 from guards.results import Question, Result, Unclear
 from guards.showing import report
+from guards.text import brief
 from guards.times import check_range
 from server.flows import target
 from server.flows.service import Call
@@ -38,14 +39,15 @@ def found(message: str, gaps: Sequence[Gap], zone: ZoneInfo, **data: object) -> 
 async def list_calendars(call: Call, _: requests.ListCalendars) -> Result:
     call.questions.ask()
     directory, settings = reachable(await survey(call.service)), call.settings
-    preferences = settings.preferences.model_dump(exclude_none=True)
+    preferences = settings.preferences.model_dump(exclude_none=True, exclude={"counts_as_busy", "never_busy"})
     if "calendar" in preferences and not directory.knows(preferences["calendar"]):  # it may be hidden
         del preferences["calendar"]
+    calendars = [*directory.calendars, *directory.task_lists]
     return found(
-        say("Calendars: {count}.", count=len(directory.calendars)),
+        say("Calendars: {count}.", count=len(calendars)),
         [Gap(account, failure.reason) for account, failure in directory.outages.items()],
         settings.zone,
-        calendars=[{"name": calendar.name, "access": calendar.access} for calendar in directory.calendars],
+        calendars=[report.calendar(calendar) for calendar in calendars],
         preferences=preferences | {"timezone": settings.zone.key},
     )
 
@@ -69,19 +71,29 @@ async def list_events(call: Call, request: requests.ListEvents) -> Result:
     call.questions.ask()
 
     events, gaps = await _search(await look(call.service, directory, calendar), request, window, zone)
-    events = [event for event in events if cursor is None or event.position(zone) > cursor.after]
-    page = events[: request.limit]
-    data: report.Json = {"events": [report.listed(event, zone) for event in page]}
-    message = say("Events: {count}.", count=len(page))
-    if not page:
-        message = say("No events in {time}.", time=times.describe(When(window.start, window.end), zone))
-    if len(events) > len(page):
+    rows = [row for row in copies.merged(events) if cursor is None or row[0].position(zone) > cursor.after]
+    page = rows[: request.limit]
+    data: report.Json = {"events": [report.listed(event, zone, also_in) for event, also_in in page]}
+    message = say("Events: {count}.", count=len(page)) if page else _nothing(request, window, zone)
+    if len(rows) > len(page):
         message = sentences(message, say("There are more; next_cursor continues the list."))
         rest = Cursor(
-            search=search_of(request), start=window.start, end=window.end, after=page[-1].position(zone)
+            search=search_of(request), start=window.start, end=window.end, after=page[-1][0].position(zone)
         )
         data["next_cursor"] = rest.encode()
     return found(message, gaps, zone, **data)
+
+
+def _nothing(request: requests.ListEvents, window: Span, zone: ZoneInfo) -> str:
+    """Say that nothing was found, without saying that a time is empty where only a part was searched."""
+    time = times.describe(When(window.start, window.end), zone)
+    if request.cursor:
+        return say("There are no more events.")
+    if request.query or request.person:
+        return say("Nothing matches that search in {time}. There may be other events then.", time=time)
+    if request.calendar:
+        return say("“{calendar}” has no events in {time}.", calendar=brief(request.calendar), time=time)
+    return say("No events in {time}.", time=time)
 
 
 async def _search(
@@ -132,7 +144,8 @@ async def find_contacts(call: Call, request: requests.FindContacts) -> Result:
             message, say("More people match than are listed; a fuller name narrows them down.")
         )
     listed = [
-        {"name": contact.name, "email": contact.email, "source": contact.source}
+        report.person(contact)
+        | {"source": contact.source}
         | ({"loose_match": True} if contact in matches.loose else {})
         for contact in contacts[:_MAX_CONTACTS]
     ]

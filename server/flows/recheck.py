@@ -18,7 +18,8 @@ async def warnings_now(call: Call, directory: Directory, record: Record, plan: P
     if not await call.service.aside(lambda: cautions.depend_on_others(plan.steps, zone, record.created_at)):
         return ()  # so a retitle or a cancellation needs no sync
     view = await look(call.service, directory)
-    return await propose.cautions_for(call, view, plan.steps, zone, record.created_at)
+    around = await propose.surroundings(call, view, plan.steps, zone, record.created_at)
+    return await call.service.aside(lambda: cautions.cautions(plan.steps, around))
 
 
 async def edited_objects(call: Call, plan: Plan) -> list[Difference]:

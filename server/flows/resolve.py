@@ -24,7 +24,6 @@ from server.flows.service import Call
 from server.flows.view import View
 
 _TEXTS = ("title", "location", "description")
-_Purpose = Literal["organize", "respond", "personal"]
 
 
 @dataclass
@@ -89,7 +88,7 @@ class Resolver:
         )
 
     async def reschedule(self, request: requests.PreviewReschedule) -> Alter:
-        event, scope = await self._target(request, "organize")
+        event, scope = await self._target(request)
         guests = others(event.occurrence.details, event.entry.calendar) if event else []
         when = await self._when(request, guests, event, moving=True)
         if event and when:
@@ -99,7 +98,7 @@ class Resolver:
 
     async def update(self, request: requests.PreviewUpdate) -> Alter:
         questions = self.call.questions
-        event, scope = await self._target(request, "personal" if asking.is_personal(request) else "organize")
+        event, scope = await self._target(request)
         if request.model_fields_set.isdisjoint(asking.CHANGES) and not questions.about(*asking.CHANGES):
             questions.add(asking.what_to_change())
         questions.add(*asking.contradictions(request, scope))
@@ -126,25 +125,26 @@ class Resolver:
         return self._alter("update", event, scope, edit=edit, move_to=self._destination(request))
 
     async def cancel(self, request: requests.PreviewCancel) -> Alter:
-        event, scope = await self._target(request, "organize")
+        event, scope = await self._target(request)
         self._check_past(request, event, None)
         return self._alter("cancel", event, scope)
 
     async def respond(self, request: requests.PreviewRespond) -> Alter:
-        event, scope = await self._target(request, "respond")
+        event, scope = await self._target(request)
         if request.response is None:
             self.call.questions.add(asking.which_answer())
         self._check_past(request, event, None)
         self._as_requested(request, "response")
         return self._alter("respond", event, scope, response=asking.RESPONSES.get(request.response or ""))
 
-    async def _target(self, request: requests.Target, purpose: _Purpose) -> tuple[Event | None, Scope | None]:
+    async def _target(self, request: requests.Target) -> tuple[Event | None, Scope | None]:
         """What cannot be done to the event is said before anything more is asked about it."""
         event = await self._event(request)
         if event is None:
             return None, None
         item, calendar = event.entry.item, event.entry.calendar
         permission.check_visible(item, calendar)
+        purpose = asking.purpose_of(request)
         if purpose == "respond":
             permission.check_invited(event.occurrence, calendar)
         elif purpose == "organize":
@@ -158,12 +158,13 @@ class Resolver:
     async def _event(self, request: requests.Target) -> Event | None:
         """An id wins over a description, since it is the answer to "which of these?"."""
         call, view, zone = self.call, self.view, self.zone
+        purpose = asking.purpose_of(request)
         with call.questions.gathering():
             if request.event_id:
-                return target.by_id(call, view, request.event_id, zone)
+                return target.to_change(call, view, request.event_id, purpose, zone)
             found = await target.by_description(call, view, request, zone)
             if event := found.sole(whole_series=request.scope == "all"):
-                return target.by_id(call, view, event.id, zone)  # as the plan that is extended leaves it
+                return target.to_change(call, view, event.id, purpose, zone)  # as an extended plan leaves it
             call.questions.add(found.question(zone), *asking.about_scope_of_any(found.events, request.scope))
             self.likely = found.likely_time(zone)
         return None

@@ -11,10 +11,12 @@ from guards.agenda import Event
 from guards.events import Contact, Span
 from guards.language import say
 from guards.requests import Target
-from guards.resolve import matching
-from guards.resolve.asking import incomplete
+from guards.resolve import copies, matching
+from guards.resolve.asking import incomplete, purpose_of
+from guards.resolve.copies import Purpose
 from guards.resolve.matching import Candidates
 from guards.results import Blocked, Question, Unclear
+from guards.text import brief
 from server.flows.service import Call
 from server.flows.view import View
 
@@ -33,13 +35,32 @@ def by_id(call: Call, view: View, event_id: str, zone: ZoneInfo) -> Event:
     raise Unclear(Question("event_id", "not_found", incomplete(question) if view.outages else question))
 
 
+def to_change(call: Call, view: View, event_id: str, purpose: Purpose, zone: ZoneInfo) -> Event:
+    """The event that an id names, in the copy of the meeting through which the change has to be made."""
+    named = by_id(call, view, event_id, zone)
+    if named.concealed:  # its other copies would tell what it is
+        return named
+    entry = copies.right_copy(named.entry, view.copies_of(named.entry), purpose)
+    if entry is named.entry:
+        if purpose == "organize" and view.is_partial:
+            copies.check_not_a_guests_copy(entry)
+        return named
+    if event := view.event(entry.ref + named.occurrence.key, zone):
+        return event
+    message = say(
+        "This is a copy of a meeting that is kept in “{calendar}”, and that date is not there.",
+        calendar=brief(entry.calendar.name),
+    )
+    raise Blocked("changed_since", message)
+
+
 async def by_description(call: Call, view: View, request: Target, zone: ZoneInfo) -> Candidates:
     """At least one event, or else a question."""
     if call.questions.about("event_id", "match_date", "match_person", "match_text"):
         raise Unclear()
     near = [Span(call.now, call.now + _WEEK)]
     if not (request.match_date or request.match_person or request.match_text):
-        coming = await call.service.aside(lambda: _during(view, near, zone))
+        coming = await call.service.aside(lambda: _offered(view, near, request, zone))
         raise Unclear(matching.which_event("missing", say("Which event do you mean?"), coming, zone))
     searches = [[Span(call.now, call.now + _YEAR)], [Span(call.now - _YEAR, call.now)]]
     if request.match_date:
@@ -54,7 +75,7 @@ async def by_description(call: Call, view: View, request: Target, zone: ZoneInfo
             )
             if found.events:
                 return found
-    nearby = await call.service.aside(lambda: _during(view, near, zone))
+    nearby = await call.service.aside(lambda: _offered(view, near, request, zone))
     question = say("No event matches. Do you mean one of these?") if nearby else say("No event matches.")
     question = incomplete(question) if view.gaps() else question
     raise Unclear(matching.which_event("not_found", question, nearby, zone))
@@ -75,12 +96,16 @@ def _search(
             for event in events
             if event.entry.url not in planned.pending or planned.event(event.id, zone)
         ]
-    found = matching.candidates(events, request.match_person, request.match_text, contacts)
+    found = matching.candidates(
+        events, request.match_person, request.match_text, contacts, purpose_of(request)
+    )
+    gaps = [gap for gap in view.gaps() if gap.busy_rule != "my_meetings"]  # nothing is chosen from those
     # Of an event that is known by its time alone, the one that cannot be read may be the one that is meant.
     unseen = not (request.match_person or request.match_text) and any(
-        gap.span and gap.may_touch(span, zone) for gap in view.gaps() for span in spans
+        gap.span and gap.may_touch(span, zone) for gap in gaps for span in spans
     )
-    return replace(found, certain=False) if view.outages or unseen else found
+    is_down = any(gap in gaps for gap in view.outages)
+    return replace(found, certain=False) if is_down or unseen else found
 
 
 def _during(view: View, spans: Sequence[Span], zone: ZoneInfo, words: Sequence[str] = ()) -> list[Event]:
@@ -88,3 +113,7 @@ def _during(view: View, spans: Sequence[Span], zone: ZoneInfo, words: Sequence[s
     times.check_range(window)
     events = view.agenda(window, zone, all_of=words).events
     return [event for event in events if not event.concealed and matching.on_date(event, spans, zone)]
+
+
+def _offered(view: View, spans: Sequence[Span], request: Target, zone: ZoneInfo) -> list[Event]:
+    return copies.without_lesser_copies(_during(view, spans, zone), purpose_of(request))

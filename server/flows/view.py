@@ -8,13 +8,14 @@ from functools import partial
 from adapters.mirror.index import Index
 from adapters.tasks import side_by_side
 from guards import ical
-from guards.agenda import REF_LENGTH, Agenda, Entry, Event, Gap, expand, object_ref
+from guards.agenda import REF_LENGTH, Agenda, Entry, Event, Gap, expand, gap_for, meeting_key
 from guards.calendars import Calendar
 from guards.directory import Directory
 from guards.events import Span
 from guards.language import say
 from guards.plan import Step, item_in
 from guards.results import Failed
+from guards.text import brief
 from server.flows.contacts import People, find_people
 from server.flows.progress import Watch
 from server.flows.service import Service
@@ -30,16 +31,28 @@ class View:
     pending: Mapping[str, Entry | None] = field(default_factory=dict)  # what a plan would make of objects
     _people: list[People] = field(default_factory=list)  # once they have been asked for
 
+    @property
+    def is_partial(self) -> bool:
+        """Whether the user has calendars that this view lacks, because they are hidden or out of reach."""
+        return bool(self.outages) or any(not self.directory.at(url) for url in self.directory.concealed)
+
     def agenda(
         self, window: Span, zone: tzinfo, *, all_of: Sequence[str] = (), any_of: Collection[str] = ()
     ) -> Agenda:
         """The words only narrow the search down to objects; each occurrence is still to be matched."""
-        entries, gaps = list(filter(None, self.pending.values())), self.gaps()
+        found: list[tuple[Entry, str | None]] = [(entry, None) for entry in self.pending.values() if entry]
         for calendar, index in self.copies.items():
-            stored, costly = index.entries(calendar, window, all_of, any_of)
-            entries += [entry for entry in stored if entry.url not in self.pending]
-            planned = {object_ref(calendar.me.user, url) for url in self.pending}
-            gaps += [gap for gap in costly if gap.ref not in planned]
+            stored = index.entries(calendar, window, all_of, any_of)
+            found += [(entry, costly) for entry, costly in stored if entry.url not in self.pending]
+        deferring = self._with_own_copy([entry for entry, _ in found])
+        entries, gaps = list[Entry](), self.gaps()
+        for entry, costly in found:
+            if entry.meeting in deferring and entry.calendar.busy_rule == "my_meetings":
+                entry = replace(entry, defers=True)
+            if costly:
+                gaps.append(gap_for(entry, costly))
+            else:
+                entries.append(entry)
         agenda = expand(entries, gaps, window, zone)
         self._remember(set(agenda.gaps) - set(gaps), entries, window)
         return replace(agenda, gaps=sorted(agenda.gaps, key=lambda gap: gap.ref))
@@ -49,15 +62,26 @@ class View:
     ) -> Agenda:
         return await self.service.aside(lambda: self.agenda(window, zone, all_of=all_of, any_of=any_of))
 
+    def _with_own_copy(self, entries: Sequence[Entry]) -> set[str]:
+        """The meetings in others' calendars of which the user has a copy that counts, at whatever time."""
+        meetings = {e.meeting for e in entries if e.meeting and e.calendar.busy_rule == "my_meetings"}
+        own = [i for c, i in self.copies.items() if meetings and c.owned and c.busy_rule == "every_event"]
+        return {meeting for index in own for meeting in index.meetings_among(meetings)}
+
+    def copies_of(self, entry: Entry) -> list[Entry]:
+        """Every stored copy of the meeting that `entry` is a copy of."""
+        indexes = self.copies.items() if entry.meeting else ()
+        return [copy for calendar, index in indexes for copy in index.copies(calendar, entry.meeting)]
+
     def _remember(self, found: Collection[Gap], entries: Sequence[Entry], window: Span) -> None:
         """Giving up on a rule takes a good part of a second, and anyone can send an invitation."""
         by_ref = {gap.ref: gap for gap in found}
         for entry in entries:
             if (gap := by_ref.get(entry.ref)) and entry.url not in self.pending:
-                self.copies[entry.calendar].remember_costly(entry, window, gap)
+                self.copies[entry.calendar].remember_costly(entry, window, gap.reason)
 
     def gaps(self) -> list[Gap]:
-        unread = (gap for calendar, index in self.copies.items() for gap in index.gaps(calendar.name))
+        unread = (gap for c, index in self.copies.items() for gap in index.gaps(c.name, c.busy_rule))
         return [*self.outages, *unread]
 
     def event(self, event_id: str, zone: tzinfo) -> Event | None:
@@ -83,7 +107,11 @@ class View:
         for step in steps:
             item = item_in(step.after)
             calendar = self.directory.at(step.final_place.url)
-            pending[step.url] = Entry(calendar, step.final_url, item) if item and calendar else None
+            pending[step.url] = (
+                Entry(calendar, step.final_url, item, meeting=meeting_key(item))
+                if item and calendar
+                else None
+            )
         return replace(self, pending=pending)
 
     async def people(self) -> People:
@@ -105,15 +133,16 @@ async def look(
 
     async def update(calendar: Calendar) -> Index:
         if not calendar.rights.read:
-            message = say("The server does not let this account read “{name}”.", name=calendar.name)
+            message = say("The server does not let this account read “{name}”.", name=brief(calendar.name))
             raise Failed("refused", message)
         return await service.mirror.current(sources[calendar])
 
     watch = Watch(service.mirror, list(sources.values()))
     answers = await watch.wait_for(partial(side_by_side, update, wanted), patience or service.patience)
     copies = {calendar: answer for calendar, answer in answers if not isinstance(answer, Failed)}
-    failures = {calendar.name: answer for calendar, answer in answers if isinstance(answer, Failed)}
+    failures = {calendar: answer for calendar, answer in answers if isinstance(answer, Failed)}
     if failures and not copies:
         raise next(iter(failures.values()))
-    failures |= {} if only else found.outages
-    return View(service, found, copies, [Gap(name, failure.reason) for name, failure in failures.items()])
+    outages = [Gap(c.name, failure.reason, busy_rule=c.busy_rule) for c, failure in failures.items()]
+    outages += [] if only else [Gap(account, failure.reason) for account, failure in found.outages.items()]
+    return View(service, found, copies, outages)

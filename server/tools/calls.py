@@ -10,6 +10,7 @@ from mcp_types import CallToolRequestParams, CallToolResult, InputRequiredResult
 
 from guards import requests, times
 from guards.results import Failed, Result
+from guards.text import visible
 from guards.validation import validate
 from server.flows import audited, free_time, history, progress, propose, read
 from server.flows.service import Call
@@ -87,6 +88,8 @@ def reply(result: Result, call: Call) -> CallToolResult:
 def tool_result(result: Result, now: str) -> CallToolResult:
     body = {"status": result.status, "message": result.message, "now": now, **result.data}
     text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+    if (shown := visible(text)) != text:
+        text, body = shown, json.loads(shown)
     return CallToolResult(
         content=[TextContent(text=text)], structured_content=body, is_error=result.status == "failed"
     )

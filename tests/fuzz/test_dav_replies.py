@@ -113,7 +113,7 @@ class World:
                 index = await mirror.current(mirror.calendar(connection, calendar))
             except Failed:
                 return None
-        entries, _ = index.entries(calendar, DAY, (), ())
+        entries = [entry for entry, _ in index.entries(calendar, DAY, (), ())]
         found = [each.details.title for entry in entries for each in entry.item.occurrences(DAY, UTC)]
         return sorted(found), len(index.gaps(""))
 

@@ -1,0 +1,63 @@
+"""What takes the time in which a free slot is looked for, and the sentences that say so."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import tzinfo
+
+from guards.agenda import Event, Gap
+from guards.availability import overlap_test
+from guards.events import Person, Span
+from guards.language import say
+from guards.resolve import matching, people
+
+
+@dataclass(frozen=True)
+class Taken:
+    """The time that is or may be taken, and what is not known."""
+
+    events: Sequence[tuple[Span, Event]]
+    guests: dict[Person, list[Span]] = field(default_factory=dict)  # when each is busy
+    doubts: Sequence[Span] = ()  # what could not be read may be then
+    gaps: Sequence[Gap] = ()
+    unchecked: Sequence[Person] = ()
+    blind: bool = False  # for want of the user's mail address, it is not known which meetings they attend
+
+    @property
+    def certain(self) -> list[Span]:
+        return [*(span for span, _ in self.events), *(s for busy in self.guests.values() for s in busy)]
+
+    @property
+    def spans(self) -> list[Span]:
+        return [*self.certain, *self.doubts]
+
+
+def causes(taken: Taken, searched: Sequence[Span], zone: tzinfo) -> list[str]:
+    """Say what takes the `searched` periods, the longest event first."""
+    overlaps = overlap_test(searched)
+    events = [(span, event) for span, event in taken.events if overlaps(span)]
+    longest = [event for _, event in sorted(events, key=lambda each: each[0].start - each[0].end)]
+    guests = [guest for guest, busy in taken.guests.items() if any(map(overlaps, busy))]
+    notes = [say("The time is taken by {events}.", events=matching.cited(longest, zone))] if events else []
+    if guests:
+        notes.append(say("Busy then: {people}.", people=people.cited(guests)))
+    if any(map(overlaps, taken.doubts)):
+        notes.append(say("Some events could not be read, so this time may not be free."))
+    return notes
+
+
+def caveats(taken: Taken, *, waking_hours: bool) -> list[str]:
+    """Say what the slots do not take into account."""
+    notes = []
+    if waking_hours:
+        notes.append(say("No working hours are set, so slots lie between 08:00 and 20:00."))
+    if taken.unchecked:
+        who = people.cited(taken.unchecked)
+        notes.append(say("The calendars of {people} could not be checked.", people=who))
+    if taken.blind:
+        notes.append(
+            say(
+                "Your mail address is not known, so meetings that you declined could not be told apart from "
+                "those that you attend. Give it in Calwarden's settings (CALWARDEN_EMAIL)."
+            )
+        )
+    return notes
