@@ -20,7 +20,8 @@ def build(target: Path) -> None:
     with ZipFile(target, "w", ZIP_DEFLATED, strict_timestamps=False) as bundle:
         bundle.writestr("manifest.json", json.dumps(manifest, indent=2))
         bundle.writestr("pyproject.toml", without_extras(pyproject))
-        for path in (HERE / "launch.py", ROOT / "README.md", ROOT / "LICENSE"):
+        # Without .python-version, uv takes the newest Python, which may be newer than any that was tested.
+        for path in (HERE / "launch.py", HERE / ".python-version", ROOT / "README.md", ROOT / "LICENSE"):
             bundle.write(path, path.name)
         for package in described["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]:
             for path in sorted((ROOT / package).rglob("*")):

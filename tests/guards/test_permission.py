@@ -104,8 +104,8 @@ def test_in_a_read_only_calendar_the_missing_right_is_left_to_be_the_reason():
 @pytest.mark.parametrize(
     ("kind", "data", "at", "advice"),
     [
-        ("cancel", KIMS, WORK, "^kim@example.org organizes .* accept or decline"),
-        ("cancel", KIMS, NO_ADDRESS, "organized by kim@example.org.*CALWARDEN_EMAIL"),
+        ("cancel", KIMS, WORK, "^“kim@example.org” organizes .* accept or decline"),
+        ("cancel", KIMS, NO_ADDRESS, "organized by “kim@example.org”.*CALWARDEN_EMAIL"),
         ("respond", KIMS, NO_ADDRESS, "which guest you are.*CALWARDEN_EMAIL"),
         ("respond", event(*people("kim", "lee")), WORK, "no invitation to you.* other_emails"),
         ("respond", ALONE, WORK, r"nothing to answer\.$"),
@@ -166,9 +166,9 @@ def test_a_guest_has_to_be_of_exactly_an_allowed_domain(domains, address, reason
 @pytest.mark.parametrize(("domains", "named"), [(["a.cn", "b.cn"], "a.cn, b.cn"), ([], "no domain")])
 def test_a_refused_guest_is_named_whole_and_so_are_the_domains(domains, named):
     longest = "k" * 308 + "@example.org"
-    with pytest.raises(Blocked, match=f"^{longest} cannot be invited.* from {named}\\.$"):
+    with pytest.raises(Blocked, match=f"^“{longest}” cannot be invited.* from {named}\\.$"):
         permission.check_guests([Person(longest)], Access(attendee_domains=domains))
-    with pytest.raises(Blocked, match="… cannot be invited"):
+    with pytest.raises(Blocked, match="…” cannot be invited"):
         permission.check_guests([Person("k" + longest)], Access(attendee_domains=domains))
 
 

@@ -61,7 +61,7 @@ def test_the_bundle_holds_the_product_and_nothing_of_the_machine_that_built_it(b
     with ZipFile(bundle) as archive:
         names, pyproject = archive.namelist(), archive.read("pyproject.toml").decode()
 
-    files = {"manifest.json", "pyproject.toml", "launch.py", "README.md", "LICENSE"}
+    files = {"manifest.json", "pyproject.toml", "launch.py", ".python-version", "README.md", "LICENSE"}
     assert {name.partition("/")[0] for name in names} == files | {"server", "guards", "adapters"}
     assert "guards/chinese/page.toml" in names
     assert not [name for name in names if name.endswith((".pyc", ".lock"))]
@@ -91,7 +91,7 @@ async def test_with_only_the_required_fields_filled_in_it_starts_and_makes_an_ap
     # uv needs this machine's settings to reach an index. Calwarden gets an empty home.
     machine = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "CAL"))}
     cache = (await anyio.run_process(["uv", "cache", "dir"])).stdout.decode().strip()
-    machine |= {"HOME": str(tmp_path), "UV_CACHE_DIR": cache, "UV_PYTHON": sys.executable}
+    machine |= {"HOME": str(tmp_path), "UV_CACHE_DIR": cache}
     server = StdioServerParameters(**command | {"env": machine | command["env"], "cwd": "/"})
 
     person = Person()
@@ -101,3 +101,5 @@ async def test_with_only_the_required_fields_filled_in_it_starts_and_makes_an_ap
         )
 
     assert only(account, "Work")["SUMMARY"] == "Dentist"
+    pinned = (unpacked / ".python-version").read_text().strip()
+    assert (unpacked / f".venv/lib/python{pinned}").is_dir()

@@ -125,7 +125,8 @@ async def test_a_shared_event_that_is_made_private_after_the_preview_keeps_its_n
     account.add_shared_calendar("Team", writable=True)
     name = account.put("Team", timed("Slot", day(2, "10:00"), 60, uid="slot"))
     async with calwarden.connect() as assistant:
-        plan = await assistant.plan("preview_reschedule", match_text="Slot", start="15:00")
+        slot = await assistant.id_of("Slot")
+        plan = await assistant.plan("preview_reschedule", event_id=slot, start="15:00")
         account.put("Team", timed("Biopsy", day(2, "10:00"), 60, "CLASS:PRIVATE", uid="slot"), name)
         assert (await assistant.confirm(plan_id=plan["plan_id"]))["status"] == "changed"
     assert leaks(assistant, "busy_only") == []

@@ -234,7 +234,7 @@ async def test_what_is_written_into_an_event_as_it_turns_private_is_never_told(
     turn_private = partial(account.put, "Team", private, name)
     calwarden.configure(grants=[{"name": "all", "actions": ["create", "reschedule"]}])
     async with calwarden.connect(None, **DRAWS_CARDS) as assistant:
-        move = {"match_text": ORDINARY, "start": "15:00"}
+        move = {"event_id": await assistant.id_of(ORDINARY), "start": "15:00"}
         if status == "partial":
             first = await assistant.plan("preview_create", **AT_TEN, title="Call")
             move["extend_plan"] = first["plan_id"]

@@ -237,6 +237,7 @@ async def test_a_private_event_in_a_shared_calendar_is_only_busy_time_to_every_t
     text = "LOCATION:Hush clinic", "DESCRIPTION:Hush notes", "ATTENDEE;CN=Dr Hush:mailto:hush@example.org"
     sharing_account.put("Team", timed("Hush visit", monday(0, "10:00"), 60, "CLASS:PRIVATE", *text))
     hour = {"start": f"{monday(0)}T10:00", "end": f"{monday(0)}T11:00"}
+    calwarden.configure(preferences={"counts_as_busy": ["Team"]})
     async with calwarden.connect() as assistant:
         listed = (await assistant.list_events(start=str(monday(0))))["events"]
         assert (await assistant.list_events(query="clinic"))["events"] == []

@@ -31,15 +31,21 @@ def titles(result):
     return [found["title"] for found in result["events"]]
 
 
-async def test_calendars_are_listed_with_their_access_and_without_task_lists(account, calwarden):
+async def test_calendars_are_listed_with_their_access_and_what_they_hold(account, calwarden):
     account.add_calendar("Chores", components=["VTODO"])
     account.add_calendar("Health")
     account.add_shared_calendar("Team")
     calwarden.configure(access={"busy_only": ["Health"]}, preferences={"calendar": "work"})
     async with calwarden.connect() as assistant:
         result = await assistant.list_calendars()
+        tasks = questions(await assistant.list_events(calendar="Chores"))
     access = {calendar["name"]: calendar["access"] for calendar in result["calendars"]}
-    assert access == {"Work": "write", "Team": "read", "Health": "busy"}
+    assert access == {"Work": "write", "Team": "read", "Health": "busy", "Chores": "write"}
+    assert [c["name"] for c in result["calendars"] if "events" not in c["holds"]] == ["Chores"]
+    assert (
+        values(tasks["calendar"]) == ["Health", "Team", "Work"]
+        and "only tasks" in tasks["calendar"]["question"]
+    )
     assert result["preferences"]["calendar"] == "work"
 
 

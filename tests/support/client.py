@@ -76,6 +76,11 @@ class Assistant:
         assert result["status"] in ("needs_approval", "ready"), result
         return result
 
+    async def id_of(self, title, **search):
+        """The id of the one event that a search for `title` finds."""
+        (event,) = (await self.list_events(query=title, **search))["events"]
+        return event["id"]
+
     async def apply(self, tool, **arguments):
         """A preview and its confirm, which has to end `done`."""
         result = await self.confirm(plan_id=(await self.plan(tool, **arguments))["plan_id"])

@@ -72,15 +72,26 @@ async def test_mail_addresses_come_first_and_the_preferred_one_leads(account, pr
     assert principal.addresses == ("me+1@x.test", "old@x.test", "urn:uuid:AB", f"/{account.username}/")
 
 
-async def test_only_calendars_for_events_are_listed(any_account, connect):
+async def test_calendars_are_listed_with_what_they_hold(any_account, connect):
     work = any_account.add_calendar("工作 日历")
     any_account.add_calendar("Both", ("VEVENT", "VTODO"))
     any_account.add_calendar("Tasks", ("VTODO",))
     any_account.add_contact("Alex", "alex@example.test")
     found = await listed(connect(any_account))
-    assert set(found) == {work.name, "Both"}
+    holds = {name: calendar.holds for name, calendar in found.items()}
+    assert holds == {work.name: ("events",), "Both": ("events", "tasks"), "Tasks": ("tasks",)}
     assert (found[work.name].url, found[work.name].rights) == (work.url, EVERYTHING)
     assert found[work.name].owned
+
+
+async def test_a_share_that_names_the_user_as_its_owner_is_its_sharers(account, proxy, connect):
+    """As iCloud and sabre/dav describe one."""
+    account.add_calendar("Team")
+    apple = b'xmlns="http://calendarserver.org/ns/"'
+    invite = b"<invite %s><organizer><common-name>Kim Li</common-name></organizer></invite>" % apple
+    proxy.rewrite(b"<resourcetype>", invite + b"<resourcetype><shared %s/>" % apple, times=None)
+    found = (await listed(connect(account, proxy)))["Team"]
+    assert (found.owned, found.owner) == (False, "Kim Li")
 
 
 async def test_a_trashed_calendar_is_left_out_and_a_nameless_one_goes_by_its_path(account, proxy, connect):
