@@ -1,6 +1,7 @@
 """What a person calls each of an event's fields."""
 
 from guards.language import say
+from guards.text import brief
 
 
 def field_names() -> dict[str, str]:
@@ -29,4 +30,5 @@ def field_names() -> dict[str, str]:
 
 
 def field_name(field: str) -> str:
-    return field_names().get(field, field)
+    """The name of a field. That of a property which someone has made up is their text, and is cut short."""
+    return field_names().get(field) or brief(field, 40)
