@@ -21,9 +21,10 @@ _UNDERSTOOD = {
 # Servers and calendar apps change these without anyone having edited the event.
 _BOOKKEEPING = {
     *("DTSTAMP", "SEQUENCE", "CREATED", "LAST-MODIFIED", "REQUEST-STATUS", "X-LIC-ERROR"),
-    *("X-MOZ-GENERATION", "X-MOZ-LASTACK", "X-MOZ-SNOOZE-TIME", "X-EVOLUTION-CALDAV-ETAG"),
+    *("X-MOZ-GENERATION", "X-MOZ-LASTACK", "X-EVOLUTION-CALDAV-ETAG"),
     *("X-MICROSOFT-CDO-APPT-SEQUENCE", "X-RADICALE-NAME", "X-SOGO-COMPONENT-CREATED-BY"),
 }
+MOZILLA_SNOOZE = "X-MOZ-SNOOZE-TIME"  # in a series, the name goes on with the occurrence's time
 _USUAL = {"CLASS": "PUBLIC", "STATUS": "CONFIRMED", "TRANSP": "OPAQUE"}
 _USUAL_PARAMETERS = {"ROLE": "REQ-PARTICIPANT", "CUTYPE": "INDIVIDUAL"}
 _LISTS = ("CATEGORIES", "RESOURCES")
@@ -64,7 +65,7 @@ def other_facts(event: Component) -> dict[str, set[str]]:
     """The values of every other property and sub-component. A line that is no property says nothing."""
     facts: dict[str, set[str]] = defaultdict(set)
     for child in event.children:
-        if not child.name or child.name in _UNDERSTOOD or child.name in _BOOKKEEPING:
+        if not child.name or child.name in _UNDERSTOOD or _is_bookkeeping(child.name):
             continue
         if isinstance(child, Component):
             lines = (each for each in child.children if isinstance(each, Line) and each.value)
@@ -72,6 +73,10 @@ def other_facts(event: Component) -> dict[str, set[str]]:
         elif child.value.strip():
             facts[child.name].update(_values(child))
     return dict(facts)
+
+
+def _is_bookkeeping(name: str) -> bool:
+    return name in _BOOKKEEPING or name.startswith(MOZILLA_SNOOZE)
 
 
 def _values(line: Line) -> list[str]:

@@ -14,10 +14,19 @@ from guards.language import say
 from guards.results import Blocked
 from guards.text import clean
 
-# Each field's property, and the richer copies of it that programs show in its place.
+_OF_THE_PLACE = (
+    *("GEO", "VLOCATION", "X-APPLE-STRUCTURED-LOCATION"),
+    *("X-MICROSOFT-LOCATIONS", "X-MICROSOFT-LOCATIONDISPLAYNAME", "X-MICROSOFT-LOCATIONSOURCE"),
+    *("X-MICROSOFT-LOCATIONURI", "X-MICROSOFT-LATITUDE", "X-MICROSOFT-LONGITUDE"),
+)
+_TRAVEL = (
+    *("X-APPLE-TRAVEL-START", "X-APPLE-TRAVEL-DURATION"),
+    *("X-APPLE-TRAVEL-RETURN", "X-APPLE-TRAVEL-RETURN-DURATION"),
+)
+# Each field's property, and the richer copies of it that programs show or navigate by in its place.
 _TEXTS = {
     "title": ("SUMMARY",),
-    "location": ("LOCATION", "X-APPLE-STRUCTURED-LOCATION"),
+    "location": ("LOCATION", *_OF_THE_PLACE),
     "description": ("DESCRIPTION", "X-ALT-DESC", "STYLED-DESCRIPTION"),
 }
 
@@ -47,12 +56,32 @@ def inherited(edit: Edit, master: Details, override: Details) -> Edit:
 
 def _set_text(event: Component, name: str, text: str) -> None:
     old = event.line(name)
+    if old and name == "LOCATION":  # travel time that was set without a place is for whichever comes
+        event.remove(*_TRAVEL)
     if not text:
         event.remove(name)
         return
-    written = old.parameters.items() if old else ()
-    kept = (each for kind, each in written if kind not in ("ALTREP", "ENCODING", "CHARSET", "DERIVED"))
-    event.put(Line.of(name, escape(text), kept))
+    event.put(Line.of(name, escape(text), _still_true(old, text) if old else ()))
+    if old and name == "SUMMARY":
+        _retitle_alarms(event, old.text, text)
+
+
+def _still_true(old: Line, text: str) -> list[str]:
+    """The parameters that hold for `text` too. Those that programs add to a place describe that place."""
+    stale = {"ALTREP", "ENCODING", "CHARSET", "DERIVED"}
+    if old.name == "LOCATION":
+        stale |= old.parameters.keys() - {"LANGUAGE"}
+    if old.text.isascii() != text.isascii():  # a sign of another language
+        stale.add("LANGUAGE")
+    return [each for kind, each in old.parameters.items() if kind not in stale]
+
+
+def _retitle_alarms(event: Component, old: str, new: str) -> None:
+    """Many programs copy the title into the words that an alarm shows or mails."""
+    for alarm in alarms(event):
+        for name in ("SUMMARY", "DESCRIPTION"):
+            if alarm.text(name) == old:
+                alarm.put(Line.of(name, escape(new)))
 
 
 def _organize(draft: Draft) -> None:

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 from guards.events import When
+from guards.ical.editing.alarms import carry_alarms, rearm
 from guards.ical.editing.edits import Author
 from guards.ical.editing.guests import ask_again, is_someone_elses
-from guards.ical.editing.placing import RECURRENCE, length_of, moment_of, place
+from guards.ical.editing.placing import RECURRENCE, length_of, moment_of, place, unflag
 from guards.ical.editing.vtimezone import covers, vtimezone
 from guards.ical.limits import SECOND, Budget, Unreadable, moved
 from guards.ical.reading.document import open_document, sequence
@@ -15,7 +16,7 @@ from guards.ical.reading.moments import Moment
 from guards.ical.reading.series import Series
 from guards.ical.reading.zones import Zones
 from guards.ical.syntax.lines import Component, Line
-from guards.ical.syntax.values import write_stamp
+from guards.ical.syntax.values import Length, write_stamp
 from guards.language import say
 from guards.results import Blocked
 
@@ -83,8 +84,21 @@ class Draft:
         start = start or self.start_for(event, when)
         if start.wall.fold and not start.zone:  # a floating time cannot name the second of two
             start = Moment(datetime.min, "UTC").showing(when.start, UTC)
-        place(event, start, length_of(event, start, when, self.author.zone), self.zones)
+        self.retime(event, start, length_of(event, start, when, self.author.zone))
+
+    def retime(self, event: Component, start: Moment, length: Length) -> None:
+        """Give `event` a new time, at which its alarms ring anew and for which its guests are asked again."""
+        unflag(event, self.zones)
+        if start != self.start(event):
+            rearm(event, self.zones, self.author.now)
+        self.place(event, start, length)
         self.reschedule(event)
+
+    def place(self, event: Component, start: Moment, length: Length) -> None:
+        """Write the times of `event`, and take its alarms along."""
+        if start != (old := self.start(event)):
+            carry_alarms(event, old, start, self.zones, self.author.zone)
+        place(event, start, length, self.zones)
 
     def revise(self, event: Component) -> None:
         """For the changes that raise SEQUENCE, which only the organizer may do (RFC 5546, 2.1.4)."""
@@ -128,7 +142,7 @@ class Draft:
             start = like.at(moved(named.wall, timedelta(seconds=onward.shift or 0)))
         event.remove(*RECURRENCE)
         event.put(named.line("RECURRENCE-ID", *parameters))
-        place(event, start, length, self.zones)
+        self.place(event, start, length)
         return event
 
     def attach(self, slot: datetime, event: Component) -> Component:

@@ -1,7 +1,7 @@
 """Writes an event's times in the form that the event already has."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, time, timedelta, tzinfo
 
 from guards.events import When
 from guards.ical.limits import DAY, SECOND, moved
@@ -26,6 +26,16 @@ def put_moment(event: Component, name: str, moment: Moment, zones: Zones) -> Non
     if old != moment or moment.wall.fold:
         written = line.parameters.items() if line else ()
         event.put(moment.line(name, *(each for kind, each in written if kind not in ("TZID", "VALUE"))))
+
+
+def unflag(event: Component, zones: Zones) -> None:
+    """Say with a date what Outlook says with a flag, which would make whole days of the event's next time."""
+    if any(event.word(name) == "TRUE" for name in _ALL_DAY_FLAGS):
+        start = moment_of(event, "DTSTART", zones)
+        if start and start.wall.time() == time():
+            put_moment(event, "DTSTART", Moment(start.wall, is_date=True), zones)
+        else:
+            event.remove(*_ALL_DAY_FLAGS)
 
 
 def place(event: Component, start: Moment, length: Length, zones: Zones) -> None:
@@ -84,6 +94,13 @@ def add_dates(event: Component, name: str, start: Moment, series: Series, dates:
         else:
             lines.append(moment.line(name))
     event.add(*lines)
+
+
+def put_dates(event: Component, start: Moment, series: Series) -> None:
+    """Write all of the series' extra and cancelled dates anew, in the form of `start`."""
+    event.remove("EXDATE", "RDATE")
+    add_dates(event, "RDATE", start, series, series.added)
+    add_dates(event, "EXDATE", start, series, map(Added, sorted(series.skipped)))
 
 
 def ending_with(rule: Rule, start: Moment, last: datetime) -> Rule:

@@ -6,7 +6,7 @@ from datetime import datetime
 from guards.events import When
 from guards.ical.editing.asked_rule import check_start, ending_like
 from guards.ical.editing.draft import Draft
-from guards.ical.editing.placing import RECURRENCE, add_dates, length_of, place
+from guards.ical.editing.placing import RECURRENCE, add_dates, length_of
 from guards.ical.editing.shifted_rule import rotated
 from guards.ical.limits import FOREVER, Budget
 from guards.ical.reading.masters import read_repeat
@@ -31,10 +31,9 @@ def start_repeating(draft: Draft, when: When, text: str) -> datetime:
     start = start.at(start.wall.replace(fold=0))
     rule = _typed(read_rule(text), start, draft)
     check_start(rule, start, zone)
-    place(master, start, length, draft.zones)
+    draft.retime(master, start, length)
     master.remove(*RECURRENCE)
     master.add(Line.of("RRULE", str(rule)))
-    draft.reschedule(master)
     return start.utc
 
 
@@ -49,7 +48,7 @@ def stop_repeating(draft: Draft, slot: datetime) -> None:
         override = next(each for each in draft.item.overrides if each.slot == slot)
         when = override.timing.when(draft.author.zone)
         start = draft.start_for(event, when)
-        place(event, start, length_of(event, start, when, draft.author.zone), draft.zones)
+        draft.place(event, start, length_of(event, start, when, draft.author.zone))
     if series.details.private and (private := master.line("CLASS")):
         event.put(private)
     event.remove("RECURRENCE-ID", *RECURRENCE)
@@ -80,7 +79,7 @@ def replace_rule(draft: Draft, text: str) -> None:
     check_start(rule, start, zone)
     new = _under(replace(old, timing=timing_of(start, old.timing.length)), rule)
     if new.timing != old.timing:
-        place(master, start, old.timing.length, draft.zones)
+        draft.place(master, start, old.timing.length)
     master.put(Line.of("RRULE", str(rule)))
     if same and _end(new) <= _end(old):
         draft.revise(master)  # only ending sooner voids nobody's answer (RFC 6638, 3.2.8)

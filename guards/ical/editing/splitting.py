@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import islice
 
 from guards.ical.editing.draft import Draft
-from guards.ical.editing.placing import ending_with, place
+from guards.ical.editing.placing import ending_with
 from guards.ical.limits import DAWN, SECOND, Budget
 from guards.ical.reading.item import Item
 from guards.ical.reading.masters import listed, read_added, read_repeat, slots_named
@@ -100,7 +100,7 @@ def _count_before(series: Series, slot: datetime) -> int:
 
 def _begin_at(draft: Draft, slot: datetime) -> None:
     master, series = draft.whole_series()
-    place(master, draft.start(master).at(series.wall(slot)), series.timing.length, draft.zones)
+    draft.place(master, draft.start(master).at(series.wall(slot)), series.timing.length)
 
 
 def _keep(draft: Draft, wanted: Callable[[datetime], bool]) -> None:

@@ -99,7 +99,7 @@ def test_answers_and_added_properties_count_only_when_asked():
 
 
 def test_an_override_that_holds_only_a_reply_differs_only_in_answers():
-    replied = changed(STORED, "03-31", "this", location="MARK").data.replace(b"MARK", b"Here")
+    replied = changed(STORED, "03-31", "this", title="MARK").data.replace(b"MARK", b"a\\,b")
     head, _, tail = replied.rpartition(b"ACCEPTED")
     replied = head + b"DECLINED" + tail
     assert differences(STORED, replied, BERLIN, answers=False, strict=True) == []
