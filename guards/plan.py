@@ -49,7 +49,7 @@ class Alter(_Intent):
     scope: Scope | None
     spare_uid: str  # names the second half of a split series, or the object in its new calendar
     edit: Edit = Edit()
-    keeps_length: bool = False
+    keeps_length: bool = False  # only in plans that 0.2.0 stored, whose `edit` has no `retiming`
     move_to: str | None = None
     response: Response | None = None
 

@@ -7,6 +7,7 @@ from datetime import timedelta
 from guards.events import Span, When
 from guards.language import say
 from guards.results import Option, Question, QuestionReason, Source
+from guards.retiming import Retiming
 from guards.times.phrase import YEARS
 from guards.times.readings import Readings
 from guards.times.resolving import Setting
@@ -22,6 +23,7 @@ class Timing:
     minutes: int | None  # the length where it is known, even if the start is open
     window: Span | None  # where the start question wants free slots as its options
     part_of_day: bool  # the window is a named part, not whole days
+    retiming: Retiming | None = None  # of an event that is moved, once `when` is known
 
 
 @dataclass
@@ -32,6 +34,7 @@ class Draft:
     given: set[str]
     current: When | None
     awaits_event: bool  # a reschedule whose event is not known yet
+    recurring: bool = False
     start: Readings | None = None
     end: Readings | None = None
     duration: timedelta | None = None

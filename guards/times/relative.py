@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from dateutil.relativedelta import relativedelta
+
 from guards.events import When
-from guards.results import Unclear
+from guards.results import Option, Question, Unclear
+from guards.retiming import Shift, StartSaid, day_of
 from guards.times.clocks import find_instants
 from guards.times.days import DAY, WEEK
+from guards.times.near_event import read_near
 from guards.times.phrase import MAX_LENGTH, Doubt, Phrase, Unreadable
 from guards.times.readings import Reading, Readings, unreadable
-from guards.times.resolving import Setting, read
+from guards.times.resolving import Setting
 from guards.times.scanning import scan, tidy
 
 _BY = r"(?:by )?(?P<amount>.+?)"
@@ -31,18 +36,22 @@ _STRETCHES = {
     rf"{_BY} longer": (1,),
     rf"extend(?:ed)? {_BY}": (1,),
     rf"[延加]长{_HOW_FAR}": (1,),
+    rf"(?:end|finish)(?:s|es|ing)?(?: it)? {_BY} later": (1,),
+    rf"(?:晚|推迟|延后|延迟){_HOW_FAR}结束": (1,),
     rf"{_BY} shorter": (-1,),
     rf"shorten(?:ed)? {_BY}": (-1,),
     rf"缩短{_HOW_FAR}": (-1,),
+    rf"(?:end|finish)(?:s|es|ing)?(?: it)? {_BY} (?:earlier|sooner|early)": (-1,),
+    rf"(?:早|提前|提早){_HOW_FAR}结束": (-1,),
 }
 _SAME_TIME = r"(?:at )?(?:the )?same time|的?(?:同一个?|同样的?|相同的?|原来的|原)时间|时间不变"
 _ALL_DAY = r"(?:all|(?:the )?whole)[ -]day|全天|(?:(?<![周期拜])一)?整天"
 _FOR = r"(?:^| )for |持续|时长|为期|开(?!始)"
-_ENGLISH_UNIT = r"(?<![a-z])(?:(?:minute|min|hour|hr|h|day|week)s?|half)$"
+_ENGLISH_UNIT = r"(?<![a-z])(?:(?:minute|min|hour|hr|h|day|week|month|year)s?|half)$"
 
 
 def _amount(text: str) -> Phrase | None:
-    """So many minutes or days. The grammars know them as "in 2 hours" and 两小时后."""
+    """So many minutes, days or months. The grammars know them as "in 2 hours" and 两小时后."""
     if text.startswith("in "):  # from now
         return None
     try:
@@ -50,11 +59,7 @@ def _amount(text: str) -> Phrase | None:
         phrase, last = scan(f"in {text}" if english else re.sub("日$", "天", text) + "后")
     except (Unreadable, OverflowError, ValueError):
         return None
-    return phrase if last is None and phrase.said in ({"from_now"}, {"days"}) else None
-
-
-def _length(amount: Phrase) -> timedelta:
-    return amount.from_now or DAY * (amount.days or 0)
+    return phrase if last is None and phrase.said in ({"from_now"}, {"days"}, {"months_on"}) else None
 
 
 def _directed(text: str, forms: Mapping[str, tuple[int, ...]]) -> tuple[Phrase, tuple[int, ...]] | None:
@@ -78,55 +83,109 @@ def split_length(text: str) -> tuple[str, timedelta | None]:
     """The start and the length of "3pm for an hour"."""
     *start, last = re.split(_FOR, tidy(text))
     amount = _amount(last) if len(start) == 1 else None
-    return (start[0], _length(amount)) if amount else (text, None)
+    return (
+        (start[0], _shifts(amount, [1])[0].roughly) if amount and amount.months_on is None else (text, None)
+    )
 
 
-def stretched(text: str, current: When | None) -> timedelta | None:
-    """The length after "30 minutes longer" or 缩短半小时."""
-    if not (current and (stretch := _directed(text, _STRETCHES))):
-        return None
-    amount, (sign,) = stretch
-    return current.length + sign * _length(amount)
+def stretch_in(text: str) -> timedelta | None:
+    """What "30 minutes longer" or 缩短半小时 adds to the length."""
+    stretch = _directed(text, _STRETCHES)
+    return _shifts(*stretch)[0].roughly if stretch and stretch[0].months_on is None else None
 
 
-def length_in(end: str, current: When | None) -> timedelta | None:
+def stretch_by_end(start: str, end: str) -> timedelta | None:
+    """What an `end` of "an hour later" or "an hour longer" adds to the length.
+
+    After a start that is a time, "an hour later" could be counted from that as well, and is not read.
+    """
+    by_start, by_end = _plain_shift(start) if start else timedelta(), _plain_shift(end)
+    return stretch_in(end) if by_start is None or by_end is None else by_end - by_start
+
+
+def _plain_shift(text: str) -> timedelta | None:
+    said = _directed(text, _SHIFTS)
+    shifts = _shifts(*said) if said and said[0].months_on is None else []
+    return shifts[0].roughly if len(shifts) == 1 else None
+
+
+def length_in(end: str) -> timedelta | None:
     """An end that is really a length. Days need their "for", since 3日 is a date, as 15h is a time."""
     start, length = split_length(end)
     if not start:
         return length
     alone = None if re.search(r"\dh$", tidy(end)) else _amount(tidy(end))
-    return alone.from_now if alone else stretched(end, current)
+    return alone.from_now if alone else None
 
 
 def needs_event(text: str) -> bool:
     return bool(_directed(text, _SHIFTS | _STRETCHES) or _without(_SAME_TIME, text))
 
 
-def read_move(text: str, current: When, setting: Setting) -> Readings | None:
+@dataclass(frozen=True)
+class Move(Readings):
+    """A new start that is counted from the event's. Its options are too, so that a shift stays a shift."""
+
+    said: StartSaid
+    shift: Shift
+    words: tuple[str, ...]  # a phrase for each reading
+
+    def question(self) -> Question:
+        question = super().question()
+        if self.doubts & {"skipped", "repeated"}:  # only a time tells those apart
+            return question
+        labels = (reading.option(self.zone).label for reading in self.each)
+        return replace(question, options=[Option(*each) for each in zip(labels, self.words, strict=True)])
+
+
+def read_move(text: str, current: When, setting: Setting) -> Move | None:
     """None where `text` does not speak of the event's present time. Raises Unclear."""
     zone, doubts = setting.zone, set[Doubt]()
-    old = current.start.astimezone(zone).date() if isinstance(current.start, datetime) else current.start
-    if shift := _directed(text, _SHIFTS):
-        amount, signs = shift
-        steps = [sign * _length(amount) for sign in signs]
-        if amount.days is not None:
-            found = _on_days((old + step for step in steps), current, zone, doubts)
-        elif isinstance(current.start, datetime):
-            found = [Reading.at(current.start + step, zone) for step in steps]
-        else:
+    old = day_of(current.start, zone)
+    said: StartSaid = "shift"
+    if directed := _directed(text, _SHIFTS):
+        amount, signs = directed
+        if amount.from_now is not None and current.all_day:
             return None
-        doubts |= {"hour"} if len(signs) > 1 else set()
+        shifts = (
+            _shifts(amount, signs) if amount.months_on is None else _by_months(amount.months_on, signs, old)
+        )
+        doubts.add("day" if amount.from_now is None else "hour")
+        words = [_in_words(shift) for shift in shifts]
     elif rest := _without(_SAME_TIME, text):
-        days = read("start", rest, setting)
-        if not all(each.zone == zone and _is_day_or_week(each) for each in days.each):
+        named = read_near(rest, current, setting)
+        if not all(each.zone == zone and _is_day_or_week(each) for each in named.each):
             raise Unclear(unreadable("start", text, "words"))
-        doubts |= days.doubts
-        found = _on_days((day_within(each.when, old) for each in days.each), current, zone, doubts)
+        doubts |= named.doubts
+        said = "day" if named.each[0].kind == "day" else "week"
+        days = dict.fromkeys(day_within(each.when, old) for each in named.each)
+        shifts, words = [Shift((day - old).days) for day in days], [f"{day} same time" for day in days]
     else:
         return None
-    if not all(reading.in_known_years(zone) for reading in found):
+    found = [reading for shift in shifts for reading in _shifted(current, shift, zone, doubts)]
+    if not (found and all(reading.in_known_years(zone) for reading in found)):
         raise Unclear(unreadable("start", text, "year"))
-    return Readings("start", text, zone, tuple(found), frozenset(doubts), dated=True)
+    return Move("start", text, zone, tuple(found), frozenset(doubts), True, said, shifts[0], tuple(words))
+
+
+def _shifts(amount: Phrase, signs: Iterable[int]) -> list[Shift]:
+    return [Shift(sign * (amount.days or 0), sign * (amount.from_now or timedelta())) for sign in signs]
+
+
+def _by_months(months: int, signs: Iterable[int], old: date) -> list[Shift]:
+    """A month later is the same date to some, and the same weekday to others."""
+    try:
+        counts = [(old + relativedelta(months=sign * months) - old).days for sign in signs]
+    except ValueError:  # past the year 9999
+        return []
+    return list(dict.fromkeys(Shift(days) for count in counts for days in (count, 7 * round(count / 7))))
+
+
+def _in_words(shift: Shift) -> str:
+    amount = (
+        f"{abs(shift.days)} days" if shift.days else f"{abs(shift.exact) / timedelta(minutes=1):.10g} minutes"
+    )
+    return f"{amount} {'earlier' if shift.roughly < timedelta() else 'later'}"
 
 
 def or_destination(start: Readings, current: When) -> Readings:
@@ -151,13 +210,13 @@ def day_within(days: When, old: date) -> date:
     return days.start + DAY * ((old.weekday() - days.start.weekday()) % 7 if days.length == WEEK else 0)
 
 
-def _on_days(days: Iterable[date], current: When, zone: ZoneInfo, doubts: set[Doubt]) -> list[Reading]:
-    """By the wall clock, so that a day later is the same time even where the clocks change."""
+def _shifted(current: When, shift: Shift, zone: ZoneInfo, doubts: set[Doubt]) -> list[Reading]:
+    """Days go by the wall clock, so that a day later is the same time even where the clocks change."""
     if not isinstance(current.start, datetime):
-        return [Reading("day", When(day, day + DAY), zone) for day in days]
-    found = []
-    for day in days:
-        moments, raised = find_instants(datetime.combine(day, current.start.astimezone(zone).time()), zone)
-        found += [Reading.at(moment, zone) for moment in moments]
-        doubts |= raised
-    return found
+        day = current.start + shift.roughly
+        return [Reading("day", When(day, day + DAY), zone)]
+    if not shift.days:
+        return [Reading.at(current.start + shift.exact, zone)]
+    moments, raised = find_instants(current.start.astimezone(zone).replace(tzinfo=None) + shift.roughly, zone)
+    doubts |= raised
+    return [Reading.at(moment, zone) for moment in moments]

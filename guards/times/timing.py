@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 from guards.events import When, instant
 from guards.language import say
 from guards.results import Option, Question, Unclear
-from guards.times import relative
+from guards.retiming import EndSaid, Retiming
+from guards.times import near_event, relative
 from guards.times.all_day import settle_all_day
 from guards.times.days import DAY
 from guards.times.draft import MINUTE, Draft, Timing
@@ -32,13 +33,14 @@ def read_timing(
     now: datetime,
     current: When | None = None,
     moving: bool = False,
+    recurring: bool = False,
     default_minutes: int | None = None,
 ) -> Timing:
     """Never raises. `moving` without `current` asks only what does not depend on the event."""
     start, end = (start or "").strip(), (end or "").strip()
     if all_day is not False and (days := relative.without_all_day(start)):
         start, all_day = days, True
-    start, end, duration_minutes = _with_length(start, end, duration_minutes, current)
+    start, end, duration_minutes, stretched = _with_length(start, end, duration_minutes, current)
     passed = {
         "start": start or None,
         "end": end or None,
@@ -47,7 +49,7 @@ def read_timing(
     }
     given = [name for name, value in passed.items() if value is not None]
     setting = Setting(zone, now, "plan", anchor=now, all_day=bool(all_day))
-    draft = Draft(setting, set(given), current, awaits_event=moving and current is None)
+    draft = Draft(setting, set(given), current, awaits_event=moving and current is None, recurring=recurring)
     draft.sources = dict.fromkeys(given, "request")
     try:
         _read_start(draft, start, end, all_day)
@@ -57,7 +59,10 @@ def read_timing(
         if whole_days is None:
             draft.ask_about_end_alone()
             return draft.finish(length=draft.duration)
-        return settle_all_day(draft) if whole_days else settle_timed(draft, default_minutes)
+        timing = settle_all_day(draft) if whole_days else settle_timed(draft, default_minutes)
+        if current and timing.when:
+            return replace(timing, retiming=_retiming(draft, current, timing.when, stretched=stretched))
+        return timing
     except OverflowError:  # a stored event may lie at the very edge of time
         draft.ask(
             "start", "invalid", say("The event's own dates cannot be used. When should it start and end?")
@@ -67,16 +72,44 @@ def read_timing(
 
 def _with_length(
     start: str, end: str, minutes: int | None, current: When | None
-) -> tuple[str, str, int | None]:
-    """Takes a length out of the words. One that contradicts `minutes` stays, and so is asked about."""
+) -> tuple[str, str, int | None, bool]:
+    """Takes a length out of the words, and says whether it is counted from the event's.
+
+    One that contradicts `minutes` stays, and so is asked about.
+    """
     rest, length = relative.split_length(start)
-    if length is None:
-        rest, length = "", relative.stretched(start, current)
+    stretched = False
+    if current and (stretch := relative.stretch_in(start)) is not None:
+        rest, length, stretched = "", current.length + stretch, True
     if length is not None and minutes in (None, length // MINUTE):
         start, minutes = rest, length // MINUTE
-    if (length := relative.length_in(end, current)) is not None and minutes in (None, length // MINUTE):
+    length = relative.length_in(end)
+    if current and (stretch := relative.stretch_by_end(start, end)) is not None:
+        length, stretched = current.length + stretch, True
+    if length is not None and minutes in (None, length // MINUTE):
         end, minutes = "", length // MINUTE
-    return start, end, minutes
+    return start, end, minutes, stretched
+
+
+def _retiming(draft: Draft, current: When, when: When, *, stretched: bool) -> Retiming:
+    """Which parts of `when` were said, and which were taken from the event."""
+    start, same_kind = draft.start, when.all_day == current.all_day
+    end: EndSaid = "length"
+    if stretched or (same_kind and draft.sources.get("duration_minutes") == "context"):
+        end = "stretch"
+    elif draft.end and not draft.duration:
+        end = "moment" if draft.end.dated else "clock"
+    said = Retiming(
+        current, "moment", end, stretch=when.length - current.length if stretched else timedelta()
+    )
+    if start is None:
+        return replace(said, start="shift" if same_kind else "clock")
+    if isinstance(start, relative.Move):
+        return replace(said, start=start.said, shift=start.shift)
+    if not start.dated:
+        zone = start.each[0].zone
+        return replace(said, start="clock", clock_zone="" if zone == start.zone else str(zone))
+    return replace(said, start="weekday") if near_event.names_weekday(start.text) else said
 
 
 def _read_start(draft: Draft, text: str, end: str, all_day: bool | None) -> None:
@@ -93,23 +126,31 @@ def _read_start(draft: Draft, text: str, end: str, all_day: bool | None) -> None
         elif not draft.given - {"all_day"} and (all_day is None or (current and current.all_day == all_day)):
             draft.ask("start", "missing", say("When should it be moved to?"))
         return
-    if draft.awaits_event and relative.needs_event(text):
-        return
     try:
-        moved = relative.read_move(text, current, draft.setting) if current else None
-        start = moved or read("start", text, draft.setting)
+        draft.start = start = _starts(draft, text, end)
     except Unclear as unclear:
         draft.questions += unclear.questions
         return
-    if current:
-        start = relative.or_destination(start, current)
-    elif not (start.dated or draft.awaits_event):
-        start = _on_likely_days(start, end, draft.setting)
-    draft.start = start
-    if draft.awaits_event and not start.dated:
+    if start and draft.awaits_event and not start.dated:
         draft.questions += _without_day(start)
-    elif not start.sole:
-        draft.questions.append(start.question())
+    elif start and not start.sole:
+        draft.questions.append(
+            near_event.ask_in_series(start, current) if current and draft.recurring else start.question()
+        )
+
+
+def _starts(draft: Draft, text: str, end: str) -> Readings | None:
+    """None while they depend on an event that is not known yet. Raises Unclear."""
+    current, setting = draft.current, draft.setting
+    if current:
+        start = relative.read_move(text, current, setting) or near_event.read_near(text, current, setting)
+        return relative.or_destination(start, current)
+    if draft.awaits_event and relative.needs_event(text):
+        return None
+    start = read("start", text, setting)
+    if draft.awaits_event:
+        return None if near_event.is_partly_named(text) else start
+    return start if start.dated else _on_likely_days(start, end, setting)
 
 
 def _on_likely_days(start: Readings, end: str, setting: Setting) -> Readings:
@@ -145,6 +186,8 @@ def _read_end(draft: Draft, text: str) -> None:
     setting = draft.setting
     if draft.start and (draft.start.dated or not draft.awaits_event):
         start = draft.start.each[0]
+    elif draft.awaits_event and near_event.is_partly_named(text, ending=True):
+        return
     else:
         start = Reading.at(setting.anchor if draft.current else setting.now, setting.zone)
     try:

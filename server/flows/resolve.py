@@ -57,7 +57,7 @@ class Resolver:
         guests = await self._guests(request.attendees, "attendees")
         if request.title is None:
             questions.add(Question("title", "missing", say("What should the event be called?")))
-        when = await self._when(request, guests, None, moving=False)
+        when = (await self._new_time(request, guests, None, moving=False)).when
         with questions.gathering():
             calendar, self.sources["calendar"] = self.view.directory.for_new_event(
                 request.calendar, preferences.calendar
@@ -90,11 +90,10 @@ class Resolver:
     async def reschedule(self, request: requests.PreviewReschedule) -> Alter:
         event, scope = await self._target(request)
         guests = others(event.occurrence.details, event.entry.calendar) if event else []
-        when = await self._when(request, guests, event, moving=True)
-        if event and when:
-            self._check_past(request, event, when)
-        keeps_length = "request" not in (self.sources.get("end"), self.sources.get("duration_minutes"))
-        return self._alter("reschedule", event, scope, edit=ical.Edit(when=when), keeps_length=keeps_length)
+        edit = await self._new_time(request, guests, event, moving=True)
+        if event and edit.when:
+            self._check_past(request, event, edit.when)
+        return self._alter("reschedule", event, scope, edit=edit)
 
     async def update(self, request: requests.PreviewUpdate) -> Alter:
         questions = self.call.questions
@@ -206,9 +205,9 @@ class Resolver:
             return self.view.directory.named(request.move_to_calendar, "move_to_calendar", writing=True).url
         return None
 
-    async def _when(
+    async def _new_time(
         self, request: requests.Time, guests: Sequence[Person], event: Event | None, *, moving: bool
-    ) -> When | None:
+    ) -> ical.Edit:
         settings = self.call.settings
         read = partial(
             times.read_timing,
@@ -219,6 +218,7 @@ class Resolver:
             zone=self.zone,
             now=self.call.now,
             moving=moving,
+            recurring=bool(event and event.entry.item.recurring),
             default_minutes=settings.preferences.duration_minutes,
         )
         timing = read(current=event.occurrence.when if event else None)
@@ -231,7 +231,8 @@ class Resolver:
         self.sources["timezone"] = (
             "request" if request.timezone else "preference" if settings.timezone else "context"
         )
-        return None if self.call.questions.about("timezone") else timing.when
+        when = None if self.call.questions.about("timezone") else timing.when
+        return ical.Edit(when=when, retiming=timing.retiming)
 
     def _rule(self, text: str | None, when: When | None) -> str | None:
         with self.call.questions.gathering():

@@ -12,6 +12,7 @@ from guards.ical.editing.repeating import is_current_rule, replace_rule, start_r
 from guards.ical.editing.scopes import chosen_occurrence, one_by_one, real_scope, scope_options
 from guards.ical.editing.shifting import shift
 from guards.ical.editing.splitting import keep_before, keep_from
+from guards.ical.editing.whole_days import with_dates
 from guards.ical.limits import DAWN, SECOND
 from guards.ical.reading.moments import Moment
 from guards.ical.reading.series import key_of, slot_of
@@ -47,6 +48,8 @@ def change(data: bytes, key: str, scope: Scope | None, edit: Edit, author: Autho
     with refusing_the_unreadable():
         draft = Draft(data, author)
         now = chosen_occurrence(draft.item, key, author.zone).when
+        if edit.when and edit.retiming:
+            edit = replace(edit, when=edit.retiming.applied(edit.when, now, author.zone))
         slot = slot_of(key)
         if slot is None:
             written, key = _change_single(draft, now, edit)
@@ -125,15 +128,17 @@ def _change_all(draft: Draft, slot: datetime, now: When, edit: Edit) -> tuple[by
         return _change_single(draft.reopened(), now, edit)
     if edit.when or edit.rule:
         _refuse_the_intricate(draft)
+    if edit.rule or edit.when not in (None, now):
+        draft = with_dates(draft)
     _amend_all(draft, slot, edit)
-    if edit.when:
-        slot = shift(draft, slot, now, edit.when, with_rule=not edit.rule)
+    if when := edit.when:
+        slot, when = shift(draft, slot, now, when, edit.retiming, with_rule=not edit.rule)
         draft = draft.reopened()
     if edit.rule and not is_current_rule(draft, edit.rule):
         replace_rule(draft, edit.rule)
         draft = draft.reopened()
-    if edit.when:
-        return _exactly_at(draft, slot, edit.when), key_of(slot)
+    if when:
+        return _exactly_at(draft, slot, when), key_of(slot)
     return draft.finish(), _nearest(draft, slot)
 
 

@@ -5,6 +5,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from guards.events import Person, When
+from guards.retiming import Retiming
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Edit:
     remove: tuple[str, ...] = ()  # addresses
     reminders: tuple[int, ...] | None = None
     rule: str | None = None  # from check_rule
+    retiming: Retiming | None = None  # which parts of `when` were counted from the event
 
 
 @dataclass(frozen=True)

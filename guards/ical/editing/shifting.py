@@ -2,13 +2,14 @@
 
 from calendar import monthrange
 from dataclasses import dataclass, replace
-from datetime import date, datetime, tzinfo
+from datetime import datetime, tzinfo
 from itertools import islice
 
 from guards.events import When
 from guards.ical.editing.draft import Draft
-from guards.ical.editing.placing import add_dates, ending_with, length_of, place, put_moment
+from guards.ical.editing.placing import ending_with, put_dates, put_moment
 from guards.ical.editing.scopes import scope_options
+from guards.ical.editing.series_time import series_time
 from guards.ical.editing.shifted_rule import shifted_rule
 from guards.ical.limits import DAWN, Budget, moved
 from guards.ical.reading.masters import read_repeat
@@ -20,6 +21,7 @@ from guards.ical.syntax.rules import MONTHS, Rule, read_rule
 from guards.ical.wording import describe_rule
 from guards.language import say
 from guards.results import Question, Unclear
+from guards.retiming import Retiming
 
 _CHECKED = 60  # instances on which the moved rule is compared with the moved instances
 
@@ -46,20 +48,21 @@ class _Shift:
         return result
 
 
-def shift(draft: Draft, slot: datetime, now: When, wanted: When, *, with_rule: bool) -> datetime:
-    """Move the series so that the occurrence at `slot` goes from `now` to `wanted`. Gives its new slot."""
+def shift(
+    draft: Draft, slot: datetime, now: When, wanted: When, said: Retiming | None, *, with_rule: bool
+) -> tuple[datetime, When]:
+    """Move the series with the occurrence at `slot`, from `now` to `wanted`. Gives its new slot and time."""
     master, old = draft.whole_series()
     zone = draft.author.zone
-    start = draft.start_for(master, wanted)
-    keeps_length = wanted.length == now.length and wanted.all_day == old.timing.all_day
-    length = old.timing.length if keeps_length else length_of(master, start, wanted, zone)
-    target, days = _target(old, slot, now, wanted, start, zone)
-    carry = _Shift(old.wall(slot), start.at(target))
+    target = series_time(draft, slot, now, wanted, said)
+    if target is None:
+        raise _no_one_meaning(old, zone)
+    carry = _Shift(old.wall(slot), target.start)
     rule = read_rule(old.repeats[0].rule) if old.repeats and with_rule else None
     if rule:
-        carry, rule = _with_rule(old, slot, carry, rule, days, zone)
-    start = start.at(carry(old.timing.start))
-    new = replace(old, timing=timing_of(start, length), repeats=())
+        carry, rule = _with_rule(old, slot, carry, rule, target.days, zone)
+    start = target.start.at(carry(old.timing.start))
+    new = replace(old, timing=timing_of(start, target.length), repeats=())
     if rule:
         rule = _ending(old, new, carry, rule)
         new = replace(new, repeats=(read_repeat(new, rule, Budget()),))
@@ -69,40 +72,12 @@ def shift(draft: Draft, slot: datetime, now: When, wanted: When, *, with_rule: b
     if with_rule and not _alike(old, new, carry, list(draft.overrides)):
         raise _no_one_meaning(old, zone)
     if new.timing != old.timing:
-        place(master, start, length, draft.zones)
-        draft.reschedule(master)
+        draft.retime(master, start, target.length)
     if (new.timing.start, new.timing.all_day) != (old.timing.start, old.timing.all_day):
-        master.remove("EXDATE", "RDATE")
-        add_dates(master, "RDATE", start, new, new.added)
-        add_dates(master, "EXDATE", start, new, map(Added, sorted(new.skipped)))
-    _carry_overrides(draft, new, carry, slot, wanted)
-    return new.slot(target) if target != old.wall(slot) or start.is_date != old.timing.all_day else slot
-
-
-def _day(when: When, zone: tzinfo) -> date:
-    return when.span(zone).start.astimezone(zone).date()
-
-
-def _target(
-    old: Series, slot: datetime, now: When, wanted: When, start: Moment, zone: tzinfo
-) -> tuple[datetime, int]:
-    """Where the slot goes on the wall clock, and by how many days as the user sees it.
-
-    An occurrence that was moved takes the series along only in what changes now: a new hour leaves the
-    series on its weekday, and a new length leaves it at its hour.
-    """
-    wall = old.wall(slot)
-    usual = old.timing.when(zone, wall)
-    if (
-        wanted.start == now.start
-        and wanted.all_day == usual.all_day
-        and (wanted != now or now.start == usual.start)
-    ):
-        return wall, 0
-    days = _day(wanted, zone) - _day(usual, zone)
-    if _day(wanted, zone) == _day(now, zone):
-        return start.wall.replace(fold=0) - days, 0
-    return start.wall.replace(fold=0), days.days
+        put_dates(master, start, new)
+    _carry_overrides(draft, new, carry, slot, target.chosen)
+    stays = target.start.wall == old.wall(slot) and start.is_date == old.timing.all_day
+    return slot if stays else new.slot(target.start.wall), target.chosen
 
 
 def _with_rule(
@@ -188,8 +163,7 @@ def _carry_overrides(draft: Draft, new: Series, carry: _Shift, chosen: datetime,
             follows = now == usual or new.timing.all_day != old.timing.all_day
             length = new.timing_at(slot).length if follows else override.timing.length
             if timing_of(start, length).when(zone) != now:
-                place(event, start, length, draft.zones)
-                draft.reschedule(event)
+                draft.retime(event, start, length)
 
 
 def _no_one_meaning(series: Series, zone: tzinfo) -> Unclear:

@@ -168,8 +168,7 @@ def test_in_the_small_hours_tonight_may_be_the_night_that_has_begun():
 
 
 def test_forward_may_be_either_way():
-    both = ["2031-03-05T11:00:00+08:00", "2031-03-05T09:00:00+08:00"]
-    assert asked(move(MEETING, "forward an hour")) == {"start": both}
+    assert asked(move(MEETING, "forward an hour")) == {"start": ["60 minutes later", "60 minutes earlier"]}
 
 
 def test_a_day_later_keeps_the_clock_time_when_the_clocks_change():

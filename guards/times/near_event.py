@@ -1,0 +1,112 @@
+"""A day that is only partly named, in a move: "Wednesday", "the 5th", "5 March".
+
+It may be counted from the event as well as from today.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date, timedelta
+
+from guards.events import When, instant
+from guards.results import Question, Unclear
+from guards.retiming import day_of
+from guards.times.days import DAY
+from guards.times.phrase import Phrase, Unreadable
+from guards.times.readings import Reading, Readings
+from guards.times.resolving import Setting, read
+from guards.times.scanning import scan
+
+_PARTIAL = {"weekday", "day", "month", "swappable"}
+_OF_THE_TIME = {"part", "clock", "offset", "zones", "doubt"}
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+# Seen from so long before it, a day is the next of its name in every zone, and never today.
+_RUN_UP = timedelta(days=3)
+
+
+def _phrases(text: str, *, ending: bool = False) -> list[Phrase]:
+    """The start of `text` and, in a range, its end. Empty where it cannot be read."""
+    try:
+        first, until = scan(text, ending=ending)
+    except (Unreadable, OverflowError, ValueError):
+        return []
+    return [first, until.phrase] if until else [first]
+
+
+def is_partly_named(text: str, *, ending: bool = False) -> bool:
+    phrases = _phrases(text, ending=ending)
+    return bool(phrases and phrases[0].said & {"weekday", "day"}) and all(
+        phrase.said <= _PARTIAL | _OF_THE_TIME for phrase in phrases
+    )
+
+
+def names_weekday(text: str) -> bool:
+    return any(phrase.weekday is not None for phrase in _phrases(text)[:1])
+
+
+def read_near(text: str, current: When, setting: Setting) -> Readings:
+    """The readings of a new start, those that are counted from the event first. Raises Unclear."""
+    from_today = read("start", text, setting)
+    if not is_partly_named(text):
+        return from_today
+    upcoming = current.span(setting.zone).end > setting.now
+
+    def possible(readings: Readings) -> list[Reading]:
+        """An event that is still to come is not moved into the past by a day that could be a later one."""
+        return [each for each in readings.each if not upcoming or each.span.end > setting.now]
+
+    days = _days_near(_phrases(text)[0], day_of(current.start, setting.zone))
+    near = [on_day for day in days if (on_day := _read_on(day, text, setting)) and possible(on_day)]
+    if not near:
+        return from_today
+    # In "Wednesday the 5th", the weekday tells which month is meant.
+    rivals = [*near, from_today]
+    rivals = [each for each in rivals if "contradiction" not in each.doubts] or rivals
+    each = tuple(dict.fromkeys(reading for readings in rivals for reading in possible(readings)))
+    doubts = frozenset(doubt for readings in rivals for doubt in readings.doubts)
+    return replace(from_today, each=each, doubts=doubts | {"day"}) if each else from_today
+
+
+def ask_in_series(start: Readings, current: When) -> Question:
+    """The question about `start`, in which a weekday that was named stays in the options on the event's day.
+
+    Without it, a new hour on the day of a moved occurrence would leave the series on its old weekday.
+    """
+    question, day = start.question(), day_of(current.start, start.zone)
+    if not names_weekday(start.text):
+        return question
+    options = [
+        replace(each, value=f"{_WEEKDAYS[day.weekday()]} {each.value}")
+        if str(each.value).startswith(f"{day}T")
+        else each
+        for each in question.options
+    ]
+    return replace(question, options=options)
+
+
+def _days_near(phrase: Phrase, event: date) -> list[date]:
+    """In the event's week or month or, where the month is named, in the year that is nearest to it."""
+    if phrase.day is None:
+        return [event + DAY * (phrase.weekday - event.weekday())] if phrase.weekday is not None else []
+    if phrase.month is None:
+        return _existing([event.year], event.month, phrase.day)
+    orders = [(phrase.month, phrase.day), (phrase.day, phrase.month)][: 2 if phrase.swappable else 1]
+    candidates = (_existing([event.year + step for step in (0, 1, -1)], *order) for order in orders)
+    return [min(days, key=lambda day: abs(day - event)) for days in candidates if days]
+
+
+def _existing(years: list[int], month: int, day: int) -> list[date]:
+    found = []
+    for year in years:
+        with suppress(ValueError):
+            found.append(date(year, month, day))
+    return found
+
+
+def _read_on(day: date, text: str, setting: Setting) -> Readings | None:
+    """None where `text` has no reading on `day`, as at the edge of the known years."""
+    with suppress(Unclear, OverflowError):
+        readings = read("start", text, replace(setting, now=instant(day - _RUN_UP, setting.zone)))
+        return readings.only(
+            r for r in readings.each if abs(day_of(r.when.start, setting.zone) - day) <= _RUN_UP
+        )
+    return None
