@@ -18,8 +18,11 @@ def with_dates(draft: Draft) -> Draft:
     for repeat in series.repeats:
         if repeat.last and (rule := read_rule(repeat.rule)).until:
             master.put(Line.of("RRULE", str(ending_with(rule, start, series.last_ruled(repeat.last)))))
-    for slot, event in draft.overrides.items():
-        put_moment(event, "RECURRENCE-ID", start.at(series.wall(slot)), draft.zones)
+    for override in draft.item.overrides:
+        event, timing = draft.overrides[override.slot], override.timing
+        put_moment(event, "RECURRENCE-ID", start.at(series.wall(override.slot)), draft.zones)
+        if timing.all_day:
+            place(event, start.at(timing.start), timing.length, draft.zones)
     for event in draft.events:
         draft.revise(event)
     return draft.reopened()
