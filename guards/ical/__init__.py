@@ -1,9 +1,10 @@
 """Calendar objects. The rest of the program uses only the names below.
 
-`syntax` takes bytes apart and `reading` gives their meaning. `comparing` builds on those, and so does
-`editing`, which alone changes an object.
+`syntax` takes bytes apart and `reading` gives their meaning. `comparing` builds on those, and
+`editing` on all three. It alone changes an object.
 """
 
+from guards.ical.comparing.answers import answers_apart
 from guards.ical.comparing.differences import differences
 from guards.ical.comparing.disclosure import extras
 from guards.ical.editing.asked_rule import check_rule
@@ -31,6 +32,7 @@ __all__ = [
     "Reach",
     "Rewrite",
     "Unreadable",
+    "answers_apart",
     "cancel",
     "change",
     "check_rule",

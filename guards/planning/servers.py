@@ -18,6 +18,30 @@ def is_davical(place: Place) -> bool:
     return "/caldav.php/" in place.url
 
 
+def heeds_schedule_agent(place: Place) -> bool:
+    """Xandikos tells a guest whatever their SCHEDULE-AGENT says (RFC 6638, 7.1), and so may any other."""
+    return is_cyrus(place) or is_davical(place)
+
+
+def spared_by_undo(earlier: ical.Item, current: ical.Item, place: Place) -> frozenset[str]:
+    """The guests whom the server did not tell of `current`, and whose earlier answers it would store."""
+    versions = (*earlier.versions, *current.versions)
+    if not place.me.schedules:
+        untold = {guest.email for details in versions for guest in details.attendees}
+    elif (
+        is_davical(place)
+        and earlier.series
+        and current.series
+        and earlier.series.timing != current.series.timing
+    ):
+        untold = set()  # at a new start or end it resets every answer by itself
+    else:
+        untold = {address for details in current.versions for address in details.undelivered}
+        if heeds_schedule_agent(place):
+            untold |= {address for details in versions for address in details.left_to_client}
+    return frozenset(untold.difference(place.me.addresses))
+
+
 def author_at(place: Place, zone: str, now: datetime) -> ical.Author:
     return ical.Author(
         place.me.addresses,

@@ -11,6 +11,7 @@ from guards.lifecycle import Record
 from guards.permission import check_visible
 from guards.plan import Revision, Step, Undo, item_in
 from guards.planning.drafts import Draft, Drafts
+from guards.planning.servers import spared_by_undo
 from guards.policy import Action
 from guards.results import Blocked
 
@@ -76,9 +77,29 @@ def _restore(drafts: Drafts, step: Step, left: bytes | None, zone_name: str) -> 
         )
         raise Blocked("changed_since", message)
     author = drafts.author(draft.calendar, zone_name)
-    restored = ical.restore(step.before, draft.data, author) if step.before else None
+    restored = None
+    if step.before:
+        unaware, reschedules = _unaware(step, left, draft, zone), _reschedules_later_dates(step)
+        restored = ical.restore(step.before, draft.data, author, unaware, reschedules=reschedules)
     for revision in _reversed(step, draft, restored):
         draft.revise(revision, recurring=True)
+
+
+def _unaware(step: Step, left: bytes | None, draft: Draft, zone: ZoneInfo) -> frozenset[str]:
+    """The guests who never heard of the step. Whoever has answered since has heard of it in another way."""
+    earlier, as_left, current = map(item_in, (step.before, left, draft.data))
+    if not (earlier and as_left and current):
+        return frozenset()
+    answered = {guest.email for guest in ical.answers_apart(current, as_left, zone)}
+    return spared_by_undo(earlier, current, draft.calendar) - answered
+
+
+def _reschedules_later_dates(step: Step) -> bool:
+    """Whether the step ended a series whose later dates the guests were then sent at other times."""
+    before, after = item_in(step.before), item_in(step.after)
+    if not (step.calendar.me.schedules and before and after and after.bounds.end < before.bounds.end):
+        return False
+    return any(each.remainder and each.actions & {"reschedule", "create"} for each in step.revisions)
 
 
 def _gone() -> Blocked:

@@ -8,13 +8,14 @@ from guards import ical
 from guards.agenda import Event, others
 from guards.calendars import Place
 from guards.events import Details, Person, Scope
-from guards.language import commas, say
+from guards.language import say
 from guards.permission import is_meeting
 from guards.plan import Revision, Step, item_in
 from guards.planning.effects import Effect, effect_of, on_other_dates
 from guards.policy import Action
 from guards.results import Source
 from guards.showing import notices
+from guards.showing.answers import about_answers
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ def _change(step: Step, revision: Revision, zone: tzinfo, unreached: set[str]) -
             *_about_the_series(revision, before, after, zone),
             *_about_the_move(step),
             *_about_mail(step, revision, told, notifies),
+            *about_answers(step, revision, effect, zone),
         ],
         sources=revision.sources,
         undoes="undo" in revision.actions,
@@ -147,10 +149,13 @@ def _about_mail(step: Step, revision: Revision, told: list[Person], notifies: li
     if told and not step.calendar.me.schedules:
         yield say("This server sends no mail, so nobody will be told. Let them know yourself.")
     elif silent := [person.email for person in told if person not in notifies]:
-        yield say("The server does not tell {addresses}. Let them know yourself.", addresses=commas(silent))
+        yield say(
+            "The server does not tell {addresses}. Let them know yourself.", addresses=notices.named(silent)
+        )
     if unsure := [person.email for person in notifies if not person.scheduled]:
         yield say(
-            "Some servers do not tell {addresses}. Check that the news arrives.", addresses=commas(unsure)
+            "Some servers do not tell {addresses}. Check that the news arrives.",
+            addresses=notices.named(unsure),
         )
     if notifies and step.shared:  # Cyrus sends the invitation, but not the cancellation
         yield say("From someone else's calendar, some servers tell nobody. Check that the news arrives.")

@@ -60,9 +60,14 @@ def set_answers(event: Component, wanted: dict[str, str]) -> None:
     event.swap({line: line.with_parameters(PARTSTAT=new) for line, new in lines if new != status(line)})
 
 
-def ask_again(event: Component, own: tuple[str, ...]) -> None:
+def answered(event: Component, spared: tuple[str, ...]) -> list[Line]:
+    """The guests who have answered, other than the organizer and the addresses in `spared`."""
+    spared = (*spared, *(address(line) for line in event.lines("ORGANIZER")))
+    guests = (line for line in event.lines("ATTENDEE") if status(line) != "NEEDS-ACTION")
+    return [line for line in guests if not is_one_of(line, spared)]
+
+
+def ask_again(event: Component, spared: tuple[str, ...]) -> None:
     """A new time voids every answer but the organizer's (RFC 6638, 3.2.8)."""
-    spared = (*own, *(address(line) for line in event.lines("ORGANIZER")))
-    answered = (line for line in event.lines("ATTENDEE") if status(line) != "NEEDS-ACTION")
-    void = (line for line in answered if not is_one_of(line, spared))
+    void = answered(event, spared)
     event.swap({line: line.with_parameters(PARTSTAT="NEEDS-ACTION", RSVP="TRUE") for line in void})

@@ -2,18 +2,29 @@
 
 from datetime import datetime
 
+from guards.ical.comparing.answers import schedule
 from guards.ical.editing.delivery import deliverable
 from guards.ical.editing.draft import Draft, refusing_the_unreadable
 from guards.ical.editing.edits import Author
-from guards.ical.editing.guests import answers, ask_again, lines_for, set_answers, status
+from guards.ical.editing.guests import answered, answers, ask_again, lines_for, set_answers, status
 from guards.ical.reading.details import address, alarms
-from guards.ical.reading.series import Series, key_of
+from guards.ical.reading.series import key_of
 from guards.ical.syntax.lines import Component
-from guards.ical.syntax.rules import read_rule
 
 
-def restore(earlier: bytes, current: bytes | None, author: Author) -> bytes:
-    """`current` is None where the object has been deleted."""
+def restore(
+    earlier: bytes,
+    current: bytes | None,
+    author: Author,
+    unaware: frozenset[str] = frozenset(),
+    *,
+    reschedules: bool = False,
+) -> bytes:
+    """Gives `earlier` as the revision after `current`, which is None where the object has been deleted.
+
+    The guests in `unaware` never heard of `current`, and get their earlier answers back. With `reschedules`
+    the others are asked again even if the series begins as before: its later dates were at another time.
+    """
     with refusing_the_unreadable():
         past = Draft(earlier, author)
         present = None if current is None else Draft(current, author)
@@ -22,49 +33,43 @@ def restore(earlier: bytes, current: bytes | None, author: Author) -> bytes:
                 return _take_back(present, past)
             # Guests' programs ignore a revision that is no later than the one they have (RFC 5546, 2.1.5).
             past.next_sequence = max(past.next_sequence, present.next_sequence)
-            _keep_replies(past, present)
+            _keep_replies(past, present, unaware, reschedules=reschedules)
         for event in past.events:
             past.revise(event)
         return deliverable(present.item, past.finish(), author) if present else past.finish()
 
 
-def _keep_replies(past: Draft, present: Draft) -> None:
+def _keep_replies(past: Draft, present: Draft, unaware: frozenset[str], *, reschedules: bool) -> None:
     """An answer holds as long as the time does. Whoever has been told of another is asked again."""
-    zone = past.author.zone
+    zone, spared = past.author.zone, (*past.author.addresses, *unaware)
+
+    def replies(source: Component) -> dict[str, str]:
+        return {guest: answer for guest, answer in answers(source).items() if guest not in unaware}
+
+    def carry(event: Component, source: Component | None) -> None:
+        if source:
+            set_answers(event, replies(source))
+        else:
+            ask_again(event, spared)
+
     if past.master and present.master:
-        same = _schedule(past.item.series) == _schedule(present.item.series)
-        _carry(past, past.master, present.master if same else None)
+        same = schedule(past.item.series) == schedule(present.item.series) and not reschedules
+        carry(past.master, present.master if same else None)
     by_time = {each.timing.when(zone): present.overrides[each.slot] for each in present.item.overrides}
     for slot in sorted({*past.overrides, *present.overrides}):
         then, now = (draft.item.occurrence(key_of(slot), zone) for draft in (past, present))
-        if not then:
+        usual = past.document.event_at(slot)
+        if not (then and usual):
             continue
         source = present.document.event_at(slot) if now and now.when == then.when else by_time.get(then.when)
-        if slot in past.overrides:
-            _carry(past, past.overrides[slot], source)
-        elif source and _replied_apart(past, slot, source):
-            _carry(past, past.detach(slot), source)
+        is_apart = _differ(answers(usual), replies(source)) if source else answered(usual, spared)
+        if is_apart:
+            carry(past.overrides.get(slot) or past.detach(slot), source)
 
 
-def _schedule(series: Series | None) -> object:
-    return series and (
-        series.timing,
-        [read_rule(each.rule).pattern(series.timing.start) for each in series.repeats],
-    )
-
-
-def _carry(past: Draft, event: Component, source: Component | None) -> None:
-    if source:
-        set_answers(event, answers(source))
-    else:
-        ask_again(event, past.author.addresses)
-
-
-def _replied_apart(past: Draft, slot: datetime, source: Component) -> bool:
-    """Whether a guest has answered for this occurrence otherwise than for the series."""
-    model = past.document.event_at(slot)
-    usual = answers(model) if model else {}
-    return any(usual.get(guest, answer) != answer for guest, answer in answers(source).items())
+def _differ(usual: dict[str, str], replies: dict[str, str]) -> bool:
+    """Whether a guest has answered otherwise than `usual` says."""
+    return any(usual.get(guest, answer) != answer for guest, answer in replies.items())
 
 
 def _take_back(present: Draft, past: Draft) -> bytes:

@@ -1,0 +1,47 @@
+"""Compares the guests' answers in two versions of an object. An answer is an answer for a time."""
+
+from collections.abc import Iterator
+from datetime import datetime, tzinfo
+
+from guards.events import Details, Occurrence, Person
+from guards.ical.limits import DAWN
+from guards.ical.reading.item import Item
+from guards.ical.reading.series import Series, key_of, slot_of
+from guards.ical.syntax.rules import read_rule
+
+
+def schedule(series: Series | None) -> object:
+    """Equal for series that have the same times for as long as both last."""
+    return series and (
+        series.timing,
+        [read_rule(each.rule).pattern(series.timing.start) for each in series.repeats],
+    )
+
+
+def answers_apart(one: Item, other: Item, zone: tzinfo, from_key: str = "") -> list[Person]:
+    """The guests of `one`, with each answer that `other` does not have from them for the same time.
+
+    Occurrences before that of `from_key` are left out.
+    """
+    apart: list[Person] = []
+    for details, counterpart in _at_the_same_times(one, other, zone, slot_of(from_key) or DAWN):
+        same = {guest.email: guest.response for guest in counterpart.attendees}
+        apart += (guest for guest in details.attendees if same.get(guest.email) != guest.response)
+    return apart
+
+
+def _at_the_same_times(
+    one: Item, other: Item, zone: tzinfo, low: datetime
+) -> Iterator[tuple[Details, Details]]:
+    """The series, and each date that is an exception in either, beside what `other` says for that time."""
+    if one.series:
+        is_same = schedule(one.series) == schedule(other.series)
+        yield one.series.details, other.series.details if other.series and is_same else Details()
+    slots = sorted({each.slot for each in (*one.overrides, *other.overrides)})
+
+    def exceptions(item: Item, low: datetime) -> Iterator[Occurrence]:
+        return filter(None, (item.occurrence(key_of(slot), zone) for slot in slots if slot >= low))
+
+    by_time = {each.when: each.details for each in exceptions(other, DAWN)}
+    for each in exceptions(one, low):
+        yield each.details, by_time.get(each.when, Details())
