@@ -1,13 +1,10 @@
 """The mirror's folder: which copies it holds, and the syncs that are under way."""
 
-import hashlib
 import os
-import shutil
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +12,8 @@ import anyio
 from anyio.abc import TaskGroup
 
 from adapters.dav.connection import Connection
-from adapters.mirror import store
+from adapters.mirror import files, store
+from adapters.mirror.checks import Checks
 from adapters.mirror.edition import edition
 from adapters.mirror.index import Index
 from adapters.mirror.rows import card_row, event_row
@@ -24,7 +22,6 @@ from guards.calendars import Calendar, Collection
 
 RETRY_SECONDS = 60  # between requests for an object that the server does not hand over
 _ATTEMPTS = 3
-_FOLDER = "mirror"
 
 
 @dataclass
@@ -39,13 +36,14 @@ class Mirror:
     """A file's name stands for all that its rows depend on, so a reader finds only what suits its policy."""
 
     def __init__(self, folder: Path, background: TaskGroup) -> None:
-        self._folder = folder.resolve() / _FOLDER
+        self._folder = folder.resolve() / files.FOLDER
         self._background = background
         self._threads = anyio.CapacityLimiter(1)  # parsing holds the interpreter's lock anyway
         self._room = anyio.Semaphore(3)
         self._jobs: dict[Path, _Job] = {}
         self._retry_after: dict[Path, float] = {}
         self._kept: dict[tuple[str, str], set[Path]] = {}
+        self._checks = Checks(background, self._sync)
 
     def calendar(self, connection: Connection, calendar: Calendar) -> Source:
         path, row = self._calendar_path(calendar), partial(event_row, calendar)
@@ -59,13 +57,27 @@ class Mirror:
         """Drop what is held of calendars that are gone or hidden, and the text of busy-only ones."""
         self._keep(user, "events", {self._calendar_path(c) for c in calendars if c.rights.read})
         with suppress(OSError):
-            os.utime(self._folder / _digest(user))  # for remove_unused
+            os.utime(files.folder_of(self._folder, user))  # for remove_unused
 
     def keep_address_books(self, user: str, books: Sequence[Source]) -> None:
         self._keep(user, "cards", {book.path for book in books})
 
     async def current(self, source: Source) -> Index:
         """The copy, at least as new as `source`. If the caller stops waiting, the sync goes on."""
+        called_at = time.time()
+        index = await self._caught_up(source)
+        self._checks.owe(source, called_at)
+        return index
+
+    def progress(self, source: Source) -> Progress | None:
+        return job.sync.progress if (job := self._jobs.get(source.path)) else None
+
+    def close(self) -> None:
+        self._checks.close()
+        for job in self._jobs.values():
+            job.scope.cancel()
+
+    async def _caught_up(self, source: Source) -> Index:
         earlier, losses = self._jobs.get(source.path), 0
         while not (index := self._unchanged(source)):
             job = self._jobs.get(source.path) or self._start(source)
@@ -81,13 +93,6 @@ class Mirror:
                 raise job.outcome
         return index
 
-    def progress(self, source: Source) -> Progress | None:
-        return job.sync.progress if (job := self._jobs.get(source.path)) else None
-
-    def close(self) -> None:
-        for job in self._jobs.values():
-            job.scope.cancel()
-
     def _unchanged(self, source: Source) -> Index | None:
         state = store.state(source.path)
         if not (state and is_current(state.marks, source.version)):
@@ -97,21 +102,22 @@ class Mirror:
     def _may_retry(self, source: Source) -> bool:
         return time.monotonic() >= self._retry_after.get(source.path, 0)
 
+    def _sync(self, source: Source) -> Sync:
+        return Sync(source, self._threads, self._room, self._may_retry(source))
+
     def _start(self, source: Source) -> _Job:
-        job = self._jobs[source.path] = _Job(Sync(source, self._threads, self._room, self._may_retry(source)))
+        job = self._jobs[source.path] = _Job(self._sync(source))
         self._background.start_soon(self._run, job)
         return job
 
     async def _run(self, job: _Job) -> None:
-        from filelock import AsyncFileLock
-
         path = job.sync.source.path
         try:
             with job.scope:
                 for folder in (self._folder.parent, self._folder, path.parent):
                     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 # Another process that needs the same sync waits for this one, and finds it done.
-                async with AsyncFileLock(path.with_suffix(".lock"), mode=0o600, run_in_executor=False):
+                async with files.lock(path, ".lock"):
                     job.outcome = await job.sync.run()
                 if job.sync.retried:
                     self._retry_after[path] = time.monotonic() + RETRY_SECONDS
@@ -125,31 +131,17 @@ class Mirror:
         shown = "busy" if calendar.access == "busy" else "own" if calendar.owned else "shared"
         return self._path(calendar.me.user, "events", calendar.url, shown, *calendar.me.addresses)
 
-    def _path(self, user: str, kind: str, *parts: str) -> Path:
-        return self._folder / _digest(user) / f"{kind}-{_digest(edition(), *parts)}.sqlite3"
+    def _path(self, user: str, kind: files.Kind, *parts: str) -> Path:
+        return files.copy_path(files.folder_of(self._folder, user), kind, edition(), *parts)
 
-    def _keep(self, user: str, kind: str, wanted: set[Path]) -> None:
+    def _keep(self, user: str, kind: files.Kind, wanted: set[Path]) -> None:
         """Only when `wanted` changes, or processes with different policies would keep undoing each other."""
         if self._kept.get((user, kind)) == wanted:
             return
         stems = {path.stem for path in wanted}
-        for file in (self._folder / _digest(user)).glob(f"{kind}-*"):
-            if file.stem not in stems:
+        for file in files.ours_in(files.folder_of(self._folder, user)):
+            if file.name.startswith(kind) and file.stem not in stems:
                 if job := self._jobs.get(file.with_suffix(".sqlite3")):
                     job.scope.cancel()
-                with suppress(FileNotFoundError, PermissionError):  # Windows keeps what is open elsewhere
-                    file.unlink()
+                files.remove(file)
         self._kept[user, kind] = wanted
-
-
-def remove_unused(folder: Path, present: Iterable[str], idle: timedelta) -> None:
-    """Remove the copies of all other users, unless a process with other settings has used them lately."""
-    kept = set(map(_digest, present))
-    for copies in (folder / _FOLDER).glob("*/"):
-        with suppress(FileNotFoundError, PermissionError):  # another process was first, or has one open
-            if copies.name not in kept and time.time() - copies.stat().st_mtime > idle.total_seconds():
-                shutil.rmtree(copies)
-
-
-def _digest(*parts: str) -> str:
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:24]

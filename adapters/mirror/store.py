@@ -19,8 +19,7 @@ from guards.language import say
 from guards.results import Failed
 
 _SCHEMA = (
-    """CREATE TABLE state (
-        birth TEXT, revision INTEGER, version TEXT, token TEXT, listed_at REAL, differences INTEGER)""",
+    "CREATE TABLE state (birth TEXT, revision INTEGER, version TEXT, token TEXT, listed_at REAL)",
     """CREATE TABLE objects (
         key TEXT UNIQUE, etag TEXT, url TEXT, first INTEGER, last INTEGER, problem TEXT,
         people TEXT, text TEXT, item BLOB, outline BLOB, meeting TEXT, checksum INTEGER)""",
@@ -48,8 +47,7 @@ class Marks(NamedTuple):
 
     version: str = ""
     token: str = ""
-    listed_at: float = 0  # the time of the whole listing that the token goes back to
-    differences: int = 0  # that have been applied since
+    listed_at: float = 0  # when the last whole listing began, which the version and the token go back to
 
 
 @dataclass(frozen=True)
@@ -119,7 +117,7 @@ class Writer:
     def write(self, rows: Sequence[Row], gone: Sequence[str], marks: Marks) -> None:
         with transaction(self._path, writing=True) as db:
             claim = """UPDATE state
-                SET version = ?, token = ?, listed_at = ?, differences = ?, revision = revision + 1
+                SET version = ?, token = ?, listed_at = ?, revision = revision + 1
                 WHERE birth = ? AND revision = ?"""
             if not db.execute(claim, (*marks, self.state.birth, self.state.revision)).rowcount:
                 raise Lost
@@ -144,7 +142,7 @@ class Writer:
         with transaction(private_file(self._path.parent, self._path.name), writing=True) as db:
             for statement in _SCHEMA:
                 db.execute(statement)
-            db.execute("INSERT INTO state VALUES (?, 0, '', '', 0, 0)", [secrets.token_hex(8)])
+            db.execute("INSERT INTO state VALUES (?, 0, '', '', 0)", [secrets.token_hex(8)])
             found = _state(db)
         _mark_untouched(self._path)
         return found
@@ -165,7 +163,7 @@ def _examine(db: sqlite3.Connection) -> None:
         raise Lost
     if any(_checksum(row[:-1]) != row[-1] for row in db.execute("SELECT * FROM objects")):
         raise Lost
-    db.execute("UPDATE state SET version = '', token = '', listed_at = 0, differences = 0")
+    db.execute("UPDATE state SET version = '', token = '', listed_at = 0")
     db.execute("DELETE FROM costly")
 
 

@@ -14,8 +14,9 @@ from anyio import to_thread
 from adapters.dav import reads
 from adapters.dav.connection import Connection
 from adapters.dav.listing import Listing, changes
+from adapters.mirror import files, store
 from adapters.mirror.rows import Row, key_of
-from adapters.mirror.store import Marks, Writer
+from adapters.mirror.store import Marks, State, Writer
 from adapters.tasks import task_group
 from guards.calendars import Stored
 
@@ -23,17 +24,16 @@ T = TypeVar("T")
 
 BATCH = 500
 _FEW = 50
-# Nextcloud accepts a token whose changes it has pruned, and nothing shows what a difference leaves out.
-TRUST_DIFFERENCES_SECONDS = 24 * 3600
+# A restored backup can leave the version alone, and Nextcloud accepts a token whose changes it has pruned.
+TRUST_MARKS_SECONDS = 24 * 3600
 
 
 def is_current(marks: Marks, version: str) -> bool:
-    """What a difference left out would otherwise stay missing until the collection next changes."""
-    return bool(version) and marks.version == version and (not marks.differences or _is_recent(marks))
+    return bool(version) and marks.version == version and _is_recent(marks)
 
 
 def _is_recent(marks: Marks) -> bool:
-    return 0 <= time.time() - marks.listed_at < TRUST_DIFFERENCES_SECONDS
+    return 0 <= time.time() - marks.listed_at < TRUST_MARKS_SECONDS
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,7 @@ class Sync:
     retry: bool  # ask again for the objects that the server did not hand over
     progress: Progress = field(default_factory=Progress)
     retried: bool = False
+    _began: float = field(default_factory=time.time)
     _overtaken: bool = False  # an object changed again after the listing
     _vanished: bool = False  # one was listed, and then said to be gone
 
@@ -73,16 +74,39 @@ class Sync:
         self.retried = self.retry and state.lacks_objects
         missing = await self._aside(writer.undelivered) if self.retried else []
         await self._follow(writer, await self._listing(state.marks, missing), missing)
-        if self._vanished:  # only a listing tells a deletion from an object that is not handed over
+        await self._look_for_the_vanished(writer)
+        return state.birth
+
+    async def check(self, state: State) -> None:
+        """Compare the copy, which has `state`, with a whole listing, and mend what differs.
+
+        The lock is taken only once the listing has come, so that no call waits for that.
+        """
+        source = self.source = replace(self.source, version=state.marks.version)
+        listing = await changes(source.connection, source.url, "")
+        if state.marks.token:  # the report has worked before, so one refusal here is no reason to give it up
+            source.connection.without_sync.discard(source.url)
+        async with files.lock(source.path, ".lock"):
+            if store.state(source.path) != state:  # a sync came between, and may be newer than the listing
+                return
+            writer = await self._aside(lambda: Writer(source.path))
+            await self._follow(writer, listing, [])
+            await self._look_for_the_vanished(writer)
+
+    async def _look_for_the_vanished(self, writer: Writer) -> None:
+        """Only a listing tells a deletion from an object that is not handed over."""
+        if self._vanished:
             self._overtaken = False
             await self._follow(writer, await changes(self.source.connection, self.source.url, ""), [])
-        return state.birth
 
     async def _follow(self, writer: Writer, listing: Listing, missing: Sequence[Row]) -> None:
         stale, gone = await self._aside(lambda: self._compare(writer, listing, missing))
         self.progress.total = len(listing.etags)
         self.progress.done = len(listing.etags) - len(stale)
         reached = self._marks_after(listing, writer.state.marks)
+        if stale and listing.whole and is_current(writer.state.marks, self.source.version):
+            # The version has missed a change, so no call may go by it even if fetching fails.
+            await self._aside(lambda: writer.write([], [], Marks()))
         async with self.room if len(stale) > _FEW else nullcontext():
             rows = await self._copy(writer, listing, stale)
             marks = Marks() if self._overtaken else reached
@@ -93,10 +117,9 @@ class Sync:
     def _marks_after(self, listing: Listing, before: Marks) -> Marks:
         # A version that is a hash of the contents can come back, so it has to be that of these very rows.
         version = self.source.version if listing.stands_for(self.source.version) else ""
-        if listing.whole:
-            return Marks(version, listing.token, time.time() if listing.token else 0)
-        differences = before.differences + (listing.token != before.token)
-        return Marks(version, listing.token, before.listed_at, differences)
+        if not (version or listing.token):
+            return Marks()
+        return Marks(version, listing.token, self._began if listing.whole else before.listed_at)
 
     async def _listing(self, marks: Marks, missing: Sequence[Row]) -> Listing:
         """What has changed, and the objects that are `missing`."""

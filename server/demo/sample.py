@@ -67,7 +67,8 @@ def sample_account(folder: Path, base: Settings) -> Iterator[Settings]:
     home = folder / "calendars" / today.isoformat()
     with FileLock(private_file(folder, "sample.lock")):
         if not (home / "ready").exists():
-            shutil.rmtree(home.parent, ignore_errors=True)
+            for earlier in home.parent.glob(f"????-??-??/collections/collection-root/{_USER}"):
+                shutil.rmtree(earlier.parents[2], ignore_errors=True)
             _fill(home / "collections" / "collection-root" / _USER, today, base.zone)
             (home / "ready").touch()
     with local_radicale(home, {_USER: _USER}, _RIGHTS) as address:

@@ -18,7 +18,8 @@ from adapters.dav.connection import Connection
 from adapters.ledger import clock
 from adapters.ledger.database import Unavailable
 from adapters.ledger.store import Ledger
-from adapters.mirror.copies import Mirror, remove_unused
+from adapters.mirror.copies import Mirror
+from adapters.mirror.files import remove_unused
 from adapters.tasks import all_of
 from guards.calendars import Collection, Place, Stored
 from guards.language import say

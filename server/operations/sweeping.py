@@ -9,7 +9,7 @@ import anyio
 from anyio import to_thread
 from prometheus_client import Gauge
 
-from adapters.mirror.copies import remove_unused
+from adapters.mirror.files import remove_unused
 from server.erasing import EVERY_SECONDS, erase
 from server.flows.service import now
 from server.hosted.admission import admits

@@ -113,6 +113,8 @@ class World:
                 index = await mirror.current(mirror.calendar(connection, calendar))
             except Failed:
                 return None
+            finally:
+                mirror.close()
         entries = [entry for entry, _ in index.entries(calendar, DAY, (), ())]
         found = [each.details.title for entry in entries for each in entry.item.occurrences(DAY, UTC)]
         return sorted(found), len(index.gaps(""))
@@ -247,7 +249,7 @@ async def test_a_listing_that_lied_is_made_good_by_the_next_whole_one(world, mon
     folder, calendar = fresh_folder(world, warm), await world.calendar()
     await world.mirrored(Replayed(world, alter), calendar, folder)
     with monkeypatch.context() as patch:
-        patch.setattr("adapters.mirror.sync.TRUST_DIFFERENCES_SECONDS", 0)
+        patch.setattr("adapters.mirror.sync.TRUST_MARKS_SECONDS", 0)
         answer = await world.mirrored(Replayed(world), replace(calendar, version="later"), folder)
     assert answer == (sorted(AFTER.values()), 0)
 

@@ -9,14 +9,12 @@ import icalendar
 import pytest
 
 from tests.support.client import Installation
-from tests.support.mirrored import MULTIGET, WEEK, fetched, let_rest, titles
+from tests.support.mirrored import DAY, MULTIGET, SYNC, WEEK, age_listings, fetched, let_rest, titles
 from tests.support.objects import event
 from tests.support.proxy import Proxy
 from tests.support.quirks import QUIRKS
 
 pytestmark = pytest.mark.anyio
-
-SYNC = b"sync-collection"
 
 
 @pytest.fixture
@@ -213,7 +211,7 @@ def prune(response):
     response.body = re.sub(rb"<((?:\w+:)?)response><\1href>[^<]*pruned.*?</\1response>", b"", response.body)
 
 
-async def test_a_token_is_not_used_a_day_after_the_last_whole_listing(account, proxy, calwarden, monkeypatch):
+async def test_a_token_is_not_used_a_day_after_the_last_whole_listing(account, proxy, calwarden):
     account.add_calendar("Work")
     account.put("Work", event("Old"))
 
@@ -222,11 +220,11 @@ async def test_a_token_is_not_used_a_day_after_the_last_whole_listing(account, p
         for name in ("pruned", "kept"):
             account.put("Work", event(name), f"{name}.ics")
         proxy.edit(prune, containing=b"radicale.org/ns/sync/", times=None)
-        monkeypatch.setattr("adapters.mirror.sync.TRUST_DIFFERENCES_SECONDS", 0)
+        age_listings(calwarden, DAY)
         assert await titles(assistant) == ["Old", "kept", "pruned"]
 
 
-async def test_what_a_difference_left_out_is_found_a_day_later_without_a_further_change(hashing, monkeypatch):
+async def test_what_a_difference_left_out_is_found_a_day_later_without_a_further_change(hashing):
     account, proxy, calwarden = hashing
     account.put("Work", event("Old"))
 
@@ -236,7 +234,7 @@ async def test_what_a_difference_left_out_is_found_a_day_later_without_a_further
             account.put("Work", event(name), f"{name}.ics")
         proxy.edit(prune, containing=SYNC)
         assert await titles(assistant) == ["Old", "kept"]
-        monkeypatch.setattr("adapters.mirror.sync.TRUST_DIFFERENCES_SECONDS", 0)
+        age_listings(calwarden, DAY)
         assert await titles(assistant) == ["Old", "kept", "pruned"]
         proxy.clear()
         await titles(assistant)

@@ -3,8 +3,12 @@
 import os
 import time
 
+from adapters.mirror.store import Writer
+
 WEEK = {"start": "2031-03-03", "end": "2031-03-09"}  # holds the events of tests.support.objects
 MULTIGET = b"calendar-multiget"
+SYNC = b"sync-collection"
+DAY = 24 * 3600
 
 
 async def titles(assistant, **arguments):
@@ -30,6 +34,13 @@ def fetched(proxy):
 
 def copies(calwarden):
     return sorted((calwarden.state_dir / "mirror").rglob("*.sqlite3"))
+
+
+def age_listings(calwarden, seconds):
+    """As if each copy's last whole listing had been that much earlier."""
+    for writer in map(Writer, copies(calwarden)):
+        marks = writer.state.marks
+        writer.write([], [], marks._replace(listed_at=marks.listed_at - seconds))
 
 
 def kept(calwarden):
