@@ -9,8 +9,7 @@ from guards.language import say
 from guards.plan import Revision, Step, item_in
 from guards.planning.effects import Effect
 from guards.planning.servers import spared_by_undo
-from guards.resolve.people import label
-from guards.showing.notices import named
+from guards.resolve.people import cited
 
 Guests = dict[str, Person]  # by address
 
@@ -75,4 +74,4 @@ def _guests(people: Iterable[Person], step: Step, *, answered: bool) -> Guests:
 
 
 def _names(guests: Guests) -> str:
-    return named(map(label, guests.values()))
+    return cited(list(guests.values()))

@@ -4,29 +4,15 @@ DAViCal tells everyone of every write, and Cyrus only those whose own occurrence
 taken to do as Xandikos does: to name someone who hears nothing is the smaller fault.
 """
 
-import re
-from collections.abc import Iterable
 from dataclasses import replace
 
 from guards import ical
 from guards.agenda import Event, is_guest_copy
 from guards.calendars import Place
 from guards.events import Details, Person
-from guards.language import commas
 from guards.permission import people_in
 from guards.plan import Revision, Step, item_in
 from guards.planning.servers import heeds_schedule_agent, is_cyrus, is_davical
-from guards.text import brief
-
-_PLAIN_ADDRESS = re.compile(r"[\w.+-]{1,40}@[\w.-]{1,40}", re.ASCII)
-_LONGEST_LABEL = 400  # a name in brief, and a whole address
-
-
-def named(people: Iterable[str]) -> str:
-    """People's names or addresses, for a sentence. All but a plain address could pass for part of that."""
-    return commas(
-        each if _PLAIN_ADDRESS.fullmatch(each) else f"“{brief(each, _LONGEST_LABEL)}”" for each in people
-    )
 
 
 def recipients(

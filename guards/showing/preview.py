@@ -13,6 +13,7 @@ from guards.permission import is_meeting
 from guards.plan import Revision, Step, item_in
 from guards.planning.effects import Effect, effect_of, on_other_dates
 from guards.policy import Action
+from guards.resolve.people import cited
 from guards.results import Source
 from guards.showing import notices
 from guards.showing.answers import about_answers
@@ -76,6 +77,7 @@ def _change(step: Step, revision: Revision, zone: tzinfo, unreached: set[str]) -
         notifies=notifies,
         notes=[
             *_about_the_series(revision, before, after, zone),
+            *_about_moved_dates(revision, effect, zone),
             *_about_the_move(step),
             *_about_mail(step, revision, told, notifies),
             *about_answers(step, revision, effect, zone),
@@ -137,6 +139,18 @@ def _about_the_series(
             yield say("The old rule's dates are replaced. There were {count}.", count=were)
 
 
+def _about_moved_dates(revision: Revision, effect: Effect, zone: tzinfo) -> Iterator[str]:
+    before, after = effect.before, effect.after
+    if not (before and after and effect.scope in ("following", "all") and "reschedule" in revision.actions):
+        return
+    were, are = (
+        {each.timing.when(zone) for each in event.entry.item.overrides if not each.cancelled}
+        for event in (before, after)
+    )
+    if count := len(were & are - {after.occurrence.when}):
+        yield say("Dates that were moved on their own keep their time: {count}.", count=count)
+
+
 def _about_the_move(step: Step) -> Iterator[str]:
     if step.method == "delete" and step.moves_to:
         yield say("This removes the original, once its copy is safe in the other calendar.")
@@ -148,14 +162,12 @@ def _about_the_move(step: Step) -> Iterator[str]:
 def _about_mail(step: Step, revision: Revision, told: list[Person], notifies: list[Person]) -> Iterator[str]:
     if told and not step.calendar.me.schedules:
         yield say("This server sends no mail, so nobody will be told. Let them know yourself.")
-    elif silent := [person.email for person in told if person not in notifies]:
-        yield say(
-            "The server does not tell {addresses}. Let them know yourself.", addresses=notices.named(silent)
-        )
-    if unsure := [person.email for person in notifies if not person.scheduled]:
+    elif silent := [person for person in told if person not in notifies]:
+        yield say("The server does not tell {addresses}. Let them know yourself.", addresses=cited(silent))
+    if unsure := [person for person in notifies if not person.scheduled]:
         yield say(
             "Some servers do not tell {addresses}. Check that the news arrives.",
-            addresses=notices.named(unsure),
+            addresses=cited(unsure),
         )
     if notifies and step.shared:  # Cyrus sends the invitation, but not the cancellation
         yield say("From someone else's calendar, some servers tell nobody. Check that the news arrives.")

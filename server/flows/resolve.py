@@ -193,7 +193,9 @@ class Resolver:
         contacts = (await self.view.people()).contacts
         removed = people.among_guests(request.remove_attendees, guests, contacts, self.call.questions)
         for address in adding.intersection(removed):
-            question = say("{name} is both added and removed. Which is meant?", name=address)
+            question = say(
+                "{name} is both added and removed. Which is meant?", name=people.cited([Person(address)])
+            )
             self.call.questions.add(Question("remove_attendees", "invalid", question))
         return removed
 

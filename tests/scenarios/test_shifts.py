@@ -23,6 +23,17 @@ async def test_a_series_shifts_twice_in_one_plan_from_a_moved_occurrence(account
     assert starts(account, "Work") == [monday(0, "10:30"), monday(7, "17:30"), monday(14, "10:30")]
 
 
+async def test_the_preview_says_that_a_moved_date_stays_behind(account, calwarden):
+    account.add_calendar("Work")
+    moved = [(monday(7, "09:00"), monday(7, "16:00"))]
+    account.put("Work", series("Sync", monday(0, "09:00"), "FREQ=WEEKLY;COUNT=3", overrides=moved))
+    async with calwarden.connect() as assistant:
+        plan = await assistant.plan(
+            "preview_reschedule", match_date=str(monday(0)), scope="all", start="an hour later"
+        )
+    assert plan["changes"][0]["notes"] == ["Dates that were moved on their own keep their time: 1."]
+
+
 async def test_a_fresh_plan_counts_from_where_a_rival_has_put_the_event(account, calwarden):
     account.add_calendar("Work")
     name = account.put("Work", timed("Review", day(2, "10:00"), 60, uid="review"))
