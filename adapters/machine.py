@@ -1,8 +1,11 @@
-"""The language that this machine speaks to its user."""
+"""The language that this machine speaks to its user, and the time zone that it is in."""
 
 import os
 import sys
+import time
+from functools import lru_cache
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 
 def language_tag() -> str:
@@ -27,3 +30,23 @@ def _first_apple_language() -> str:
         return str(plistlib.loads(preferences)["AppleLanguages"][0])
     except (OSError, ValueError, LookupError):
         return ""
+
+
+def zone() -> ZoneInfo:
+    """The machine's present zone. Raises LookupError or ValueError where it has none with a name."""
+    variable = os.environ.get("TZ", "").removeprefix(":")
+    try:
+        file = os.stat(variable if variable.startswith("/") else "/etc/localtime")  # noqa: PTH116 (a hot path)
+    except OSError:  # Windows has no such file, and is asked once a second
+        return _zone_at(variable, int(time.monotonic()))
+    return _zone_at(variable, file.st_ino, file.st_ctime_ns)
+
+
+@lru_cache(maxsize=1)
+def _zone_at(*mark: object) -> ZoneInfo:
+    """Look the zone up afresh, whenever `mark` differs from the last one."""
+    import tzlocal
+
+    if sys.platform != "win32":
+        time.tzset()  # tzlocal warns where the C library still has the former zone
+    return ZoneInfo(str(tzlocal.reload_localzone()))

@@ -6,7 +6,6 @@ import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from contextvars import copy_context
-from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, get_args
@@ -175,14 +174,13 @@ class Settings(Policy):
             raise ValueError(say("give each account a name of its own"))
         return accounts
 
-    @cached_property
+    @property
     def zone(self) -> ZoneInfo:
+        """The configured zone, or else the one that the machine is in at this moment."""
         if self.timezone:
             return ZoneInfo(self.timezone)
-        import tzlocal
-
         try:
-            return ZoneInfo(str(tzlocal.get_localzone()))
+            return machine.zone()
         except (LookupError, ValueError):
             message = say("This computer's time zone could not be found. Set CALWARDEN_TIMEZONE.")
             raise Failed("not_configured", message) from None
