@@ -7,10 +7,13 @@ from typing import Literal
 
 from guards.busy_rules import with_busy_rules
 from guards.calendars import Calendar, Collection, Identity, Place, Rights
-from guards.language import say
-from guards.policy import Access, Preferences, bans
+from guards.language import say, sentences
+from guards.limits import Known, Limits, strictest
+from guards.policy import Access, Limit, Preferences, bans, with_account, with_folder
 from guards.results import Failed, Option, Question, QuestionReason, Source, Unclear
 from guards.text import brief, fold
+
+Listed = Sequence[tuple[Identity, Collection]]
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Directory:
     concealed: frozenset[str]  # the addresses of hidden and busy-only calendars
     outages: Mapping[str, Failed]  # by account
     task_lists: Sequence[Calendar] = ()  # those that hold no events
+    writes_stopped: Failed | None = None  # by a `read_only` entry that may be meant for any calendar
 
     def at(self, url: str) -> Calendar | None:
         return next((calendar for calendar in self.calendars if calendar.url == url), None)
@@ -67,67 +71,86 @@ def _which(field: str, reason: QuestionReason, question: str, calendars: Sequenc
     return Unclear(Question(field, reason, question, [Option(c.name, c.name) for c in calendars]))
 
 
+def places_in(listed: Listed) -> list[Place]:
+    return [Place(collection.url, collection.name, collection.name, me) for me, collection in listed]
+
+
 def directory(
-    listed: Sequence[tuple[Identity, Collection]],
+    listed: Listed,
     outages: Mapping[str, Failed],
     access: Access,
     preferences: Preferences | None = None,
+    known: Mapping[str, Known] | None = None,
 ) -> Directory:
-    """Apply the user's `access` and `preferences` to what the servers list."""
+    """Apply the user's `access` and `preferences` to what the servers list.
+
+    An entry that limits no calendar may be misspelt, or meant for one that was renamed before it was ever
+    seen. So it withholds from every calendar what it would have withheld from that one.
+    """
+    limits = Limits(access, known or {})
+    found = replace(arranged(listed, limits, preferences or Preferences()), outages=outages)
+    stray = strictest(each for each in limits.stray(places_in(listed), outages) if access.unmatched(each))
+    if stray is None or not listed:
+        return found
+    cause = _why_stopped(stray, access, outages)
+    if not stray.conceals:
+        return replace(found, writes_stopped=cause)
+    return Directory([], found.concealed, {me.account: cause for me, _ in listed} | dict(outages))
+
+
+def _why_stopped(stray: Limit, access: Access, outages: Mapping[str, Failed]) -> Failed:
+    if not outages:
+        return Failed("not_configured", access.unmatched(stray) or "")
+    account, outage = next(iter(outages.items()))
+    why = say(  # the entry is not quoted, since it may well be the name of a hidden calendar
+        "Until the account “{account}” answers, nobody can tell which calendar an entry of access.{key} is "
+        "meant for. Run `calwarden doctor` to see how the other accounts can go on.",
+        account=brief(account),
+        key=stray.level,
+    )
+    return Failed(outage.reason, sentences(outage.result.message, why))
+
+
+def arranged(listed: Listed, limits: Limits, preferences: Preferences) -> Directory:
+    """The listed calendars, named apart and limited. Entries that limit none of them are passed over."""
     collections = {collection.url: collection for _, collection in listed}
-    everything = [Place(c.url, c.name, c.name, me) for me, c in listed]
+    everything = places_in(listed)
     # A list of tasks does not lengthen the name of a calendar.
     for_events = [place for place in everything if "events" in collections[place.url].holds]
-    places = _named_apart(for_events, access)
-    places += [p for p in _named_apart(everything, access) if "events" not in collections[p.url].holds]
-    if unmatched := _unmatched_ban(places, outages, access):
-        # A ban that matches nothing may be meant for a calendar that was renamed, so nothing is shown.
-        cause = next(iter(outages.values()), unmatched)
-        return Directory([], frozenset(), {"": cause})
-    shown = [_narrowed(p, collections[p.url], access) for p in places if not bans(access.hidden, p)]
+    places = _named_apart(for_events, limits)
+    places += [p for p in _named_apart(everything, limits) if "events" not in collections[p.url].holds]
+    concealed = limits.concealed | {place.url for place in places if limits.conceals(place)}
+    shown = [_narrowed(place, collections[place.url], limits) for place in places if not limits.hides(place)]
     calendars = with_busy_rules(
         [each for each in shown if "events" in each.holds],
-        preferences or Preferences(),
-        busy_only={p.url for p in places if bans(access.busy_only, p)},
+        preferences,
+        busy_only=concealed,
         transparent={url for url, collection in collections.items() if collection.transparent},
     )
     task_lists = [replace(each, busy_rule="never") for each in shown if "events" not in each.holds]
-    return Directory(calendars, frozenset(p.url for p in places if access.conceals(p)), outages, task_lists)
+    return Directory(calendars, concealed, {}, task_lists)
 
 
-def _named_apart(places: Sequence[Place], access: Access) -> list[Place]:
-    """Namesakes become `account/Name`, and then gain the last part of their address."""
+def _named_apart(places: Sequence[Place], limits: Limits) -> list[Place]:
+    """Namesakes become `account/Name`, and then gain the last part of their address.
+
+    A hidden calendar is no namesake, unless its own entry calls it by its address.
+    """
     places = sorted({place.url: place for place in places}.values(), key=lambda p: (fold(p.name), p.url))
-    for longer in ("{account}/{name}", "{account}/{name} ({folder})"):
-        counts = Counter(fold(p.name) for p in places if not bans(access.hidden, p))
-        places = [_renamed(p, longer) if counts[fold(p.name)] > 1 else p for p in places]
+    entries = set(map(fold, limits.access.hidden))
+    unseen = {p.url for p in places if limits.hides(p) and fold(with_folder(p)) not in entries}
+    for longer in (with_account, with_folder):
+        counts = Counter(fold(p.name) for p in places if p.url not in unseen)
+        places = [replace(p, name=longer(p)) if counts[fold(p.name)] > 1 else p for p in places]
     return places
 
 
-def _renamed(place: Place, pattern: str) -> Place:
-    folder = "/".join(place.url.split("/")[-3:-1])
-    return replace(
-        place, name=pattern.format(account=place.me.account, name=place.server_name, folder=folder)
-    )
-
-
-def _unmatched_ban(places: Sequence[Place], outages: Mapping[str, Failed], access: Access) -> Failed | None:
-    """An entry that names an account which is down cannot be meant for any calendar in sight."""
-    down = tuple(fold(f"{account}/") for account in outages)
-    for key in ("read_only", "busy_only", "hidden"):
-        for entry in getattr(access, key):
-            is_matched = fold(entry).startswith(down) or any(bans([entry], place) for place in places)
-            if not is_matched and (message := access.unmatched(key, entry)):
-                return Failed("not_configured", message)
-    return None
-
-
-def _narrowed(place: Place, collection: Collection, access: Access) -> Calendar:
+def _narrowed(place: Place, collection: Collection, limits: Limits) -> Calendar:
     rights = collection.rights
     level: Literal["write", "read", "busy"] = "write"
-    if bans(access.busy_only, place) or not rights.read:
+    if limits.conceals(place) or not rights.read:
         level = "busy"
-    elif bans(access.read_only, place) or not (rights.create or rights.edit or rights.delete):
+    elif limits.on(place) or not (rights.create or rights.edit or rights.delete):
         level = "read"
     if level != "write":
         rights = Rights(read=rights.read, create=False, edit=False, delete=False)

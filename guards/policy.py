@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Literal, Self, get_args
 
@@ -37,6 +38,9 @@ WarningCode = Literal[
     "unreadable_events",  # Something unreadable may overlap it
     "replaces_unseen_text",  # It replaces a description that results show cut short
 ]
+Level = Literal["read_only", "busy_only", "hidden"]
+LEVELS: tuple[Level, ...] = get_args(Level)  # from the loosest to the strictest
+Origin = Literal["configuration", "settings"]  # the file, or a hosted person's own page
 Name = Annotated[str, Field(min_length=1)]
 Domain = Annotated[
     str, Field(pattern=r"^@?[\w-]+(\.[\w-]+)*$"), AfterValidator(lambda text: text.removeprefix("@").lower())
@@ -74,6 +78,19 @@ class Preferences(Section):
         return read_hours(self.working_hours) if self.working_hours else None
 
 
+@dataclass(frozen=True)
+class Limit:
+    """One entry of `read_only`, `busy_only` or `hidden`."""
+
+    level: Level
+    entry: str
+    origin: Origin = "configuration"
+
+    @property
+    def conceals(self) -> bool:
+        return self.level != "read_only"
+
+
 class Access(Section):
     """Narrows what the CalDAV server allows, and never widens it."""
 
@@ -82,26 +99,40 @@ class Access(Section):
     hidden: tuple[Name, ...] = ()
     attendee_domains: tuple[Domain, ...] | None = None
 
+    def limits(self) -> list[Limit]:
+        return [Limit(level, entry) for level in LEVELS for entry in getattr(self, level)]
+
     def hides(self, place: Place) -> bool:
         return bans(self.hidden, place)
 
     def conceals(self, place: Place) -> bool:
         return bans((*self.hidden, *self.busy_only), place)
 
-    def unmatched(self, key: str, entry: str) -> str | None:
+    def unmatched(self, limit: Limit) -> str | None:
         """What to say of a ban that names no calendar. None where that is no mistake."""
         return say(
             "In the configuration, access.{key} names “{entry}”, but there is no such calendar. "
-            "Correct or remove that entry and restart Calwarden.",
-            key=key,
-            entry=brief(entry),
+            "If it was renamed, give its new name there. Otherwise correct or remove that entry. "
+            "Then restart Calwarden.",
+            key=limit.level,
+            entry=brief(limit.entry),
         )
 
 
 def bans(entries: Iterable[str], place: Place) -> bool:
     """A ban holds for every calendar of that name, so that a namesake cannot lift it."""
-    names = (place.name, place.server_name, f"{place.me.account}/{place.server_name}")
+    names = (place.name, place.server_name, with_account(place), with_folder(place))
     return not {fold(name) for name in names}.isdisjoint(map(fold, entries))
+
+
+def with_account(place: Place) -> str:
+    """The name that tells namesakes of two accounts apart."""
+    return f"{place.me.account}/{place.server_name}"
+
+
+def with_folder(place: Place) -> str:
+    """The name that tells namesakes of one account apart, by the last parts of their addresses."""
+    return f"{with_account(place)} ({'/'.join(place.url.split('/')[-3:-1])})"
 
 
 class Grant(Section):

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, or_, select
 
+from adapters.ledger import known_calendars
 from adapters.ledger.database import Database, exclusively
 from adapters.ledger.sign_in_tables import people, sign_ins, tokens
 from adapters.ledger.transactions import transaction, upsert
@@ -123,14 +124,23 @@ class SignIns:
         return [_sign_in(row) for row in db.execute(query.where(*owned).order_by(sign_ins.c.created_at))]
 
     @transaction
-    def choices(self, db: Connection, user: str) -> str | None:
-        found: str | None = db.scalar(select(people.c.choices).where(people.c.user == user))
-        return found
-
-    @transaction
-    def choose(self, db: Connection, user: str, choices: str) -> None:
+    def choose(
+        self,
+        db: Connection,
+        user: str,
+        change: Callable[[str | None], str | None],
+        rebind: known_calendars.Change | None = None,
+    ) -> bool:
+        """Store what `change` makes of a person's choices, unless that is None. Nobody else gets between."""
+        exclusively(db, f"choices of {user}")
+        choices = change(db.scalar(select(people.c.choices).where(people.c.user == user)))
+        if choices is None:
+            return False
         insert = upsert(db, people).values(user=user, choices=choices)
         db.execute(insert.on_conflict_do_update(index_elements=[people.c.user], set_={"choices": choices}))
+        if rebind:
+            known_calendars.amend(db, user, rebind)
+        return True
 
     @transaction
     def reseal(self, db: Connection, anew: Callable[[str], str]) -> None:

@@ -16,7 +16,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-HEAD = "0002"
+HEAD = "0003"
 
 metadata = MetaData()
 
@@ -88,4 +88,13 @@ logins = Table(
     metadata,
     Column("login", Text, primary_key=True),
     Column("user", Text, nullable=False),
+)
+
+# Which calendars each limit has named, so that it stays on them when they are renamed.
+known_calendars = Table(
+    "known_calendars",
+    metadata,
+    Column("user", Text, primary_key=True),
+    Column("names", JSON, nullable=False),
+    Column("bindings", JSON, nullable=False),
 )

@@ -4,21 +4,25 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import aclosing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from adapters import claude_desktop
 from adapters.dav import discovery
-from guards.calendars import Calendar, Collection, Identity, is_mail
-from guards.directory import Directory, directory
-from guards.language import commas, say
-from guards.policy import Access
+from adapters.ledger.store import Ledger
+from adapters.tasks import task_group
+from guards.calendars import Calendar, Identity, is_mail
+from guards.directory import Directory, Listed, arranged, places_in
+from guards.language import commas, say, semicolons
+from guards.limits import Limits
+from guards.policy import Access, Limit, Preferences, bans, with_account
 from guards.results import Failed, Unclear
-from guards.text import fold
+from guards.text import brief, fold
 from server.cli.asking import heading, tell
+from server.flows.limits import recall_limits
+from server.flows.service import Service
 from server.flows.session import Session, sign_in
-from server.settings import Account, Settings
-
-Listed = list[tuple[Identity, Collection]]
+from server.settings import Account, Settings, database_url
 
 
 class _Report:
@@ -46,9 +50,14 @@ async def examine(settings: Settings, config: Path, folder: Path) -> bool:
     """Whether all is well."""
     report = _Report()
     _this_computer(report, settings, config, folder)
-    listings = [await _account(report, account, settings.timeout_seconds) for account in settings.accounts]
-    if listed := [found for listing in listings for found in listing or ()]:
-        _calendars(report, listed, settings, complete=None not in listings)
+    listings = {
+        each.name: await _account(report, each, settings.timeout_seconds) for each in settings.accounts
+    }
+    if listed := [found for listing in listings.values() for found in listing or ()]:
+        heading(say("Calendars"))
+        with report.going_on():
+            down = [name for name, listing in listings.items() if listing is None]
+            _calendars(report, listed, down, await _limits(settings, folder, listed), settings)
     tell()
     if report.faults:
         tell(say("Faults to mend: {count}.", count=report.faults))
@@ -143,35 +152,66 @@ async def _address_books(report: _Report, session: Session) -> None:
     )
 
 
-def _calendars(report: _Report, listed: Listed, settings: Settings, *, complete: bool) -> None:
-    """While an account is down, a name that matches nothing may be one of its calendars."""
-    heading(say("Calendars"))
-    access, unmatched = _matching(listed, settings.access)
-    allowed = directory(listed, {}, access)
-    for calendar in directory(listed, {}, Access()).calendars:
-        seen = allowed.at(calendar.url)
-        rights = rights_in_words(seen) if seen else say("hidden from the assistant")
-        report.fact(say("{name}: {value}", name=(seen or calendar).name, value=rights))
-    if not complete:
+async def _limits(settings: Settings, folder: Path, listed: Listed) -> Limits:
+    """The limits as a server would have them. A ledger that is not there is not created."""
+    ledger = Ledger(folder, database_url())
+    if not (settings.access.limits() and ledger.database.exists):
+        return Limits(settings.access)
+    async with task_group() as background:
+        service = Service(settings, folder, background, ledger)
+    users = {*await service.users(), *(me.user for me, _ in listed)}
+    return await recall_limits(ledger, settings.access, users)
+
+
+def _calendars(
+    report: _Report, listed: Listed, down: Sequence[str], limits: Limits, settings: Settings
+) -> None:
+    """While an account is `down`, a name that matches nothing may be one of its calendars."""
+    allowed = arranged(listed, limits, settings.preferences)
+    unlimited = arranged(listed, Limits(Access()), settings.preferences)
+    shown = {each.url: each for each in (*allowed.calendars, *allowed.task_lists)}
+    for calendar in (*unlimited.calendars, *unlimited.task_lists):
+        report.fact(_described(calendar, shown.get(calendar.url), limits.on(calendar)))
+    stray = limits.stray(places_in(listed), down)
+    if down:
+        for limit in stray:
+            report.fact(_waits_for(down[0], limit))
         return
-    for fault in (*unmatched, *allowed.outages.values()):
-        report.fault(fault.result.message)
+    for limit in stray:
+        report.fault(settings.access.unmatched(limit) or "")
     _preferred_calendar(report, allowed, settings.preferences.calendar)
+    _busy_entries(report, unlimited.calendars, settings.preferences)
     for grant in settings.grants:
         _granted_calendars(report, allowed, grant.name, grant.calendars or ())
 
 
-def _matching(listed: Listed, access: Access) -> tuple[Access, list[Failed]]:
-    """The entries that match a calendar, and a fault for each other one. The server stops at the first."""
-    kept: dict[str, list[str]] = {"read_only": [], "busy_only": [], "hidden": []}
-    faults: list[Failed] = []
-    for key, entries in kept.items():
-        for entry in getattr(access, key):
-            if outages := directory(listed, {}, Access.model_validate({key: [entry]})).outages:
-                faults += outages.values()
-            else:
-                entries.append(entry)
-    return Access.model_validate(kept), faults
+def _described(calendar: Calendar, seen: Calendar | None, limits: Sequence[Limit]) -> str:
+    """One line on a calendar. `seen` is what the assistant has of it."""
+    parts = [
+        rights_in_words(seen) if seen else say("hidden from the assistant"),
+        _owner_in_words(calendar),
+        busy_in_words(seen or replace(calendar, busy_rule="never"))
+        if "events" in calendar.holds
+        else say("holds only tasks"),
+    ]
+    parts += (
+        say("limited under its former name, by “{entry}” in access.{key}", entry=brief(x.entry), key=x.level)
+        for x in limits
+        if not bans([x.entry], calendar)
+    )
+    return say("{name}: {value}", name=(seen or calendar).name, value=semicolons(parts))
+
+
+def _waits_for(account: str, limit: Limit) -> str:
+    stopped = say("no calendar is shown") if limit.conceals else say("nothing can be written")
+    return say(
+        "access.{key} names “{entry}”, which is none of these, so {stopped}. If it is a calendar of an "
+        "account that is down, put that account's name before it, as in “{account}/{entry}”.",
+        key=limit.level,
+        entry=brief(limit.entry),
+        stopped=stopped,
+        account=brief(account),
+    )
 
 
 def rights_in_words(calendar: Calendar) -> str:
@@ -186,6 +226,36 @@ def rights_in_words(calendar: Calendar) -> str:
     return say("read, and only {writes}", writes=commas(word for word, held in writes.items() if held))
 
 
+def busy_in_words(calendar: Calendar) -> str:
+    """Which of a calendar's events make the user busy."""
+    return {
+        "every_event": say("every event counts as busy"),
+        "my_meetings": say("only your meetings count as busy"),
+        "never": say("never counts as busy"),
+    }[calendar.busy_rule]
+
+
+def _owner_in_words(calendar: Calendar) -> str:
+    if calendar.owned:
+        return say("your own")
+    return (
+        say("belongs to “{owner}”", owner=brief(calendar.owner)) if calendar.owner else say("someone else's")
+    )
+
+
+def _busy_entries(report: _Report, calendars: Sequence[Calendar], preferences: Preferences) -> None:
+    for key in ("counts_as_busy", "never_busy"):
+        for entry in getattr(preferences, key):
+            if not any(bans([entry], calendar) for calendar in calendars):
+                message = say(
+                    "In the configuration, preferences.{key} names “{entry}”, which is no calendar for "
+                    "events. Give a name from the list above.",
+                    key=key,
+                    entry=brief(entry),
+                )
+                report.fault(message)
+
+
 def _preferred_calendar(report: _Report, allowed: Directory, name: str | None) -> None:
     try:
         if name is None or allowed.named(name, "calendar").rights.create:
@@ -197,7 +267,7 @@ def _preferred_calendar(report: _Report, allowed: Directory, name: str | None) -
 
 def _granted_calendars(report: _Report, allowed: Directory, grant: str, names: Sequence[str]) -> None:
     writable = [calendar for calendar in allowed.calendars if calendar.access == "write"]
-    known = {fold(name) for c in writable for name in (c.name, f"{c.me.account}/{c.server_name}")}
+    known = {fold(name) for c in writable for name in (c.name, with_account(c))}
     for name in names:
         if fold(name) not in known:
             report.fault(_not_writable(say("the grant “{name}”", name=grant), name))

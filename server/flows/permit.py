@@ -17,6 +17,8 @@ def permit(
     """Raises unless every step may be written, whichever process planned them under whatever policy."""
     if any(f"preview_{intent.kind}" not in settings.tools for intent in intents):
         raise Blocked("tool_unavailable", say("That kind of change is not available on this server."))
+    if directory.writes_stopped:
+        raise directory.writes_stopped
     if place := permission.unwritable(steps, directory):
         if directory.outages and directory.at(place.url) is None:
             raise next(iter(directory.outages.values()))

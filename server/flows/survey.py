@@ -3,9 +3,10 @@
 from adapters.tasks import side_by_side
 from guards import calendars
 from guards.calendars import Identity
-from guards.directory import Directory, directory
+from guards.directory import Directory, directory, places_in
 from guards.language import say
 from guards.results import Failed
+from server.flows.limits import bind_limits
 from server.flows.service import Service
 from server.settings import Account
 
@@ -26,12 +27,11 @@ async def survey(service: Service) -> Directory:
     answers = await side_by_side(ask, service.settings.accounts)
     outages = {account.name: answer for account, answer in answers if isinstance(answer, Failed)}
     listed = [found for _, answer in answers if not isinstance(answer, Failed) for found in answer]
-    found = directory(listed, outages, service.settings.access, service.settings.preferences)
-    # Where a mistake in the configuration hides every calendar, that does not mean that they are gone.
-    if found.outages.keys() <= outages.keys():
-        users = {name: session.me.user for name, session in service.sessions.items()}
-        for user in set(users.values()) - {users.get(name) for name in outages}:
-            service.mirror.keep_calendars(user, [c for c in found.calendars if c.me.user == user])
+    limits = await bind_limits(service, places_in(listed))
+    found = directory(listed, outages, limits.access, service.settings.preferences, limits.known)
+    users = {name: session.me.user for name, session in service.sessions.items()}
+    for user in set(users.values()) - {users.get(name) for name in found.outages}:
+        service.mirror.keep_calendars(user, [c for c in found.calendars if c.me.user == user])
     return found
 
 

@@ -1,13 +1,14 @@
 """Bearer tokens, for frameworks that cannot open a browser."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from adapters.ledger.sign_ins import SignIn, Token
 from guards.language import commas, say
 from guards.results import Blocked
 from guards.text import one_line
 from server.flows.service import now
-from server.hosted.choices import READING_TOOLS, offer
+from server.hosted.choices import READING_TOOLS, Choices, offer
 from server.hosted.site import Login, Site, new_secret
 
 LONGEST_NAME = 80
@@ -30,20 +31,19 @@ async def create(
     if len(held) >= _MOST:
         raise Blocked("too_large", say("This account has 100 tokens. Revoke one first."))
     if isinstance(login, Login):  # at the terminal, and not on a page
-        await _keep_configured(site, login.user)
+        await site.choose(login.user, partial(_as_configured, site))
     token = Token("access", new_secret(), None)
     await site.sign_ins.add(site.new_sign_in(login, "token", name, tools=tools, approves=approves), token)
     return token.secret
 
 
-async def _keep_configured(site: Site, user: str) -> None:
+def _as_configured(site: Site, choices: Choices) -> Choices:
     """The server may run without this account in its environment. What the person has chosen stays."""
-    choices = await site.choices(user)
     own = {
         "email": choices.email or site.configured.email,
         "offers": dict.fromkeys(map(offer, site.settings.grants), True) | choices.offers,
     }
-    await site.choose(user, choices.model_copy(update=own))
+    return choices.model_copy(update=own)
 
 
 def rights(found: SignIn) -> list[str]:

@@ -1,16 +1,18 @@
 """What each person sets for themselves, and how it combines with the operator's policy."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, get_args
 
 from pydantic import Field
 
 from adapters.ledger.sign_ins import digest
 from guards.language import Language, say
-from guards.policy import Access, Grant, Preferences, Section, ToolName
+from guards.policy import Access, Grant, Limit, Preferences, Section, ToolName
 from guards.text import brief, fold
 from server.settings import Account, Address, Settings, ZoneName
 
+BUSY_KEYS = ("counts_as_busy", "never_busy")
 READING_TOOLS = tuple(name for name in get_args(ToolName) if not name.startswith(("preview_", "confirm")))
 
 
@@ -42,11 +44,16 @@ def taken(operator: Settings, choices: Choices, account: Account) -> list[Grant]
 
 
 class _CombinedAccess(Access):
-    chosen: frozenset[str]
+    operators: Access
+    own: Access
     optional: frozenset[str]  # folded
 
-    def unmatched(self, key: str, entry: str) -> str | None:
-        if entry in self.chosen:
+    def limits(self) -> list[Limit]:
+        return [*self.operators.limits(), *(replace(limit, origin="settings") for limit in self.own.limits())]
+
+    def unmatched(self, limit: Limit) -> str | None:
+        entry = limit.entry
+        if limit.origin == "settings":
             return say(
                 "Your settings limit the calendar “{entry}”, but there is no such calendar now. "
                 "Correct that on Calwarden's settings page.",
@@ -57,7 +64,7 @@ class _CombinedAccess(Access):
         return say(
             "This server's access.{key} names “{entry}”, but you have no such calendar. Its operator must "
             "correct that entry, or list it in hosting.optional_calendars.",
-            key=key,
+            key=limit.level,
             entry=brief(entry),
         )
 
@@ -65,17 +72,31 @@ class _CombinedAccess(Access):
 def combined(operator: Settings, choices: Choices, account: Account, tools: Sequence[str] | None) -> Settings:
     """A person may add to the operator's limits, and never lifts one."""
     inherited = {name: getattr(operator, name) for name in Settings.model_fields}
-    preferences = operator.preferences.model_dump() | choices.preferences.model_dump(exclude_none=True)
     own: dict[str, Any] = {
         "accounts": (account,),
         "tools": tuple(name for name in operator.tools if tools is None or name in tools),
         "timezone": choices.timezone or operator.timezone,
         "language": choices.language or operator.language,
-        "preferences": Preferences.model_construct(**preferences),
+        "preferences": _preferences(operator.preferences, choices.preferences, account),
         "access": _access(operator, choices.access, account),
         "grants": (*taken(operator, choices, account), *_own_grants(operator, choices)),
     }
     return Settings.model_construct(**inherited | own)
+
+
+def _preferences(theirs: Preferences, own: Preferences, account: Account) -> Preferences:
+    """The person's word on a calendar's busy time replaces the operator's on that calendar alone."""
+    chosen = (*own.counts_as_busy, *own.never_busy)
+    plain = {fold(form) for name in chosen for form in (name, f"{account.name}/{name}")}
+    with_folder = tuple(fold(f"{account.name}/{name} (") for name in chosen)
+
+    def is_replaced(entry: str) -> bool:
+        return fold(entry) in plain or fold(entry).startswith(with_folder)
+
+    values = own.model_dump(exclude_none=True)
+    for key in BUSY_KEYS:
+        values[key] = (*(entry for entry in getattr(theirs, key) if not is_replaced(entry)), *values[key])
+    return Preferences.model_construct(**theirs.model_dump() | values)
 
 
 def _access(operator: Settings, own: Access, account: Account) -> Access:
@@ -91,7 +112,8 @@ def _access(operator: Settings, own: Access, account: Account) -> Access:
         busy_only=theirs.busy_only + own.busy_only,
         hidden=theirs.hidden + own.hidden,
         attendee_domains=domains,
-        chosen=frozenset(own.read_only + own.busy_only + own.hidden),
+        operators=theirs,
+        own=own,
         optional=frozenset(map(fold, optional)),
     )
 

@@ -25,6 +25,7 @@ async def connections_page(site: Site, request: Request, visitor: Visitor) -> Re
             token = await _create(site, form, me)
         except Blocked as blocked:
             fault = blocked.result.message
+    typed = form if fault else FormData()
     others = [each for each in await site.sign_ins.of(me.user, now()) if each.id != me.id]
     return form_page(
         "connections",
@@ -35,8 +36,9 @@ async def connections_page(site: Site, request: Request, visitor: Visitor) -> Re
         sign_out=paths.SIGN_OUT,
         token=token,
         fault=fault,
-        read_only=False,
-        approves=False,
+        token_name=typed.get("name", ""),
+        read_only=typed.get("rights") == "read",
+        approves="approves" in typed,
     )
 
 

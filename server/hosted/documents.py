@@ -3,6 +3,7 @@
 from starlette.requests import Request
 from starlette.responses import Response
 
+from adapters.ledger.sign_ins import SignIn, digest
 from guards.language import language, say
 from server.hosted import paths
 from server.hosted.site import Site, Visitor
@@ -16,7 +17,13 @@ def menu(visitor: Visitor) -> Menu:
     return Menu(links, visitor.sign_in.username)
 
 
+def owner_mark(sign_in: SignIn) -> str:
+    """What a form says of whose it is. Tabs share a cookie, so the next person's would post it otherwise."""
+    return digest(sign_in.user)
+
+
 def form_page(name: str, visitor: Visitor | None, status_code: int = 200, **values: object) -> Response:
+    values["owner"] = visitor and owner_mark(visitor.sign_in)
     reply = document(f"hosted/{name}.html", status_code, home=None, menu=visitor and menu(visitor), **values)
     policy = f"{content_policy('hosted/forms.js', 'hosted/forms.css')}; frame-ancestors 'none'"
     if name == "connect":
@@ -30,6 +37,11 @@ def form_page(name: str, visitor: Visitor | None, status_code: int = 200, **valu
 
 def notice(message: str, status_code: int, visitor: Visitor | None = None) -> Response:
     return form_page("notice", visitor, status_code, message=message)
+
+
+def outdated_form(visitor: Visitor | None) -> Response:
+    message = say("Nothing was done: that page was opened by someone else, or too long ago. Open it again.")
+    return notice(message, 409, visitor)
 
 
 def speak_as_the_browser(site: Site, request: Request) -> None:

@@ -20,7 +20,7 @@ from guards.text import one_line
 from server.flows.service import now
 from server.hosted import admission, cookie, limits, paths, registry
 from server.hosted.choices import READING_TOOLS, Choices
-from server.hosted.documents import form_page, notice, speak_as_the_browser
+from server.hosted.documents import form_page, notice, outdated_form, owner_mark, speak_as_the_browser
 from server.hosted.provider import Provider
 from server.hosted.settings_form import plain
 from server.hosted.site import Login, Site, new_secret
@@ -85,6 +85,12 @@ class Entrance:
         return await self._admit(request, form, login, back)
 
     async def sign_out(self, request: Request) -> Response:
+        """A page that someone else left open does not sign out whoever has come since."""
+        owner = (await request.form(max_files=0)).get("owner")
+        held = await self.site.sign_ins.find("cookie", cookie.of(request), now())
+        if held and owner not in (None, owner_mark(held.sign_in)):
+            speak_as_the_browser(self.site, request)
+            return outdated_form(None)
         await self._end_cookie(request)
         reply = RedirectResponse(paths.PLANS, 303)
         cookie.put(request, reply, "", timedelta(0))
@@ -137,7 +143,7 @@ class Entrance:
 
     async def _admit(self, request: Request, form: FormData, login: Login, onward: str) -> Response:
         await self._end_cookie(request)
-        await self._learn(login, form)
+        await self.site.choose(login.user, partial(self._learnt, login, form))
         sign_in = self.site.new_sign_in(login, "browser", "", lasts=COOKIE_LASTS)
         token = Token("cookie", new_secret(), sign_in.expires_at)
         await self.site.sign_ins.add(sign_in, token)
@@ -145,19 +151,20 @@ class Entrance:
         cookie.put(request, reply, token.secret, COOKIE_LASTS)
         return reply
 
-    async def _learn(self, login: Login, form: FormData) -> None:
-        """Where nobody has chosen, the browser's zone and language suit a person better than the server's."""
-        choices = before = await self.site.choices(login.user)
-        chosen = choices.model_fields_set | self.site.settings.model_fields_set
+    def _learnt(self, login: Login, form: FormData, before: Choices) -> Choices | None:
+        """The person's choices, with their gaps filled from the sign-in form. None if it fills none.
+
+        Where nobody has chosen, the browser's zone and language suit a person better than the server's.
+        """
+        choices, chosen = before, before.model_fields_set | self.site.settings.model_fields_set
         browsers = {"language": language.get(), "timezone": str(form.get("zone", ""))[:_LONGEST]}
         learnt = {name: value for name, value in browsers.items() if value and name not in chosen}
-        if _email(form) and not login.has_address:
+        if _email(form) and not (login.has_address or before.email):
             learnt["email"] = _email(form)
         for name, value in learnt.items():
             with suppress(ValidationError):  # a zone that only the browser knows
                 choices = Choices(**choices.model_dump(exclude_unset=True) | {name: value})
-        if choices is not before:
-            await self.site.choose(login.user, choices)
+        return None if choices is before else choices
 
     async def _end_cookie(self, request: Request) -> None:
         if held := await self.site.sign_ins.find("cookie", cookie.of(request), now()):

@@ -16,7 +16,7 @@ from server.flows import audited
 from server.flows.desk import Desk
 from server.hosted import cookie, paths
 from server.hosted.connections_page import connections_page
-from server.hosted.documents import menu, notice, speak_as_the_browser
+from server.hosted.documents import menu, notice, outdated_form, owner_mark, speak_as_the_browser
 from server.hosted.entrance import Entrance
 from server.hosted.settings_page import settings_page
 from server.hosted.site import Site, Visitor
@@ -36,8 +36,8 @@ class Pages:
         handlers: dict[str, Handler] = {
             paths.PLANS: _plans,
             paths.plan("{plan_id}"): _plan,
-            paths.SETTINGS: partial(settings_page, self._site),
-            paths.CLIENTS: partial(connections_page, self._site),
+            paths.SETTINGS: partial(_if_own, partial(settings_page, self._site)),
+            paths.CLIENTS: partial(_if_own, partial(connections_page, self._site)),
         }
         both = ["GET", "POST"]
         return [
@@ -82,6 +82,13 @@ async def _answer(handler: Handler, request: Request, visitor: Visitor) -> Respo
     except Exception as error:
         result = audited.result_of(error, visitor.service)
         return notice(result.message, 503 if result.status == "failed" else 404, visitor)
+
+
+async def _if_own(handler: Handler, request: Request, visitor: Visitor) -> Response:
+    """Refuses a form that was shown to someone else. A plan needs no such check: only its owner finds it."""
+    if request.method == "POST" and (await request.form()).get("owner") != owner_mark(visitor.sign_in):
+        return outdated_form(visitor)
+    return await handler(request, visitor)
 
 
 def _page(visitor: Visitor) -> Page:

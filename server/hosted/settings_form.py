@@ -1,75 +1,83 @@
-"""Reads the settings page's form. Values keep the shape of `Choices`, so that a mistake is shown as typed."""
+"""Reads the settings page's form, and judges it."""
 
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from pydantic import ValidationError
 from starlette.datastructures import FormData
 
-from adapters.ledger.sign_ins import digest
 from guards.language import say
+from guards.policy import LEVELS
 from guards.text import brief
-from server.hosted.choices import Choices, offer
+from server.hosted.choices import BUSY_KEYS, Choices
+from server.hosted.settings_view import Values, View, key_of
 from server.settings import Settings
 
-Values = dict[str, Any]
-
-LEVELS = ("read_only", "busy_only", "hidden")
 MOST_GRANTS = 20
 
 _LONGEST = 1000
 
 
-def key_of(name: str) -> str:
-    """Stands for a name in the form: a page spells out the unseen characters of the name itself."""
-    return digest(name)[:16]
-
-
-def level_of(name: str, access: Mapping[str, Sequence[str]]) -> str:
-    return next((level for level in reversed(LEVELS) if name in access[level]), "")
-
-
-def read(form: FormData, before: Values, calendars: Sequence[str], operator: Settings) -> Values:
-    named = {key_of(name): name for name in calendars}
-    # A calendar that the form does not mention keeps its limit.
-    levels = {
-        name: form.get(f"access-{key}", level_of(name, before["access"])) for key, name in named.items()
-    }
-    domains = re.findall(r"[^\s,;、]+", plain(form, "attendee_domains") or "")
+def read(form: FormData, shown: View) -> Values:
+    """What was typed into the form of `shown`. A calendar that the form leaves out stays as it was."""
+    named = {key_of(name): name for name in shown.choosable}
     grants = (_grant(form, f"grant-{number}-", named) for number in range(MOST_GRANTS))
     return {
         "timezone": _text(form, "timezone"),
         "language": _text(form, "language"),
         "email": plain(form, "email"),
-        "preferences": {
-            "calendar": named.get(str(form.get("calendar"))),
-            "duration_minutes": plain(form, "duration_minutes"),
-            "working_hours": _text(form, "working_hours"),
-        },
-        "access": {
-            **{level: [name for name in calendars if levels[name] == level] for level in LEVELS},
-            "attendee_domains": domains or None,
-        },
+        "calendar": named.get(str(form.get("calendar"))),
+        "duration_minutes": plain(form, "duration_minutes"),
+        "working_hours": _text(form, "working_hours"),
+        "attendee_domains": plain(form, "attendee_domains"),
+        "limits": _per_calendar(form, "access", shown.values["limits"], LEVELS),
+        "busy": _per_calendar(form, "busy", shown.values["busy"], BUSY_KEYS),
         "grants": [grant for grant in grants if grant],
-        "offers": {key: key in form.getlist("offered") for key in map(offer, operator.grants)},
+        "offers": {key: key in form.getlist("offered") for key in shown.values["offers"]},
     }
+
+
+def carried_over(typed: Values, shown: Values, present: Values) -> Values:
+    """The `present` values, with only those changes that the person made to the `shown` ones."""
+    values = dict(present)
+    for name in present:
+        if name in shown and typed[name] != shown[name]:
+            values[name] = typed[name]
+            if isinstance(present[name], dict):
+                values[name] = carried_over(typed[name], shown[name], present[name])
+            elif isinstance(present[name], list):
+                values[name] = _grants_carried_over(typed[name], shown[name], present[name])
+    return values
+
+
+def _grants_carried_over(typed: list[Values], shown: list[Values], present: list[Values]) -> list[Values]:
+    written = [grant for grant in typed if grant not in shown]
+    touched = {grant["name"] for grant in (*written, *(grant for grant in shown if grant not in typed))}
+    return [grant for grant in present if grant["name"] not in touched] + written
+
+
+def _per_calendar(form: FormData, prefix: str, shown: Mapping[str, str], options: Sequence[str]) -> Values:
+    sent = {name: form.get(f"{prefix}-{key_of(name)}") for name in shown}
+    return {name: sent[name] if sent[name] in ("", *options) else shown[name] for name in shown}
 
 
 def _grant(form: FormData, prefix: str, named: Mapping[str, str]) -> Values | None:
-    name, actions = _text(form, f"{prefix}name"), form.getlist(f"{prefix}actions")
-    if f"{prefix}remove" in form or not (name or actions):
-        return None
-    ticked = form.getlist(f"{prefix}calendars")
-    return {
-        "name": brief(name or ""),
-        "actions": actions,
-        "calendars": None if "all" in ticked else [named[key] for key in named if key in ticked],
+    """None for one that is removed, or left blank."""
+
+    def ticked(name: str) -> list[str]:
+        return sorted(map(str, form.getlist(prefix + name)))
+
+    calendars = ticked("calendars")
+    grant = {
+        "name": brief(_text(form, f"{prefix}name") or ""),
+        "actions": ticked("actions"),
+        "calendars": None if "all" in calendars else sorted(named[key] for key in named if key in calendars),
         "with_attendees": f"{prefix}with_attendees" in form,
         "max_per_day": plain(form, f"{prefix}max_per_day"),
-        "allow_warnings": form.getlist(f"{prefix}allow_warnings"),
+        "allow_warnings": ticked("allow_warnings"),
     }
+    return grant if f"{prefix}remove" not in form and (calendars or any(grant.values())) else None
 
 
 def _text(form: FormData, name: str) -> str | None:
@@ -84,10 +92,22 @@ def plain(form: FormData, name: str) -> str | None:
 def judged(values: Values, operator: Settings) -> Choices | list[str]:
     """The choices, or what is wrong with them."""
     try:
-        choices = Choices.model_validate(values)
+        choices = Choices.model_validate(_as_choices(values))
     except ValidationError as error:
         return list(dict.fromkeys(_explained(each["loc"], each["msg"]) for each in error.errors()))
     return [*_grant_mistakes(choices, operator), *_domain_mistakes(choices, operator)] or choices
+
+
+def _as_choices(values: Values) -> Values:
+    def chosen(field: str, options: Sequence[str]) -> Values:
+        return {each: [name for name, value in values[field].items() if value == each] for each in options}
+
+    preferences = {name: values[name] for name in ("calendar", "duration_minutes", "working_hours")}
+    domains = re.findall(r"[^\s,;、]+", values["attendee_domains"] or "")
+    return {name: values[name] for name in ("timezone", "language", "email", "grants", "offers")} | {
+        "preferences": preferences | chosen("busy", BUSY_KEYS),
+        "access": chosen("limits", LEVELS) | {"attendee_domains": domains or None},
+    }
 
 
 def _explained(steps: Sequence[str | int], cause: str) -> str:
@@ -98,12 +118,12 @@ def _explained(steps: Sequence[str | int], cause: str) -> str:
         "working_hours": say("Working hours: {cause}", cause=cause),
         "duration_minutes": say("Give the usual length as a number of minutes, from 1 to 1440."),
         "attendee_domains": say("Give guests' domains such as example.org, separated by commas."),
+        "preferences": say("Calendars whose names differ only in case or accents have to count alike."),
         "name": say("Give each standing approval a name."),
         "max_per_day": say("Give the most changes a day as a whole number."),
     }
-    return next(
-        (sentences[step] for step in steps if step in sentences), say("Reload this page, and try again.")
-    )
+    closest = (sentences[step] for step in reversed(steps) if step in sentences)
+    return next(closest, say("Reload this page, and try again."))
 
 
 def _grant_mistakes(choices: Choices, operator: Settings) -> list[str]:

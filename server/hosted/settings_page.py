@@ -1,78 +1,130 @@
 """The page on which a person sets their zone, language, preferences, access and grants. No tool can."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from functools import cache
 from zoneinfo import available_timezones
 
+from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from guards.audit import AuditEntry
+from guards.directory import Listed, places_in
 from guards.language import commas, say
+from guards.limits import Known, Limits
 from guards.policy import Grant
-from guards.text import fold
+from guards.results import Failed
+from server.flows.limits import bind_limits
 from server.flows.service import now
 from server.hosted import paths, settings_form
-from server.hosted.choices import Choices, combined, offer, taken
-from server.hosted.documents import form_page
-from server.hosted.settings_form import LEVELS, MOST_GRANTS, key_of, level_of
+from server.hosted.choices import Choices, combined, offer
+from server.hosted.documents import form_page, outdated_form
+from server.hosted.settings_form import MOST_GRANTS
+from server.hosted.settings_view import Values, View, key_of, offered_places, view_of
 from server.hosted.site import Site, Visitor
+
+_SEALED_FOR = "settings form"
 
 
 async def settings_page(site: Site, request: Request, visitor: Visitor) -> Response:
-    operator, mistakes = site.settings, list[str]()
-    present, values = await _calendars(site, visitor), visitor.choices.model_dump()
-    calendars = list(dict.fromkeys([*present, *_mentioned(visitor.choices)]))
-    (account,) = visitor.service.settings.accounts
-    values["offers"] = {offer(grant): True for grant in taken(operator, visitor.choices, account)}
+    page = _Page(site, visitor)
     if request.method == "POST":
-        values = settings_form.read(await request.form(), values, calendars, operator)
-        judged = settings_form.judged(values, operator)
-        if isinstance(judged, Choices):
-            await _save(site, visitor, judged)
-            return RedirectResponse(f"{paths.SETTINGS}?saved", 303)
-        mistakes = judged
-    return form_page(
-        "settings",
-        visitor,
-        400 if mistakes else 200,
-        typed=values,
-        operator=operator,
-        mistakes=mistakes,
-        saved="saved" in request.query_params and not mistakes,
-        calendars=calendars,
-        present=present,
-        zones=_zones(),
-        actions={name: label for name, label in _actions().items() if name in operator.hosting.grant_actions},
-        warnings=_warnings(),
-        offered=[(grant.name, offer(grant), _described(grant)) for grant in operator.grants],
-        has_room=len(values["grants"]) < MOST_GRANTS,
-        key_of=key_of,
-        level_of=level_of,
-    )
+        return await page.submit(await request.form())
+    view = view_of(visitor, *await page.calendars(), site.settings)
+    return page.form(view, view.values, saved="saved" in request.query_params)
 
 
-async def _calendars(site: Site, visitor: Visitor) -> list[str]:
-    """By the server's own list, since the person's settings may hide some or name one that is gone."""
-    (account,) = visitor.service.settings.accounts
-    hidden = {fold(entry) for entry in site.settings.access.hidden}
-    names = {found.name.strip() for found in await visitor.service.calendars(account)}
-    return sorted((n for n in names if hidden.isdisjoint({fold(n), fold(f"{account.name}/{n}")})), key=fold)
+@dataclass(frozen=True)
+class _Page:
+    """Each form carries the view that it showed, sealed, and is saved only while that is still true."""
 
+    site: Site
+    visitor: Visitor
 
-def _mentioned(choices: Choices) -> Sequence[str]:
-    limited = [name for level in LEVELS for name in getattr(choices.access, level)]
-    granted = [name for grant in choices.grants for name in grant.calendars or ()]
-    return [*limited, *granted, *filter(None, [choices.preferences.calendar])]
+    async def calendars(self) -> tuple[Listed, Limits]:
+        """By the server's own list, since the person's settings may hide some or name one that is gone."""
+        service = self.visitor.service
+        (account,) = service.settings.accounts
+        found = await service.calendars(account)
+        listed = [(service.sessions[account.name].me, collection) for collection in found]
+        return listed, await bind_limits(service, places_in(listed))
 
+    async def submit(self, form: FormData) -> Response:
+        sealed = self.site.vault.open(_SEALED_FOR, str(form.get("shown", "")))
+        if sealed is None:
+            return outdated_form(self.visitor)
+        shown = View(**json.loads(sealed))
+        typed = settings_form.read(form, shown)
+        try:
+            return await self._submit(shown, typed)
+        except Failed as failure:
+            return self.form(shown, typed, 503, [failure.result.message])
 
-async def _save(site: Site, visitor: Visitor, choices: Choices) -> None:
-    user, (account,) = visitor.sign_in.user, visitor.service.settings.accounts
-    await site.choose(user, choices)
-    version = combined(site.settings, choices, account, None).version
-    await site.ledger.note(
-        AuditEntry(at=now(), tool="settings", status="ok", user=user, policy_version=version)
-    )
+    async def _submit(self, shown: View, typed: Values) -> Response:
+        listed, limits = await self.calendars()
+        present = view_of(self.visitor, listed, limits, self.site.settings)
+        if present != shown:
+            message = say(
+                "Your settings or your calendars have changed since this page was opened. Below they are as "
+                "they stand now, with your changes on top. Check them, and save again."
+            )
+            merged = settings_form.carried_over(typed, shown.values, present.values)
+            return self.form(present, merged, 409, [message])
+        judged = settings_form.judged(typed, self.site.settings)
+        if not isinstance(judged, Choices):
+            return self.form(shown, typed, 400, judged)
+        if not await self._save(judged, listed, limits):
+            message = say("Your settings were being saved from another page just then. Save again.")
+            return self.form(shown, typed, 409, [message])
+        return RedirectResponse(f"{paths.SETTINGS}?saved", 303)
+
+    async def _save(self, choices: Choices, listed: Listed, limits: Limits) -> bool:
+        """False if the person's choices are no longer those that this request began with."""
+        site, visitor = self.site, self.visitor
+        user, (account,) = visitor.sign_in.user, visitor.service.settings.accounts
+        settings = combined(site.settings, choices, account, None)
+
+        def rebound(known: Known) -> Known:
+            chosen = known.after_choosing(offered_places(listed, limits, site.settings), choices.access)
+            return chosen.after_listing(places_in(listed), settings.access)
+
+        if not await site.choose(user, lambda held: choices if held == visitor.choices else None, rebound):
+            return False
+        entry = AuditEntry(at=now(), tool="settings", status="ok", user=user, policy_version=settings.version)
+        await site.ledger.note(entry)
+        return True
+
+    def form(
+        self,
+        view: View,
+        typed: Values,
+        status: int = 200,
+        mistakes: Sequence[str] = (),
+        *,
+        saved: bool = False,
+    ) -> Response:
+        operator = self.site.settings
+        return form_page(
+            "settings",
+            self.visitor,
+            status,
+            view=view,
+            shown=self.site.vault.seal(_SEALED_FOR, json.dumps(asdict(view), ensure_ascii=False)),
+            typed=typed,
+            operator=operator,
+            mistakes=mistakes,
+            saved=saved,
+            zones=_zones(),
+            actions={
+                name: text for name, text in _actions().items() if name in operator.hosting.grant_actions
+            },
+            warnings=_warnings(),
+            offered=[(grant.name, offer(grant), _described(grant)) for grant in operator.grants],
+            has_room=len(typed["grants"]) < MOST_GRANTS,
+            key_of=key_of,
+        )
 
 
 @cache
@@ -81,11 +133,18 @@ def _zones() -> list[str]:
 
 
 def _described(grant: Grant) -> list[str]:
+    """Every term of a grant, since taking it is consent to them all."""
     parts = [
         commas(_actions()[action] for action in grant.actions),
         say("All calendars") if grant.calendars is None else commas(grant.calendars),
     ]
-    return [*parts, say("Also events with guests")] if grant.with_attendees else parts
+    if grant.with_attendees:
+        parts.append(say("Also events with guests"))
+    if grant.allow_warnings:
+        waived = commas(_warnings()[code] for code in grant.allow_warnings)
+        parts.append(say("{name}: {value}", name=say("Even with these warnings"), value=waived))
+    most = say("No limit") if grant.max_per_day is None else grant.max_per_day
+    return [*parts, say("{name}: {value}", name=say("Most changes a day"), value=most)]
 
 
 def _actions() -> dict[str, str]:

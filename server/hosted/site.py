@@ -2,7 +2,7 @@
 
 import logging
 import secrets
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -11,6 +11,7 @@ from pathlib import Path
 import anyio
 
 from adapters.dav import urls
+from adapters.ledger.known_calendars import Change
 from adapters.ledger.notes import Notes
 from adapters.ledger.sign_ins import Kind, SignIn, SignIns, TokenKind
 from adapters.ledger.store import Ledger
@@ -152,11 +153,16 @@ class Site:
             language.set(service.settings.language)
             yield Visitor(found, choices, service)
 
-    async def choices(self, user: str) -> Choices:
-        return Choices.stored(await self.sign_ins.choices(user))
+    async def choose(
+        self, user: str, change: Callable[[Choices], Choices | None], rebind: Change | None = None
+    ) -> bool:
+        """Store what `change` makes of a person's present choices. False, and nothing stored, for None."""
 
-    async def choose(self, user: str, choices: Choices) -> None:
-        await self.sign_ins.choose(user, choices.model_dump_json(exclude_unset=True))
+        def stored(text: str | None) -> str | None:
+            choices = change(Choices.stored(text))
+            return choices.model_dump_json(exclude_unset=True) if choices else None
+
+        return await self.sign_ins.choose(user, stored, rebind)
 
     async def turn_away(self, refused: SignIn) -> None:
         """The calendar server no longer takes this sign-in's password."""

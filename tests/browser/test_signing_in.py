@@ -9,6 +9,7 @@ import pytest
 from mcp.client.oauth import BrowserAuth
 from playwright.async_api import expect
 
+from server.hosted.settings_view import key_of
 from tests.support.approving import MARKUP, lunch
 from tests.support.hosted import Host, change_password, http_client
 from tests.support.stored import titles
@@ -32,6 +33,10 @@ async def sign_in(tab, account):
     await tab.get_by_label("User name").fill(account.username)
     await tab.get_by_label("Password").fill(account.password)
     await tab.keyboard.press("Enter")
+
+
+def limit_of(tab, calendar):
+    return tab.locator("section", has_text="What assistants can reach").get_by_role("combobox", name=calendar)
 
 
 @asynccontextmanager
@@ -94,7 +99,7 @@ async def test_a_standing_approval_is_set_on_a_phone_and_survives_another_save(h
         await tab.get_by_role("link", name="Settings").click()
         await expect(tab.get_by_label("Time zone")).not_to_have_value("")
         await tab.get_by_label("Time zone").fill("Asia/Shanghai")
-        await tab.get_by_role("combobox", name="日记").select_option("Hidden")
+        await limit_of(tab, "日记").select_option("Hidden")
         await tab.get_by_text("Add a standing approval").click()
         await tab.get_by_label("Name", exact=True).fill("focus")
         await tab.get_by_label("Create").check()
@@ -106,3 +111,25 @@ async def test_a_standing_approval_is_set_on_a_phone_and_survives_another_save(h
             await expect(tab.get_by_role("status")).to_contain_text("Saved")
         assert [each["name"] for each in (await assistant.list_calendars())["calendars"]] == ["Work"]
         assert (await assistant.confirm(plan_id=await lunch(assistant)))["authorized_by"] == "grant:focus"
+
+
+async def test_an_older_tab_keeps_its_own_change_and_undoes_no_other(host, account, tab):
+    account.add_calendar("Personal")
+    account.add_shared_calendar("Team")
+    host.configure(grants=[{"name": "focus", "actions": ["create"], "allow_warnings": ["conflict"]}])
+    async with host.serving() as replica, replica.connect(await host.token(account)) as assistant:
+        await tab.goto(f"{replica.url}/my/settings")
+        await sign_in(tab, account)
+        await tab.get_by_label("Usual length").fill("45")
+        newer = await replica.signed_in(account, "/my/settings")
+        await newer.submit(**{f"access-{key_of('Personal')}": "hidden"})
+        account.rename("Personal", "Diary")
+        await tab.get_by_role("button", name="Save").click()
+        await expect(tab.get_by_role("alert")).to_contain_text("changed since")
+        await expect(limit_of(tab, "Diary")).to_have_value("hidden")
+        await photograph(tab, "settings-outdated")
+        await tab.get_by_role("button", name="Save").click()
+        await expect(tab.get_by_role("status")).to_contain_text("Saved")
+        listed = await assistant.list_calendars()
+    assert [each["name"] for each in listed["calendars"]] == ["Team", "Work"]
+    assert listed["preferences"]["duration_minutes"] == 45

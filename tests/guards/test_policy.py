@@ -7,7 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 from guards.hours import read_hours
-from guards.policy import Access, Grant, Policy, Preferences, ToolName
+from guards.policy import Access, Grant, Limit, Policy, Preferences, ToolName
 from tests.guards.samples import HOME, WORK
 
 TOOLS = (
@@ -118,7 +118,7 @@ def test_each_ban_keeps_back_as_much_as_it_says(ban, hidden, concealed):
 
 
 def test_a_ban_that_fits_no_calendar_is_named_with_its_key():
-    assert "access.hidden names “Dairy”" in Access().unmatched("hidden", "Dairy")
+    assert "access.hidden names “Dairy”" in Access().unmatched(Limit("hidden", "Dairy"))
 
 
 def test_the_version_follows_the_rules_and_nothing_else():

@@ -257,9 +257,7 @@ async def test_the_differences_of_a_plan_go_when_its_calendar_turns_hidden(accou
         proxy.rewrite_request(b"LOCATION:", b"LOCATION:Not ", "PUT")
         assert markers_in(json.dumps((await wide.confirm(plan_id=fresh))["differences"])) == {HIDDEN}
     if how == "renamed":
-        new_name = "<set><prop><displayname>Secret</displayname></prop></set>"
-        rename = f"<propertyupdate xmlns='DAV:'>{new_name}</propertyupdate>"
-        account.must("PROPPATCH", account.calendar("Health").url, rename)
+        account.rename("Health", "Secret")
     calwarden.configure(access={"hidden": ["Secret" if how == "renamed" else "Health"]})
     async with calwarden.connect(None, **DRAWS_CARDS) as assistant:
         for plan_id in (outdated, fresh):

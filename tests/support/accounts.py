@@ -1,7 +1,7 @@
 """A test's own view of an account: plain requests that share no code with the product."""
 
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from urllib.parse import quote, unquote, urljoin
 from xml.etree import ElementTree
@@ -71,6 +71,13 @@ class Account:
         url = self.host.share(theirs, self, writable)
         self.calendars.append(Calendar(name, url, theirs.owner, theirs.url))
         return self.calendars[-1]
+
+    def rename(self, calendar, name):
+        """The address stays."""
+        calendar = self.calendar(calendar)
+        new_name = f"<set><prop><displayname>{escape(name)}</displayname></prop></set>"
+        self.must("PROPPATCH", calendar.url, f"<propertyupdate {NAMESPACES}>{new_name}</propertyupdate>")
+        self.calendars[self.calendars.index(calendar)] = replace(calendar, name=name)
 
     def revoke_write(self, calendar):
         """Radicale only. The address and ETags stay; the calendar is now someone else's, and read-only."""

@@ -8,6 +8,7 @@ from typing import get_args
 
 import pytest
 
+from adapters.ledger.known_calendars import KnownCalendars
 from adapters.ledger.store import Ledger
 from adapters.ledger.tables import HEAD
 from guards.lifecycle import Progress, State
@@ -79,6 +80,17 @@ def test_the_audit_trail_is_all_still_there(dump, restored, tmp_path):
     calls = restored(dump, "SELECT tool, status, plan_id, arguments FROM audit ORDER BY id")
 
     assert [(e.tool, e.status, e.plan_id, json.dumps(e.arguments)) for e in Ledger(tmp_path).trail()] == calls
+
+
+async def test_the_calendars_that_limits_have_named_are_still_there(restored, tmp_path):
+    ((user,),) = restored(FORMATS / "0003.sql", "SELECT user FROM known_calendars")
+    known = (await KnownCalendars(Ledger(tmp_path).database).recall([user]))[user]
+
+    assert known.names == {"Work", "Family", "日记"}
+    assert {(each.origin, each.entry) for each in known.bindings if each.url.startswith(user)} == {
+        ("configuration", "family"),
+        ("settings", "Diary"),
+    }
 
 
 async def test_a_stored_plan_says_what_it_said(restored, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 
 from guards.policy import Grant
 from server.hosted.choices import offer
-from server.hosted.settings_form import key_of
+from server.hosted.settings_view import key_of
 from tests.support.approving import MARKUP, lunch
 from tests.support.client import verdict
 from tests.support.hosted import App, Window

@@ -1,6 +1,7 @@
 """`calwarden doctor`, against real servers."""
 
 import json
+import re
 
 import anyio
 import pytest
@@ -151,3 +152,28 @@ def test_all_is_not_called_well_while_the_users_own_address_is_unknown(doctor, a
 
     assert "own meetings cannot be changed" in unknown and "All is well" not in unknown
     assert "own meetings" not in known and "All is well" in known
+
+
+def test_it_says_whose_each_calendar_is_and_whether_it_makes_the_user_busy(doctor, account):
+    for name in ("Work", "Birthdays", "Diary"):
+        account.add_calendar(name)
+    account.add_calendar("Chores", ["VTODO"])
+    account.add_shared_calendar("Team")
+    preferences = {"never_busy": ["birthdays", "Diary"], "counts_as_busy": ["Wrok", "Chores"]}
+
+    faults, shown = doctor(listed(account), preferences=preferences, access={"hidden": ["Diary"]})
+
+    assert "Work: read and write; your own; every event counts as busy" in shown
+    assert "Birthdays: read and write; your own; never counts as busy" in shown
+    assert "Chores: read and write; your own; holds only tasks" in shown
+    assert re.search("Team: read only; (belongs to “.+”|someone else's); only your meetings count", shown)
+    assert [re.findall("counts_as_busy names “(.+)”", fault) for fault in faults] == [["Wrok"], ["Chores"]]
+
+
+def test_it_says_how_to_place_an_entry_of_an_account_that_is_down(doctor, account):
+    account.add_calendar("Work")
+    broken = listed(account.guest, "broken", password_command="echo not-my-password")
+
+    _, shown = doctor(listed(account), broken, access={"read_only": ["Team", "broken/Other"]})
+
+    assert "nothing can be written" in shown and "“broken/Team”" in shown and "Other" not in shown
