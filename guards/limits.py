@@ -1,5 +1,6 @@
 """Which calendars the entries of `[access]` limit. An entry stays on every calendar that it has named."""
 
+import hashlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,12 +10,17 @@ from guards.policy import LEVELS, Access, Level, Limit, Origin, bans
 from guards.text import fold
 
 
+def name_digest(name: str) -> str:
+    """Stands for a name or an entry in the ledger, which keeps no text of a hidden calendar."""
+    return hashlib.sha256(fold(name).encode(errors="replace")).hexdigest()[:32]
+
+
 @dataclass(frozen=True, order=True)
 class Binding:
     """Records that an entry once named the calendar at `url`. It counts only for a reader with that entry."""
 
     origin: Origin
-    entry: str
+    entry: str  # its digest
     url: str
 
 
@@ -23,21 +29,21 @@ class Known:
     """What the ledger remembers of one user's calendars."""
 
     bindings: frozenset[Binding] = frozenset()
-    names: frozenset[str] = frozenset()  # as the server last listed them
+    names: frozenset[str] = frozenset()  # their digests, as the server last listed them
 
     def urls(self, limit: Limit) -> set[str]:
-        entry = fold(limit.entry)
-        return {b.url for b in self.bindings if b.origin == limit.origin and fold(b.entry) == entry}
+        entry = name_digest(limit.entry)
+        return {each.url for each in self.bindings if (each.origin, each.entry) == (limit.origin, entry)}
 
     def after_listing(self, places: Sequence[Place], access: Access) -> "Known":
         """With the user's present calendars. No binding is dropped: another process may have its entry."""
         fresh = {
-            Binding(limit.origin, limit.entry, place.url)
+            Binding(limit.origin, name_digest(limit.entry), place.url)
             for limit in access.limits()
             for place in places
             if bans([limit.entry], place)
         }
-        return Known(self.bindings | fresh, frozenset(place.server_name for place in places))
+        return Known(self.bindings | fresh, frozenset(name_digest(place.server_name) for place in places))
 
     def after_choosing(self, places: Sequence[Place], own: Access) -> "Known":
         """With a person's new settings, which give each of `places` its level by its present name.
@@ -47,13 +53,12 @@ class Known:
         """
         by_name = Limits(own)
         loosened = {
-            (fold(limit.entry), place.url)
+            Binding("settings", name_digest(limit.entry), place.url)
             for limit in own.limits()
             for place in places
             if not by_name.reaches(limit.level, place)
         }
-        kept = (b for b in self.bindings if b.origin != "settings" or (fold(b.entry), b.url) not in loosened)
-        return Known(frozenset(kept), self.names)
+        return Known(self.bindings - loosened, self.names)
 
 
 @dataclass(frozen=True)
@@ -102,9 +107,8 @@ class Limits:
         prefixes = tuple(fold(f"{account}/") for account in down)
 
         def is_elsewhere(limit: Limit) -> bool:
-            entry = fold(limit.entry)
-            return entry.startswith(prefixes) or any(
-                known.urls(limit) or entry in map(fold, known.names) for known in absent
+            return fold(limit.entry).startswith(prefixes) or any(
+                known.urls(limit) or name_digest(limit.entry) in known.names for known in absent
             )
 
         return [limit for limit in self._urls if limit not in matched and not is_elsewhere(limit)]

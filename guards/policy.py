@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import not_
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -57,8 +58,9 @@ class Preferences(Section):
     calendar: Name | None = None
     duration_minutes: int | None = Field(None, gt=0, le=24 * 60)
     working_hours: str | None = None
-    counts_as_busy: tuple[Name, ...] = ()
-    never_busy: tuple[Name, ...] = ()
+    # Left out of a dump while empty, so that a policy without them has the version that it always had.
+    counts_as_busy: tuple[Name, ...] = Field((), exclude_if=not_)
+    never_busy: tuple[Name, ...] = Field((), exclude_if=not_)
 
     @model_validator(mode="after")
     def _busy_or_not(self) -> Self:

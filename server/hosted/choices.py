@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import filterfalse
 from typing import Any, get_args
 
 from pydantic import Field
@@ -95,7 +96,7 @@ def _preferences(theirs: Preferences, own: Preferences, account: Account) -> Pre
 
     values = own.model_dump(exclude_none=True)
     for key in BUSY_KEYS:
-        values[key] = (*(entry for entry in getattr(theirs, key) if not is_replaced(entry)), *values[key])
+        values[key] = (*filterfalse(is_replaced, getattr(theirs, key)), *getattr(own, key))
     return Preferences.model_construct(**theirs.model_dump() | values)
 
 

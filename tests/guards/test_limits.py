@@ -6,7 +6,7 @@ import pytest
 
 from guards.calendars import Collection, Identity, Rights
 from guards.directory import directory, places_in
-from guards.limits import Binding, Known
+from guards.limits import Binding, Known, name_digest
 from guards.policy import Access
 from guards.results import Failed
 
@@ -49,7 +49,7 @@ def test_an_entry_keeps_its_calendar_when_it_is_respelt_or_moved_to_another_list
 
 
 def test_a_persons_own_binding_does_not_count_for_the_files_entry_of_that_name():
-    known = {HOME.user: Known(frozenset({Binding("settings", "Personal", f"{HOME.user}a/")}))}
+    known = {HOME.user: Known(frozenset({Binding("settings", name_digest("Personal"), f"{HOME.user}a/")}))}
 
     assert levels(
         directory(listing(a="Old", b="Personal"), {}, Access(hidden=["Personal"]), known=known)
@@ -74,7 +74,7 @@ def test_the_namesake_of_a_calendar_that_is_hidden_by_its_address_keeps_its_long
 def test_an_entry_that_is_known_to_be_for_the_account_that_is_down_stops_nothing(key, how):
     access = Access(**{key: ["office/Team" if how == "by its account" else "team"]})
     office = seen(listing(OFFICE, t="Team"), access if how == "bound" else Access())[OFFICE.user]
-    known = {"bound": replace(office, names=frozenset({"Renamed"})), "last seen": office}.get(how, Known())
+    known = {"bound": replace(office, names=frozenset()), "last seen": office}.get(how, Known())
 
     found = directory(listing(w="Work"), DOWN, access, known={OFFICE.user: known})
 

@@ -23,13 +23,7 @@ def test_by_default_every_tool_is_offered_and_nothing_is_granted_banned_or_assum
         "tools": TOOLS,
         "review_below": 0.8,
         "plan_minutes": 15,
-        "preferences": {
-            "calendar": None,
-            "duration_minutes": None,
-            "working_hours": None,
-            "counts_as_busy": (),
-            "never_busy": (),
-        },
+        "preferences": {"calendar": None, "duration_minutes": None, "working_hours": None},
         "access": {"read_only": (), "busy_only": (), "hidden": (), "attendee_domains": None},
         "grants": (),
     }

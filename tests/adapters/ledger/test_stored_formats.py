@@ -12,6 +12,8 @@ from adapters.ledger.known_calendars import KnownCalendars
 from adapters.ledger.store import Ledger
 from adapters.ledger.tables import HEAD
 from guards.lifecycle import Progress, State
+from guards.limits import name_digest
+from guards.policy import Limit
 from guards.showing import wording
 from server.hosted.choices import Choices
 from server.hosted.site import Site
@@ -86,11 +88,9 @@ async def test_the_calendars_that_limits_have_named_are_still_there(restored, tm
     ((user,),) = restored(FORMATS / "0003.sql", "SELECT user FROM known_calendars")
     known = (await KnownCalendars(Ledger(tmp_path).database).recall([user]))[user]
 
-    assert known.names == {"Work", "Family", "日记"}
-    assert {(each.origin, each.entry) for each in known.bindings if each.url.startswith(user)} == {
-        ("configuration", "family"),
-        ("settings", "Diary"),
-    }
+    assert known.names == set(map(name_digest, ("Work", "Family", "日记")))
+    for limit in (Limit("read_only", "Family"), Limit("hidden", "Diary", "settings")):
+        assert [url.startswith(user) for url in known.urls(limit)] == [True]
 
 
 async def test_a_stored_plan_says_what_it_said(restored, tmp_path):

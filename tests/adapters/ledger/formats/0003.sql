@@ -36,7 +36,7 @@ CREATE TABLE known_calendars (
 	bindings JSON NOT NULL, 
 	PRIMARY KEY (user)
 );
-INSERT INTO "known_calendars" VALUES('http://127.0.0.1:39005/udc41aa6b74/','["Family", "Work", "\u65e5\u8bb0"]','[{"origin": "configuration", "entry": "family", "url": "http://127.0.0.1:39005/udc41aa6b74/30041c71/"}, {"origin": "settings", "entry": "Diary", "url": "http://127.0.0.1:39005/udc41aa6b74/5543465a/"}]');
+INSERT INTO "known_calendars" VALUES('http://127.0.0.1:39005/udc41aa6b74/','["00e13ed7af55b27622f1d6eab5bec014", "d34a569ab7aaa54dacd715ae64953455", "fee683550df02f6834007b8cc52132a5"]','[{"origin": "configuration", "entry": "d34a569ab7aaa54dacd715ae64953455", "url": "http://127.0.0.1:39005/udc41aa6b74/30041c71/"}, {"origin": "settings", "entry": "1d7fe146fad64b8833cde522064c95d9", "url": "http://127.0.0.1:39005/udc41aa6b74/5543465a/"}]');
 CREATE TABLE logins (
 	login TEXT NOT NULL, 
 	user TEXT NOT NULL, 
@@ -55,7 +55,7 @@ CREATE TABLE people (
 	choices TEXT NOT NULL, 
 	PRIMARY KEY (user)
 );
-INSERT INTO "people" VALUES('http://127.0.0.1:39005/udc41aa6b74/','{"timezone":null,"language":null,"email":null,"preferences":{"calendar":null,"duration_minutes":null,"working_hours":null,"counts_as_busy":[],"never_busy":["Family"]},"access":{"read_only":[],"busy_only":[],"hidden":["Diary"],"attendee_domains":null},"grants":[{"name":"new","actions":["create"],"calendars":["Work"],"with_attendees":false,"max_per_day":null,"allow_warnings":[]}],"offers":{}}');
+INSERT INTO "people" VALUES('http://127.0.0.1:39005/udc41aa6b74/','{"timezone":null,"language":null,"email":null,"preferences":{"calendar":null,"duration_minutes":null,"working_hours":null,"never_busy":["Family"]},"access":{"read_only":[],"busy_only":[],"hidden":["Diary"],"attendee_domains":null},"grants":[{"name":"new","actions":["create"],"calendars":["Work"],"with_attendees":false,"max_per_day":null,"allow_warnings":[]}],"offers":{}}');
 CREATE TABLE plans (
 	id TEXT NOT NULL, 
 	user TEXT NOT NULL, 
