@@ -46,6 +46,7 @@ class Outcome(Frozen):
     message: str = ""
     differences: tuple[Difference, ...] = ()
     read_back: bytes | None = None
+    at: datetime | None = None  # when it was settled; 0.2.0 did not record that
 
 
 class Claim(Frozen):
@@ -117,6 +118,15 @@ class Record:
     def may_have_written(self) -> bool:
         return self.state in ("unknown", "done", "mismatch", "partial")
 
+    def writing_until(self, lease: timedelta) -> datetime:
+        """When a begun plan stops counting as being written, unless it moves on before."""
+        if self.ended_at:
+            return self.ended_at
+        if self.progress.claim:
+            return self.progress.claim.until
+        between_steps = self.progress.outcomes[-1].at if self.progress.outcomes else None
+        return (between_steps or self.created_at) + lease
+
     def state_at(self, now: datetime) -> State:
         return (
             "expired"
@@ -186,7 +196,7 @@ def release(record: Record, now: datetime) -> Record:
 
 def settle(record: Record, outcome: Outcome, now: datetime) -> Record:
     """Record the step in hand. Anything but `done` stops the plan."""
-    outcomes = (*record.progress.outcomes, outcome)
+    outcomes = (*record.progress.outcomes, outcome.model_copy(update={"at": now}))
     state: State
     if len(outcomes) == record.step_count and outcome.state in ("done", "mismatch"):
         state = outcome.state

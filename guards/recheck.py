@@ -1,5 +1,6 @@
 """Whether the calendar is still as the preview found it."""
 
+from collections.abc import Iterable
 from datetime import tzinfo
 
 from guards import ical
@@ -14,6 +15,11 @@ def vanished(plan: Plan, directory: Directory) -> list[Difference]:
     """The plan's calendars that the server no longer lists."""
     names = dict.fromkeys(place.name for place in plan.places() if directory.at(place.url) is None)
     return [Difference("calendar", name, say("absent")) for name in names]
+
+
+def addresses(steps: Iterable[Step]) -> set[str]:
+    """Where the steps write."""
+    return {url for step in steps for url in (step.url, step.final_url)}
 
 
 def staleness(step: Step, found: Stored | None, zone: tzinfo) -> list[Difference]:

@@ -53,6 +53,7 @@ FailedReason = Literal[
     "not_stored",  # The server does not hold what was sent
     "not_configured",  # No account or calendar, or a mistake in the configuration
     "syncing",  # The first copy of a large calendar is still being made. Ask again
+    "busy",  # Another plan for the same event or time is still being written. Confirm again
     "internal",  # A fault in Calwarden
 ]
 Source = Literal["request", "preference", "context"]

@@ -14,7 +14,7 @@ from adapters.ledger.tables import audit, logins, plans
 from adapters.ledger.transactions import transaction, upsert
 from guards.audit import AuditEntry
 from guards.authorization.grants import Today
-from guards.lifecycle import Progress, Record
+from guards.lifecycle import KEEP_BODIES, Progress, Record
 
 _PLAIN = [column.name for column in plans.columns if column.name not in ("marks", "progress")]
 _AT_ONCE = 1000  # rows, so that no transaction holds the ledger for long
@@ -27,6 +27,15 @@ class Quota:
     users: Collection[str]
     since: datetime
     steps: int
+
+
+@dataclass(frozen=True)
+class Queue:
+    """The plans that are ahead of one more: those of `users` that are begun, and had not ended by `since`."""
+
+    users: Collection[str]
+    since: datetime
+    passed: frozenset[str] = frozenset()  # the ids of those that need not be waited for
 
 
 class Ledger:
@@ -44,10 +53,19 @@ class Ledger:
         db.execute(plans.insert().values(_values(record)))
         return True
 
-    async def swap(self, record: Record, quota: Quota | None = None) -> Record | None:
-        """Store the next record of a plan. None if another got there first, or it would pass `quota`."""
+    async def swap(
+        self, record: Record, quota: Quota | None = None, queue: Queue | None = None
+    ) -> Record | None:
+        """Store the next record of a plan.
+
+        None if another got there first, if it would pass `quota`, or if a plan is ahead of it in `queue`.
+        """
 
         def store(db: Connection) -> bool:
+            for user in sorted({user for limit in (quota, queue) if limit for user in limit.users}):
+                exclusively(db, f"quota {user}")
+            if queue and db.scalar(select(plans.c.id).where(*_ahead(queue)).limit(1)):
+                return False
             return (quota is None or _fits(db, record, quota)) and _swap(db, record)
 
         is_stored = await self.database.run(store, flushed=record.progress.claim is not None)
@@ -71,6 +89,16 @@ class Ledger:
     def waiting(self, db: Connection, users: Collection[str] | None, now: datetime) -> list[Record]:
         query = select(plans).where(plans.c.state == "needs_approval", plans.c.expires_at > now, *_of(users))
         return [_record(row) for row in db.execute(query.order_by(plans.c.created_at.desc()))]
+
+    @transaction
+    def ahead(self, db: Connection, queue: Queue) -> list[Record]:
+        return [_record(row) for row in db.execute(select(plans).where(*_ahead(queue)))]
+
+    @transaction
+    def pass_ended(self, db: Connection, queue: Queue) -> Queue:
+        """The queue without the plans that have ended by now."""
+        ended = db.scalars(select(plans.c.id).where(*_ahead(queue), plans.c.ended_at.is_not(None)))
+        return replace(queue, passed=queue.passed.union(ended))
 
     @transaction
     def local_users(self, db: Connection) -> list[str]:
@@ -140,6 +168,15 @@ def _of(users: Collection[str] | None) -> list[ColumnElement[bool]]:
     return [] if users is None else [plans.c.user.in_(users)]
 
 
+def _ahead(queue: Queue) -> list[ColumnElement[bool]]:
+    return [
+        *_of(queue.users),
+        plans.c.started_at >= queue.since - KEEP_BODIES,  # no plan is open for longer
+        plans.c.ended_at.is_(None) | (plans.c.ended_at >= queue.since),
+        plans.c.id.not_in(queue.passed),
+    ]
+
+
 def _swap(db: Connection, record: Record) -> bool:
     values = _values(record) | {"revision": record.revision + 1}
     del values["body"]  # a plan is frozen
@@ -148,8 +185,6 @@ def _swap(db: Connection, record: Record) -> bool:
 
 
 def _fits(db: Connection, record: Record, quota: Quota) -> bool:
-    for user in sorted(quota.users):
-        exclusively(db, f"quota {user}")
     used = _used(db, quota.users, quota.since).get(record.authorized_by or "", 0)
     return used + record.step_count <= quota.steps
 

@@ -6,7 +6,7 @@ request can no longer be on its way.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from zoneinfo import ZoneInfo
 
 import anyio
@@ -32,7 +32,9 @@ in_flight: set["Commit"] = set()  # what this process has to finish before it st
 class Commit:
     """Carries a begun plan as far as it can go. `permitted` raises where a later step may not be written."""
 
-    def __init__(self, service: Service, record: Record, permitted: Callable[[Plan], None]) -> None:
+    def __init__(
+        self, service: Service, record: Record, permitted: Callable[[Record, Plan], Awaitable[None]]
+    ) -> None:
         self._service, self.record, self._permitted = service, record, permitted
         self._undelivered: Failed | None = None
         self._sent_step: int | None = None
@@ -96,7 +98,7 @@ class Commit:
             # A plan may finish a moment late, but is not taken up again long after its time.
             if now() > self.record.expires_at + self._service.lease:
                 raise Failed("not_stored", say("The plan expired before this step was written."))
-            self._permitted(self._plan)
+            await self._permitted(self.record, self._plan)
             found = await self._read(step.url) if step.before else None
         except Stop as stop:
             reason = stop.reason if isinstance(stop, Failed) else "refused"

@@ -20,7 +20,7 @@ from guards.planning import cautions
 from guards.recheck import vanished
 from guards.results import Failed, Result, Stop
 from guards.showing import outcome, wording
-from server.flows import approve, audited, history, propose, recheck
+from server.flows import approve, audited, history, propose, recheck, turn
 from server.flows.commit import Commit
 from server.flows.permit import permit
 from server.flows.service import Call, now
@@ -44,8 +44,8 @@ class Waiting:
 
 async def confirm(call: Call, plan_id: str) -> Result | Waiting:
     async def attempts() -> Result | Waiting:
-        directory = await survey(call.service)
-        while (answer := await _attempt(call, directory, plan_id)) is None:
+        until = turn.deadline(call)
+        while (answer := await _attempt(call, plan_id, until)) is None:
             pass
         return answer
 
@@ -74,8 +74,10 @@ async def _doubt(call: Call, plan_id: str, fault: Exception) -> Result | None:
     return outcome.untold(record, fault if isinstance(fault, Failed) else None)
 
 
-async def _attempt(call: Call, directory: Directory, plan_id: str) -> Result | Waiting | None:
-    """None, here and below, means that another call moved the plan on first."""
+async def _attempt(call: Call, plan_id: str, until: float) -> Result | Waiting | None:
+    """None, here and below, means that another call moved this plan on, or wrote one in its way."""
+    own_turn = await turn.Turn.take(call, until)
+    directory = await survey(call.service)
     record = await history.load(call, directory, plan_id)
     lifecycle.check_not_abandoned(record, now())
     if record.is_finished:
@@ -83,7 +85,7 @@ async def _attempt(call: Call, directory: Directory, plan_id: str) -> Result | W
     if record.state == "unknown":
         return await _commit(call, directory, record, holding=False)
     try:
-        cleared = await _clear(call, directory, record)
+        cleared = await _clear(call, directory, record, own_turn)
     except Stop:
         if await _moved_on(call, record):
             return None
@@ -95,7 +97,9 @@ async def _attempt(call: Call, directory: Directory, plan_id: str) -> Result | W
     return await _commit(call, directory, cleared, holding=True)
 
 
-async def _clear(call: Call, directory: Directory, record: Record) -> Record | Waiting | None:
+async def _clear(
+    call: Call, directory: Directory, record: Record, own_turn: turn.Turn
+) -> Record | Waiting | None:
     """The plan's next record: `changed`, or with its first step claimed."""
     plan, ledger = record.plan, call.service.ledger
     if plan is None:
@@ -104,7 +108,8 @@ async def _clear(call: Call, directory: Directory, record: Record) -> Record | W
         return await ledger.swap(lifecycle.outdate(record, gone, (), now()))
     permit(call.settings, directory, plan.intents, plan.steps)
 
-    warnings = await recheck.warnings_now(call, directory, record, plan)
+    prospect = await recheck.prospect(call, directory, record, plan)
+    warnings = await prospect.warnings()
     differences = await recheck.edited_objects(call, plan)  # last, to be as close to the write as can be
     if (appeared := cautions.appeared(warnings, plan.cautions)) or differences:
         return await ledger.swap(lifecycle.outdate(record, differences, appeared, now()))
@@ -119,7 +124,8 @@ async def _clear(call: Call, directory: Directory, record: Record) -> Record | W
 
     lifecycle.check_not_abandoned(record, now())  # the recheck may have taken a while
     claim = Claim(until=now() + call.service.lease)
-    return await ledger.swap(lifecycle.begin(record, authority.basis, claim, now()), authority.quota)
+    begun = lifecycle.begin(record, authority.basis, claim, now())
+    return await own_turn.begin(begun, authority.quota, prospect.is_outdated_by)
 
 
 async def _moved_on(call: Call, record: Record) -> bool:
@@ -128,9 +134,15 @@ async def _moved_on(call: Call, record: Record) -> bool:
 
 
 async def _commit(call: Call, directory: Directory, record: Record, *, holding: bool) -> Result | None:
-    def still_allowed(plan: Plan) -> None:
+    has_lapsed = not holding and record.writing_until(call.service.lease) <= now()
+
+    async def still_allowed(so_far: Record, plan: Plan) -> None:
+        nonlocal has_lapsed
         permit(call.settings, directory, plan.intents, plan.steps)
         approve.check_standing(call, directory, record, plan)
+        if has_lapsed:  # other plans have stopped waiting for this one
+            has_lapsed = False
+            await recheck.check_the_rest(call, directory, so_far, plan)
 
     commit = Commit(call.service, record, still_allowed)
     try:

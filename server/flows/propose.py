@@ -140,11 +140,14 @@ def _objects(
 
 
 async def surroundings(
-    call: Call, view: View, steps: Sequence[Step], zone: ZoneInfo, now: datetime
+    call: Call, view: View, steps: Sequence[Step], zone: ZoneInfo, now: datetime, ahead: Sequence[Step] = ()
 ) -> cautions.Surroundings:
-    """The calendar as `steps` would leave it, and all else that their warnings depend on."""
+    """The calendar as `steps` would leave it, and all else that their warnings depend on.
+
+    `ahead` are the steps of another plan, which is written first.
+    """
     contacts = (await view.people()).contacts if any(map(permission.newcomers, steps)) else []
-    afterwards = view.after(steps)
+    afterwards = view.after([*ahead, *steps])
     return cautions.Surroundings(
         agenda=cache(lambda window: afterwards.agenda(window, zone)),
         directory=view.directory,

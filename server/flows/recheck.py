@@ -1,25 +1,58 @@
 """Just before a plan's first write: what has changed on the server since its preview."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 from guards import recheck
 from guards.directory import Directory
+from guards.language import say
 from guards.lifecycle import Record
-from guards.plan import Caution, Plan
+from guards.plan import Caution, Plan, Step
 from guards.planning import cautions
-from guards.results import Difference
+from guards.results import Difference, Failed
 from server.flows import propose
 from server.flows.service import Call
-from server.flows.view import look
+from server.flows.view import View, look
 
 
-async def warnings_now(call: Call, directory: Directory, record: Record, plan: Plan) -> tuple[Caution, ...]:
-    zone = ZoneInfo(plan.zone)
-    if not await call.service.aside(lambda: cautions.depend_on_others(plan.steps, zone, record.created_at)):
-        return ()  # so a retitle or a cancellation needs no sync
-    view = await look(call.service, directory)
-    around = await propose.surroundings(call, view, plan.steps, zone, record.created_at)
-    return await call.service.aside(lambda: cautions.cautions(plan.steps, around))
+@dataclass(frozen=True)
+class Prospect:
+    """A plan's unwritten steps, in the calendar as it is now."""
+
+    call: Call
+    record: Record
+    plan: Plan
+    steps: Sequence[Step]
+    view: View | None  # None where no other event matters, so that a retitle or a cancellation needs no sync
+
+    async def warnings(self, ahead: Sequence[Step] = ()) -> tuple[Caution, ...]:
+        """As they would be once the steps `ahead` are written."""
+        if self.view is None:
+            return ()
+        zone, previewed_at = ZoneInfo(self.plan.zone), self.record.created_at
+        around = await propose.surroundings(self.call, self.view, self.steps, zone, previewed_at, ahead)
+        return await self.call.service.aside(lambda: cautions.cautions(self.steps, around))
+
+    async def is_outdated_by(self, other: Plan) -> bool:
+        """Whether writing `other` first could make this plan `changed`."""
+        if recheck.addresses(self.steps) & recheck.addresses(other.steps):
+            return True
+        return bool(cautions.appeared(await self.warnings(other.steps), self.plan.cautions))
+
+
+async def prospect(call: Call, directory: Directory, record: Record, plan: Plan) -> Prospect:
+    zone, steps = ZoneInfo(plan.zone), plan.steps[len(record.progress.outcomes) :]
+    depends = await call.service.aside(lambda: cautions.depend_on_others(steps, zone, record.created_at))
+    return Prospect(call, record, plan, steps, await look(call.service, directory) if depends else None)
+
+
+async def check_the_rest(call: Call, directory: Directory, record: Record, plan: Plan) -> None:
+    """Raises if the steps that an interrupted plan has left have a warning that nobody was shown."""
+    rest = await prospect(call, directory, record, plan)
+    if cautions.appeared(await rest.warnings(), plan.cautions):
+        message = say("The plan was interrupted, and its time may no longer be free. Preview the rest again.")
+        raise Failed("refused", message)
 
 
 async def edited_objects(call: Call, plan: Plan) -> list[Difference]:

@@ -180,6 +180,6 @@ def test_a_plan_ends_as_if_nothing_were_written_only_when_nothing_was(count, ste
 
 
 def test_settling_a_step_gives_up_its_claim_and_keeps_what_was_found():
-    outcome = Outcome(state="changed", differences=(RETITLED,))
+    outcome = Outcome(state="changed", differences=(RETITLED,), at=NOW)
     progress = lifecycle.settle(begun(), outcome, NOW).progress
     assert (progress.claim, progress.outcomes, progress.differences) == (None, (outcome,), (RETITLED,))

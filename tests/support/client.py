@@ -173,6 +173,8 @@ class Installation:
         def earlier(value):
             if isinstance(value, dict):
                 return {name: earlier(each) for name, each in value.items()}
+            if isinstance(value, tuple):
+                return tuple(map(earlier, value))
             return value - timedelta(**by) if isinstance(value, datetime) else value
 
         with self.ledger.database.begin() as db:
