@@ -11,7 +11,7 @@ from pydantic import Field
 
 from guards.ical import Unreadable
 from guards.language import say
-from guards.plan import Caution, Frozen, Plan, item_in
+from guards.plan import Caution, Frozen, Plan, Undo, item_in
 from guards.results import Blocked, Difference, FailedReason
 
 State = Literal[
@@ -47,6 +47,17 @@ class Outcome(Frozen):
     differences: tuple[Difference, ...] = ()
     read_back: bytes | None = None
     at: datetime | None = None  # when it was settled; 0.2.0 did not record that
+    unanswered: int = 0  # how many of its requests may yet arrive
+    late: bool = False  # one of those did, and was found at `at`
+
+    @property
+    def took_effect(self) -> bool:
+        return self.state in ("done", "mismatch")
+
+    @property
+    def may_arrive(self) -> bool:
+        """0.2.0 did not count requests, so there any step that was not stored may have had one."""
+        return self.unanswered > 0 or (self.at is None and self.reason == "not_stored")
 
 
 class Claim(Frozen):
@@ -54,6 +65,7 @@ class Claim(Frozen):
 
     until: datetime
     answer: Answer | None = None  # the server's, where the read-back after it failed
+    repeated: bool = False  # an earlier copy of the request went unanswered
 
 
 class Ask(Frozen):
@@ -73,6 +85,7 @@ class Progress(Frozen):
     differences: tuple[Difference, ...] = ()
     appeared: tuple[Caution, ...] = ()
     successor: str | None = None
+    undoes: tuple[str, ...] = ()  # kept here once the plan itself is erased
 
 
 @dataclass(frozen=True)
@@ -117,6 +130,24 @@ class Record:
     @property
     def may_have_written(self) -> bool:
         return self.state in ("unknown", "done", "mismatch", "partial")
+
+    @property
+    def undoes(self) -> tuple[str, ...]:
+        """The ids of the plans that this one takes back."""
+        if self.plan is None:
+            return self.progress.undoes
+        return tuple(intent.plan_id for intent in self.plan.intents if isinstance(intent, Undo))
+
+    @property
+    def step_states(self) -> list[str]:
+        states: list[str] = [outcome.state for outcome in self.progress.outcomes]
+        states += ["unknown"] * (self.state == "unknown" and self.progress.claim is not None)
+        return states + ["not_started"] * (self.step_count - len(states))
+
+    @property
+    def may_yet_write(self) -> bool:
+        """Whether the step that stopped the plan failed for want of an answer, and so may still be made."""
+        return any(outcome.state == "failed" and outcome.may_arrive for outcome in self.progress.outcomes)
 
     def writing_until(self, lease: timedelta) -> datetime:
         """When a begun plan stops counting as being written, unless it moves on before."""
@@ -197,13 +228,44 @@ def release(record: Record, now: datetime) -> Record:
 def settle(record: Record, outcome: Outcome, now: datetime) -> Record:
     """Record the step in hand. Anything but `done` stops the plan."""
     outcomes = (*record.progress.outcomes, outcome.model_copy(update={"at": now}))
-    state: State
-    if len(outcomes) == record.step_count and outcome.state in ("done", "mismatch"):
-        state = outcome.state
-    elif outcome.state == "done":
-        state = "unknown"
-    elif len(outcomes) > 1 or outcome.state == "mismatch":
-        state = "partial"
-    else:
-        state = outcome.state
+    state = _state_after(outcomes, record.step_count)
     return advance(record, state, now, outcomes=outcomes, claim=None, differences=outcome.differences)
+
+
+def arrive(record: Record, position: int, found: Outcome, now: datetime) -> Record:
+    """Record that a finished plan's unanswered request has arrived. Later steps are not taken up again."""
+    earlier = record.progress.outcomes[position]
+    news = {"at": now, "late": True, "unanswered": max(earlier.unanswered - 1, 0)}
+    if earlier.took_effect:  # a second copy, which has made the change again
+        return _with_outcome(record, position, earlier.model_copy(update=news))
+    revised = _with_outcome(record, position, found.model_copy(update=news))
+    state = _state_after(revised.progress.outcomes, record.step_count)
+    progress = revised.progress.model_copy(update={"differences": found.differences, "successor": None})
+    return replace(revised, state="partial" if state == "unknown" else state, progress=progress)
+
+
+def overtake(record: Record, position: int, now: datetime) -> Record:
+    """Record that a step's unanswered requests can no longer meet their condition."""
+    earlier = record.progress.outcomes[position]
+    closed = earlier.model_copy(update={"at": earlier.at or now, "unanswered": 0})
+    return _with_outcome(record, position, closed)
+
+
+def erased(record: Record) -> Progress:
+    """What outlasts a plan's text: the ids that tie it to other plans."""
+    return Progress(successor=record.progress.successor, undoes=record.undoes)
+
+
+def _with_outcome(record: Record, position: int, outcome: Outcome) -> Record:
+    outcomes = list(record.progress.outcomes)
+    outcomes[position] = outcome
+    return replace(record, progress=record.progress.model_copy(update={"outcomes": tuple(outcomes)}))
+
+
+def _state_after(outcomes: Sequence[Outcome], step_count: int) -> State:
+    last = outcomes[-1].state
+    if len(outcomes) == step_count and last in ("done", "mismatch"):
+        return last
+    if last == "done":
+        return "unknown"
+    return "partial" if len(outcomes) > 1 or last == "mismatch" else last

@@ -14,12 +14,12 @@ Status = Literal[
     "preview_only",  # Valid, but it may not be written. Has `changes`, `reason`
     "needs_approval",  # The plan awaits a person. Has `plan_id`, `changes`, `warnings`, `expires_at`
     "ready",  # A grant covers the plan. Has the same, and `authorized_by`
-    "changed",  # Outdated, and nothing was written. Has `differences`, and a fresh plan if one makes sense
-    "done",  # Written and read back. Has `changes`, `authorized_by`
+    "changed",  # Outdated, and not written. Has `differences`, and a `successor` if one makes sense
+    "done",  # Written and read back. Has `changes`, `authorized_by`, and `undone_by` once taken back
     "mismatch",  # The server holds neither the old event nor the planned one. Has `differences`
     "partial",  # Only some steps are done. Has `changes`, each with its `state`
     "unknown",  # It may have been written, and `confirm` again settles it. Has `plan_id`
-    "failed",  # Nothing was changed, or a read did not work. Has `reason`
+    "failed",  # The server does not hold the change, or a read did not work. Has `reason`
 ]
 QuestionReason = Literal[
     "missing",  # Not given, and no preference settles it

@@ -6,7 +6,7 @@ from typing import Literal
 
 from guards.calendars import Stored
 from guards.language import say
-from guards.lifecycle import Answer, Outcome
+from guards.lifecycle import Answer, Claim, Outcome
 from guards.plan import Step
 from guards.recheck import compare, discreet, since_preview
 from guards.results import Difference, Failed
@@ -26,6 +26,10 @@ class Finding:
     source: bytes | None  # what the step's own address holds
     stored: Stored | None  # what the planned object's address holds
     differences: tuple[Difference, ...]  # from the planned state
+
+    @property
+    def shows_the_step(self) -> bool:
+        return self.held in ("planned", "overlaid")
 
 
 def edits(
@@ -57,6 +61,22 @@ def find(step: Step, source: Stored | None, destination: Stored | None, zone: tz
     else:
         held = _trace(step, at_source, zone)
     return Finding(held, at_source, stored, tuple(discreet(step, data, differences)))
+
+
+def covers_up(later: Step, step: Step) -> bool:
+    """Whether the server can no longer show, once `later` is written, if the step's request had arrived."""
+    if later.before is None:
+        return False
+    # An edit cannot pass for a removal, and some servers let a removal through whatever its ETag.
+    is_mere_edit = later.method == "replace" and step.method in ("delete", "move")
+    return later.url == step.destination or (later.url == step.url and not is_mere_edit)
+
+
+def as_found_by(later: Step, step: Step, zone: tzinfo) -> Finding:
+    """What the object that `later` was drawn up on says of the step."""
+    assert later.before
+    held = Stored(later.url, later.etag or "", later.before)
+    return find(step, held, None, zone) if later.url == step.url else find(step, None, held, zone)
 
 
 def _trace(step: Step, found: bytes | None, zone: tzinfo) -> Held:
@@ -94,11 +114,26 @@ def judge(
     refusal: Failed | None,
     zone: tzinfo,
     etag: str | None = None,
+    *,
+    repeated: bool = False,
 ) -> Outcome:
-    """The step's end, once its request can no longer be on its way. What is stored outranks what was said.
+    """The step's end, once its lease is over or its request answered. What is stored outranks what was said.
 
     `etag` is that of an acceptance that came just before the read, and empty if it had none.
+    `repeated` says that one more copy of the request went unanswered.
     """
+    unanswered = repeated + (answer == "lost" and not finding.shows_the_step)
+    return _outcome(step, answer, finding, refusal, zone, etag).model_copy(update={"unanswered": unanswered})
+
+
+def judge_claim(step: Step, claim: Claim, finding: Finding, zone: tzinfo) -> Outcome:
+    """The end of a step that another call sent."""
+    return judge(step, claim.answer or "lost", finding, None, zone, repeated=claim.repeated)
+
+
+def _outcome(
+    step: Step, answer: Answer, finding: Finding, refusal: Failed | None, zone: tzinfo, etag: str | None
+) -> Outcome:
     match finding.held, answer:
         case "planned", _:
             return Outcome(state="done", read_back=_as_left(step, finding.stored, etag, zone))
@@ -109,10 +144,7 @@ def judge(
             message = say("The server does not hold the change. Preview it again to try once more.")
             return Outcome(state="failed", reason="not_stored", message=message)
         case "old", "lost":
-            message = say(
-                "The server did not say whether it took the change, and does not hold it now. "
-                "Preview it again to try once more."
-            )
+            message = say("The server did not say whether it took the change, and does not hold it now.")
             return Outcome(state="failed", reason="not_stored", message=message)
         case _, "accepted":
             message = say("The change was written, but the server now holds something else.")

@@ -1,12 +1,13 @@
 """Reads and writes the ledger. Its transactions run off the event loop."""
 
-from collections.abc import Collection, Iterator
+import json
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Delete, Row, Update, func, select
+from sqlalchemy import ColumnElement, Connection, Row, func, or_, select
 
 from adapters.ledger.database import Database, exclusively
 from adapters.ledger.sign_in_tables import people, sign_ins
@@ -14,10 +15,13 @@ from adapters.ledger.tables import audit, logins, plans
 from adapters.ledger.transactions import transaction, upsert
 from guards.audit import AuditEntry
 from guards.authorization.grants import Today
-from guards.lifecycle import KEEP_BODIES, Progress, Record
+from guards.lifecycle import KEEP_BODIES, Progress, Record, erased
 
 _PLAIN = [column.name for column in plans.columns if column.name not in ("marks", "progress")]
 _AT_ONCE = 1000  # rows, so that no transaction holds the ledger for long
+# Quotation marks within a plan's text are escaped, so these find only the fields themselves.
+_UNDOES = plans.c.body.contains('"kind":"undo"') | plans.c.progress.contains('"undoes":["')
+_IS_FOLLOWED = plans.c.progress.contains('"successor":"')
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,19 @@ class Ledger:
         return [_record(row) for row in db.execute(query.order_by(plans.c.created_at.desc()))]
 
     @transaction
+    def undos(self, db: Connection, users: Collection[str]) -> list[Record]:
+        """The begun plans that take another back, oldest first."""
+        return _begun(db, users, _UNDOES)
+
+    @transaction
+    def begun_at(
+        self, db: Connection, urls: Collection[str], users: Collection[str], since: datetime
+    ) -> list[Record]:
+        """The plans begun from `since` on that name one of the addresses, oldest first."""
+        named = (plans.c.body.contains(json.dumps(url, ensure_ascii=False), autoescape=True) for url in urls)
+        return _begun(db, users, plans.c.started_at >= since, or_(*named))
+
+    @transaction
     def ahead(self, db: Connection, queue: Queue) -> list[Record]:
         return [_record(row) for row in db.execute(select(plans).where(*_ahead(queue)))]
 
@@ -117,21 +134,30 @@ class Ledger:
         """Erase the calendar text of plans that have ended. One that never did counts from its expiry."""
         ended = func.coalesce(plans.c.ended_at, plans.c.expires_at) < ended_before
         due = select(plans.c.id).where(plans.c.body.is_not(None), ended).limit(_AT_ONCE)
-        erasure = plans.update().where(plans.c.id.in_(due))
-        await self._in_batches(
-            erasure.values(body=None, marks=[], progress="{}", revision=plans.c.revision + 1)
-        )
+
+        def erase_some(db: Connection) -> int:
+            chosen = plans.c.id.in_(db.scalars(due).all())
+            linked = [_record(row) for row in db.execute(select(plans).where(chosen, _UNDOES | _IS_FOLLOWED))]
+            erasure = plans.update().values(body=None, marks=[], progress="{}", revision=plans.c.revision + 1)
+            count = db.execute(erasure.where(chosen)).rowcount
+            for record in linked:
+                links = erased(record).model_dump_json(exclude_defaults=True)
+                db.execute(plans.update().where(plans.c.id == record.id).values(progress=links))
+            return count
+
+        await self._in_batches(erase_some)
 
     async def shorten_trail(self, before: datetime) -> None:
         oldest = select(audit.c.id).order_by(audit.c.id).limit(_AT_ONCE)
-        await self._in_batches(audit.delete().where(audit.c.id.in_(oldest), audit.c.at < before))
+        removal = audit.delete().where(audit.c.id.in_(oldest), audit.c.at < before)
+        await self._in_batches(lambda db: db.execute(removal).rowcount)
 
-    async def _in_batches(self, removal: Update | Delete) -> None:
+    async def _in_batches(self, remove: Callable[[Connection], int]) -> None:
         """In one transaction, a backlog could outlast PostgreSQL's time-out at every attempt."""
 
         def batch(db: Connection) -> int:
             exclusively(db, "erasure")  # two at once could lock the same rows in different orders
-            return db.execute(removal).rowcount
+            return remove(db)
 
         while await self.database.run(batch) == _AT_ONCE:
             pass
@@ -166,6 +192,11 @@ class Ledger:
 
 def _of(users: Collection[str] | None) -> list[ColumnElement[bool]]:
     return [] if users is None else [plans.c.user.in_(users)]
+
+
+def _begun(db: Connection, users: Collection[str], *conditions: ColumnElement[bool]) -> list[Record]:
+    query = select(plans).where(*_of(users), plans.c.started_at.is_not(None), *conditions)
+    return [_record(row) for row in db.execute(query.order_by(plans.c.started_at))]
 
 
 def _ahead(queue: Queue) -> list[ColumnElement[bool]]:

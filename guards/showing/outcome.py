@@ -6,13 +6,14 @@ from datetime import tzinfo
 from typing import cast
 
 from guards import times
+from guards.aftermath import Aftermath
 from guards.calendars import Place
 from guards.events import SHOWN_DESCRIPTION
 from guards.language import say, sentences
 from guards.lifecycle import Record
 from guards.plan import Caution, Plan, Step
 from guards.results import Difference, Failed, Result, Status
-from guards.showing import report, wording
+from guards.showing import report, sequel, wording
 from guards.showing.preview import changes_in
 from guards.showing.report import Json
 from guards.text import brief
@@ -28,7 +29,7 @@ def changes_so_far(record: Record, zone: tzinfo) -> list[Json]:
     """Each with its step's state, and with what the read-back says of the invitations."""
     steps = record.plan.steps if record.plan else ()
     read_back = {position: outcome.read_back for position, outcome in enumerate(record.progress.outcomes)}
-    states = step_states(record)
+    states = record.step_states
     return [
         report.change(change, zone) | {"state": states[position]}
         for position, step in enumerate(steps)
@@ -80,12 +81,6 @@ def unwritable(steps: Sequence[Step], place: Place | None, zone: tzinfo) -> Resu
     return Result("preview_only", message, {"changes": changes(steps, zone), "reason": "read_only"})
 
 
-def step_states(record: Record) -> list[str]:
-    states: list[str] = [outcome.state for outcome in record.progress.outcomes]
-    states += ["unknown"] * (record.state == "unknown" and record.progress.claim is not None)
-    return states + ["not_started"] * (record.step_count - len(states))
-
-
 def _differences(differences: Sequence[Difference]) -> Json:
     shown = [asdict(difference) for difference in differences[:_SHOWN_DIFFERENCES]]
     return {"differences": [{key: value[:SHOWN_DESCRIPTION] for key, value in d.items()} for d in shown]}
@@ -130,51 +125,82 @@ def unheard(record: Record) -> Result:
     return Result(status, "", _named(record) | {"reason": "cancelled"})
 
 
-def changed(record: Record, appeared: Sequence[Caution], fresh: Json | None) -> Result:
-    doubt = record.progress.outcomes[-1].message if record.progress.outcomes else ""
-    message = doubt or say("The calendar has changed since the preview, so nothing was written.")
-    if fresh:
-        message = sentences(
-            message, say("Tell the user what changed. If they still want it, confirm the new plan_id.")
-        )
+def settled(record: Record) -> Result:
+    """For the audit trail, where a later look found how the plan ended."""
+    return Result(cast(Status, record.state), "", _named(record))
+
+
+def changed(after: Aftermath, appeared: Sequence[Caution], fresh: Json | None) -> Result:
+    advice = say("Tell the user what changed. If they still want it, confirm the new plan_id.")
     warnings = (Difference(caution.code, say("none"), caution.message) for caution in appeared)
-    return Result("changed", message, _differences([*record.progress.differences, *warnings]) | (fresh or {}))
+    data = _differences([*after.record.progress.differences, *warnings]) | (fresh or {})
+    return Result(
+        "changed", sentences(why_changed(after), advice if fresh else ""), data | sequel.links(after)
+    )
+
+
+def why_changed(after: Aftermath) -> str:
+    if after.successor and after.successor.record.may_have_written:
+        cause = say("The calendar had changed since the preview, so this plan was replaced.")
+    else:
+        cause = say("The calendar has changed since the preview, so nothing was written.")
+    outcomes = after.record.progress.outcomes
+    return sentences((outcomes and outcomes[-1].message) or cause, sequel.told(after))
 
 
 def why_failed(record: Record) -> str:
     """What is not stored now may have been for a while, if someone has removed it since."""
+    is_certain = record.progress.outcomes[-1].reason != "not_stored"
+    return sentences(say("Nothing was changed.") if is_certain else "", why_stopped(record))
+
+
+def why_stopped(record: Record) -> str:
+    """What became of the last step that a plan came to."""
     last = record.progress.outcomes[-1]
-    return (
-        last.message if last.reason == "not_stored" else sentences(say("Nothing was changed."), last.message)
+    if last.state == "done":
+        return say("A request arrived after the plan had been given up, so the later steps were not started.")
+    delayed = say("The request may still arrive, so check this plan again before making a new one.")
+    cause = last.message or say("The event was changed by someone else.")
+    return sentences(cause, delayed if record.may_yet_write else "")
+
+
+def late_request() -> Caution:
+    """For an undo of a plan that has a request unanswered."""
+    message = say(
+        "A request of the plan that this undoes went unanswered, and may yet arrive. "
+        "If it does, that change can come back."
     )
+    return Caution(code="request_may_arrive", message=message)
 
 
-def ended(record: Record, zone: tzinfo) -> Result:
-    """The recorded result of a plan that was written, or tried."""
+def ended(after: Aftermath, zone: tzinfo) -> Result:
+    """The result of a plan that was written, or tried."""
+    record = after.record
     assert record.state in ("done", "mismatch", "partial", "failed")
-    data = _named(record)
+    data, since = _named(record) | sequel.links(after), sequel.told(after)
     if record.plan is None:
         message = say("This plan ended long ago, and its details have been erased.")
         rest: Json = {"reason": "not_stored"} if record.state == "failed" else {"changes": []}
-        return Result(record.state, message, data | rest)
-    last, states = record.progress.outcomes[-1], step_states(record)
+        return Result(record.state, sentences(message, since), data | rest)
+    last = record.progress.outcomes[-1]
     if record.state == "failed":
         return Result("failed", why_failed(record), data | {"reason": last.reason})
     data["changes"] = changes_so_far(record, zone)
-    if record.state == "done":
-        return Result(
-            "done",
-            say("Done, and read back from the server. {summary}.", summary=wording.summary(record.plan)),
-            data,
+    if record.state != "done":
+        data |= _differences(last.differences)
+    summary = wording.summary(record.plan)
+    if since:
+        message = sentences(since, say("The plan was: {summary}.", summary=summary))
+    elif record.state == "done":
+        message = say("Done, and read back from the server. {summary}.", summary=summary)
+    elif record.state == "mismatch":
+        message = last.message
+    else:
+        message = say(
+            "{done} of {steps} steps are done and stand; preview_undo takes them back. "
+            "The next went wrong: {cause}",
+            done=record.step_states.count("done"),
+            steps=record.step_count,
+            cause=why_stopped(record),
         )
-    data |= _differences(last.differences)
-    if record.state == "mismatch":
-        return Result("mismatch", last.message, data)
-    message = say(
-        "{done} of {steps} steps are done and stand; preview_undo takes them back. "
-        "The next went wrong: {cause}",
-        done=states.count("done"),
-        steps=len(states),
-        cause=last.message or say("The event was changed by someone else."),
-    )
-    return Result("partial", message, data)
+    return Result(record.state, message, data)

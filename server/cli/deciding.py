@@ -10,15 +10,16 @@ from adapters.folders import demo_folder
 from adapters.ledger.store import Ledger
 from adapters.tasks import task_group
 from guards import lifecycle
-from guards.language import say
+from guards.language import say, sentences
 from guards.lifecycle import Record
 from guards.results import Blocked
-from guards.showing import outcome, wording
+from guards.showing import outcome, sequel, wording
 from guards.text import clean
 from server.cli.asking import tell
 from server.cli.interrupts import interruptible
 from server.flows.approve import decide
-from server.flows.service import Service, now
+from server.flows.hindsight import Hindsight
+from server.flows.service import Call, Service, now
 from server.settings import DATABASE_VARIABLE, Settings, database_url
 
 
@@ -82,13 +83,20 @@ async def _named(settings: Settings, folder: Path, plan_id: str) -> _Found:
         if record := await ledger.plan(clean(plan_id).strip(), own if is_personal else None):
             lifecycle.check_not_abandoned(record, now())
             if record.state not in ("needs_approval", "approved"):
-                raise _too_late()
+                raise _too_late(await _sequel(settings, folder, ledger, record, own))
             return _Found(ledger, record, record.user in own)
     message = say(
         "You have no such plan in {folder}. Run the command exactly as your assistant gave it.",
         folder=DATABASE_VARIABLE if database_url() else folder,
     )
     raise Blocked("unknown_plan", message)
+
+
+async def _sequel(settings: Settings, folder: Path, ledger: Ledger, record: Record, own: list[str]) -> str:
+    """What has become of the plan, by the ledger alone."""
+    async with task_group() as background:
+        call = Call(Service(settings, folder, background, ledger))
+        return sequel.told(await Hindsight(call, {record.user, *own}, seconds=0).of(record))
 
 
 async def _decide(found: _Found, settings: Settings, *, approve: bool) -> None:
@@ -101,5 +109,5 @@ async def _decide(found: _Found, settings: Settings, *, approve: bool) -> None:
     )
 
 
-def _too_late() -> Blocked:
-    return Blocked("expired", say("This plan is no longer waiting for a decision."))
+def _too_late(since: str = "") -> Blocked:
+    return Blocked("expired", sentences(say("This plan is no longer waiting for a decision."), since))

@@ -11,13 +11,13 @@ from zoneinfo import ZoneInfo
 
 import anyio
 
-from adapters.dav import reads, writes
+from adapters.dav import writes
 from guards import lifecycle, recheck, verify
-from guards.calendars import Stored
 from guards.language import say
 from guards.lifecycle import Answer, Claim, Outcome, Record
 from guards.plan import Plan, Step
 from guards.results import Failed, Stop
+from server.flows import read_back
 from server.flows.service import Service, now
 
 log = logging.getLogger(__name__)
@@ -99,7 +99,7 @@ class Commit:
             if now() > self.record.expires_at + self._service.lease:
                 raise Failed("not_stored", say("The plan expired before this step was written."))
             await self._permitted(self.record, self._plan)
-            found = await self._read(step.url) if step.before else None
+            found = await read_back.fetch(self._service, step, step.url) if step.before else None
         except Stop as stop:
             reason = stop.reason if isinstance(stop, Failed) else "refused"
             await self._settle(Outcome(state="failed", reason=reason, message=stop.result.message))
@@ -119,20 +119,26 @@ class Commit:
             await self._never_applied(sent)
             return
         answer: Answer = sent.outcome
+        repeated = False
         finding = await self._find()
         connection = self._service.connection_to(self._step.calendar)
         if answer == "lost" and finding and finding.held == "old" and connection.honours_conditions:
             # The condition lets at most one of the two requests through.
-            if not await self._claim(Claim(until=now() + self._service.lease)):
+            if not await self._claim(Claim(until=now() + self._service.lease, repeated=True)):
                 return
             sent = await self._send(etag)
             finding = await self._find()
             # A refusal of the second says nothing of the first, which may still arrive.
             answer = "accepted" if sent.outcome == "accepted" else "lost"
+            repeated = sent.outcome in ("accepted", "lost")
         if finding and (answer != "lost" or finding.held == "planned"):
-            await self._conclude(answer, finding, sent.failure, sent.etag if answer == "accepted" else None)
+            etag_given = sent.etag if answer == "accepted" else None
+            zone = ZoneInfo(self._plan.zone)
+            await self._settle(
+                verify.judge(self._step, answer, finding, sent.failure, zone, etag_given, repeated=repeated)
+            )
         elif answer != "lost":
-            await self._claim(Claim(until=now(), answer=answer))
+            await self._claim(Claim(until=now(), answer=answer, repeated=repeated))
 
     async def _never_applied(self, sent: writes.Sent) -> None:
         assert sent.failure
@@ -155,17 +161,11 @@ class Commit:
             if finding is None:
                 break
             if over or finding.held == "planned":
-                await self._conclude(claim.answer or "lost", finding)
+                await self._settle(verify.judge_claim(self._step, claim, finding, ZoneInfo(self._plan.zone)))
                 break
             await anyio.sleep(_POLL_SECONDS)
             self.record = await ledger.plan(claimed.id, [claimed.user]) or claimed
         return self.record.revision != claimed.revision
-
-    async def _conclude(
-        self, answer: Answer, finding: verify.Finding, refusal: Failed | None = None, etag: str | None = None
-    ) -> None:
-        zone = ZoneInfo(self._plan.zone)
-        await self._settle(verify.judge(self._step, answer, finding, refusal, zone, etag))
 
     async def _send(self, etag: str) -> writes.Sent:
         step = self._step
@@ -179,15 +179,5 @@ class Commit:
             return await writes.create(connection, step.url, step.after)
         return await writes.replace(connection, step.url, etag, step.after)
 
-    async def _read(self, url: str) -> Stored | None:
-        return await reads.fetch(self._service.connection_to(self._step.calendar), url)
-
     async def _find(self) -> verify.Finding | None:
-        """None if the server cannot be read."""
-        step = self._step
-        try:
-            source = await self._read(step.url)
-            destination = await self._read(step.destination) if step.destination else None
-        except Failed:
-            return None
-        return verify.find(step, source, destination, ZoneInfo(self._plan.zone))
+        return await read_back.find(self._service, self._step, ZoneInfo(self._plan.zone))

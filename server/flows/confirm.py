@@ -13,6 +13,7 @@ import anyio
 
 from adapters.ledger.database import Unavailable
 from guards import lifecycle
+from guards.aftermath import Aftermath
 from guards.directory import Directory
 from guards.lifecycle import Claim, Record
 from guards.plan import Plan
@@ -81,7 +82,7 @@ async def _attempt(call: Call, plan_id: str, until: float) -> Result | Waiting |
     record = await history.load(call, directory, plan_id)
     lifecycle.check_not_abandoned(record, now())
     if record.is_finished:
-        return await _recorded(call, directory, record)
+        return await _looking_back(call, directory, record)
     if record.state == "unknown":
         return await _commit(call, directory, record, holding=False)
     try:
@@ -151,7 +152,9 @@ async def _commit(call: Call, directory: Directory, record: Record, *, holding: 
             return outcome.unknown(record)
         if record.state == "changed" and record.progress.successor is None:
             return await _start_afresh(call, await survey(call.service), record)
-        return await _recorded(call, directory, record) if record.is_finished else None
+        if record.state == "changed" or not record.is_finished:
+            return None
+        return outcome.ended(Aftermath(record, record.state), call.settings.zone)
     except anyio.get_cancelled_exc_class():  # the call will have no result to be audited by
         await audited.note(call, "confirm", outcome.unheard(commit.record))
         raise
@@ -167,17 +170,17 @@ async def _start_afresh(call: Call, directory: Directory, outdated: Record) -> R
         )
         fresh = propose.new_record(call, plan)
         await call.service.ledger.add(fresh, lifecycle.follow(outdated, fresh.id, now()))
-    return await _recorded(call, directory, await history.load(call, directory, outdated.id))
+    return await _looking_back(call, directory, await history.load(call, directory, outdated.id))
 
 
-async def _recorded(call: Call, directory: Directory, record: Record) -> Result:
-    zone = call.settings.zone
-    if record.state != "changed":
-        return outcome.ended(record, zone)
+async def _looking_back(call: Call, directory: Directory, record: Record) -> Result:
+    """The result of a finished plan, with the fresh plan for a changed one while that is still open."""
+    after, zone = await history.aftermath(call, record), call.settings.zone
+    if after.state != "changed":
+        return outcome.ended(after, zone)
     offer = None
-    if record.progress.successor:
-        with suppress(Stop):
-            fresh = await history.load(call, directory, record.progress.successor)
-            if fresh.plan:
-                offer = outcome.waiting(fresh, history.as_seen(call, directory, fresh.plan), zone)
-    return outcome.changed(record, history.readable(call, directory, record.progress.appeared), offer)
+    if after.successor and after.successor.state in ("needs_approval", "approved"):
+        fresh = after.successor.record
+        if fresh.plan and await history.is_readable(call, directory, fresh):
+            offer = outcome.waiting(fresh, history.as_seen(call, directory, fresh.plan), zone)
+    return outcome.changed(after, history.readable(call, directory, record.progress.appeared), offer)

@@ -10,14 +10,16 @@ from zoneinfo import ZoneInfo
 import anyio
 
 from guards import lifecycle, requests
+from guards.aftermath import Aftermath
 from guards.agenda import Agenda
 from guards.directory import Directory
 from guards.events import Span
-from guards.lifecycle import Record, State
+from guards.lifecycle import Record
 from guards.plan import Caution, Plan
 from guards.results import Failed, Result, Stop
 from server.flows import approve, audited, history, propose
 from server.flows.confirm import confirm
+from server.flows.hindsight import Hindsight
 from server.flows.service import Call, Service, now
 from server.flows.survey import survey
 from server.flows.view import look
@@ -33,8 +35,7 @@ _LOOKED_AT = 300  # a plan of many steps leaves a superseded one behind for each
 class Shown:
     """A plan as this reader may see it now."""
 
-    record: Record
-    state: State
+    after: Aftermath
     plan: Plan | None
     appeared: Sequence[Caution]  # the warnings that made it `changed`
     agenda: Callable[[Span], Agenda] | None  # with the plan applied; None where it is not at hand
@@ -58,16 +59,17 @@ class Desk:
 
     async def show(self, plan_id: str) -> Shown:
         call, directory = Call(self.service), await self._directory()
-        record = await self._load(call, directory, plan_id)
-        state, plan, agenda = record.state_at(call.now), record.plan, None
-        if plan and directory.calendars and state in ("needs_approval", "approved", "done"):
+        hindsight = Hindsight(call, await self._users(), _GLANCE_SECONDS)
+        after = await hindsight.of(await self._load(call, directory, plan_id))
+        record, plan, agenda = after.record, after.record.plan, None
+        stands = after.state == "done" and not (after.reversal or after.thwarted)
+        if plan and directory.calendars and (stands or after.state in ("needs_approval", "approved")):
             with suppress(Failed):
                 view = await look(self.service, directory, patience=_GLANCE_SECONDS)
                 agenda = partial(view.after(plan.steps).agenda, zone=ZoneInfo(plan.zone))
         can_write = self._can_write(record)
         return Shown(
-            record=record,
-            state=state,
+            after=after,
             plan=plan and history.as_seen(call, directory, plan),
             appeared=history.readable(call, directory, record.progress.appeared),
             agenda=agenda,
@@ -75,14 +77,16 @@ class Desk:
             can_undo=can_write and plan is not None and "preview_undo" in call.settings.tools,
         )
 
-    async def recent(self) -> list[Record]:
+    async def recent(self) -> list[Aftermath]:
         """Every waiting plan, and the latest others."""
         call, users = Call(self.service), await self._users()
         waiting = await self.service.ledger.waiting(users, call.now)
         newest = await self.service.ledger.newest(users, _LOOKED_AT)
         latest = [record for record in newest if record.state != "superseded"][:_RECENT]
         records = {record.id: record for record in (*waiting, *latest)}
-        return [record for record in records.values() if record.plan and self._is_visible(record)]
+        hindsight = Hindsight(call, users, _GLANCE_SECONDS)
+        hindsight.know(newest)
+        return [await hindsight.of(each) for each in records.values() if each.plan and self._is_visible(each)]
 
     async def record(self, plan_id: str) -> Record:
         """From the ledger alone, so that a decision does not wait for the calendar's server."""
@@ -90,6 +94,11 @@ class Desk:
         if record is None or not self._is_visible(record):
             raise lifecycle.unknown_plan()
         return record
+
+    async def recorded(self, plan_id: str) -> Aftermath:
+        """How the plan stands by the ledger alone."""
+        hindsight = Hindsight(Call(self.service), await self._users(), seconds=0)
+        return await hindsight.of(await self.record(plan_id))
 
     async def act(self, shown: Record, action: Action) -> Acted:
         """`shown` is the plan that the person had before them. A click that comes too late does nothing."""

@@ -4,14 +4,16 @@ from collections.abc import AsyncIterator, Collection, Sequence
 from functools import partial
 
 from guards import lifecycle, requests, times
+from guards.aftermath import Aftermath
 from guards.calendars import Place
 from guards.directory import Directory
 from guards.language import say
 from guards.lifecycle import Record
 from guards.plan import Caution, Plan
 from guards.results import Option, Question, Result
-from guards.showing import outcome, wording
+from guards.showing import outcome, sequel, wording
 from guards.showing.report import Json
+from server.flows.hindsight import Hindsight
 from server.flows.service import Call
 from server.flows.survey import reachable, survey
 
@@ -47,6 +49,10 @@ def as_seen(call: Call, directory: Directory, plan: Plan) -> Plan:
     return plan.model_copy(update={"cautions": tuple(readable(call, directory, plan.cautions))})
 
 
+async def is_readable(call: Call, directory: Directory, record: Record) -> bool:
+    return _is_visible(call, directory, await _users(call, directory), record)
+
+
 async def load(call: Call, directory: Directory, plan_id: str) -> Record:
     users = await _users(call, directory)
     record = await call.service.ledger.plan(plan_id, users)
@@ -57,27 +63,34 @@ async def load(call: Call, directory: Directory, plan_id: str) -> Record:
     return record
 
 
-async def _newest(call: Call, directory: Directory) -> AsyncIterator[Record]:
+async def aftermath(call: Call, record: Record) -> Aftermath:
+    return await Hindsight(call, await call.service.users()).of(record)
+
+
+async def _newest(call: Call, directory: Directory) -> AsyncIterator[Aftermath]:
     users, offset = await _users(call, directory), 0
+    hindsight = Hindsight(call, users)
     while page := await call.service.ledger.newest(users, _PAGE, offset):
         offset += _PAGE
+        hindsight.know(page)
         for record in page:
             if _is_visible(call, directory, users, record):
-                yield record
+                yield await hindsight.of(record)
 
 
 def _summary(record: Record) -> str:
     return wording.summary(record.plan) if record.plan else say("(details erased)")
 
 
-def _listed(call: Call, record: Record) -> Json:
+def _listed(call: Call, after: Aftermath) -> Json:
+    record = after.record
     return {
         "plan_id": record.id,
-        "state": record.state_at(call.now),
+        "state": after.state,
         "summary": _summary(record),
         "authorized_by": record.authorized_by,
         "created_at": times.iso(record.created_at.replace(microsecond=0), call.settings.zone),
-    }
+    } | sequel.links(after)
 
 
 async def list_changes(call: Call, request: requests.ListChanges) -> Result:
@@ -86,11 +99,11 @@ async def list_changes(call: Call, request: requests.ListChanges) -> Result:
     if not await _users(call, directory):
         reachable(directory)
     if request.plan_id:
-        record = await load(call, directory, request.plan_id)
-        plans = [_listed(call, record) | {"changes": outcome.changes_so_far(record, call.settings.zone)}]
+        after = await aftermath(call, await load(call, directory, request.plan_id))
+        plans = [_listed(call, after) | {"changes": outcome.changes_so_far(after.record, call.settings.zone)}]
     else:
-        async for record in _newest(call, directory):
-            plans.append(_listed(call, record))
+        async for after in _newest(call, directory):
+            plans.append(_listed(call, after))
             if len(plans) == request.limit:
                 break
     return Result("ok", say("Plans: {count}.", count=len(plans)), {"plans": plans})
@@ -98,9 +111,9 @@ async def list_changes(call: Call, request: requests.ListChanges) -> Result:
 
 async def which_to_undo(call: Call, directory: Directory) -> Question:
     options: list[Option] = []
-    async for record in _newest(call, directory):
-        if record.plan is None or len(options) == _OFFERED:
+    async for after in _newest(call, directory):
+        if after.record.plan is None or len(options) == _OFFERED:
             break
-        if record.state in ("done", "partial", "mismatch"):
-            options.append(Option(_summary(record), record.id))
+        if after.can_be_undone:
+            options.append(Option(_summary(after.record), after.record.id))
     return Question("plan_id", "missing", say("Which change should be undone?"), options)

@@ -16,8 +16,8 @@ from guards.plan import Alter, Create, Intent, Plan, Step, Undo
 from guards.planning import cautions, undo
 from guards.planning.drafts import MAX_STEPS, Drafts, changes_nothing, previewed, too_many_steps
 from guards.resolve import people
-from guards.results import Question, Result, Unclear
-from guards.showing.outcome import proposal
+from guards.results import Blocked, Question, Result, Unclear
+from guards.showing.outcome import late_request, proposal, why_failed
 from server.flows import approve, history
 from server.flows.permit import permit
 from server.flows.read import zone_of
@@ -81,8 +81,10 @@ async def draw_up(
     extends: Plan | None = None,
 ) -> Plan:
     """The plan for `intents`, on the objects as the server holds them now."""
-    steps = await _steps(call, view.directory, intents, extends)
+    undone = {i.plan_id: await _to_undo(call, view.directory, i) for i in intents if isinstance(i, Undo)}
+    steps = await _steps(call, view.directory, intents, undone, extends)
     zone = call.settings.zone
+    may_arrive = any(each.may_arrive for record in undone.values() for each in record.progress.outcomes)
     permit(call.settings, view.directory, intents, steps)
     around = await surroundings(call, view, steps, zone, call.now)
     noted, warnings = await call.service.aside(
@@ -92,18 +94,26 @@ async def draw_up(
         zone=zone.key,
         intents=tuple(intents),
         steps=noted,
-        cautions=warnings,
+        cautions=(*warnings, late_request()) if may_arrive else warnings,
         confidence=confidence,
         follows_change=follows_change,
     )
 
 
+async def _to_undo(call: Call, directory: Directory, intent: Undo) -> Record:
+    record = (await history.aftermath(call, await history.load(call, directory, intent.plan_id))).record
+    if record.state == "failed" and record.may_yet_write:
+        raise Blocked("nothing_to_undo", why_failed(record))
+    return record
+
+
 async def _steps(
-    call: Call, directory: Directory, intents: Sequence[Intent], extends: Plan | None
+    call: Call,
+    directory: Directory,
+    intents: Sequence[Intent],
+    undone: Mapping[str, Record],
+    extends: Plan | None,
 ) -> tuple[Step, ...]:
-    undone = {
-        i.plan_id: await history.load(call, directory, i.plan_id) for i in intents if isinstance(i, Undo)
-    }
     # The earlier steps keep the versions that they were previewed on, which confirm checks in any case.
     stored = previewed(extends.steps) if extends else {}
     unknown = [(place, url) for place, url in _objects(intents, directory, undone) if url not in stored]

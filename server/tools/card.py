@@ -9,8 +9,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from guards.language import say
+from guards.language import say, sentences
 from guards.results import Blocked, Result
+from guards.showing import sequel
 from server.flows import approve
 from server.flows.desk import Acted, Action, Desk
 from server.flows.service import Service, now
@@ -36,21 +37,21 @@ async def answer(service: Service, tool: str, arguments: Mapping[str, Any]) -> t
     desk = Desk(service, "card")
     acted = await _act(desk, click) if tool == apps.ACT else Acted(click.plan_id)
     shown = await desk.show(acted.plan_id)
-    plan_id = shown.record.id
+    after = shown.after
+    plan_id, state = after.record.id, after.state
     card = {
         "plan_id": plan_id,
-        "state": shown.state,
+        "state": state,
         "html": render("sheet.html", sheet=sheet(shown), notice=acted.notice, address=None),
-        "secret": await approve.issue_card_secret(service.ledger, shown.record),
-        "seconds_left": (shown.record.expires_at - now()).total_seconds(),
+        "secret": await approve.issue_card_secret(service.ledger, after.record),
+        "seconds_left": (after.record.expires_at - now()).total_seconds(),
     }
     # The card passes this on as the user's words, so it must never hold text from a calendar.
-    message = say(
-        "I used the approval card. Plan {plan_id} is now: {state}.", plan_id=plan_id, state=shown.state
-    )
+    message = say("I used the approval card. Plan {plan_id} is now: {state}.", plan_id=plan_id, state=state)
     if tool == apps.SHOW:
-        message = say("Plan {plan_id} is now: {state}.", plan_id=plan_id, state=shown.state)
-    return Result("ok", message, {"plan_id": plan_id, "state": shown.state}), {META: card}
+        message = say("Plan {plan_id} is now: {state}.", plan_id=plan_id, state=state)
+    data = {"plan_id": plan_id, "state": state} | sequel.links(after)
+    return Result("ok", sentences(message, sequel.told(after)), data), {META: card}
 
 
 async def _act(desk: Desk, click: _Click) -> Acted:

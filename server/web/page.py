@@ -10,9 +10,8 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from guards.language import say
 from guards.showing import wording
 from server.flows.desk import Action, Desk
-from server.flows.service import now
 from server.web.render import content_policy, render
-from server.web.sheet import moment, sheet, status
+from server.web.sheet import moment, phase, sheet, standing, status
 
 
 @dataclass(frozen=True)
@@ -53,13 +52,13 @@ class Page:
         zone = self._desk.service.settings.zone
         lines = [
             {
-                "address": self._address(record.id),
-                "summary": wording.summary(record.plan),
-                "status": status(record.state_at(now())),
-                "proposed": moment(record.created_at, zone),
+                "address": self._address(after.record.id),
+                "summary": wording.summary(after.record.plan),
+                "status": standing(after),
+                "proposed": moment(after.record.created_at, zone),
             }
-            for record in await self._desk.recent()
-            if record.plan
+            for after in await self._desk.recent()
+            if after.record.plan
         ]
         waiting = [line for line in lines if line["status"] == status("needs_approval")]
         others = [line for line in lines if line not in waiting]
@@ -72,7 +71,7 @@ class Page:
         )
 
     async def state(self, plan_id: str) -> Response:
-        return PlainTextResponse((await self._desk.record(plan_id)).state_at(now()))
+        return PlainTextResponse(phase(await self._desk.recorded(plan_id)))
 
     async def act(self, plan_id: str, request: Request) -> Response:
         record = await self._desk.record(plan_id)

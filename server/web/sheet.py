@@ -7,10 +7,11 @@ from itertools import zip_longest
 from typing import Literal
 from zoneinfo import ZoneInfo
 
+from guards.aftermath import Aftermath
 from guards.language import say, sentences
 from guards.lifecycle import Record, State
 from guards.plan import Plan
-from guards.showing import outcome, wording
+from guards.showing import outcome, sequel, wording
 from guards.showing.preview import Change, changes_in
 from guards.showing.wording import Row
 from guards.times.wording import name_day
@@ -38,10 +39,20 @@ class Item:
 
 
 @dataclass(frozen=True)
+class Link:
+    """To a plan that came after."""
+
+    plan_id: str
+    label: str
+    is_open: bool = False
+
+
+@dataclass(frozen=True)
 class Sheet:
     plan_id: str
     digest: str
     state: State
+    phase: str
     title: str
     status: Status
     explanation: str
@@ -52,7 +63,7 @@ class Sheet:
     picture: Picture | None
     footnote: str
     actions: frozenset[Action]
-    successor: str | None
+    link: Link | None
     expires_at: datetime
 
 
@@ -73,17 +84,39 @@ def status(state: State | Literal["not_started"]) -> Status:
     }[state]
 
 
+def standing(after: Aftermath) -> Status:
+    """A plan's status, unless what has happened since says more."""
+    if after.undone_by:
+        return Status("quiet", say("Undone"))
+    if after.reversal and after.reversal.by.state == "unknown":
+        return Status("careful", say("Being undone"))
+    if after.reversal:
+        return Status("careful", say("Partly undone"))
+    if after.thwarted:
+        return status("mismatch")
+    if after.successor and after.successor.record.may_have_written:
+        return status("superseded")
+    return status(after.state)
+
+
+def phase(after: Aftermath) -> str:
+    """What an open page asks for, to learn that it is out of date."""
+    undo = after.reversal
+    return f"{after.state} {undo.by.id} {undo.by.state} {undo.whole}" if undo else after.state
+
+
 def sheet(shown: Shown) -> Sheet:
-    record, plan = shown.record, shown.plan
-    items = _items(plan, record) if plan else []
-    is_open = shown.state in ("needs_approval", "approved")
+    after, record, plan = shown.after, shown.after.record, shown.plan
+    items = _items(plan, after) if plan else []
+    is_open = after.state in ("needs_approval", "approved")
     warned = [*(plan.cautions if plan and is_open else ()), *shown.appeared]
     return Sheet(
         plan_id=record.id,
         digest=record.digest,
-        state=shown.state,
+        state=after.state,
+        phase=phase(after),
         title=_title(items),
-        status=status(shown.state),
+        status=standing(after),
         explanation=_explanation(shown),
         overview=wording.overview([item.change for item in items]) if is_open and len(items) > 1 else [],
         differences=[
@@ -94,16 +127,25 @@ def sheet(shown: Shown) -> Sheet:
         picture=picture(plan, shown.agenda) if plan and shown.agenda else None,
         footnote=_footnote(record, plan, is_open) if plan else "",
         actions=_actions(shown),
-        successor=record.progress.successor,
+        link=_link(after),
         expires_at=record.expires_at,
     )
 
 
-def _items(plan: Plan, record: Record) -> list[Item]:
-    zone = ZoneInfo(plan.zone)
+def _link(after: Aftermath) -> Link | None:
+    if after.successor and after.successor.state in ("needs_approval", "approved"):
+        return Link(after.successor.record.id, say("Review the new plan"), is_open=True)
+    if after.successor:
+        return Link(after.successor.record.id, say("See the new plan"))
+    return Link(after.reversal.by.id, say("See the undo")) if after.reversal else None
+
+
+def _items(plan: Plan, after: Aftermath) -> list[Item]:
+    zone, record = ZoneInfo(plan.zone), after.record
+    has_badges = record.state == "partial" and not after.reversal
     items = []
     for step, ended in zip_longest(plan.steps, record.progress.outcomes):
-        badge = status(ended.state if ended else "not_started") if record.state == "partial" else None
+        badge = status(ended.state if ended else "not_started") if has_badges else None
         for change in changes_in(step, zone, ended.read_back if ended else None):
             headline = wording.headline(change)
             rows = [row for row in wording.step_rows(step, change, zone) if not _repeats(row, headline)]
@@ -129,37 +171,44 @@ def _preface(plan: Plan | None) -> list[str]:
 
 
 def _explanation(shown: Shown) -> str:
-    record = shown.record
-    cause = record.progress.outcomes[-1].message if record.progress.outcomes else ""
-    if shown.state == "needs_approval":
+    after, record = shown.after, shown.after.record
+    if after.state == "needs_approval":
         undoes = shown.plan and all(intent.kind == "undo" for intent in shown.plan.intents)
         return say("This takes an earlier change back.") if undoes else ""
-    if shown.state == "approved":
+    if after.state == "approved":
         return "" if shown.can_write else say("Tell your assistant to go ahead.")
-    if shown.state == "failed" and record.progress.outcomes:
+    if after.state == "changed":
+        return outcome.why_changed(after)
+    since = sequel.told(after)
+    if after.state == "superseded":
+        return sentences(say("Your assistant added to this plan."), since or say("Nothing was changed."))
+    return since or _how_it_ended(after.state, record)
+
+
+def _how_it_ended(state: State, record: Record) -> str:
+    cause = outcome.why_stopped(record) if record.progress.outcomes else ""
+    if state == "failed" and cause:
         return outcome.why_failed(record)
-    if shown.state == "partial":
-        done = outcome.step_states(record).count("done")
+    if state == "partial" and cause:
+        done = record.step_states.count("done")
         count = say("{done} of {steps} steps are done and stand.", done=done, steps=record.step_count)
         return sentences(count, cause)
     return {
         "unknown": say("The change was sent, but the server has not yet shown whether it was made."),
         "done": say("Written to your calendar, and read back to make sure."),
         "mismatch": cause,
-        "failed": say("Nothing was changed."),
-        "changed": cause or say("The calendar has changed since the preview, so nothing was written."),
         "rejected": say("Nothing was changed."),
-        "superseded": say("Your assistant added to this plan. Nothing was changed."),
         "expired": say("Nothing was changed. Ask your assistant again if you still want this."),
-    }[shown.state]
+    }.get(state, say("This plan ended long ago, and its details have been erased."))
 
 
 def _actions(shown: Shown) -> frozenset[Action]:
+    after = shown.after
     offered: dict[Action, bool] = {
-        "approve": shown.state == "needs_approval",
-        "reject": shown.state in ("needs_approval", "approved"),
-        "retry": shown.state in ("approved", "unknown") and shown.can_write,
-        "undo": shown.state in ("done", "mismatch", "partial") and shown.can_undo,
+        "approve": after.state == "needs_approval",
+        "reject": after.state in ("needs_approval", "approved"),
+        "retry": (after.state in ("approved", "unknown") or after.record.may_yet_write) and shown.can_write,
+        "undo": after.can_be_undone and shown.can_undo,
     }
     return frozenset(action for action, is_offered in offered.items() if is_offered)
 

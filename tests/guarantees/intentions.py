@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 
 from tests.guarantees.holdings import Occurrence
 
+UNSURE = "did not say whether"
 LENGTH = timedelta(minutes=30)
 TOOLS = {
     "create": "create",
@@ -94,12 +95,18 @@ class Plan:
     approved_by: set = field(default_factory=set)  # the channels in which the person said yes
     granted: set = field(default_factory=set)  # the grants under which it has been written
     ended: dict | None = None  # the first result that said how it ended, or that it never will be written
+    arrived_late: bool = False
     age: timedelta = timedelta()
     sent: Counter = field(default_factory=Counter)
     written: list = field(default_factory=list)
 
     def __repr__(self):
         return f"<{self.id} {self.before} -> {self.after}>"
+
+    @property
+    def is_unsure(self):
+        """Whether it was given up with a request unanswered, and so may yet end otherwise."""
+        return bool(self.ended) and UNSURE in self.ended.get("message", "")
 
     def gone(self, tag):
         return self.before[tag] - self.after[tag]

@@ -165,6 +165,19 @@ class Machine(RuleBasedStateMachine):
     def deliver_late_requests(self):
         self.world.network.deliver_late()
 
+    @rule(which=processes, several=st.lists(asks, min_size=1, max_size=2), nth=st.integers(0, 1))
+    def deliver_a_request_after_its_lease(self, which, several, nth):
+        world = self.world
+        if plan := world.preview(which, world.request(*several[0])):
+            for ask in several[1:]:
+                plan = self._extend(which, plan, ask) or plan
+            held = [Fault("write", nth % len(several) + copy, "late") for copy in (0, 1)]
+            world.confirm((which, plan, True, held))
+            world.let_pass(minutes=2, holding=True)
+            world.confirm((which, plan, True, []))
+            world.network.deliver_late()
+            world.confirm((1 - which, plan, True, []))
+
     @rule(minutes=st.sampled_from([2, 2, 20]))
     def let_time_pass(self, minutes):
         self.world.let_pass(minutes=minutes)
@@ -184,7 +197,7 @@ class Machine(RuleBasedStateMachine):
         world.stop(0, 1)
         world.let_pass(minutes=2)
         for plan in list(world.plans):
-            if not plan.ended and plan.sent:
+            if (not plan.ended and plan.sent) or plan.is_unsure:
                 world.confirm((0, plan, True, []))
                 assert plan.ended, f"5: {plan} cannot be settled"
         self._complete_every_request()
@@ -212,11 +225,12 @@ class Machine(RuleBasedStateMachine):
         world = self.world
         held = Counter(each.as_shown for each in world.holdings.at(*world.holdings.objects).elements())
         assert Counter(map(shown_as, world.list_everything())) == held, "5: the listing is stale"
-        states = {p["plan_id"]: p["state"] for p in world.call(0, "list_changes", limit=200)["plans"]}
+        listed = {p["plan_id"]: p for p in world.call(0, "list_changes", limit=200)["plans"]}
         for plan in world.plans:
-            if plan.ended and plan.id in states:
+            if plan.ended and (entry := listed.get(plan.id)):
                 ended = plan.ended["reason"] if plan.ended["status"] == "blocked" else plan.ended["status"]
-                assert states[plan.id] == ended, f"5: {plan} is listed as {states[plan.id]}, not {ended}"
+                assert entry["state"] == ended, f"5: {plan} is listed as {entry['state']}, not {ended}"
+                world.referee.listed(plan, entry, world.plans)
 
 
 def run(server, tally, *, seed, examples, steps=50):

@@ -2,7 +2,7 @@
 
 Four things are added to a process before its command runs. Its requests name the call that they belong to.
 It can kill itself on either side of a change to a plan's record. Its lease is a minute though its time-out
-is short, and it watches another's write only briefly.
+is short, and it waits for another's write only briefly.
 """
 
 import multiprocessing
@@ -13,6 +13,7 @@ import sys
 from contextlib import ExitStack, suppress
 from datetime import timedelta
 
+import anyio
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.shared.exceptions import MCPError
@@ -21,7 +22,7 @@ from mcp_types import CONNECTION_CLOSED
 from adapters.dav.connection import Connection
 from adapters.ledger.store import Ledger
 from server.cli.main import app
-from server.flows import commit
+from server.flows import commit, turn
 from server.flows.service import Service
 from tests.support.client import Assistant, Person
 
@@ -117,6 +118,7 @@ def _serve(env, stdin, stdout, stderr, call_number, fuse):
         return stored
 
     Connection.send, Ledger.swap, Service.lease, commit._WATCH_SECONDS = labelled, fused, LEASE, 0.2
+    turn.deadline = lambda call: anyio.current_time() + 0.5
     _run(env, ["serve"], stdin, stdout, stderr)
 
 

@@ -8,7 +8,6 @@ from tests.guarantees.intentions import shown_as, tag_of
 from tests.guarantees.processes import LEASE
 
 EXPIRY = timedelta(minutes=15)
-_UNSURE = "did not say whether"
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,10 @@ class Referee:
             assert _anywhere(before) <= _anywhere(plan.before[change.tag]), f"4: {before} is not {plan}'s"
             assert gone <= _anywhere(plan.gone(change.tag)), f"2: {change} takes more than {plan}"
             assert come <= _anywhere(plan.come(change.tag)), f"2: {change} adds more than {plan}"
-        if plan.ended:
+        if plan.is_unsure:
+            plan.ended, plan.arrived_late = None, True  # whatever is said of it next has to count this write
+            self._tally.counts["requests that arrived after their plan was given up"] += 1
+        elif plan.ended:
             self._check_ending(plan, plan.ended)
 
     def reported(self, call, result, written_before):
@@ -108,7 +110,9 @@ class Referee:
         elif status in ("done", "mismatch", "partial", "changed") or (
             status == "failed" and "plan_id" in result
         ):
-            if plan.ended:
+            if plan.is_unsure and "undone" not in result["message"]:
+                plan.ended = None
+            if plan.ended and not plan.is_unsure:
                 assert status == plan.ended["status"], f"3: {plan.ended} became {result}"
             plan.ended = plan.ended or result
             self._check_ending(plan, result)
@@ -120,6 +124,15 @@ class Referee:
             if result.get("reason") in ("rejected", "superseded", "expired"):
                 plan.ended = plan.ended or result
 
+    def listed(self, plan, entry, plans):
+        """`entry` is the plan in `list_changes`, and `plans` are all there are."""
+        undos = [each for each in plans if each.undoes is plan]
+        done = [each for each in undos if each.ended and each.ended["status"] == "done"]
+        if "undone_by" in entry:
+            assert entry["undone_by"] in [each.id for each in done], f"5: {plan} is listed as {entry}"
+        elif done and not any(each.undoes in undos for each in plans):
+            assert plan.arrived_late, f"5: {plan} was undone by {done}, and is listed as {entry}"
+
     def _check_ending(self, plan, result):
         if result["status"] == "done":
             assert {change["state"] for change in result["changes"]} == {"done"}, f"5: {result}"
@@ -130,12 +143,12 @@ class Referee:
                 assert self._has_held(plan, tag), f"5: {plan} never stood on the server, and {result}"
             elif "mismatch" in states:
                 assert self._others(plan, tag), f"5: nobody else has touched {plan}, and {result}"
-                assert written or _UNSURE in result["message"], f"5: {plan} was not written, and {result}"
+                assert written or plan.is_unsure, f"5: {plan} was not written, and {result}"
             elif "done" in states:
                 assert written or self._others(plan, tag), f"5: no step of {plan} stands, and {result}"
             for change in written[states.count("done") + states.count("mismatch") :]:
                 assert self._is_overtaken(change), f"5: {change} stands, and {result}"
-                said = "which was said to be unsure" if _UNSURE in result["message"] else "as the server said"
+                said = "which was said to be unsure" if plan.is_unsure else "as the server said"
                 self._tally.note_once(f"removed by another before it was read: not stored, {said}", change)
 
     def _others(self, plan, tag):

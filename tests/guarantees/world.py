@@ -223,9 +223,10 @@ class World:
             if path:
                 self.edit_elsewhere(path, how)
 
-    def let_pass(self, **time):
-        """No request is held for longer than its lease."""
-        self.network.deliver_late()
+    def let_pass(self, *, holding=False, **time):
+        """With `holding`, the network keeps its late requests past their lease."""
+        if not holding:
+            self.network.deliver_late()
         if self.plans:
             self.installation.age(**time)
         for plan in self.plans:

@@ -50,7 +50,10 @@ SUITES = [
     ),
     (["adapters/dav/writes.py"], ["tests/adapters/dav/test_write_replies.py"]),
     (
-        [f"server/flows/{name}.py" for name in ("permit", "recheck", "approve", "confirm", "commit")],
+        [
+            f"server/flows/{name}.py"
+            for name in ("permit", "recheck", "approve", "confirm", "commit", "read_back")
+        ],
         ["tests/server/flows"],
     ),
 ]

@@ -13,7 +13,7 @@ async function watch() {
   const state = reply?.ok ? await reply.text() : null;
   document.getElementById("gone").hidden = state !== null || !isOpen;
   for (const button of buttons) button.disabled = state === null;
-  if (state && state !== form.dataset.state && !form.ariaBusy) location.replace(location.pathname);
+  if (state && state !== form.dataset.phase && !form.ariaBusy) location.replace(location.pathname);
   else setTimeout(watch, 1000);
 }
 

@@ -109,7 +109,7 @@ async def test_one_dump_has_every_state_intent_step_and_kind_of_progress(restore
     assert intents == {"create", "reschedule", "update", "cancel", "respond", "undo"}
     assert {step.method for plan in plans for step in plan.steps} == {"create", "replace", "delete", "move"}
     filled = {name for record in records for name, value in record.progress if value}
-    assert filled == set(Progress.model_fields)
+    assert filled == set(Progress.model_fields) - {"undoes"}  # 0.2.0 kept no links when it erased a plan
 
 
 async def test_a_token_its_password_and_its_owners_settings_are_still_there(restored, tmp_path, monkeypatch):

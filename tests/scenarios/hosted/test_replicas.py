@@ -88,6 +88,14 @@ async def test_a_plan_confirmed_on_both_at_once_is_written_once(pair, account, b
     assert (len(pair.proxy.writes), titles(account, "Work")) == (1, ["Focus"])
 
 
+async def test_two_plans_for_one_hour_confirmed_on_both_at_once_take_turns(pair, account, both):
+    plans = [await both[0].plan("preview_create", **NEW | {"title": title}) for title in ("Focus", "Gym")]
+    pair.proxy.delay(0.3, "PUT")
+    results = await side_by_side(lambda n: both[n].confirm(plan_id=plans[n]["plan_id"]), range(2))
+    assert sorted(result["status"] for _, result in results) == ["changed", "done"]
+    assert len(account.objects("Work")) == 1
+
+
 async def test_a_grants_quota_is_one_for_both(account, both):
     plans = [await both[0].plan("preview_create", **NEW | {"start": f"{day(n)}T15:00"}) for n in range(2, 8)]
     results = await side_by_side(lambda n: both[n % 2].confirm(plan_id=plans[n]["plan_id"]), range(6))

@@ -39,9 +39,9 @@ class Process:
     def __init__(self, service):
         self.service, self.ledger, self.lease = service, service.ledger, service.lease
 
-    async def plan(self, *requests):
+    async def plan(self, *requests, extending=None):
         """The id of one plan that holds all the requests."""
-        plan_id = None
+        plan_id = extending
         for request in requests:
             result = await propose.preview(
                 Call(self.service), request.model_copy(update={"extend_plan": plan_id})

@@ -149,7 +149,8 @@ async def test_a_second_request_has_a_whole_claim_of_its_own(start, proxy, clock
     proxy.before(lambda: clock.skip(process.lease / 2), "PUT")
     proxy.drop("PUT")
     async with process.confirming(plan_id, proxy.hold("PUT")) as results:
-        assert (await process.record(plan_id)).progress.claim == Claim(until=clock.now + process.lease)
+        claim = (await process.record(plan_id)).progress.claim
+    assert claim == Claim(until=clock.now + process.lease, repeated=True)
     assert (results[0].status, len(proxy.writes)) == ("done", 2)
 
 

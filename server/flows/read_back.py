@@ -1,0 +1,24 @@
+"""What the server holds of a step, read from the server itself."""
+
+from datetime import tzinfo
+
+from adapters.dav import reads
+from guards import verify
+from guards.calendars import Stored
+from guards.plan import Step
+from guards.results import Failed
+from server.flows.service import Service
+
+
+async def fetch(service: Service, step: Step, url: str) -> Stored | None:
+    return await reads.fetch(service.connection_to(step.calendar), url)
+
+
+async def find(service: Service, step: Step, zone: tzinfo) -> verify.Finding | None:
+    """None if the server cannot be read."""
+    try:
+        source = await fetch(service, step, step.url)
+        destination = await fetch(service, step, step.destination) if step.destination else None
+    except Failed:
+        return None
+    return verify.find(step, source, destination, zone)
