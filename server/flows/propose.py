@@ -84,17 +84,18 @@ async def draw_up(
     undone = {i.plan_id: await _to_undo(call, view.directory, i) for i in intents if isinstance(i, Undo)}
     steps = await _steps(call, view.directory, intents, undone, extends)
     zone = call.settings.zone
-    may_arrive = any(each.may_arrive for record in undone.values() for each in record.progress.outcomes)
     permit(call.settings, view.directory, intents, steps)
     around = await surroundings(call, view, steps, zone, call.now)
     noted, warnings = await call.service.aside(
         lambda: (cautions.with_notes(steps, around), cautions.cautions(steps, around))
     )
+    if any(each.may_arrive for record in undone.values() for each in record.progress.outcomes):
+        warnings += (late_request(),)
     return Plan(
         zone=zone.key,
         intents=tuple(intents),
         steps=noted,
-        cautions=(*warnings, late_request()) if may_arrive else warnings,
+        cautions=warnings,
         confidence=confidence,
         follows_change=follows_change,
     )

@@ -67,6 +67,8 @@ class Turn:
         def is_over(latest: Record) -> bool:
             return latest.state != "unknown" or latest.writing_until(self._service.lease) <= now()
 
+        if is_over(other):
+            return
         with anyio.CancelScope(deadline=self._until):
             await approve.until(self._service.ledger, other, is_over)
             return

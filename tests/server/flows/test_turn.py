@@ -53,7 +53,7 @@ async def test_the_second_waits_for_the_first_and_is_changed(start, account, pro
     assert (results[0].status, result.status, len(proxy.writes)) == ("done", "changed", len(first))
 
 
-async def test_a_plan_that_was_written_whole_during_the_recheck_is_noticed(start, account):
+async def test_a_plan_that_was_written_whole_during_the_recheck_is_noticed(start, account, impatient):
     one, other = start(), start()
     ours, theirs = await one.plan(CREATE), await other.plan(RIVAL)
     other.before_storing(lambda: one.confirm(ours))
