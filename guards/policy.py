@@ -38,6 +38,7 @@ WarningCode = Literal[
     "duplicate",  # An event has that title and start
     "unreadable_events",  # Something unreadable may overlap it
     "replaces_unseen_text",  # It replaces a description that results show cut short
+    "request_may_arrive",  # It undoes a plan whose unanswered request may yet make the change again
 ]
 Level = Literal["read_only", "busy_only", "hidden"]
 LEVELS: tuple[Level, ...] = get_args(Level)  # from the loosest to the strictest

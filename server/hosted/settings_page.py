@@ -167,4 +167,5 @@ def _warnings() -> dict[str, str]:
         "unknown_address": say("A guest's address is unknown"),
         "unreadable_events": say("Some events could not be read"),
         "replaces_unseen_text": say("Replaces a long description"),
+        "request_may_arrive": say("Undoes a change whose request may yet arrive"),
     }
