@@ -105,9 +105,6 @@ class Access(Section):
     def limits(self) -> list[Limit]:
         return [Limit(level, entry) for level in LEVELS for entry in getattr(self, level)]
 
-    def hides(self, place: Place) -> bool:
-        return bans(self.hidden, place)
-
     def conceals(self, place: Place) -> bool:
         return bans((*self.hidden, *self.busy_only), place)
 

@@ -26,8 +26,11 @@ def changes(steps: Sequence[Step], zone: tzinfo) -> list[Json]:
 
 
 def changes_so_far(record: Record, zone: tzinfo) -> list[Json]:
-    """Each with its step's state, and with what the read-back says of the invitations."""
-    steps = record.plan.steps if record.plan else ()
+    """Each with its step's state, and with what the read-back says of the invitations.
+
+    The notes on overlaps are left out: they are for the decision, and may quote what this reader cannot see.
+    """
+    steps = [step.model_copy(update={"notes": ()}) for step in record.plan.steps] if record.plan else []
     read_back = {position: outcome.read_back for position, outcome in enumerate(record.progress.outcomes)}
     states = record.step_states
     return [
@@ -50,6 +53,13 @@ def readable(
         unquoted = {"message": say("This overlaps or repeats another event.")}
         shown.append(caution.model_copy(update=unquoted) if tells else caution)
     return shown
+
+
+def as_seen(plan: Plan, conceals: Callable[[Place], bool], hides: Callable[[Place], bool]) -> Plan:
+    """`plan`, with its warnings and notes as this reader may see them."""
+    steps = (s.model_copy(update={"notes": tuple(readable(s.notes, conceals, hides))}) for s in plan.steps)
+    cautions = readable(plan.cautions, conceals, hides)
+    return plan.model_copy(update={"steps": tuple(steps), "cautions": tuple(cautions)})
 
 
 def waiting(record: Record, plan: Plan, zone: tzinfo) -> Json:

@@ -81,6 +81,7 @@ def _change(step: Step, revision: Revision, zone: tzinfo, unreached: set[str]) -
             *_about_the_move(step),
             *_about_mail(step, revision, told, notifies),
             *about_answers(step, revision, effect, zone),
+            *(note.message for note in step.notes if revision is step.revisions[-1]),
         ],
         sources=revision.sources,
         undoes="undo" in revision.actions,

@@ -12,7 +12,7 @@ from guards.agenda import Event, is_guest_copy, my_response
 from guards.events import Details, Occurrence, When
 from guards.fields import field_name, field_names
 from guards.language import commas, say, semicolons
-from guards.plan import Caution, Plan, Step
+from guards.plan import Plan, Step
 from guards.resolve.people import label
 from guards.results import Difference
 from guards.showing.preview import Change, Series, changes_in
@@ -193,7 +193,7 @@ def origins(change: Change) -> list[Row]:
     return [Row(heading, None, commas(fields)) for heading, fields in grouped.items() if fields]
 
 
-def text(plan: Plan, cautions: Sequence[Caution]) -> str:
+def text(plan: Plan) -> str:
     """The whole preview, for a form or a terminal."""
     zone = ZoneInfo(plan.zone)
     changes = [(step, change) for step in plan.steps for change in changes_in(step, zone)]
@@ -203,7 +203,7 @@ def text(plan: Plan, cautions: Sequence[Caution]) -> str:
         for row in (*step_rows(step, change, zone), *origins(change)):
             lines += _lines(row)
         lines += [*(f"  {one_line(note)}" for note in change.notes), ""]
-    lines += [say("Warning: {message}", message=one_line(caution.message)) for caution in cautions]
+    lines += [say("Warning: {message}", message=one_line(caution.message)) for caution in plan.cautions]
     return "\n".join([*lines, say("Times are in {zone}.", zone=plan.zone)])
 
 

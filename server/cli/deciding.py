@@ -12,6 +12,7 @@ from adapters.tasks import task_group
 from guards import lifecycle
 from guards.language import say, sentences
 from guards.lifecycle import Record
+from guards.limits import Limits
 from guards.results import Blocked
 from guards.showing import outcome, sequel, wording
 from guards.text import clean
@@ -19,6 +20,7 @@ from server.cli.asking import tell
 from server.cli.interrupts import interruptible
 from server.flows.approve import decide
 from server.flows.hindsight import Hindsight
+from server.flows.limits import recall_limits
 from server.flows.service import Call, Service, now
 from server.settings import DATABASE_VARIABLE, Settings, database_url
 
@@ -27,6 +29,7 @@ from server.settings import DATABASE_VARIABLE, Settings, database_url
 class _Found:
     ledger: Ledger
     record: Record
+    limits: Limits
     is_own: bool = True
 
 
@@ -42,8 +45,7 @@ async def approve(settings: Settings, folder: Path, plan_id: str | None) -> None
         elif plan := found.record.plan:
             if not found.is_own:
                 tell(say("This plan belongs to {user}. You would decide for them.", user=found.record.user))
-            cautions = outcome.readable(plan.cautions, settings.access.conceals, settings.access.hides)
-            typer.echo(wording.text(plan, cautions))
+            typer.echo(wording.text(outcome.as_seen(plan, found.limits.conceals, found.limits.hides)))
             with interruptible():
                 agreed = typer.confirm(say("Approve?"), default=False)
             await _decide(found, settings, approve=agreed)
@@ -67,12 +69,16 @@ async def _own_users(settings: Settings, folder: Path, ledger: Ledger) -> list[s
 
 
 async def _waiting(settings: Settings, folder: Path) -> list[_Found]:
-    return [
-        _Found(ledger, record)
-        for ledger in _ledgers(folder)
-        for record in await ledger.waiting(await _own_users(settings, folder, ledger), now())
-        if record.plan and not any(map(settings.access.conceals, record.plan.places()))
-    ]
+    found = list[_Found]()
+    for ledger in _ledgers(folder):
+        users = await _own_users(settings, folder, ledger)
+        limits = await recall_limits(ledger, settings.access, users)
+        found += (
+            _Found(ledger, record, limits)
+            for record in await ledger.waiting(users, now())
+            if record.plan and not any(map(limits.conceals, record.plan.places()))
+        )
+    return found
 
 
 async def _named(settings: Settings, folder: Path, plan_id: str) -> _Found:
@@ -84,7 +90,8 @@ async def _named(settings: Settings, folder: Path, plan_id: str) -> _Found:
             lifecycle.check_not_abandoned(record, now())
             if record.state not in ("needs_approval", "approved"):
                 raise _too_late(await _sequel(settings, folder, ledger, record, own))
-            return _Found(ledger, record, record.user in own)
+            limits = await recall_limits(ledger, settings.access, [*own, record.user])
+            return _Found(ledger, record, limits, record.user in own)
     message = say(
         "You have no such plan in {folder}. Run the command exactly as your assistant gave it.",
         folder=DATABASE_VARIABLE if database_url() else folder,

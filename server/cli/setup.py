@@ -14,14 +14,14 @@ from pydantic import BaseModel, ValidationError
 from adapters import secrets
 from adapters.folders import replace_text
 from guards.calendars import is_mail
-from guards.language import language, say
+from guards.language import language, say, semicolons
 from guards.policy import Preferences
 from guards.results import Blocked, Failed
 from guards.text import fold
 from server import settings
 from server.cli import clients
 from server.cli.asking import ask, heading, tell
-from server.cli.doctor import rights_in_words
+from server.cli.doctor import busy_in_words, rights_in_words
 from server.cli.signing_in import SignedIn, working_account
 from server.progress_bar import fill_mirror
 from server.settings import Account, AccountWithPassword, Settings
@@ -83,7 +83,9 @@ def _account_table(document: Table, account: Account, current: Settings) -> Tabl
 def _ask_preferences(document: Table, table: Table, signed_in: SignedIn) -> None:
     heading(say("Signed in. Your calendars:"))
     for number, calendar in enumerate(signed_in.calendars, 1):
-        tell(f"  {number}. {calendar.name} ({rights_in_words(calendar)})")
+        tell(
+            f"  {number}. {calendar.name} ({semicolons([rights_in_words(calendar), busy_in_words(calendar)])})"
+        )
     if not signed_in.calendars:
         tell(say("This account has no calendar for events. Create one first."))
 

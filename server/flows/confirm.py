@@ -40,7 +40,7 @@ class Waiting:
 
     @property
     def preview(self) -> str:
-        return wording.text(self.plan, self.plan.cautions)
+        return wording.text(self.plan)
 
 
 async def confirm(call: Call, plan_id: str) -> Result | Waiting:

@@ -15,11 +15,13 @@ from guards.agenda import Agenda
 from guards.directory import Directory
 from guards.events import Span
 from guards.lifecycle import Record
+from guards.limits import Limits
 from guards.plan import Caution, Plan
 from guards.results import Failed, Result, Stop
 from server.flows import approve, audited, history, propose
 from server.flows.confirm import confirm
 from server.flows.hindsight import Hindsight
+from server.flows.limits import recall_limits
 from server.flows.service import Call, Service, now
 from server.flows.survey import survey
 from server.flows.view import look
@@ -47,6 +49,10 @@ class Shown:
 class Acted:
     plan_id: str  # the plan to show next
     notice: str = ""  # what went wrong, where that plan's state does not tell
+
+
+def _is_visible(record: Record, limits: Limits) -> bool:
+    return not any(map(limits.conceals, record.plan.places() if record.plan else ()))
 
 
 @dataclass(frozen=True)
@@ -84,14 +90,16 @@ class Desk:
         newest = await self.service.ledger.newest(users, _LOOKED_AT)
         latest = [record for record in newest if record.state != "superseded"][:_RECENT]
         records = {record.id: record for record in (*waiting, *latest)}
-        hindsight = Hindsight(call, users, _GLANCE_SECONDS)
+        hindsight, limits = Hindsight(call, users, _GLANCE_SECONDS), await self._limits()
         hindsight.know(newest)
-        return [await hindsight.of(each) for each in records.values() if each.plan and self._is_visible(each)]
+        return [
+            await hindsight.of(each) for each in records.values() if each.plan and _is_visible(each, limits)
+        ]
 
     async def record(self, plan_id: str) -> Record:
         """From the ledger alone, so that a decision does not wait for the calendar's server."""
         record = await self.service.ledger.plan(plan_id, await self._users())
-        if record is None or not self._is_visible(record):
+        if record is None or not _is_visible(record, await self._limits()):
             raise lifecycle.unknown_plan()
         return record
 
@@ -130,7 +138,7 @@ class Desk:
     async def _directory(self) -> Directory:
         with suppress(Failed), anyio.move_on_after(_GLANCE_SECONDS):
             return await survey(self.service)
-        return Directory([], frozenset(), {})
+        return Directory([], (await self._limits()).concealed, {})
 
     async def _load(self, call: Call, directory: Directory, plan_id: str) -> Record:
         try:
@@ -144,9 +152,8 @@ class Desk:
         own = await self.service.users()
         return [*own, *await self.service.ledger.local_users()] if self.operator else own
 
-    def _is_visible(self, record: Record) -> bool:
-        places = record.plan.places() if record.plan else ()
-        return not any(map(self.service.settings.access.conceals, places))
+    async def _limits(self) -> Limits:
+        return await recall_limits(self.service.ledger, self.service.settings.access, await self._users())
 
     def _can_write(self, record: Record) -> bool:
         """An operator may have no password. What they approve is then written by the next `confirm`."""

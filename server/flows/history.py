@@ -40,13 +40,16 @@ def _is_visible(call: Call, directory: Directory, users: Collection[str], record
     return all(place.me.user in users and not _conceals(call, directory, place) for place in places)
 
 
+def _hides(call: Call, directory: Directory, place: Place) -> bool:
+    return _conceals(call, directory, place) and not directory.at(place.url)
+
+
 def readable(call: Call, directory: Directory, cautions: Sequence[Caution]) -> list[Caution]:
-    conceals = partial(_conceals, call, directory)
-    return outcome.readable(cautions, conceals, lambda place: conceals(place) and not directory.at(place.url))
+    return outcome.readable(cautions, partial(_conceals, call, directory), partial(_hides, call, directory))
 
 
 def as_seen(call: Call, directory: Directory, plan: Plan) -> Plan:
-    return plan.model_copy(update={"cautions": tuple(readable(call, directory, plan.cautions))})
+    return outcome.as_seen(plan, partial(_conceals, call, directory), partial(_hides, call, directory))
 
 
 async def is_readable(call: Call, directory: Directory, record: Record) -> bool:

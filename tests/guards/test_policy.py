@@ -7,6 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 from guards.hours import read_hours
+from guards.limits import Limits
 from guards.policy import Access, Grant, Limit, Policy, Preferences, ToolName
 from tests.guards.samples import HOME, WORK
 
@@ -98,8 +99,8 @@ def test_working_hours_are_known_only_where_they_are_given():
 @pytest.mark.parametrize("entry", ["Work", "WORK", "Ｗｏｒｋ", "office/Work", "office/Work (me/1)"])
 def test_a_ban_holds_by_any_of_a_calendars_names_so_that_a_namesake_cannot_lift_it(entry):
     renamed = replace(WORK, name="office/Work (me/1)")
-    assert Access(hidden=[entry]).hides(renamed)
-    assert not Access(hidden=[entry]).hides(HOME)
+    assert Limits(Access(hidden=[entry])).hides(renamed)
+    assert not Limits(Access(hidden=[entry])).hides(HOME)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +109,7 @@ def test_a_ban_holds_by_any_of_a_calendars_names_so_that_a_namesake_cannot_lift_
 )
 def test_each_ban_keeps_back_as_much_as_it_says(ban, hidden, concealed):
     access = Access(**{ban: ["Work"]})
-    assert (access.hides(WORK), access.conceals(WORK)) == (hidden, concealed)
+    assert (Limits(access).hides(WORK), access.conceals(WORK)) == (hidden, concealed)
 
 
 def test_a_ban_that_fits_no_calendar_is_named_with_its_key():

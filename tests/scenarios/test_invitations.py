@@ -98,7 +98,7 @@ async def test_a_guest_who_is_left_to_the_client_is_said_to_be_told_only_where_t
 
     told = me.server == "xandikos"  # which pays no heed to SCHEDULE-AGENT
     assert bool(notified(done)) == bool(me.guest.inbox()) == told
-    assert f"{'do' if told else 'does'} not tell {me.guest.email}" in assistant.person.shown[0]
+    assert f"{'do' if told else 'does'} not tell “{me.guest.email}”" in assistant.person.shown[0]
 
 
 @pytest.mark.parametrize("moved_first", [False, True])
@@ -140,7 +140,7 @@ async def test_a_guest_whom_the_server_could_not_reach_is_named_afterwards(me, c
 
     sends_mail = me.server == "cyrus"
     assert bool(notified(done)) == bool(notified(later)) == sends_mail
-    assert sends_mail or "does not tell far@elsewhere.example" in done["changes"][0]["notes"][0]
+    assert sends_mail or "does not tell “far@elsewhere.example”" in done["changes"][0]["notes"][0]
 
 
 async def test_a_server_that_tells_nobody_is_said_to(account, calwarden):

@@ -4,7 +4,8 @@ import pytest
 
 from adapters.ledger.database import Unavailable
 from adapters.ledger.known_calendars import KnownCalendars
-from tests.support.client import verdict
+from tests.support.approving import Browser, reviewing
+from tests.support.client import CALWARDEN, verdict
 from tests.support.stored import day, timed, titles
 
 pytestmark = pytest.mark.anyio
@@ -48,6 +49,22 @@ async def test_a_limit_outlasts_a_new_name_a_restart_and_a_wider_process_until_i
     shown = (await calwarden.command("doctor")).stdout.decode()
     (line,) = [line for line in shown.splitlines() if "Old:" in line]
     assert "hidden from" in line and "“Personal” in access.hidden" in line and "FAULT" not in shown
+
+
+async def test_the_page_and_the_terminal_list_no_plan_of_a_renamed_hidden_calendar(account, calwarden):
+    calwarden.configure(access=HIDDEN)
+    async with calwarden.connect() as assistant:
+        await assistant.list_calendars()
+    account.rename("Personal", "Old")
+    calwarden.configure()
+    async with calwarden.connect() as wide:
+        await wide.plan("preview_cancel", match_text="Biopsy")
+        await wide.plan("preview_create", **NEW | {"start": f"{day(2)}T10:00"})
+    browser = Browser(calwarden, access=HIDDEN)
+    async with reviewing(calwarden.env):
+        page = (await browser.tab()).text
+    _, shown = await calwarden.at_terminal(CALWARDEN, "approve", typed="n\nn\n")
+    assert all("Focus" in text and "Biopsy" not in text for text in (page, shown))
 
 
 async def test_a_process_learns_of_a_name_that_only_another_has_seen(account, calwarden):
