@@ -85,6 +85,7 @@ class Details:
     reminders_at: tuple[datetime, ...] = ()  # fixed ones, where the start depends on the viewer's zone
     private: bool = False
     transparent: bool = False
+    tentative: bool = False
     left_to_client: tuple[str, ...] = ()  # addresses that are not `scheduled`, though they may be reachable
     undelivered: tuple[str, ...] = ()  # addresses to which the server could not deliver its last message
 

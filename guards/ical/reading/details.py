@@ -17,6 +17,10 @@ _RESPONSES: dict[str, Response] = {
 }
 _UNDELIVERABLE = ("3.7", "3.8", "5.2", "5.3")  # another attempt would fail too (RFC 6638, 3.2.9)
 _UNDELIVERED = (*_UNDELIVERABLE, "5.1")  # after which the next attempt may succeed
+_FREE = (
+    "FREE",
+    "WORKINGELSEWHERE",
+)  # those for which Outlook writes TRANSPARENT (MS-OXCICAL, 2.1.3.1.1.20.25)
 
 
 def read_details(event: Component, timing: Timing, *, private: bool = False) -> Details:
@@ -26,6 +30,7 @@ def read_details(event: Component, timing: Timing, *, private: bool = False) -> 
     for each in map(person, guests):
         attendees.setdefault(each.email, each)
     triggers = {trigger(alarm, timing) for alarm in alarms(event)}
+    busy_status = _busy_status(event)
     return Details(
         title=event.text("SUMMARY"),
         location=event.text("LOCATION"),
@@ -36,12 +41,26 @@ def read_details(event: Component, timing: Timing, *, private: bool = False) -> 
         reminders_at=tuple(sorted(each for each in triggers if isinstance(each, datetime))),
         # A class that is not known counts as private (RFC 5545, 3.8.1.3).
         private=private or event.word("CLASS") not in ("", "PUBLIC"),
-        transparent=event.word("TRANSP") == "TRANSPARENT",
+        # Outlook never writes TRANSPARENT beside a busy status, so there another program has freed the time.
+        transparent=busy_status in _FREE or event.word("TRANSP") == "TRANSPARENT",
+        tentative="TENTATIVE" in (busy_status, event.word("STATUS")),
         left_to_client=tuple(
             address(line) for line in everyone if _is_reachable(line) and not _is_for_the_server(line)
         ),
         undelivered=tuple(address(line) for line in everyone if _status(line).startswith(_UNDELIVERED)),
     )
+
+
+def _busy_status(event: Component) -> str:
+    """Outlook's "show as".
+
+    Its invitations arrive as TENTATIVE and stay so when another program accepts them. There the guest's
+    answer tells what is tentative, and the status is the one that the organizer intended.
+    """
+    status = event.word("X-MICROSOFT-CDO-BUSYSTATUS") or event.word("X-MICROSOFT-MSNCALENDAR-BUSYSTATUS")
+    if status == "TENTATIVE" and event.line("ATTENDEE"):
+        return event.word("X-MICROSOFT-CDO-INTENDEDSTATUS") or status
+    return status
 
 
 def person(line: Line) -> Person:

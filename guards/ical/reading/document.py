@@ -20,6 +20,7 @@ from guards.ical.reading.masters import read_series, slot_overridden
 from guards.ical.reading.moments import Moment, read_moment, read_timing
 from guards.ical.reading.outline import outline
 from guards.ical.reading.series import Series
+from guards.ical.reading.whole_days import as_flagged, drop_false_date_mark
 from guards.ical.reading.zones import Zones
 from guards.ical.syntax.lines import OUTLOOKS_RULE, Component, Line, parse
 
@@ -67,6 +68,8 @@ def open_document(data: bytes) -> Document | None:
         return None
     if len(events) > MAX_EVENTS:
         raise Unreadable("too_large")
+    for event in events:
+        drop_false_date_mark(event)
     zones = Zones(calendars)
     try:
         return _document(root, events, zones)
@@ -130,6 +133,7 @@ def _override(event: Component, line: Line, series: Series | None, zones: Zones,
         start = Moment(series.wall(slot), series.timing.zone, series.timing.all_day) if series else named
     usual = series.timing.length if series and series.timing.all_day == start.is_date else None
     timing = read_timing(event, start, zones, usual)
+    timing = as_flagged(event, timing, by_default=bool(series and series.midnights))
     details = read_details(event, timing, private=bool(series and series.details.private))
     status = event.word("STATUS")
     cancelled = status == "CANCELLED" or bool(series and series.cancelled and not status)

@@ -9,13 +9,15 @@ from guards.ical.reading.details import read_details
 from guards.ical.reading.moments import Moment, length_between, read_moment, read_timing, timing_of
 from guards.ical.reading.recurrence import counted_end, gives
 from guards.ical.reading.series import Added, Repeat, Series
-from guards.ical.reading.zones import Zones
+from guards.ical.reading.whole_days import as_flagged, days_meant
+from guards.ical.reading.zones import Zones, clock
 from guards.ical.syntax.lines import OUTLOOKS_RULE, Component, Line
 from guards.ical.syntax.rules import Rule, read_rule
 from guards.ical.syntax.values import read_length
 
 _MAX_TIMES_A_DAY = 96
-_COST_OF_A_YEAR = 40_000  # enough for every hour, and a fifth of what one query may spend
+_COST_OF_A_TRY = 40_000  # enough for every hour of a year, and a fifth of what one query may spend
+_SAMPLE_DAYS = 28  # these stand for the year of a rule that fires more often
 
 
 def read_series(event: Component, zones: Zones, budget: Budget) -> Series:
@@ -24,10 +26,13 @@ def read_series(event: Component, zones: Zones, budget: Budget) -> Series:
         raise Unreadable("bad_time")
     if event.line(OUTLOOKS_RULE):
         raise Unreadable("bad_rule")
-    timing = read_timing(event, read_moment(start, zones), zones)
+    written = read_timing(event, read_moment(start, zones), zones)
+    timing = as_flagged(event, written)
     series = Series(timing, read_details(event, timing), event.word("STATUS") == "CANCELLED")
     if not any(child.name in ("RRULE", "RDATE", "EXDATE") for child in event.children):
         return series
+    if timing.all_day and written.start == timing.start:
+        series = replace(series, midnights=written.zone)
     repeats, exclusions = (_repeats(series, event.lines(name), budget) for name in ("RRULE", "EXRULE"))
     series = replace(series, repeats=repeats, exclusions=exclusions)
     series = replace(series, yearly_cost=_try_out(series))
@@ -70,7 +75,7 @@ def read_repeat(series: Series, rule: Rule, budget: Budget) -> Repeat:
         if until.is_date:
             ends.append(series.slot(until.wall + DAY) - SECOND)
         else:
-            ends.append(series.slot(_days_meant(until)[0]) if series.timing.all_day else _slot(series, until))
+            ends.append(_slot(series, until))
     if rule.count and (last := counted_end(rule, start, rule.count, budget)):
         ends.append(series.slot(last))
     return Repeat(str(rule), min(ends) if ends and min(ends) < FOREVER - 2 * DAY else None)
@@ -82,22 +87,29 @@ def _try_out(series: Series) -> int:
     length = series.timing.length.roughly
     if len(rules) < 2 and length.days < 366 and all(r.once_a_day and not r.has("BYSETPOS") for r in rules):
         return 0
-    high = moved(series.first, 366 * DAY + length)
-    if any(rule.times_a_day > _MAX_TIMES_A_DAY for rule in rules):
+    days, most = 366, max((rule.times_a_day for rule in rules), default=0)
+    if most > _MAX_TIMES_A_DAY:
         if series.endless:
             raise Unreadable("costly_rule")
-        high = FOREVER
-    budget = Budget(_COST_OF_A_YEAR)
+        _cost_until(series, FOREVER)
+        return 0
+    if most > 24 and len(rules) == 1 and length <= DAY:
+        days = _SAMPLE_DAYS
+    return _cost_until(series, moved(series.first, days * DAY + length)) * 366 // days
+
+
+def _cost_until(series: Series, high: datetime) -> int:
+    budget = Budget(_COST_OF_A_TRY)
     for _ in series.slots(series.first, high, budget):
         pass
-    return 0 if high == FOREVER else _COST_OF_A_YEAR - budget.left
+    return _COST_OF_A_TRY - budget.left
 
 
 def read_added(series: Series, line: Line, text: str, zones: Zones) -> Added:
     first, _, rest = text.partition("/")
     start = read_moment(line, zones, first)
     if series.timing.all_day:
-        return Added(series.slot(_days_meant(start)[0]))
+        return Added(_slot(series, start))
     if start.is_date:
         return Added(series.slot(datetime.combine(start.wall, series.timing.start.time())))
     if not rest:
@@ -111,7 +123,7 @@ def read_added(series: Series, line: Line, text: str, zones: Zones) -> Added:
 def slots_named(series: Series, moment: Moment, budget: Budget) -> list[datetime]:
     """The slots that an EXDATE means. A date means all those on that day of the series' own clock."""
     if series.timing.all_day:
-        days = [series.slot(day) for day in _days_meant(moment)]
+        days = [series.slot(day) for day in _days_meant(series, moment)]
         return [next((day for day in days if len(days) > 1 and series.has(day, budget)), days[0])]
     if not moment.is_date:
         return [_slot(series, moment)]
@@ -132,15 +144,13 @@ def slot_overridden(series: Series, moment: Moment, budget: Budget) -> datetime:
 
 
 def _slot(series: Series, moment: Moment) -> datetime:
+    if series.timing.all_day:
+        return series.slot(_days_meant(series, moment)[0])
     return moment.utc if moment.zone and series.timing.zone else series.slot(moment.wall)
 
 
-def _days_meant(moment: Moment) -> list[datetime]:
-    """The days that a time may mean in an all-day series, the likelier first.
-
-    Outlook gives the organizer's midnight in UTC, which east of Greenwich is on the day before.
-    """
-    day = datetime.combine(moment.wall, time())
-    if moment.zone != "UTC" or moment.wall.hour < 10 or moment.wall.second or moment.wall.minute % 15:
-        return [day]
-    return [day + DAY, day] if moment.wall.hour > 12 else [day, day + DAY]
+def _days_meant(series: Series, moment: Moment) -> list[datetime]:
+    """The days that a time may mean in an all-day series, the likelier first."""
+    if series.midnights and moment.zone and moment.wall.time() != time():
+        return [datetime.combine(moment.utc.astimezone(clock(series.midnights)), time())]
+    return days_meant(moment)

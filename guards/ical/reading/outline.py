@@ -12,6 +12,7 @@ from guards.ical.reading.details import read_details
 from guards.ical.reading.masters import listed, read_repeat
 from guards.ical.reading.moments import Moment, Timing, length_between, read_moment, timing_of
 from guards.ical.reading.series import Repeat, Series
+from guards.ical.reading.whole_days import as_flagged
 from guards.ical.reading.zones import Zones
 from guards.ical.syntax.lines import OUTLOOKS_RULE, Component, Line
 from guards.ical.syntax.rules import read_rule
@@ -131,6 +132,9 @@ class _Sketch:
         ends = event.lines("DTEND") or event.lines("DURATION")
         end = _sole(event, ends[0].name) if ends else None
         part = self._part(start, start.value, end, end.value if end else "", usual)
+        with suppress(Unreadable):
+            if (days := as_flagged(event, part.series.timing)) != part.series.timing and not part.sooner:
+                part = Part(Series(days, Details()), False)
         said = read_details(event, part.series.timing)
         free = said.transparent or event.word("STATUS") == "CANCELLED"
         return part.saying(Details(attendees=said.attendees, transparent=free))

@@ -1,18 +1,21 @@
 """The times that a rule gives, from dateutil, in bounded work. All times here are naive wall-clock times."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from typing import Any
 
-from guards.ical.limits import DAY, Budget, Unreadable, moved
+from guards.ical.limits import DAY, SECOND, Budget, Unreadable, moved
 from guards.ical.reading.rescaled import rescaled_instances
 from guards.ical.syntax.rules import CLOCK_PARTS, DAY_PARTS, MONTHS, SECONDS, Rule
+from guards.ical.syntax.timetable import Timetable
 
 _MONDAY = datetime(1, 1, 1)
 _MAX_CLOCK_TIMES = 1440
 _DAYS_IN = {"WEEKLY": 7, "MONTHLY": 31, "YEARLY": 366}
 _COST_OF_STARTING = 15
 _COST_OF_INSTANCE = 3
+_LISTED_IN_A_STEP = 8
 
 
 class _Past(Exception):
@@ -40,8 +43,33 @@ def instances(
     rule: Rule, start: datetime, low: datetime, high: datetime, budget: Budget
 ) -> Iterator[datetime]:
     """What `rule`, begun at `start`, gives from `low` to `high` inclusive, leaving COUNT and UNTIL aside."""
+    low = max(low, start)
+    if timetable := rule.timetable:
+        return _by_timetable(rule, timetable, start, low, high, budget)
     source = rescaled_instances if rule.rescaled else _from_dateutil
-    return source(rule, start, max(low, start), high, budget)
+    return source(rule, start, low, high, budget)
+
+
+def _by_timetable(
+    rule: Rule, timetable: Timetable, start: datetime, low: datetime, high: datetime, budget: Budget
+) -> Iterator[datetime]:
+    """dateutil would try every period of the day, which for a few instances can be 86,400."""
+    budget.spend(timetable.size // _LISTED_IN_A_STEP)
+    origin, midnight = _beginning(rule, _period(rule, start)), datetime.combine(low, time())
+    offsets = timetable.offsets((start - _MONDAY).seconds)
+    if not (offsets and timetable.is_reached_from((origin - _MONDAY).seconds)):
+        raise Unreadable("bad_rule")
+    daily = rule.replace(FREQ="DAILY", **dict.fromkeys(("INTERVAL", "BYSETPOS", *CLOCK_PARTS)))
+    for day in _from_dateutil(daily, midnight, midnight, high, budget):
+        periods = timetable.periods((origin - day) // SECOND % timetable.step)
+        for period in periods[bisect_right(periods, (low - day) // SECOND - timetable.period) :]:
+            for offset in offsets:
+                budget.spend(_COST_OF_INSTANCE)
+                wall = day + (period + offset) * SECOND
+                if wall > high:
+                    return
+                if wall >= low:
+                    yield wall
 
 
 def _from_dateutil(
@@ -110,8 +138,6 @@ def _metered(rule: Rule, periods: int, budget: Budget) -> int:
     positions = len(rule.numbers.get("BYSETPOS", ()))
     listed = len(rule.days) + sum(len(values) for values in rule.numbers.values())
     cost = 1 + positions + _DAYS_IN.get(rule.frequency, 1) * (1 + positions + listed // 16) // 16
-    if rule.sub_daily:
-        cost += rule.clock_times // 4  # listed anew in each period
     budget.spend(_COST_OF_STARTING + cost)
 
     def step() -> None:

@@ -3,24 +3,13 @@
 from calendar import monthrange
 from collections.abc import Iterator
 from datetime import date, datetime
-from functools import cache
-from typing import NamedTuple
 
 from guards.ical.limits import DAY, Budget, Unreadable
 from guards.ical.syntax.rules import Rule
+from guards.lunar import Month, lunar_months
 
 _LUNAR_YEARS = range(1900, 2200)  # each is worked out from the moon's orbit, which takes milliseconds
-_LUNATION = 29.530589  # days
-_JULIAN_DAY_OF_ORDINAL_ZERO = 1_721_425
 _COST_OF_A_YEAR = 40
-
-
-class _Month(NamedTuple):
-    year: int
-    number: int  # negative for the leap month that follows the month of that number
-    serial: int  # one more than that of the month before
-    first: date
-    days: int
 
 
 def rescaled_instances(
@@ -45,7 +34,7 @@ def day_in_scale(rule: Rule, wall: datetime) -> tuple[int, int]:
     return month.number, (wall.date() - month.first).days + 1
 
 
-def _chosen(rule: Rule, origin: _Month, year: int) -> list[_Month]:
+def _chosen(rule: Rule, origin: Month, year: int) -> list[Month]:
     months, numbers = _months(rule, year), rule.numbers.get("BYMONTH")
     if rule.frequency == "MONTHLY":
         due = (month for month in months if (month.serial - origin.serial) % rule.interval == 0)
@@ -57,7 +46,7 @@ def _chosen(rule: Rule, origin: _Month, year: int) -> list[_Month]:
     return [month for number in numbers or (origin.number,) if (month := _numbered(rule, year, number))]
 
 
-def _numbered(rule: Rule, year: int, number: int) -> _Month | None:
+def _numbered(rule: Rule, year: int, number: int) -> Month | None:
     """Most years lack a given leap month. SKIP takes the month before it, or the one after."""
     by_number = {month.number: month for month in _months(rule, year)}
     if number in by_number or rule.skip == "OMIT":
@@ -67,7 +56,7 @@ def _numbered(rule: Rule, year: int, number: int) -> _Month | None:
     return by_number.get(1 - number) or _months(rule, year + 1)[0]
 
 
-def _day(month: _Month, day: int, skip: str) -> date | None:
+def _day(month: Month, day: int, skip: str) -> date | None:
     offset = day - 1 if day > 0 else month.days + day
     if 0 <= offset < month.days:
         return month.first + offset * DAY
@@ -77,27 +66,14 @@ def _day(month: _Month, day: int, skip: str) -> date | None:
     return after if skip == "FORWARD" else after - DAY
 
 
-def _month_of(rule: Rule, day: date) -> _Month:
+def _month_of(rule: Rule, day: date) -> Month:
     if rule.lunar and day.year not in _LUNAR_YEARS:
         raise Unreadable("bad_rule")
     months = _months(rule, day.year - 1) + _months(rule, day.year)
     return next(month for month in reversed(months) if month.first <= day)
 
 
-def _months(rule: Rule, year: int) -> list[_Month]:
+def _months(rule: Rule, year: int) -> list[Month]:
     if rule.lunar:
-        return _lunar_months(year)
-    return [_Month(year, n, year * 12 + n, date(year, n, 1), monthrange(year, n)[1]) for n in range(1, 13)]
-
-
-@cache
-def _lunar_months(year: int) -> list[_Month]:
-    from tyme4py.lunar import LunarYear  # type: ignore[import-untyped]
-
-    months = []
-    for month in LunarYear(year).get_months():
-        ordinal = int(month.get_first_julian_day().get_day()) - _JULIAN_DAY_OF_ORDINAL_ZERO
-        serial = round((ordinal - date(2000, 2, 5).toordinal()) / _LUNATION)  # from a New Year's Day
-        first = date.fromordinal(ordinal)
-        months.append(_Month(year, month.get_month_with_leap(), serial, first, month.get_day_count()))
-    return months
+        return lunar_months(year)
+    return [Month(year, n, year * 12 + n, date(year, n, 1), monthrange(year, n)[1]) for n in range(1, 13)]

@@ -81,6 +81,7 @@ class Series:
     exclusions: tuple[Repeat, ...] = ()  # EXRULE, from RFC 2445
     added: tuple[Added, ...] = ()  # in order
     skipped: frozenset[datetime] = frozenset()
+    midnights: str = ""  # the zone of a series of whole days that is written with times
     yearly_cost: int = field(default=0, compare=False)  # in a Budget's steps; 0 where it is slight
 
     @property

@@ -7,6 +7,7 @@ from functools import lru_cache
 from math import prod
 
 from guards.ical.limits import Unreadable
+from guards.ical.syntax.timetable import Timetable
 from guards.ical.syntax.values import Stamp, read_stamp
 
 WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
@@ -34,12 +35,13 @@ _LEAP_MONTH = re.compile(r"(0?[1-9]|1[0-2])L")
 _PARTS_OF_A_DATE = {"BYMONTH", "BYMONTHDAY", "COUNT", "INTERVAL"}
 _NUMBER = re.compile(r"[+-]?[0-9]{1,10}")
 _DAY = re.compile(rf"([+-]?[0-9]{{1,2}})?({'|'.join(WEEKDAYS)})")
+_DAY_NAME = re.compile(r"(?:MON|TUES?|WED(?:NES)?|THU(?:RS?)?|FRI|SAT(?:UR)?|SUN)(?:DAY)?")
 _MAX_LENGTH = 4_000
 
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    parts: dict[str, str]  # as written, in order
+    parts: dict[str, str]  # as written, in order, with evident slips mended
     numbers: dict[str, tuple[int, ...]]  # in BYMONTH, a leap month is negative
     days: tuple[tuple[int, int], ...]  # BYDAY: which one (0 for each), and the weekday
     until: Stamp | None
@@ -90,16 +92,21 @@ class Rule:
         return prod(len(self.numbers[name]) for name in CLOCK_PARTS if name in self.numbers)
 
     @property
+    def timetable(self) -> Timetable | None:
+        """For a rule that steps by less than a day, and names hours, minutes or seconds."""
+        if not (self.sub_daily and self.has(*CLOCK_PARTS)):
+            return None
+        parts = tuple(self.numbers.get(name, ()) for name in CLOCK_PARTS)
+        return Timetable(SECONDS[self.frequency], self.interval, parts, self.numbers.get("BYSETPOS", ()))
+
+    @property
     def times_a_day(self) -> int:
-        """At most."""
-        if not self.sub_daily:
-            return self.clock_times
-        period = SECONDS[self.frequency]
-        sizes = zip(CLOCK_PARTS, (3600, 60, 1), (24, 60, 60), strict=True)
-        choices = prod(
-            len(self.numbers.get(n, range(size if unit >= period else 1))) for n, unit, size in sizes
-        )
-        return min(choices, self.clock_times * -(-86400 // (period * self.interval)))
+        """How often it fires on its fullest day."""
+        if timetable := self.timetable:
+            return timetable.most_a_day
+        if self.sub_daily:
+            return -(-86400 // (SECONDS[self.frequency] * self.interval))
+        return min(self.clock_times, len(self.numbers.get("BYSETPOS", ())) or self.clock_times)
 
     @property
     def once_a_day(self) -> bool:
@@ -162,13 +169,19 @@ def _parts(text: str) -> dict[str, str]:
     if len(text) > _MAX_LENGTH:
         raise Unreadable("bad_rule")
     parts: dict[str, str] = {}
-    for part in filter(None, "".join(text.upper().replace("\\", "").split()).split(";")):
+    text = "".join(text.upper().replace("\\", "").split()).removeprefix("RRULE:")
+    for part in filter(None, text.split(";")):
         name, equals, value = part.partition("=")
+        value = ",".join(filter(None, value.split(",")))
+        if name in ("BYDAY", "WKST"):
+            value = _DAY_NAME.sub(lambda day: day[0][:2], value)
         known = name in KNOWN_PARTS or name.startswith("X-") or value in _SCALE_PARTS.get(name, ())
         if not (known and equals) or parts.get(name, value) != value:
             raise Unreadable("bad_rule")
         if value:
             parts[name] = value
+    if "UNTIL" in parts and parts.get("COUNT") in ("0", "-1"):  # how some programs write "no count"
+        del parts["COUNT"]
     return parts
 
 

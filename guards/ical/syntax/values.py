@@ -10,10 +10,14 @@ _STAMP = re.compile(
     r"(\d{4})-?(\d\d)-?(\d\d)(?:[T ](\d\d):?(\d\d)(?::?(\d\d)(?:\.\d+)?)?)?(Z|[+-]\d\d:?\d\d)?", re.ASCII
 )
 _OFFSET = re.compile(r"([+-])(\d\d?)(?:[:.]?([0-5]\d)(?::?([0-5]\d))?)?", re.ASCII)
+_FRACTION = r"(?:\.\d{1,9})?"
+# Of a duration without its T. Other programs write years and months of zero, and the sign inside.
 _DURATION = re.compile(
-    r"([+-]?)P(?=.*\d)(?:(\d{1,5})W)?(?:(\d{1,6})D)?(T)?(?:(\d{1,7})H)?(?(4)(?:(\d{1,9})M)?)(?:(\d{1,10})S)?",
+    r"(?:\+?P|(-P|P-))(?=\d)(?:0+Y)?(?:0+M)?(?:(\d{1,5})W)?(?:(\d{1,6})D)?"
+    rf"(?:(\d{{1,7}}{_FRACTION})H)?(?:(\d{{1,9}}{_FRACTION})M)?(?:(\d{{1,10}}{_FRACTION})S)?",
     re.ASCII,
 )
+_MAY_BE_MONTHS = re.compile(r"P-?(?:0+Y)?0*[1-9][\d.]*M(?!\d+S)", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,13 +74,17 @@ def write_offset(offset: timedelta) -> str:
 
 
 def read_length(text: str) -> Length:
-    """icalendar's vDuration will not do: it takes PT24H and P1D for the same."""
-    match = _DURATION.fullmatch(text.strip().upper())
-    if not match:
+    """A duration, wherever its T stands. P30M is refused, since it is as much months as minutes.
+
+    icalendar's vDuration will not do: it takes PT24H and P1D for the same.
+    """
+    text = "".join(text.upper().split())
+    match = _DURATION.fullmatch(text.replace("T", ""))
+    if not match or _MAY_BE_MONTHS.search(text):
         raise Unreadable("bad_time")
-    weeks, days, hours, minutes, seconds = (int(match[group] or 0) for group in (2, 3, 5, 6, 7))
-    sign = -1 if match[1] == "-" else 1
-    return Length(sign * (weeks * 7 + days) * 86400, sign * (hours * 3600 + minutes * 60 + seconds))
+    weeks, days, hours, minutes, seconds = (float(part or 0) for part in match.groups()[1:])
+    sign = -1 if match[1] else 1
+    return Length(sign * int(weeks * 7 + days) * 86400, sign * round(hours * 3600 + minutes * 60 + seconds))
 
 
 def write_length(length: Length) -> str:

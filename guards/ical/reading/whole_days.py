@@ -1,0 +1,85 @@
+"""Whole days that are written as times, and times that are marked as whole days."""
+
+from contextlib import suppress
+from datetime import datetime, time, timedelta
+
+from guards.ical.limits import DAY, Unreadable
+from guards.ical.reading.moments import Moment, Timing, timing_of
+from guards.ical.syntax.lines import Component
+from guards.ical.syntax.values import Length, read_length, read_stamp
+
+ALL_DAY_FLAGS = ("X-MICROSOFT-CDO-ALLDAYEVENT", "X-MICROSOFT-MSNCALENDAR-ALLDAYEVENT")
+
+_HOUR = timedelta(hours=1)
+_MINUTE = timedelta(minutes=1)
+
+
+def drop_false_date_mark(event: Component) -> None:
+    """Overlook VALUE=DATE on a start at T000000, where the event ends in the course of a day."""
+    start = event.line("DTSTART")
+    if not start or start.parameter("VALUE").upper() != "DATE" or "T" not in start.value.upper():
+        return
+    with suppress(Unreadable):
+        length = _on_the_wall(event)
+        if length is None and (duration := event.line("DURATION")):
+            length = read_length(duration.value).roughly
+        if length and not _is_whole_days(length):
+            event.swap({line: line.overlooking("VALUE") for line in event.lines("DTSTART")})
+
+
+def as_flagged(event: Component, timing: Timing, *, by_default: bool = False) -> Timing:
+    """The whole days that Outlook's flag makes of `timing` (MS-OXCICAL, 2.1.3.1.1.20.28).
+
+    Other programs leave the flag behind when they give an event a time, so it counts only from midnight to
+    midnight. `by_default` is for an event that has no flag of its own.
+    """
+    flag = next(filter(None, map(event.word, ALL_DAY_FLAGS)), "")
+    if timing.all_day or not (flag == "TRUE" if flag else by_default):
+        return timing
+    length = timing.length.roughly
+    if timing.start.time() == time():
+        first, lengths = timing.start, [_on_the_wall(event) or length, length]
+    elif (
+        not event.line("RRULE")
+        and (day := _evident_day(Moment(timing.start, timing.zone)))
+        and length > _HOUR
+    ):
+        first, lengths = day, [length, length - _HOUR, length + _HOUR]  # the clocks may change in between
+    else:
+        return timing
+    days = next(filter(_is_whole_days, lengths), None)
+    if days is None:
+        return timing
+    return timing_of(Moment(first, is_date=True), Length(nominal=int(abs(days).total_seconds())))
+
+
+def days_meant(moment: Moment) -> list[datetime]:
+    """The days that a time may mean where a date is due, the likelier first.
+
+    Outlook gives the organizer's midnight in UTC, which east of Greenwich is on the day before.
+    """
+    day = datetime.combine(moment.wall, time())
+    if not _is_midnight_somewhere(moment) or moment.wall.hour < 10:
+        return [day]
+    return [day + DAY, day] if moment.wall.hour > 12 else [day, day + DAY]
+
+
+def _evident_day(start: Moment) -> datetime | None:
+    """Midnight in Hawaii and in Samoa is also midnight across the date line, where it is another day."""
+    if not _is_midnight_somewhere(start) or start.wall.hour in (10, 11):
+        return None
+    return max(days_meant(start))
+
+
+def _is_midnight_somewhere(moment: Moment) -> bool:
+    return moment.zone == "UTC" and not moment.wall.second and not moment.wall.minute % 15
+
+
+def _on_the_wall(event: Component) -> timedelta | None:
+    start, end = event.line("DTSTART"), event.line("DTEND")
+    return read_stamp(end.value).wall - read_stamp(start.value).wall if start and end else None
+
+
+def _is_whole_days(length: timedelta) -> bool:
+    """Some programs end a day at 23:59."""
+    return -length % DAY <= _MINUTE

@@ -1,0 +1,129 @@
+"""Whole days and busy time as Outlook writes them, and times that are marked as dates."""
+
+import pytest
+
+from guards.ical import Unreadable, cancel, read
+from tests.guards.ical.samples import (
+    BERLIN,
+    INVITED,
+    ME,
+    MONDAY,
+    NEW_YORK,
+    SHANGHAI,
+    YEARS,
+    at,
+    calendar,
+    changed,
+    event,
+    key,
+    occurrences,
+    single,
+    starts,
+    whole_days,
+)
+
+FLAG = "X-MICROSOFT-CDO-ALLDAYEVENT:TRUE"
+STATUS = "X-MICROSOFT-CDO-BUSYSTATUS"
+MARKED = "DTSTART;VALUE=DATE:20310303T000000"
+
+
+def midnights(zone, first="0303", last="0304"):
+    return f"DTSTART;TZID={zone}:2031{first}T000000 DTEND;TZID={zone}:2031{last}T000000"
+
+
+@pytest.mark.parametrize(
+    ("lines", "when"),
+    [
+        (f"{midnights('Asia/Shanghai')} {FLAG}", whole_days("03-03")),
+        (f"{midnights('Asia/Tokyo')} X-MICROSOFT-MSNCALENDAR-ALLDAYEVENT:true", whole_days("03-03")),
+        (f"{midnights('Europe/Berlin', '0329', '0331')} {FLAG}", whole_days("03-29", 2)),
+        (f"{midnights('Europe/Berlin', '1026', '1027')} {FLAG}", whole_days("10-26")),
+        (f"DTSTART:20310303T000000 DTEND:20310304T235900 {FLAG}", whole_days("03-03", 2)),
+        (f"DTSTART:20310303T000000Z DURATION:PT24H {FLAG}", whole_days("03-03")),
+        (f"DTSTART:20310303T000000Z {FLAG}", whole_days("03-03")),
+        (f"DTSTART:20310302T160000Z DTEND:20310303T160000Z {FLAG}", whole_days("03-03")),
+        (f"DTSTART:20310308T050000Z DTEND:20310310T040000Z {FLAG}", whole_days("03-08", 2)),
+        (f"{MARKED} DTEND;VALUE=DATE:20310303T235959", whole_days("03-03")),
+        (f"{MARKED} DTEND;VALUE=DATE:20310305T000000", whole_days("03-03", 2)),
+    ],
+)
+def test_whole_days_are_on_their_dates_for_every_viewer(lines, when):
+    for zone in (SHANGHAI, NEW_YORK):
+        assert [each.when for each in occurrences(single(lines), zone=zone)] == [when]
+
+
+@pytest.mark.parametrize(
+    ("lines", "when"),
+    [
+        (f"{MONDAY} {FLAG}", at("03-03 10:00")),
+        (f"DTSTART:20310303T090000Z DTEND:20310303T100000Z {FLAG}", at("03-03 10:00")),
+        (f"DTSTART:20310303T000000 DTEND:20310303T010000 {FLAG}", at("03-03 00:00")),
+        (f"DTSTART:20310303T100000Z DTEND:20310304T100000Z {FLAG}", at("03-03 11:00", 1440)),
+        (f"{midnights('Europe/Berlin')} X-MICROSOFT-CDO-ALLDAYEVENT:FALSE", at("03-03 00:00", 1440)),
+        (f"{MARKED} DTEND;VALUE=DATE:20310303T013000", at("03-03 00:00", 90)),
+        (f"{MARKED} DTEND:20310304T060000", at("03-03 00:00", 1800)),
+        (f"{MARKED}Z DURATION:PT90M", at("03-03 01:00", 90)),
+        ("DTSTART;VALUE=DATE;TZID=Asia/Shanghai:20310303T000000 DURATION:PT1H", at("03-02 17:00")),
+    ],
+)
+def test_an_event_with_times_keeps_them_whatever_it_is_marked(lines, when):
+    assert [each.when for each in occurrences(single(lines))] == [when]
+
+
+@pytest.mark.parametrize(
+    ("zone", "until", "excepted"),
+    [("Asia/Shanghai", "0306T160000", "0303T160000"), ("Pacific/Honolulu", "0308T095959", "0304T100000")],
+)
+def test_a_series_of_whole_days_has_its_exceptions_on_their_days(zone, until, excepted):
+    rule = f"RRULE:FREQ=DAILY;UNTIL=2031{until}Z EXDATE:2031{excepted}Z"
+    data = calendar(
+        event(midnights(zone), FLAG, rule),
+        event(f"RECURRENCE-ID;TZID={zone}:20310305T000000", midnights(zone, "0310", "0311")),
+        event(f"RECURRENCE-ID;TZID={zone}:20310306T000000 DTSTART:20310306T090000Z DURATION:PT1H", FLAG),
+    )
+    assert starts(data) == ["03-03", "03-06 10:00", "03-07", "03-10"]
+
+
+@pytest.mark.parametrize("zone", ["Asia/Shanghai", "America/New_York"])
+def test_a_series_of_whole_days_is_retitled_and_cancelled_by_its_days(zone):
+    data = single(midnights(zone), FLAG, "RRULE:FREQ=DAILY;UNTIL=20310306T120000Z")
+    assert starts(changed(data, "03-04", "this", title="New").data) == starts(data)
+    assert starts(cancel(data, key(data, "03-04"), "this", ME).data) == ["03-03", "03-05", "03-06"]
+    assert starts(cancel(data, key(data, "03-05"), "following", ME).data) == ["03-03", "03-04"]
+
+
+def test_a_time_that_is_marked_as_a_date_is_edited_as_a_time():
+    data = single(MARKED, "DTEND;VALUE=DATE:20310303T013000 RRULE:FREQ=DAILY;COUNT=2")
+    retitled = changed(data, "03-04", "this", title="New").data
+    assert [each.when for each in occurrences(retitled)] == [at("03-03 00:00", 90), at("03-04 00:00", 90)]
+    assert starts(changed(data, "03-03", "all", when=at("03-03 09:00")).data) == [
+        "03-03 09:00",
+        "03-04 09:00",
+    ]
+
+
+def test_a_whole_day_with_a_broken_rule_could_take_only_whole_days():
+    with pytest.raises(Unreadable) as caught:
+        read(single(midnights("Asia/Shanghai"), FLAG, "RRULE:FREQ=SOMETIMES"))
+    first, _ = next(caught.value.outline.spans(YEARS, BERLIN))
+    assert first == whole_days("03-03").span(BERLIN)
+
+
+@pytest.mark.parametrize(
+    ("lines", "transparent", "tentative"),
+    [
+        ([f"{STATUS}:FREE TRANSP:OPAQUE"], True, False),
+        ([f"{STATUS}:WorkingElsewhere"], True, False),
+        (["X-MICROSOFT-MSNCALENDAR-BUSYSTATUS:FREE"], True, False),
+        ([f"{STATUS}:BUSY TRANSP:TRANSPARENT"], True, False),
+        ([f"{STATUS}:OOF"], False, False),
+        ([f"{STATUS}:SOMETHING"], False, False),
+        ([f"{STATUS}:TENTATIVE X-MICROSOFT-CDO-INTENDEDSTATUS:BUSY"], False, True),
+        ([f"{STATUS}:TENTATIVE X-MICROSOFT-CDO-INTENDEDSTATUS:BUSY", INVITED], False, False),
+        ([f"{STATUS}:TENTATIVE X-MICROSOFT-CDO-INTENDEDSTATUS:FREE", INVITED], True, False),
+        (["STATUS:TENTATIVE"], False, True),
+    ],
+)
+def test_the_busy_status_says_whether_time_is_taken(lines, transparent, tentative):
+    (details,) = read(single(MONDAY, *lines)).versions
+    assert (details.transparent, details.tentative) == (transparent, tentative)

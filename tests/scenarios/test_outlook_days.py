@@ -1,0 +1,34 @@
+"""A series of whole days that Outlook wrote as midnights in another zone."""
+
+import pytest
+
+from tests.support.objects import event
+from tests.support.stored import monday
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_outlooks_free_days_are_listed_as_days_leave_time_free_and_can_be_changed(account, calwarden):
+    account.add_calendar("Work")
+    flags = "X-MICROSOFT-CDO-ALLDAYEVENT:TRUE", "X-MICROSOFT-CDO-BUSYSTATUS:FREE", "TRANSP:OPAQUE"
+    days = [str(monday(n)) for n in range(3)]
+    start, end = (f"{monday(n):%Y%m%d}T000000Z" for n in (0, 1))
+    account.put("Work", event("At home", "RRULE:FREQ=DAILY;COUNT=3", *flags, start=start, end=end))
+
+    async def listed():
+        result = await assistant.list_events(start=days[0], end=str(monday(6)), timezone="New York")
+        return [(each["start"], each["end"], each["title"]) for each in result["events"]]
+
+    async with calwarden.connect() as assistant:
+        before = await listed()
+        free = await assistant.find_free_slots(start=days[1], duration_minutes=60)
+        await assistant.apply("preview_update", match_date=days[0], scope="this", title="Away")
+        cancelled = await assistant.apply("preview_cancel", match_date=days[1], scope="this")
+        after = await listed()
+        await assistant.apply("preview_undo", plan_id=cancelled["plan_id"])
+        undone = await listed()
+
+    assert before == [(day, day, "At home") for day in days]
+    assert free["slots"]
+    assert after == [(days[0], days[0], "Away"), before[2]]
+    assert undone == [after[0], *before[1:]]
