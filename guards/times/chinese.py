@@ -6,8 +6,8 @@ from datetime import timedelta
 from guards.times.phrase import Clock, Phrase, Unreadable, counted, rule
 
 SIMPLIFIED = str.maketrans(
-    "後點週時間號兩個禮這現鐘鍾從過來裡裏區東約國臺灣紐倫爾舊磯圖遲長縮續開變樣順黃兒頭於換調為協標準廣門韓蘭亞歐頓溫華淩",
-    "后点周时间号两个礼这现钟钟从过来里里区东约国台湾纽伦尔旧矶图迟长缩续开变样顺黄儿头于换调为协标准广门韩兰亚欧顿温华凌",
+    "後點週時間號兩個禮這現鐘鍾從過來裡裏區東約國臺灣紐倫爾舊磯圖遲長縮續開變樣順黃兒頭於換調為協標準廣門韓蘭亞歐頓溫華淩農曆歷陰陽臘",
+    "后点周时间号两个礼这现钟钟从过来里里区东约国台湾纽伦尔旧矶图迟长缩续开变样顺黄儿头于换调为协标准广门韩兰亚欧顿温华凌农历历阴阳腊",
 )
 
 _DIGITS = str.maketrans("零〇一二两三四五六七八九", "001223456789")
@@ -21,6 +21,10 @@ _WEEK = r"(?:周|星期|礼拜)"
 _STEP = r"(?P<step>下{1,3}|上{1,3}|这|本)一?个?"
 _WEEKDAY = r"(?P<weekday>[一二三四五六日天]|[1-7](?![\d:点时月日号/.]|-\d))"
 _WAY = r"[以之]?(?P<way>[后前])"
+_LUNAR_MONTHS = {"正月": 1, "大年": 1, "冬月": 11, "腊月": 12}
+_DAY_IN_WORDS = r"(?:二?十[一二三四五六七八九]?|三十|[一二三四五六七八九])"
+_LUNAR_DAY = r"(?:初(?:10|[1-9一二三四五六七八九十])|廿[一二三四五六七八九]?|卅)"
+_DAY_ENDS = r"(?![:点时十一二三四五六七八九])"
 _MINUTES = rf"(?:(?P<quarters>[一三13])刻钟?|(?P<minute>{_N})(?P<unit>分钟?)?)"
 
 
@@ -37,6 +41,16 @@ def _weekday(found: re.Match[str]) -> Phrase:
     name = found["weekday"]
     weeks = _step(found["step"]) if found["step"] else None
     return Phrase(weekday=6 if name in "日天" else _number(name) - 1, weeks=weeks)
+
+
+def _lunar_date(found: re.Match[str]) -> Phrase:
+    """In 八月十五 and 八月廿三 only the habit of speech is lunar. 正月 and 初八 are so by name."""
+    month, day = found.groupdict().get("month"), found["day"]
+    return Phrase(
+        month=_LUNAR_MONTHS.get(month) or _number(month[:-1]) if month else None,
+        day=_number(day.removeprefix("初").replace("廿", "二十").replace("卅", "三十")),
+        sounds_lunar="surely" if month in _LUNAR_MONTHS or "初" in day else "maybe",
+    )
 
 
 def _signed(found: re.Match[str], amount: float, unit: str) -> Phrase:
@@ -93,8 +107,19 @@ RULES = [
     # 15日后 and 五日之前 are as likely to be after or before a date.
     rule(r"([两三四五六七八九十])日后", lambda found: Phrase(days=_number(found[1]))),
     rule(r"([\d零〇一二三四五六七八九]{4})年", lambda found: Phrase(year=_number(found[1]))),
+    rule(r"[农阴旧]历", Phrase(lunar=True)),
+    rule(r"[公阳新]历", Phrase(lunar=False)),
     rule(
-        rf"({_N})月({_N})(?:[日号]|(?![:点时十一二三四五六七八九]))",
+        rf"(?P<month>(?:{_N}|[正冬腊])月|大年(?=初))?(?P<day>{_LUNAR_DAY})(?:[日号]|(?![:点时]))", _lunar_date
+    ),
+    rule(rf"(?P<month>[正冬腊]月)(?P<day>{_N})(?:[日号]|{_DAY_ENDS})", _lunar_date),
+    # In 三月四到六号 the 号 serves both days.
+    rule(
+        rf"(?P<month>{_N}月)(?P<day>{_DAY_IN_WORDS}){_DAY_ENDS}(?!(?:[到至-]+(?:{_N}月)?{_N})?[日号])",
+        _lunar_date,
+    ),
+    rule(
+        rf"({_N})月({_N})(?:[日号]|{_DAY_ENDS})",
         lambda found: Phrase(month=_number(found[1]), day=_number(found[2])),
     ),
     rule(rf"({_N})月份?", lambda found: Phrase(month=_number(found[1]))),

@@ -6,13 +6,15 @@ from typing import Literal
 
 from dateutil.relativedelta import relativedelta
 
+from guards.lunar import lunar_months
 from guards.times.phrase import YEARS, Doubt, Phrase, Unreadable
 
 Purpose = Literal["read", "match", "plan"]
 
 DAY = timedelta(days=1)
 WEEK = timedelta(weeks=1)
-_JUST_PASSED = timedelta(days=60)
+_JUST_PASSED = timedelta(days=62)
+_LONG_PASSED = timedelta(days=123)
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Viewpoint:
     anchor: date
     purpose: Purpose
     ending: bool
+    ahead: bool = False  # a read that has no use for the past
 
     @property
     def origin(self) -> date:
@@ -104,6 +107,8 @@ def _weekdays(weekday: int, phrase: Phrase, view: Viewpoint) -> set[date]:
         soonest = _weekday_from(today + DAY, weekday)
         # Few would call tomorrow "next Monday", though it is in next week.
         return {soonest, soonest + WEEK if soonest == today + DAY else this_week + WEEK}
+    if which == "coming":
+        return {_weekday_from(today + DAY, weekday)}
     if which == "last":
         return {_weekday_from(today - WEEK, weekday), this_week - WEEK}
     if which == "this":
@@ -121,6 +126,8 @@ def _by_date(phrase: Phrase, view: Viewpoint) -> list[Days]:
         plain = replace(phrase, swappable=None)
         return _by_date(plain, view) + _by_date(replace(plain, month=phrase.day, day=phrase.month), view)
     year, month = _year_and_month(phrase, view.today)
+    if phrase.lunar:
+        return [Days(day) for day in _by_lunar_date(phrase, year, view)]
     if month is None and year is not None:
         if phrase.said - {"year", "years", "zones"}:
             raise Unreadable
@@ -148,36 +155,66 @@ def _year_and_month(phrase: Phrase, today: date) -> tuple[int | None, int | None
     return phrase.year if phrase.years is None else today.year + phrase.years, phrase.month
 
 
+def _by_lunar_date(phrase: Phrase, year: int | None, view: Viewpoint) -> list[date]:
+    day = phrase.day
+    if day is None or phrase.months is not None or (year and not phrase.month):
+        raise Unreadable
+    years = [year] if year else _years_around(view.origin)
+    if year and phrase.years is not None and view.today < lunar_months(view.today.year)[0].first:
+        years = [year - 1, year]  # until the Spring Festival, 今年 may still be the old year
+    months = (month for each in years for month in lunar_months(each) if phrase.month in (None, month.number))
+    dates = [month.first + DAY * (day - 1) for month in months if 0 < day <= month.days]
+    if not dates:
+        raise Unreadable("impossible")
+    if year:
+        return dates
+    past, coming = _around(view.origin, dates)
+    return _in_likely_years(past, coming, view) if phrase.month else [coming]
+
+
 def _without_year(month: int, day: int, view: Viewpoint) -> list[date]:
+    dates = _existing([(year, month, day) for year in _years_around(view.origin)])
+    return _in_likely_years(*_around(view.origin, dates), view)
+
+
+def _years_around(origin: date) -> list[int]:
+    """29 February can be eight years away, and the 30th of a lunar month further."""
+    return list(range(origin.year - 12, origin.year + 13))
+
+
+def _in_likely_years(past: date, coming: date, view: Viewpoint) -> list[date]:
+    """Which of the last and the next date of a name may be meant."""
     origin = view.origin
-    # 29 February can be eight years away.
-    past, coming = _around(origin, [(origin.year + step, month, day) for step in range(-8, 9)])
-    just_passed = origin - past <= _JUST_PASSED
+    since = origin - past
+    just_passed = since <= _JUST_PASSED
     if view.ending:
         return [past if just_passed and past.year == origin.year else coming]
-    nearest = past if origin - past < coming - origin else coming
-    if view.purpose == "read":
-        return [nearest]
-    if view.purpose == "match":
-        return sorted({nearest, coming})
-    return [past, coming] if just_passed else [coming]
+    if just_passed:
+        return [past] if view.purpose == "read" and not view.ahead else [past, coming]
+    # A read may look some months back, though hardly into last year for a date that this year still holds.
+    unlikely = coming - origin <= since or (since > _LONG_PASSED and coming.year == origin.year)
+    return [coming] if unlikely or view.purpose == "plan" or view.ahead else [past, coming]
 
 
 def _without_month(day: int, view: Viewpoint) -> list[date]:
     origin = view.origin
     months = [origin + relativedelta(months=step) for step in range(-2, 3)]
-    past, coming = _around(origin, [(month.year, month.month, day) for month in months])
+    past, coming = _around(origin, _existing([(month.year, month.month, day) for month in months]))
     if view.ending or past.month != origin.month or (view.purpose == "plan" and origin - past > WEEK):
         return [coming]
     return [past, coming]
 
 
-def _around(origin: date, numbers: list[tuple[int, int, int]]) -> tuple[date, date]:
-    """The last of these dates before `origin` and the first from it on, leaving out any that do not exist."""
+def _existing(numbers: list[tuple[int, int, int]]) -> list[date]:
     real = [day for year, month, n in numbers if (day := date(year, month, 1) + DAY * (n - 1)).month == month]
     if not real:
         raise Unreadable("impossible")
-    return max(day for day in real if day < origin), min(day for day in real if day >= origin)
+    return real
+
+
+def _around(origin: date, dates: list[date]) -> tuple[date, date]:
+    """The last of `dates` before `origin`, and the first from it on."""
+    return max(day for day in dates if day < origin), min(day for day in dates if day >= origin)
 
 
 def _whole(first: date, length: relativedelta) -> Days:

@@ -76,7 +76,10 @@ def mark_offset(text: str) -> str:
 RULES = [
     rule(r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)[日号]?", _date),
     rule(r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)", _date),
-    rule(r"(\d{4})[-/](\d\d?)", lambda found: Phrase(year=int(found[1]), month=int(found[2]))),
+    rule(
+        r"(\d{4})[-/](\d\d?)(?![:点]|\.\d| ?[ap]\.?m)",
+        lambda found: Phrase(year=int(found[1]), month=int(found[2])),
+    ),
     rule(r"(\d\d?)([-/.])(?P<second>\d\d?)\2(?P<year>\d{4})", _either_order),
     rule(
         r"(\d\d?)(?:/(?=\d+[日号])|\.(?=\d+(?:[日号周星早晚]|[上中下]午)))(\d\d?)[日号]?",

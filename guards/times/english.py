@@ -53,7 +53,7 @@ def _date(found: re.Match[str]) -> Phrase:
 
 
 def _weekday(found: re.Match[str]) -> Phrase:
-    which = found["which"] if found["which"] in _STEPS else None
+    which = found["which"] and found["which"].split()[-1]
     return Phrase(weekday=_WEEKDAYS.index(found["weekday"][:3]), which=which)
 
 

@@ -12,7 +12,17 @@ YEARS = range(1900, 2201)
 Part = Literal["before dawn", "morning", "lunchtime", "afternoon", "dusk", "evening", "late night"]
 Fault = Literal["words", "impossible", "year", "backwards"]
 Doubt = Literal[
-    "offset", "contradiction", "order", "zone", "skipped", "hour", "day", "repeated", "rough", "range"
+    "offset",
+    "contradiction",
+    "order",
+    "zone",
+    "skipped",
+    "hour",
+    "day",
+    "repeated",
+    "rough",
+    "range",
+    "lunar",
 ]
 
 
@@ -40,6 +50,8 @@ class Phrase:
     month: int | None = None
     day: int | None = None
     swappable: bool | None = None  # 03/04
+    lunar: bool | None = None  # 农历 or 公历, for the calendar that `month` and `day` are in
+    sounds_lunar: Literal["maybe", "surely"] | None = None  # 八月十五, 正月初八
     years: int | None = None
     months: int | None = None
     weeks: int | None = None
@@ -48,7 +60,7 @@ class Phrase:
     stretch: int | None = None  # "the next 3 days"; negative for past days
     weekday: int | None = None
     weekend: bool | None = None
-    which: str | None = None  # English "this", "next" or "last" before a weekday
+    which: str | None = None  # English "this", "coming", "next" or "last" before a weekday
     part: Part | None = None
     clock: Clock | None = None
     from_now: timedelta | None = None

@@ -16,18 +16,32 @@ _LONGEST = 10 * _YEAR
 
 
 def read_range(
-    start: str | None, end: str | None, *, zone: ZoneInfo, now: datetime, searching: bool = False
+    start: str | None,
+    end: str | None,
+    *,
+    zone: ZoneInfo,
+    now: datetime,
+    searching: bool = False,
+    ahead: bool = False,
 ) -> Span:
-    """Raises Unclear with every question. `searching` widens the default to a year either way."""
-    setting = Setting(zone, now, "read", anchor=now)
+    """The range that a read covers. Raises Unclear with every question.
+
+    `searching` widens the default to a year either way. With `ahead`, words that may also mean a day to come
+    never mean one that is over.
+    """
+    setting = Setting(zone, now, "read", anchor=now, ahead=ahead)
     start, end = (start or "").strip(), (end or "").strip()
     start = without_all_day(start) or start
     if not start:
         return _without_start(end, setting, searching)
     try:
-        first = _settle(read("start", start, setting))
+        first = _settle(_on_possible_days(read("start", start, setting), end, setting))
     except Unclear as unclear:
         raise Unclear(*unclear.questions, *_questions_of_end(end, setting)) from None
+    return _span(first, end, setting)
+
+
+def _span(first: Reading, end: str, setting: Setting) -> Span:
     if end:
         return Span(first.span.start, _until(end, first, setting))
     if first.kind != "instant":
@@ -47,6 +61,24 @@ def read_match(text: str, *, zone: ZoneInfo, now: datetime) -> list[Span]:
 def check_range(window: Span, limit: timedelta = _LONGEST) -> None:
     if window.end - window.start > limit:
         raise Blocked("too_large", say("A range covers at most {days} days.", days=limit.days))
+
+
+def _on_possible_days(start: Readings, end: str, setting: Setting) -> Readings:
+    """Where only the day is open, the end or the purpose may rule some out."""
+    if start.doubts != {"day"}:
+        return start
+    spans = {}
+    for reading in start.each:
+        try:
+            spans[reading] = _span(reading, end, setting)
+        except Unclear as unclear:
+            if any(question.reason == "ambiguous" for question in unclear.questions):
+                return start
+    possible = list(spans)
+    if setting.ahead:
+        under_way = [each for each, span in spans.items() if span.start <= setting.now < span.end]
+        possible = under_way or [each for each, span in spans.items() if span.start > setting.now]
+    return start.only(possible or start.each)
 
 
 def _settle(readings: Readings) -> Reading:

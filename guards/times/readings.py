@@ -102,6 +102,7 @@ class Readings:
     def _sentence(self) -> str:
         text = quoted(self.text)
         sentences: dict[Doubt, str] = {
+            "lunar": say("“{text}” reads as a date of the lunar calendar. Which day is meant?", text=text),
             "offset": say(
                 "The offset in “{text}” is not the one that applies at that time. Which time is meant?",
                 text=text,

@@ -28,6 +28,7 @@ class Setting:
     anchor: datetime
     ending: bool = False
     all_day: bool = False
+    ahead: bool = False  # a read that has no use for the past
 
     def after(self, start: datetime) -> "Setting":
         return replace(self, anchor=start, ending=True)
@@ -43,7 +44,7 @@ def read(field: str, text: str, setting: Setting) -> Readings:
         first, last = scan(text, ending=setting.ending)
         if setting.all_day and not (last or setting.ending) and first.dated and first.clock == _MIDNIGHT:
             first = replace(first, clock=None, offset=None)  # how programs write a date
-        found = _range(first, last, setting, doubts) if last else _single(first, setting, doubts)
+        found = _in_its_calendars(first, last, setting, doubts)
         if not all(reading.in_known_years(setting.zone) for reading in found):
             raise Unreadable("year")
     except Unreadable as error:
@@ -53,6 +54,40 @@ def read(field: str, text: str, setting: Setting) -> Readings:
     except ValueError:
         raise Unclear(unreadable(field, text, "impossible")) from None
     return Readings(field, text, setting.zone, tuple(found), frozenset(doubts), first.dated)
+
+
+def _in_its_calendars(
+    first: Phrase, last: Until | None, setting: Setting, doubts: set[Doubt]
+) -> list[Reading]:
+    """A lunar date is only offered. Where it may be Gregorian as well, both days are."""
+    ends = [first, last.phrase] if last else [first]
+    named = {end.lunar for end in ends} - {None}
+    sounds = {end.sounds_lunar for end in ends} - {None}
+    if named == {True} or "surely" in sounds:
+        if False in named or not any(end.day for end in ends):
+            raise Unreadable
+        calendars = [True]
+    elif sounds and not named:
+        calendars = [True, False]
+    else:
+        return _laid(first, last, setting, doubts)
+    found: list[Reading] = []
+    for lunar in calendars:
+        note = say("by the lunar calendar") if lunar else say("by the Gregorian calendar")
+        start, end = (replace(each, lunar=lunar) if each.day else each for each in (ends[0], ends[-1]))
+        try:
+            laid = _laid(start, last and replace(last, phrase=end), setting, doubts)
+        except (Unreadable, ValueError):  # 二月三十 is in one of the two only
+            if not found and lunar == calendars[-1]:
+                raise
+        else:
+            found += [replace(reading, note=note) for reading in laid]
+    doubts.add("lunar")
+    return found
+
+
+def _laid(first: Phrase, last: Until | None, setting: Setting, doubts: set[Doubt]) -> list[Reading]:
+    return _range(first, last, setting, doubts) if last else _single(first, setting, doubts)
 
 
 def _single(phrase: Phrase, setting: Setting, doubts: set[Doubt]) -> list[Reading]:
@@ -107,7 +142,7 @@ def _viewpoints(phrase: Phrase, zone: ZoneInfo, setting: Setting) -> Iterator[Vi
             setting.now.astimezone(where),
             setting.anchor.astimezone(zone if setting.ending else where),
         )
-        view = Viewpoint(now.date(), anchor.date(), setting.purpose, setting.ending)
+        view = Viewpoint(now.date(), anchor.date(), setting.purpose, setting.ending, setting.ahead)
         if phrase.days == 0 and _is_same_night(phrase, now):
             yield replace(view, today=view.today - DAY)
         if _is_same_night(phrase, anchor):

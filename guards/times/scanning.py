@@ -5,12 +5,12 @@ import unicodedata
 
 from guards.times import chinese, digits, english
 from guards.times.phrase import MAX_LENGTH, Phrase, Unreadable, Until
-from guards.times.sharing import Side, share
+from guards.times.sharing import Side, joined, share
 from guards.times.zones import zone_at
 
 _RULES = [*digits.RULES, *english.RULES, *chinese.RULES, *digits.LEFTOVERS]
 _MARKS = str.maketrans('‐‑‒–—−~〜’、。[]()【】「」“”"!', "--------'," + " " * 13)
-_GAP = re.compile(r"(?:[ ,]|[.:](?!\d)|(?<!\d):)*")
+_GAP = re.compile(r"(?:[ ,;|·•]|[.:](?!\d)|(?<!\d):|(?<= )/ (?!\d{4}-))*")
 _UNTIL = re.compile(r"-+|直?到|至|/(?=\d{4}-)|(?:to|until|till|through|thru)(?![a-z])")
 
 
@@ -18,7 +18,7 @@ def scan(text: str, *, ending: bool = False) -> tuple[Phrase, Until | None]:
     """What `text` says and, where it is a range, what it says of the end."""
     if len(text) > MAX_LENGTH:
         raise Unreadable
-    sides = _sides(tidy(text))
+    sides = joined(_sides(tidy(text)))
     if ending and len(sides) == 2 and not sides[0].pieces:  # "until 5pm"
         del sides[0]
     if not all(side.pieces for side in sides) or len(sides) > (1 if ending else 2):
@@ -31,6 +31,7 @@ def tidy(text: str) -> str:
     text = "".join("?" if unicodedata.category(c) == "No" else c for c in text)
     text = unicodedata.normalize("NFKC", text).casefold().translate(_MARKS).translate(chinese.SIMPLIFIED)
     text = " ".join("".join(c for c in text if unicodedata.category(c) != "Cf").split())
+    text = re.sub(r"(?<=\d): (?=\d\d?:\d\d(?!:))", ", ", text)  # "March 4: 10:15"
     text = re.sub(r" (?=[一-鿿])|(?<=[一-鿿]) |(?<=\d) (?=:)|(?<=:) ", "", text)
     text = re.sub(r"\bbetween (.{1,60}?) and ", r"from \1 to ", text)
     return digits.mark_offset(text.rstrip(" .,"))
@@ -47,7 +48,7 @@ def _sides(text: str) -> list[Side]:
                 sides[-1].chinese |= not text[position:end].isascii()
             position = end
         elif until := _UNTIL.match(text, position):
-            sides.append(Side())
+            sides.append(Side(after_dash=until[0].startswith("-")))
             position = until.end()
         else:
             piece, position = zone_at(text, position)

@@ -1,7 +1,9 @@
 """Gives each end of a range what is written only once: "3-4pm tomorrow", "March 4-6, 2031"."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from guards.times.clocks import find_times
 from guards.times.phrase import Clock, Phrase, Unreadable, Until
 
 _TIME = {"part", "clock", "offset", "zones", "doubt"}
@@ -15,10 +17,47 @@ class Side:
 
     pieces: list[Phrase] = field(default_factory=list)
     chinese: bool = False
+    after_dash: bool = False
 
     @property
     def phrase(self) -> Phrase:
         return sum(self.pieces, Phrase())
+
+
+def joined(sides: list[Side]) -> list[Side]:
+    """A dash between the parts of one moment makes no range: "Tuesday - 4 March - 7:15am"."""
+    for belong in (_is_day_of, _is_weekday_of):
+        kept = sides[:1]
+        for side in sides[1:]:
+            last = kept[-1]
+            if side.after_dash and _make_one(last.phrase, side.phrase, belong):
+                kept[-1] = Side(last.pieces + side.pieces, last.chinese or side.chinese, last.after_dash)
+            else:
+                kept.append(side)
+        sides = kept
+    return sides
+
+
+def _make_one(first: Phrase, last: Phrase, belong: Callable[[Phrase, Phrase], bool]) -> bool:
+    return not first.said & last.said and (belong(first, last) or belong(last, first))
+
+
+def _is_weekday_of(weekday: Phrase, date: Phrase) -> bool:
+    """Without a time, "March 4 - Friday" is a range."""
+    return _is_weekday_alone(weekday) and bool(date.day and (weekday.clock or date.clock))
+
+
+def _is_day_of(day: Phrase, time: Phrase) -> bool:
+    if not day.dated or day.from_now is not None or time.dated:
+        return False
+    if not time.clock:
+        return time.part is not None
+    if day.part:  # "tomorrow morning - 3pm" is a range
+        try:
+            find_times(time.clock, day, ending=False)
+        except Unreadable:
+            return False
+    return not (day.day and time.clock == Clock(time.clock.hour, style="bare"))  # "March 4-6"
 
 
 def share(start: Side, end: Side) -> tuple[Phrase, Until]:

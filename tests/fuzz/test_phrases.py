@@ -115,8 +115,8 @@ def test_a_day_and_a_time_are_read_as_meant_or_the_meaning_is_offered(scene):
 
 
 def is_far_off(scene):
-    """A search takes a date without a year for the nearest one, which may be past."""
-    return scene.day - scene.writer.today > 180 * DAY
+    """A search takes a date without a year for the past one, where that has only just gone by."""
+    return scene.day - scene.writer.today > 300 * DAY
 
 
 @half

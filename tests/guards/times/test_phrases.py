@@ -129,7 +129,7 @@ def test_a_phrase_with_several_readings_offers_each(phrase, expected):
             "晚一点",
             "明天早一点",
             "三点五",
-            "农历三月初四",
+            "农历明天",
             "明天后天",
             "月底",
         ),
