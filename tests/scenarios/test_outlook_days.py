@@ -1,7 +1,8 @@
-"""A series of whole days that Outlook wrote as midnights in another zone."""
+"""Whole days that Outlook wrote as times, and times that are marked as dates."""
 
 import pytest
 
+from tests.guards.ical.samples import single
 from tests.support.objects import event
 from tests.support.stored import monday
 
@@ -32,3 +33,15 @@ async def test_outlooks_free_days_are_listed_as_days_leave_time_free_and_can_be_
     assert free["slots"]
     assert after == [(days[0], days[0], "Away"), before[2]]
     assert undone == [after[0], *before[1:]]
+
+
+async def test_times_that_are_marked_as_dates_outlast_an_edit_and_its_undo(account, calwarden):
+    account.add_calendar("Work")
+    marked = (f"DT{name};VALUE=DATE:20310303T{at}" for name, at in (("START", "000000"), ("END", "013000")))
+    account.plant("Work", single(*marked))
+    async with calwarden.connect() as assistant:
+        retitled = await assistant.apply("preview_update", match_date="2031-03-03", title="Handover")
+        await assistant.apply("preview_undo", plan_id=retitled["plan_id"])
+        (listed,) = (await assistant.list_events(start="2031-03-03"))["events"]
+
+    assert (listed["start"][:16], listed["end"][:16]) == ("2031-03-03T00:00", "2031-03-03T01:30")

@@ -87,6 +87,8 @@ def _try_out(series: Series) -> int:
     length = series.timing.length.roughly
     if len(rules) < 2 and length.days < 366 and all(r.once_a_day and not r.has("BYSETPOS") for r in rules):
         return 0
+    if sum(rule.timetable.size for rule in rules if rule.timetable) > DAY // SECOND:
+        raise Unreadable("costly_rule")  # even to count their times
     days, most = 366, max((rule.times_a_day for rule in rules), default=0)
     if most > _MAX_TIMES_A_DAY:
         if series.endless:

@@ -181,7 +181,7 @@ class _Sketch:
             rule = read_rule(self._outlooks(text) if line.name == OUTLOOKS_RULE else text)
             counted = read_repeat(first.series, rule.replace(UNTIL=None), self.budget).last
             last = min(filter(None, (last, counted and moved(counted, DAY))), default=None)
-            if rule.times_a_day <= _MOST_TIMES_A_DAY and not rule.sub_daily:
+            if not rule.sub_daily and rule.times_a_day <= _MOST_TIMES_A_DAY:
                 return _under(first, Repeat(str(rule.replace(BYSETPOS=None)), last))
         daily = _under(first, Repeat("FREQ=DAILY", last))
         return _throughout(daily.bounds, first.series.details) if _WITHIN_A_DAY.search(text) else daily

@@ -5,7 +5,7 @@ from datetime import datetime, time, timedelta
 
 from guards.ical.limits import DAY, Unreadable
 from guards.ical.reading.moments import Moment, Timing, timing_of
-from guards.ical.syntax.lines import Component
+from guards.ical.syntax.lines import Component, Line
 from guards.ical.syntax.values import Length, read_length, read_stamp
 
 ALL_DAY_FLAGS = ("X-MICROSOFT-CDO-ALLDAYEVENT", "X-MICROSOFT-MSNCALENDAR-ALLDAYEVENT")
@@ -14,17 +14,33 @@ _HOUR = timedelta(hours=1)
 _MINUTE = timedelta(minutes=1)
 
 
-def drop_false_date_mark(event: Component) -> None:
-    """Overlook VALUE=DATE on a start at T000000, where the event ends in the course of a day."""
-    start = event.line("DTSTART")
-    if not start or start.parameter("VALUE").upper() != "DATE" or "T" not in start.value.upper():
+def drop_false_date_marks(event: Component) -> None:
+    """Take VALUE=DATE off the start and end of an event that has times.
+
+    The lines themselves are mended, because Radicale cuts the times off an edited event that has the mark.
+    """
+    start, end = (_marked_time(event, name) for name in ("DTSTART", "DTEND"))
+    if not (start or end):
         return
     with suppress(Unreadable):
         length = _on_the_wall(event)
         if length is None and (duration := event.line("DURATION")):
             length = read_length(duration.value).roughly
-        if length and not _is_whole_days(length):
-            event.swap({line: line.overlooking("VALUE") for line in event.lines("DTSTART")})
+        if start and _is_midnight(start) and _is_whole_days(length or timedelta()):
+            return
+        for line in filter(None, (start, None if end and _is_midnight(end) else end)):
+            kept = (each for kind, each in line.parameters.items() if kind != "VALUE")
+            mended = Line.of(line.name, line.value, kept)
+            event.swap({each: mended for each in event.lines(line.name) if each.raw == line.raw})
+
+
+def _marked_time(event: Component, name: str) -> Line | None:
+    line = event.line(name)
+    return line if line and line.parameter("VALUE").upper() == "DATE" and "T" in line.value.upper() else None
+
+
+def _is_midnight(line: Line) -> bool:
+    return read_stamp(line.value).wall.time() == time()
 
 
 def as_flagged(event: Component, timing: Timing, *, by_default: bool = False) -> Timing:

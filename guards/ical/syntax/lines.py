@@ -69,12 +69,6 @@ class Line:
         parameters = self.parameters | {name: parameter(name, value) for name, value in values.items()}
         return Line.of(self.name, self.value, parameters.values())
 
-    def overlooking(self, name: str) -> "Line":
-        """The same bytes, read as if they lacked that parameter."""
-        line = Line(self.raw, self.name)
-        line._parts = {kind: each for kind, each in self.parameters.items() if kind != name}, self.value
-        return line
-
     def _split(self) -> tuple[dict[str, str], str]:
         if self._parts is None:
             # Unfolded as bytes, because some programs fold inside a character (RFC 5545, 3.1).

@@ -59,7 +59,7 @@ def _sums(choices: list[list[int]]) -> list[int]:
     return list(map(sum, product(*choices)))
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=4)
 def _by_phase(table: Timetable) -> dict[int, list[int]]:
     periods = defaultdict(list)
     for second in _sums(_choices(table, 0)[: _UNITS.index(table.period) + 1]):
