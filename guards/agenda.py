@@ -73,8 +73,9 @@ def is_concealed(details: Details, calendar: Calendar) -> bool:
 
 def _time_alone(details: Details, place: Place) -> Details:
     """Only what `takes_time` asks: whether the event is busy, and whether the user takes part."""
-    me = (Person(place.me.addresses[0]),) if takes_part(details, place) else ()
-    return Details(attendees=me, transparent=not is_busy(details, place))
+    if not is_busy(details, place):
+        return Details(transparent=True)
+    return Details(attendees=(Person(place.me.addresses[0]),) if takes_part(details, place) else ())
 
 
 def outline_in(problem: ical.Unreadable, place: Place) -> ical.Outline | None:

@@ -48,9 +48,12 @@ def overlap_test(spans: Sequence[Span]) -> Callable[[Span], bool]:
     return lambda span: (begun := bisect_left(starts, span.end)) > 0 and latest_ends[begun - 1] > span.start
 
 
-def clashes(spans: Sequence[Span], agenda: Agenda, zone: tzinfo) -> list[Event]:
-    overlaps = overlap_test(spans)
-    return [event for span, event in occupied(agenda, zone) if overlaps(span)]
+def clash(new: Event, other: Event, zone: tzinfo) -> bool:
+    """Whether `new` double-books the user, or the person whose calendar it is in. Its own copy never does."""
+    spans = [event.occurrence.when.span(zone) for event in (new, other)]
+    if new.identity == other.identity or max(s.start for s in spans) >= min(s.end for s in spans):
+        return False
+    return (new.takes_time and other.takes_time) or (new.busy and double_books(other, new.entry.calendar))
 
 
 def in_doubt(gaps: Iterable[Gap], window: Span, zone: tzinfo) -> list[Span]:

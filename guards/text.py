@@ -23,7 +23,7 @@ _FLAGS = {  # of England, Scotland and Wales, the only ones that are spelt with 
     for nation in ("eng", "sct", "wls")
 }
 _OPENING_QUOTES, _CLOSING_QUOTES = re.compile("[“„‟〝❝]"), re.compile("[”″〞〟❞ˮʺ˝]|’{2,}")
-_STRAIGHT_QUOTES = re.compile("[\"＂]|'{2,}")
+_STRAIGHT_QUOTES = re.compile("[\"＂']+")
 _LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "’": "'"}
 _ACCENTS = re.compile("[\u0300-\u036f\u200c\u200d]")
 _PLAIN = str.maketrans(_LETTERS)

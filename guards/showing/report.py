@@ -136,7 +136,11 @@ def whole_days(events: Sequence[Event], zone: tzinfo) -> Json:
 
 
 def _show_as(event: Event) -> str:
-    return "busy" if event.takes_time else "free"
+    details = event.occurrence.details
+    if not event.takes_time:
+        return "free"
+    is_unsure = details.tentative or my_response(details, event.entry.calendar) == "tentative"
+    return "tentative" if is_unsure else "busy"
 
 
 def uncertain(slots: Sequence[Slot], zone: tzinfo) -> Json:

@@ -14,7 +14,9 @@ from pydantic import BaseModel, ValidationError
 from adapters import secrets
 from adapters.folders import replace_text
 from guards.calendars import is_mail
-from guards.language import language, say, semicolons
+from guards.directory import arranged
+from guards.language import language, say
+from guards.limits import Limits
 from guards.policy import Preferences
 from guards.results import Blocked, Failed
 from guards.text import fold
@@ -57,6 +59,7 @@ def set_up(path: Path, folder: Path, ca_file: Path | None) -> None:
     except OSError as error:
         message = say("{file} cannot be written: {cause}.", file=path, cause=error.strerror)
         raise Failed("not_configured", message) from None
+    _show_busy_time(signed_in, settings.read(path, spoken))
     tell(say("Saved in {file}.", file=path))
     clients.connect(path, folder, table.get("password_env"))
     # Spares the assistant's first question the wait. What fails here is for `doctor` to explain.
@@ -83,9 +86,7 @@ def _account_table(document: Table, account: Account, current: Settings) -> Tabl
 def _ask_preferences(document: Table, table: Table, signed_in: SignedIn) -> None:
     heading(say("Signed in. Your calendars:"))
     for number, calendar in enumerate(signed_in.calendars, 1):
-        tell(
-            f"  {number}. {calendar.name} ({semicolons([rights_in_words(calendar), busy_in_words(calendar)])})"
-        )
+        tell(f"  {number}. {calendar.name} ({rights_in_words(calendar)})")
     if not signed_in.calendars:
         tell(say("This account has no calendar for events. Create one first."))
 
@@ -106,6 +107,13 @@ def _ask_preferences(document: Table, table: Table, signed_in: SignedIn) -> None
         question = say("Time zone, if not this computer's ({zone})", zone=Settings().zone.key)
     _offer(document, "timezone", question, _field_reader(Settings, "timezone"))
     _ask_address(table, signed_in)
+
+
+def _show_busy_time(signed_in: SignedIn, saved: Settings) -> None:
+    heading(say("What makes you busy"))
+    for calendar in arranged(signed_in.listed, Limits(saved.access), saved.preferences).calendars:
+        tell("  " + say("{name}: {value}", name=calendar.name, value=busy_in_words(calendar)))
+    tell(say("To change that, name a calendar in counts_as_busy or never_busy, under [preferences]."))
 
 
 def _ask_address(table: Table, signed_in: SignedIn) -> None:

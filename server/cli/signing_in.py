@@ -12,7 +12,7 @@ import typer
 
 from adapters.dav import discovery, urls
 from guards.calendars import Calendar, Identity
-from guards.directory import directory
+from guards.directory import Listed, directory
 from guards.language import say
 from guards.policy import Access
 from guards.results import Failed
@@ -27,7 +27,11 @@ from server.variables import same_address
 class SignedIn:
     account: Account  # carries its password if one was typed
     me: Identity
-    calendars: Sequence[Calendar]
+    listed: Listed
+
+    @property
+    def calendars(self) -> Sequence[Calendar]:
+        return directory(self.listed, {}, Access()).calendars
 
 
 def working_account(current: Settings, ca_file: Path | None) -> SignedIn:
@@ -53,7 +57,7 @@ async def _try(account: Account, timeout_seconds: float) -> SignedIn:
     session = await sign_in(account, timeout_seconds)
     async with aclosing(session.connection):
         found = await discovery.calendars(session.connection, session.principal)
-    return SignedIn(account, session.me, directory([(session.me, c) for c in found], {}, Access()).calendars)
+    return SignedIn(account, session.me, [(session.me, collection) for collection in found])
 
 
 def _ask_account(saved: Sequence[Account], last: Account | None, ca_file: Path | None) -> Account:

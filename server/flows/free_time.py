@@ -79,7 +79,7 @@ async def find_free_slots(call: Call, request: requests.FindFreeSlots) -> Result
     zone, home = zone_of(call, request.timezone), call.settings.zone
     preferences = call.settings.preferences
     with call.questions.gathering():
-        window = times.read_range(request.start, request.end, zone=zone, now=call.now)
+        window = times.read_range(request.start, request.end, zone=zone, now=call.now, ahead=True)
         times.check_range(window, _MAX_RANGE)
     minutes = request.duration_minutes or preferences.duration_minutes or 0
     if not minutes:

@@ -85,9 +85,11 @@ def _day(
     around = agenda(window)
     drawn = {(event.entry.url, event.occurrence.when) for event in placed}
     rest = [event for event in around.events if (event.entry.url, event.occurrence.when) not in drawn]
-    taken = sorted((e.occurrence.when.span(zone) for e in placed if e.busy), key=lambda span: span.start)
-    clashing = {event.id for event in availability.clashes(taken, Agenda(rest, ()), zone)}
-    others: list[tuple[Kind, Event]] = [("clash" if e.id in clashing else "other", e) for e in rest]
+    # The agenda's own versions of the placed events know whether their calendars count.
+    planned = [event for event in around.events if (event.entry.url, event.occurrence.when) in drawn]
+    others: list[tuple[Kind, Event]] = [
+        ("clash" if any(availability.clash(new, e, zone) for new in planned) else "other", e) for e in rest
+    ]
 
     first, last = _hours_around([event for _, event in own], day, zone)
     scale = min(max(_HEIGHT // (last - first), _HOUR[0]), _HOUR[1])

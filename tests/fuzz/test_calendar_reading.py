@@ -63,7 +63,7 @@ def test_a_broken_object_has_its_real_times_or_is_unreadable_with_an_outline_tha
         gap = gap_of(problem)
         for span in (when.span(sample.viewer) for when in random.sample(real, min(3, len(real)))):
             assert gap.may_touch(span) and gap.may_touch(span, sample.viewer)
-            assert free_periods(span, gap.may_take(span, sample.viewer), None, sample.viewer) == []
+            assert free_periods([span], gap.may_take(span, sample.viewer)) == []
             assert gap.span is None or gap.span.start <= span.start <= span.end <= gap.span.end
 
 

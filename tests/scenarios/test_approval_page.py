@@ -270,10 +270,10 @@ async def test_the_day_shows_what_the_readers_policy_allows_and_marks_the_clash(
 async def test_calendar_text_stays_text_and_is_shown_whole(account, calwarden, browser):
     account.put("Work", timed(MARKUP.replace(";", r"\;") + "\u202e", day(1, "12:30"), 60))
     async with calwarden.connect(None) as assistant:
-        plan_id = await lunch(assistant, MARKUP, location=MARKUP, description="word " * 900 + "END")
+        plan_id = await lunch(assistant, MARKUP, location=MARKUP, description="word " * 900 + "END\u202e")
         tab = await opened(assistant, browser, plan_id)
 
-    assert MARKUP in tab.text and "word END" in tab.text and "\\u202e" in tab.text
+    assert MARKUP in tab.text and "word END\\u202e" in tab.text
     assert "<img" not in tab.markup and tab.markup.count("<script>") == 1 and "\u202e" not in tab.markup
 
 

@@ -84,4 +84,6 @@ async def test_the_server_starts_from_the_example_for_claude_desktop(account, tm
     server = StdioServerParameters(command=CALWARDEN, args=example["args"], env=env, cwd="/")
     async with Client(server, mode="legacy") as client:
         result = await Assistant(client, None).list_calendars()
-    assert result["calendars"] == [{"name": "Work", "access": "write"}]
+    assert result["calendars"] == [
+        {"name": "Work", "access": "write", "counts_as_busy": True, "holds": ["events"]}
+    ]

@@ -49,7 +49,7 @@ async def test_an_undo_brings_answers_back_only_where_nobody_was_told(any_accoun
     async with calwarden.connect() as assistant:
         done = await assistant.apply("preview_reschedule", **request)
         assert (said(done, guest), held(me, guest)) == ([RESET], moved)
-        assert f"{RESET} {guest}." in assistant.person.shown[-1]
+        assert f"{RESET} “{guest}”." in assistant.person.shown[-1]
 
         undone = await undo(assistant, done)
         if not me.schedules:

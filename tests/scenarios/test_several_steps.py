@@ -77,7 +77,7 @@ async def test_a_warning_among_several_steps_says_which_it_is_about(account, cal
         onto_beta = ("reschedule", {"match_text": "Alpha", "start": "13:00"})
         (warning,) = (await build(assistant, onto_beta, *cancelling("Gamma")))["warnings"]
 
-    assert warning["message"].startswith("“Alpha”: This overlaps Beta")
+    assert warning["message"].startswith("“Alpha”: This overlaps “Beta”")
 
 
 async def test_steps_on_one_event_are_one_change_and_one_write(account, proxy, calwarden):

@@ -7,13 +7,13 @@ from guards.events import When
 from guards.ical.limits import DAY, SECOND, moved
 from guards.ical.reading.moments import Moment, read_moment, timing_of
 from guards.ical.reading.series import Added, Series
+from guards.ical.reading.whole_days import ALL_DAY_FLAGS
 from guards.ical.reading.zones import Zones
 from guards.ical.syntax.lines import Component, Line
 from guards.ical.syntax.rules import Rule
 from guards.ical.syntax.values import Length, read_length, write_length, write_stamp
 
 RECURRENCE = ("RRULE", "RDATE", "EXDATE", "EXRULE")
-_ALL_DAY_FLAGS = ("X-MICROSOFT-CDO-ALLDAYEVENT", "X-MICROSOFT-MSNCALENDAR-ALLDAYEVENT")
 
 
 def moment_of(event: Component, name: str, zones: Zones) -> Moment | None:
@@ -30,18 +30,18 @@ def put_moment(event: Component, name: str, moment: Moment, zones: Zones) -> Non
 
 def unflag(event: Component, zones: Zones) -> None:
     """Say with a date what Outlook says with a flag, which would make whole days of the event's next time."""
-    if any(event.word(name) == "TRUE" for name in _ALL_DAY_FLAGS):
+    if any(event.word(name) == "TRUE" for name in ALL_DAY_FLAGS):
         start = moment_of(event, "DTSTART", zones)
         if start and start.wall.time() == time():
             put_moment(event, "DTSTART", Moment(start.wall, is_date=True), zones)
         else:
-            event.remove(*_ALL_DAY_FLAGS)
+            event.remove(*ALL_DAY_FLAGS)
 
 
 def place(event: Component, start: Moment, length: Length, zones: Zones) -> None:
     old_start, old_end = moment_of(event, "DTSTART", zones), moment_of(event, "DTEND", zones)
     if old_start and old_start.is_date != start.is_date:
-        event.remove(*_ALL_DAY_FLAGS)
+        event.remove(*ALL_DAY_FLAGS)
     put_moment(event, "DTSTART", start, zones)
     duration = None if old_end else event.line("DURATION")
     unsaid = not (old_end or duration)

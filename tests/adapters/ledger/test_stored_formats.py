@@ -74,7 +74,7 @@ async def test_plans_and_approvals_are_all_still_there_and_can_be_shown(dump, re
         assert kept(json.loads(progress), record.progress.model_dump(mode="json"))
         if body:
             assert kept(json.loads(body), record.plan.model_dump(mode="json"))
-            assert wording.text(record.plan, record.plan.cautions)
+            assert wording.text(record.plan)
 
 
 @each_dump

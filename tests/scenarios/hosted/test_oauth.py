@@ -204,7 +204,8 @@ async def test_a_program_on_this_computer_may_change_its_port_alone(app):
 async def test_the_page_shows_a_name_as_text_and_where_access_goes(app):
     await app.register(client_name="\u202e" + MARKUP + "x" * 5000)
     window = await app.ask()
-    assert "\\u202e<img src=x" in window.text and "<img" not in window.markup and "x" * 100 not in window.text
+    assert "<img src=x" in window.text and "x" * 100 not in window.text
+    assert "<img" not in window.markup and "\u202e" not in window.markup
     assert "Access goes to client.example.test" in window.text
     assert "frame-ancestors 'none'" in window.reply.headers["content-security-policy"]
 

@@ -52,6 +52,7 @@ async def test_from_nothing_to_an_approved_change_through_claude_desktops_entry(
         finish(terminal, "")
 
     assert "1. Team (read only)" in terminal.shown and "2. Work (read and write)" in terminal.shown
+    assert "Team: only your meetings count" in terminal.shown and "Work: every event counts" in terminal.shown
     assert home.passwords() == [account.password]
     assert account.password not in terminal.shown and not home.holds(account.password)
     assert home.config.stat().st_mode & 0o077 == 0
