@@ -60,7 +60,7 @@ def test_the_limits_are_those_of_the_code():
     assert stated == [
         *(validation.MAX_ARGUMENTS, drafts.MAX_STEPS, ranges._LONGEST.days, free_time._MAX_RANGE.days),
         *(YEARS[0], YEARS[-1]),
-        *(events.SHOWN_DESCRIPTION, report._SHOWN_PEOPLE, read._MAX_CONTACTS),
+        *(events.SHOWN_DESCRIPTION, report._SHOWN_PEOPLE, report.MAX_PEOPLE, read._MAX_CONTACTS),
         *(people.MAX_OPTIONS, outcome._SHOWN_DIFFERENCES, report._SHOWN_GAPS),
         Policy().plan_minutes,
     ]
