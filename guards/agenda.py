@@ -39,6 +39,11 @@ def is_guest_copy(details: Details, place: Place) -> bool:
     return bool(details.attendees) and organizer is not None and organizer.email not in place.me.addresses
 
 
+def organizes(item: ical.Item, place: Place) -> bool:
+    """Whether no part of an object is someone else's meeting."""
+    return not any(is_guest_copy(details, place) for details in item.versions)
+
+
 def is_busy(details: Details, place: Place) -> bool:
     return not details.transparent and my_response(details, place) != "declined"
 

@@ -30,5 +30,5 @@ def field_names() -> dict[str, str]:
 
 
 def field_name(field: str) -> str:
-    """The name of a field. That of a property which someone has made up is their text, and is cut short."""
-    return field_names().get(field) or brief(field, 40)
+    """The name of a field. That of a property which someone has made up is their text, and is quoted."""
+    return field_names().get(field) or say("“{text}”", text=brief(field, 40))

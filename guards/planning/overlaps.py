@@ -44,7 +44,10 @@ def overlaps(
         [], [], [], [gap for gap in agenda.gaps if any(map(meets_mine, gap.may_take(window, zone)))]
     )
     seen = set()
-    for event in sorted(agenda.events, key=lambda event: not event.takes_time):
+    # Of a meeting's copies, one that can clash stands for the others.
+    for event in sorted(
+        agenda.events, key=lambda e: (not availability.double_books(e, calendar), not e.takes_time)
+    ):
         entry, span = event.entry, event.occurrence.when.span(zone)
         is_itself = entry.url == url
         if (event.occurrence.key in keys) if is_itself else (meeting and entry.meeting == meeting):

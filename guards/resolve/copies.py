@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from guards.agenda import Entry, Event, is_guest_copy, my_response, others
+from guards.agenda import Entry, Event, Gap, is_guest_copy, my_response, organizes, others
 from guards.calendars import Calendar
 from guards.events import Person
 from guards.language import say
-from guards.results import Blocked
+from guards.results import Blocked, Failed
 from guards.text import fold
 
 # What a request does: the organizer's work, a guest's answer, or the user's own reminders and filing.
@@ -47,10 +47,21 @@ def right_copy(named: Entry, copies: Iterable[Entry], purpose: Purpose) -> Entry
     return min([named, *copies], key=lambda entry: _rank(entry, purpose))
 
 
-def check_not_a_guests_copy(entry: Entry) -> None:
-    """For the user's meeting, where their own copy may be in a calendar that is hidden or out of reach."""
-    organizes = not any(is_guest_copy(details, entry.calendar) for details in entry.item.versions)
-    if entry.meeting and organizes and _is_held_by_a_guest(entry):
+def check_not_a_guests_copy(entry: Entry, gaps: Iterable[Gap], *, hidden: bool) -> None:
+    """Refuse a change to the user's meeting in someone else's calendar, if their own copy may be unseen.
+
+    It may be among the `gaps` at the meeting's time, or in a calendar that is `hidden`.
+    """
+    if not (entry.meeting and organizes(entry.item, entry.calendar)):
+        return
+    own = [gap for gap in gaps if gap.busy_rule != "my_meetings"]
+    if any(not gap.ref for gap in own):  # a whole calendar, so a later try can tell
+        message = say(
+            "This copy of your meeting is in someone else's calendar. Your own may be in one that cannot be "
+            "reached just now, so try again later."
+        )
+        raise Failed("unreachable", message)
+    if (hidden or own) and _is_held_by_a_guest(entry):
         message = say(
             "This is a guest's copy of your meeting, and a change to it would reach nobody else. "
             "Your own copy is not available here."

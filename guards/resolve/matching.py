@@ -114,12 +114,15 @@ class Candidates:
         distinct = {event.entry.url if whole_series else event.id for event in self.events}
         return self.events[0] if self.certain and len(distinct) == 1 else None
 
+    def beside(self, offered: Sequence[Event]) -> "Candidates":
+        """These and the `offered` events, which leave the choice open."""
+        events = {event.id: event for event in (*self.events, *offered)}
+        return Candidates(list(events.values()), self.certain and not offered)
+
     def question(self, zone: tzinfo) -> Question:
         question = say("Which event do you mean?") if len(self.events) > 1 else say("Do you mean this event?")
         if not any(event.entry.calendar.owned for event in self.events):
-            question = sentences(
-                say("Nothing matches in your own calendars, only in someone else's."), question
-            )
+            question = sentences(say("What was found is in someone else's calendar."), question)
         return which_event("ambiguous", question, self.events, zone)
 
     def likely_time(self, zone: tzinfo) -> When | None:

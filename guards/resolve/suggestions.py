@@ -78,7 +78,7 @@ def with_options(
     elif options:
         notes = [say("The options are free.")]
     else:
-        notes = [say("No slot is free then; name a time."), *causes(taken, searched, zone)]
+        notes = [say("No slot is free then; name a time."), *causes(taken, searched, length, zone)]
     notes += [*about_zones, *caveats(taken, waking_hours=hours is None and limits is not None)]
     if hours and limits is not hours:
         notes.append(say("That is outside your working hours."))

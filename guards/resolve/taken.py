@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import tzinfo
+from datetime import timedelta, tzinfo
 
 from guards.agenda import Event, Gap
 from guards.availability import overlap_test
 from guards.events import Person, Span
 from guards.language import say
-from guards.resolve import matching, people
+from guards.resolve import copies, matching, people
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,16 @@ class Taken:
         return [*self.certain, *self.doubts]
 
 
-def causes(taken: Taken, searched: Sequence[Span], zone: tzinfo) -> list[str]:
-    """Say what takes the `searched` periods, the longest event first."""
-    overlaps = overlap_test(searched)
-    events = [(span, event) for span, event in taken.events if overlaps(span)]
+def causes(taken: Taken, searched: Sequence[Span], length: timedelta, zone: tzinfo) -> list[str]:
+    """Say why the `searched` periods have no slot of that `length`, the longest event first."""
+    if not searched:
+        return [say("What is left of that range lies outside your hours.")]
+    roomy = [period for period in searched if period.end - period.start >= length]
+    if not roomy:
+        return [say("Your hours in that range have no stretch of that length.")]
+    overlaps = overlap_test(roomy)
+    once = {event.id for event, _ in copies.merged([event for _, event in taken.events])}
+    events = [(span, event) for span, event in taken.events if event.id in once and overlaps(span)]
     longest = [event for _, event in sorted(events, key=lambda each: each[0].start - each[0].end)]
     guests = [guest for guest, busy in taken.guests.items() if any(map(overlaps, busy))]
     notes = [say("The time is taken by {events}.", events=matching.cited(longest, zone))] if events else []

@@ -107,7 +107,7 @@ async def find_free_slots(call: Call, request: requests.FindFreeSlots) -> Result
     if window.end <= call.now:
         notes.append(say("That time is over."))
     elif not slots:
-        notes += _why_none(taken, searched, length, zone)
+        notes += causes(taken, searched, length, zone)
     if sum(period.end - period.start >= length for period in periods) > request.limit:
         notes.append(say("Later in the range there are more."))
     if preferences.hours:
@@ -131,14 +131,6 @@ def _headline(minutes: int, count: int, *, in_doubt: bool) -> str:
             "but may be taken."
         )
     return say("Free slots of {minutes} minutes: {count}.", minutes=minutes, count=count)
-
-
-def _why_none(taken: Taken, searched: Sequence[Span], length: timedelta, zone: ZoneInfo) -> list[str]:
-    if not searched:
-        return [say("What is left of that range lies outside your hours.")]
-    if roomy := [period for period in searched if period.end - period.start >= length]:
-        return causes(taken, roomy, zone)
-    return [say("Your hours in that range have no stretch of that length.")]
 
 
 def _whole_days(agenda: Agenda, window: Span, zone: ZoneInfo) -> list[Event]:

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from guards import times
 from guards.agenda import Event
 from guards.events import Contact, Span
-from guards.language import say
+from guards.language import say, sentences
 from guards.requests import Target
 from guards.resolve import copies, matching
 from guards.resolve.asking import incomplete, purpose_of
@@ -42,8 +42,9 @@ def to_change(call: Call, view: View, event_id: str, purpose: Purpose, zone: Zon
         return named
     entry = copies.right_copy(named.entry, view.copies_of(named.entry), purpose)
     if entry is named.entry:
-        if purpose == "organize" and view.is_partial:
-            copies.check_not_a_guests_copy(entry)
+        if purpose == "organize" and not entry.calendar.owned:
+            gaps = (gap for gap in view.gaps() if gap.may_touch(named.occurrence.when.span(zone), zone))
+            copies.check_not_a_guests_copy(entry, gaps, hidden=view.hides_calendars)
         return named
     if event := view.event(entry.ref + named.occurrence.key, zone):
         return event
@@ -67,16 +68,24 @@ async def by_description(call: Call, view: View, request: Target, zone: ZoneInfo
         near = times.read_match(request.match_date, zone=zone, now=call.now)
         searches = [near]
     contacts = (await view.people()).contacts if request.match_person else []
+    theirs: Sequence[Event] = ()  # matches in others' calendars do not end the search for the user's own
     # What the calendar holds now comes first: "swap the 10:00 and the 15:00" speaks of both as they are.
     for looked_at in (view.before(), view) if view.pending else (view,):
         for spans in searches:
             found = await call.service.aside(
                 partial(_search, looked_at, view, spans, request, contacts, zone)
             )
-            if found.events:
-                return found
+            if any(event.entry.calendar.owned for event in found.events):
+                return found.beside(theirs)
+            theirs = theirs or found.events
+    if theirs:
+        return Candidates(theirs, certain=False)
     nearby = await call.service.aside(lambda: _offered(view, near, request, zone))
     question = say("No event matches. Do you mean one of these?") if nearby else say("No event matches.")
+    if not request.match_date:
+        question = sentences(
+            question, say("Without a date, only a year on either side of today is searched.")
+        )
     question = incomplete(question) if view.gaps() else question
     raise Unclear(matching.which_event("not_found", question, nearby, zone))
 

@@ -8,7 +8,7 @@ from functools import partial
 from adapters.mirror.index import Index
 from adapters.tasks import side_by_side
 from guards import ical
-from guards.agenda import REF_LENGTH, Agenda, Entry, Event, Gap, expand, gap_for, meeting_key
+from guards.agenda import REF_LENGTH, Agenda, Entry, Event, Gap, expand, gap_for, meeting_key, organizes
 from guards.calendars import Calendar
 from guards.directory import Directory
 from guards.events import Span
@@ -29,12 +29,12 @@ class View:
     copies: Mapping[Calendar, Index]
     outages: Sequence[Gap]  # whole calendars and accounts
     pending: Mapping[str, Entry | None] = field(default_factory=dict)  # what a plan would make of objects
+    changing: frozenset[str] = frozenset()  # the keys of the user's meetings among them
     _people: list[People] = field(default_factory=list)  # once they have been asked for
 
     @property
-    def is_partial(self) -> bool:
-        """Whether the user has calendars that this view lacks, because they are hidden or out of reach."""
-        return bool(self.outages) or any(not self.directory.at(url) for url in self.directory.concealed)
+    def hides_calendars(self) -> bool:
+        return any(not self.directory.at(url) for url in self.directory.concealed)
 
     def agenda(
         self, window: Span, zone: tzinfo, *, all_of: Sequence[str] = (), any_of: Collection[str] = ()
@@ -55,12 +55,24 @@ class View:
                 entries.append(entry)
         agenda = expand(entries, gaps, window, zone)
         self._remember(set(agenda.gaps) - set(gaps), entries, window)
-        return replace(agenda, gaps=sorted(agenda.gaps, key=lambda gap: gap.ref))
+        return Agenda(self._as_followed(agenda.events), sorted(agenda.gaps, key=lambda gap: gap.ref))
 
     async def agenda_aside(
         self, window: Span, zone: tzinfo, *, all_of: Sequence[str] = (), any_of: Collection[str] = ()
     ) -> Agenda:
         return await self.service.aside(lambda: self.agenda(window, zone, all_of=all_of, any_of=any_of))
+
+    def _as_followed(self, events: Sequence[Event]) -> Sequence[Event]:
+        """`events`, less a meeting's other copies at the times that the plan takes from it."""
+        if not self.changing:
+            return events
+        planned = {entry.url for entry in self.pending.values() if entry}
+        kept = {(e.identity, e.occurrence.when) for e in events if e.entry.url in planned}
+        return [
+            e
+            for e in events
+            if e.entry.meeting not in self.changing or (e.identity, e.occurrence.when) in kept
+        ]
 
     def _with_own_copy(self, entries: Sequence[Entry]) -> set[str]:
         """The meetings in others' calendars of which the user has a copy that counts, at whatever time."""
@@ -99,7 +111,7 @@ class View:
         return Event(entry, occurrence) if entry and occurrence else None
 
     def before(self) -> "View":
-        return replace(self, pending={})
+        return replace(self, pending={}, changing=frozenset())
 
     def after(self, steps: Sequence[Step]) -> "View":
         """This view, as it would be once `steps` are written."""
@@ -112,7 +124,9 @@ class View:
                 if item and calendar
                 else None
             )
-        return replace(self, pending=pending)
+        befores = ((item_in(step.before), step.calendar) for step in steps)
+        changing = {meeting_key(item) for item, place in befores if item and organizes(item, place)}
+        return replace(self, pending=pending, changing=frozenset(changing - {""}))
 
     async def people(self) -> People:
         """Everyone in the address books and in the meetings that this view shows."""

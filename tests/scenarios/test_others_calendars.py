@@ -1,9 +1,11 @@
 """Events in someone else's calendar, and one meeting that is in several."""
 
+from urllib.parse import urlsplit
+
 import pytest
 
 from tests.support.client import questions, values, verdict
-from tests.support.stored import answers, monday, only, starts, timed
+from tests.support.stored import answers, day, monday, only, series, starts, timed
 
 pytestmark = pytest.mark.anyio
 
@@ -121,3 +123,62 @@ async def test_a_meeting_that_the_user_keeps_in_a_shared_calendar_is_changed_the
     async with calwarden.connect() as assistant:
         await assistant.apply("preview_reschedule", event_id=await assistant.id_of("Review"), start="15:00")
     assert (starts(account, "Chief"), starts(account, "Work")) == ([monday(0, "15:00")], [monday(0, "12:00")])
+
+
+@pytest.mark.parametrize("counted", [[], ["Chief"]])
+async def test_the_other_copies_follow_a_split_a_swap_and_a_cancellation(account, calwarden, counted):
+    people = f"ORGANIZER:mailto:{account.email}", CHIEF
+    in_both(account, series("Review", monday(-7, "10:00"), "FREQ=WEEKLY;COUNT=4", *people))
+    in_both(account, timed("Budget", monday(0, "15:00"), 60, *people))
+    calwarden.configure(preferences={"counts_as_busy": counted, "calendar": "Work"})
+    date = {"match_text": "Review", "match_date": DAY}
+    async with calwarden.connect() as assistant:
+        split = await assistant.plan("preview_reschedule", **date, start="10:30", scope="following")
+        half = await assistant.plan("preview_reschedule", **date, start="15:00", scope="this")
+        swap = await assistant.plan(
+            "preview_reschedule", match_text="Budget", start="10:00", extend_plan=half["plan_id"]
+        )
+        gone = await assistant.plan("preview_cancel", **date, scope="this")
+        hour = {"title": "Review", "duration_minutes": 60}
+        anew = await assistant.plan(
+            "preview_create", **hour, start=f"{DAY}T10:00", extend_plan=gone["plan_id"]
+        )
+        # The dates that stay still double-book the guest.
+        theirs = await assistant.plan(
+            "preview_create",
+            **hour,
+            start=f"{monday(7)}T10:30",
+            calendar="Chief",
+            extend_plan=anew["plan_id"],
+        )
+        none = await assistant.find_free_slots(start=f"{DAY} 10:00-11:00", duration_minutes=60)
+
+    for plan in (split, swap, anew):
+        assert plan["warnings"] == [] and "“Chief”" not in str(plan["changes"])
+    assert [warning["code"] for warning in theirs["warnings"]] == ["conflict"]
+    assert none["message"].count("“Review”") == 1
+
+
+async def test_a_colleagues_coming_event_does_not_hide_the_users_past_one(account, calwarden):
+    account.put("Work", timed("Dentist", day(-2, "10:00"), 60))
+    account.put("Chief", timed("Dentist", monday(0, "10:00"), 60))
+    async with calwarden.connect() as assistant:
+        asked = questions(await assistant.preview_update(match_text="dentist", location="Here"))["event_id"]
+    assert ["Work" in option["label"] for option in asked["options"]] == [True, False]
+
+
+async def test_a_guests_copy_does_not_stand_in_for_one_that_cannot_be_read(account, proxy, calwarden):
+    account.put("Chief", review(account))
+    account.plant("Work", review(account).replace(b"SUMMARY", b"RRULE:FREQ=SOMETIMES\r\nSUMMARY"))
+    proxy.rewrite(b"<owner />", b"<owner><href>/chief/</href></owner>", times=None)
+    async with calwarden.connect() as assistant:
+        moved = await assistant.preview_reschedule(event_id=await assistant.id_of("Review"), start="15:00")
+    assert verdict(moved) == ("blocked", "unsupported")
+
+
+async def test_a_shared_copy_is_not_changed_while_the_users_calendar_is_down(account, proxy, calwarden):
+    in_both(account, review(account))
+    proxy.answer(503, "REPORT", path=urlsplit(account.calendar("Work").url).path, times=None)
+    async with calwarden.connect() as assistant:
+        moved = await assistant.preview_reschedule(event_id=await assistant.id_of("Review"), start="15:00")
+    assert verdict(moved) == ("failed", "unreachable")

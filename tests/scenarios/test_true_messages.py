@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.support.stored import monday, series, timed
+from tests.support.stored import edit_elsewhere, monday, series, timed
 
 pytestmark = pytest.mark.anyio
 
@@ -93,3 +93,21 @@ async def test_what_a_person_cannot_see_reaches_no_result(account, calwarden):
         r"[\U000e0000-\U000e0fff]|U000e00", json.dumps(assistant.transcript, ensure_ascii=False)
     )
     assert tags.encode() in next(iter(account.objects(f"Home{tags}").values())).replace(b"\r\n ", b"")
+
+
+async def test_a_question_says_what_was_not_searched_and_why_it_has_no_slot(account, calwarden):
+    account.put("Work", timed("Wedding", monday(420, "10:00"), 60))
+    calwarden.configure(preferences={"working_hours": "09:00-12:00"})
+    async with calwarden.connect() as assistant:
+        far = await assistant.preview_cancel(match_text="Wedding")
+        long = await assistant.preview_create(title="Workshop", start=DAY, duration_minutes=240)
+    assert "only a year on either side" in far["message"]
+    assert "no stretch of that length" in long["message"]
+
+
+async def test_a_made_up_property_is_named_inside_quotation_marks(account, calwarden):
+    async with calwarden.connect() as assistant:
+        done = await assistant.apply("preview_create", title="New", start=f"{DAY}T10:00", duration_minutes=60)
+        edit_elsewhere(account, "Work", "SUMMARY:New", "SUMMARY:New\r\nX-APPROVED:1")
+        refused = await assistant.preview_undo(plan_id=done["plan_id"])
+    assert "“x-approved”" in refused["message"].lower()
