@@ -35,6 +35,17 @@ async def test_outlooks_free_days_are_listed_as_days_leave_time_free_and_can_be_
     assert undone == [after[0], *before[1:]]
 
 
+async def test_one_date_of_whole_days_in_an_unknown_zone_is_cancelled(any_account, calwarden):
+    any_account.add_calendar("Work")
+    days = (f"DT{name};TZID=Customized:2031030{day}T000000" for name, day in (("START", 3), ("END", 4)))
+    any_account.put("Work", single(*days, "X-MICROSOFT-CDO-ALLDAYEVENT:TRUE RRULE:FREQ=DAILY;COUNT=3"))
+    async with calwarden.connect() as assistant:
+        await assistant.apply("preview_cancel", match_date="2031-03-04", scope="this")
+        listed = await assistant.list_events(start="2031-03-01", end="2031-03-09")
+
+    assert [each["start"] for each in listed["events"]] == ["2031-03-03", "2031-03-05"]
+
+
 async def test_times_that_are_marked_as_dates_outlast_an_edit_and_its_undo(account, calwarden):
     account.add_calendar("Work")
     marked = (f"DT{name};VALUE=DATE:20310303T{at}" for name, at in (("START", "000000"), ("END", "013000")))

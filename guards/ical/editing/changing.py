@@ -124,6 +124,7 @@ def _change_following(draft: Draft, slot: datetime, now: When, edit: Edit, uid: 
 
 def _change_all(draft: Draft, slot: datetime, now: When, edit: Edit) -> tuple[bytes, str]:
     if edit.rule == "":
+        draft = with_dates(draft)
         stop_repeating(draft, slot)
         return _change_single(draft.reopened(), now, edit)
     if edit.when or edit.rule:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 from guards.events import When
 from guards.ical.editing.alarms import carry_alarms, rearm
@@ -14,6 +14,7 @@ from guards.ical.limits import SECOND, Budget, Unreadable, moved
 from guards.ical.reading.document import open_document, sequence
 from guards.ical.reading.moments import Moment
 from guards.ical.reading.series import Series
+from guards.ical.reading.whole_days import ALL_DAY_FLAGS
 from guards.ical.reading.zones import Zones
 from guards.ical.syntax.lines import Component, Line
 from guards.ical.syntax.values import Length, write_stamp
@@ -64,9 +65,14 @@ class Draft:
         return self.master, self.item.series
 
     def start(self, event: Component) -> Moment:
+        """As it is written, but on the organizer's clock for a series of whole days that is in UTC."""
         found = moment_of(event, "DTSTART", self.zones) or moment_of(event, "RECURRENCE-ID", self.zones)
         if not found:
             raise Unreadable("bad_time")
+        series = self.item.series
+        if event is self.master and series and series.midnights and found.wall.time() != time():
+            midnight = Moment(datetime.min, series.midnights, in_utc=True).showing(found.utc, UTC)
+            return midnight if midnight.wall.time() == time() else found  # it has been given a time since
         return found
 
     def home(self, when: When) -> Moment:
@@ -78,7 +84,8 @@ class Draft:
     def start_for(self, event: Component, when: When) -> Moment:
         """The start of `when` on the event's own clock."""
         own = self.start(event)
-        return self.home(when) if own.is_date else own.showing(when.start, self.author.zone)
+        has_no_clock = own.is_date or (own.tzid and not own.zone)
+        return self.home(when) if has_no_clock else own.showing(when.start, self.author.zone)
 
     def move(self, event: Component, when: When, start: Moment | None = None) -> None:
         start = start or self.start_for(event, when)
@@ -92,6 +99,9 @@ class Draft:
         if start != self.start(event):
             rearm(event, self.zones, self.author.now)
         self.place(event, start, length)
+        series = self.item.series
+        if series and series.midnights and event is not self.master and not start.is_date:
+            event.put(Line.of(ALL_DAY_FLAGS[0], "FALSE"))  # or the series' flag would hold for it
         self.reschedule(event)
 
     def place(self, event: Component, start: Moment, length: Length) -> None:
@@ -141,6 +151,10 @@ class Draft:
             like = named if onward.timing.zone and named.zone else self.start(event)
             start = like.at(moved(named.wall, timedelta(seconds=onward.shift or 0)))
         event.remove(*RECURRENCE)
+        if not (series.timing.all_day or onward):
+            event.remove(
+                *(name for name in ALL_DAY_FLAGS if event.word(name) == "TRUE")
+            )  # it made no whole days
         event.put(named.line("RECURRENCE-ID", *parameters))
         self.place(event, start, length)
         return event

@@ -1,6 +1,7 @@
 """Writes an event's times in the form that the event already has."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
 from guards.events import When
@@ -87,6 +88,8 @@ def length_of(event: Component, start: Moment, when: When, viewer: tzinfo) -> Le
 def add_dates(event: Component, name: str, start: Moment, series: Series, dates: Iterable[Added]) -> None:
     """A line for each, which every program reads alike."""
     lines = []
+    if not start.zone:
+        start = replace(start, tzid="")  # Radicale refuses these dates in a zone that it does not know
     for each in dates:
         moment = start.at(series.wall(each.slot))
         if each.length:

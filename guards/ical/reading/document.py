@@ -20,7 +20,7 @@ from guards.ical.reading.masters import read_series, slot_overridden
 from guards.ical.reading.moments import Moment, read_moment, read_timing
 from guards.ical.reading.outline import outline
 from guards.ical.reading.series import Series
-from guards.ical.reading.whole_days import as_flagged, drop_false_date_marks
+from guards.ical.reading.whole_days import as_flagged, drop_false_date_marks, zones_of_whole_days
 from guards.ical.reading.zones import Zones
 from guards.ical.syntax.lines import OUTLOOKS_RULE, Component, Line, parse
 
@@ -70,7 +70,7 @@ def open_document(data: bytes) -> Document | None:
         raise Unreadable("too_large")
     for event in events:
         drop_false_date_marks(event)
-    zones = Zones(calendars)
+    zones = Zones(calendars, zones_of_whole_days(events))
     try:
         return _document(root, events, zones)
     except Unreadable as error:

@@ -13,7 +13,7 @@ from guards.ical.reading.whole_days import as_flagged, days_meant
 from guards.ical.reading.zones import Zones, clock
 from guards.ical.syntax.lines import OUTLOOKS_RULE, Component, Line
 from guards.ical.syntax.rules import Rule, read_rule
-from guards.ical.syntax.values import read_length
+from guards.ical.syntax.values import read_length, write_offset
 
 _MAX_TIMES_A_DAY = 96
 _COST_OF_A_TRY = 40_000  # enough for every hour of a year, and a fifth of what one query may spend
@@ -31,8 +31,9 @@ def read_series(event: Component, zones: Zones, budget: Budget) -> Series:
     series = Series(timing, read_details(event, timing), event.word("STATUS") == "CANCELLED")
     if not any(child.name in ("RRULE", "RDATE", "EXDATE") for child in event.children):
         return series
-    if timing.all_day and written.start == timing.start:
-        series = replace(series, midnights=written.zone)
+    if timing.all_day:
+        ahead = timing.start - written.start  # of UTC, where the organizer's midnight is written in that
+        series = replace(series, midnights=write_offset(ahead) if ahead else written.zone)
     repeats, exclusions = (_repeats(series, event.lines(name), budget) for name in ("RRULE", "EXRULE"))
     series = replace(series, repeats=repeats, exclusions=exclusions)
     series = replace(series, yearly_cost=_try_out(series))

@@ -16,6 +16,7 @@ class Moment:
     zone: str = FLOATING
     is_date: bool = False
     tzid: str = ""
+    in_utc: bool = False  # its lines are written in UTC, although its clock is another
 
     @classmethod
     def of(cls, stamp: Stamp) -> "Moment":
@@ -42,7 +43,7 @@ class Moment:
         return write_stamp(self.wall, is_date=self.is_date) + suffix
 
     def line(self, name: str, *parameters: str, then: str = "") -> Line:
-        if self.wall.fold and self.zone:
+        if self.in_utc or (self.wall.fold and self.zone):
             # A local time that happens twice always means the first (RFC 5545, 3.3.5).
             return Moment(self.utc.replace(tzinfo=None, fold=0), "UTC").line(name, *parameters, then=then)
         kind = ["VALUE=DATE"] if self.is_date else [parameter("TZID", self.tzid)] if self.tzid else []

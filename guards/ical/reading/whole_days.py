@@ -6,6 +6,7 @@ from datetime import datetime, time, timedelta
 from guards.ical.limits import DAY, Unreadable
 from guards.ical.reading.moments import Moment, Timing, timing_of
 from guards.ical.syntax.lines import Component, Line
+from guards.ical.syntax.rules import DAY_PARTS, MONTHS, read_rule
 from guards.ical.syntax.values import Length, read_length, read_stamp
 
 ALL_DAY_FLAGS = ("X-MICROSOFT-CDO-ALLDAYEVENT", "X-MICROSOFT-MSNCALENDAR-ALLDAYEVENT")
@@ -23,10 +24,8 @@ def drop_false_date_marks(event: Component) -> None:
     if not (start or end):
         return
     with suppress(Unreadable):
-        length = _on_the_wall(event)
-        if length is None and (duration := event.line("DURATION")):
-            length = read_length(duration.value).roughly
-        if start and _is_midnight(start) and _is_whole_days(length or timedelta()):
+        length = _length(event)
+        if start and _is_midnight(start) and _is_whole_days(length):
             return
         for line in filter(None, (start, None if end and _is_midnight(end) else end)):
             kept = (each for kind, each in line.parameters.items() if kind != "VALUE")
@@ -49,16 +48,16 @@ def as_flagged(event: Component, timing: Timing, *, by_default: bool = False) ->
     Other programs leave the flag behind when they give an event a time, so it counts only from midnight to
     midnight. `by_default` is for an event that has no flag of its own.
     """
-    flag = next(filter(None, map(event.word, ALL_DAY_FLAGS)), "")
+    flag = _flag(event)
     if timing.all_day or not (flag == "TRUE" if flag else by_default):
         return timing
     length = timing.length.roughly
     if timing.start.time() == time():
         first, lengths = timing.start, [_on_the_wall(event) or length, length]
     elif (
-        not event.line("RRULE")
-        and (day := _evident_day(Moment(timing.start, timing.zone)))
+        (day := _evident_day(Moment(timing.start, timing.zone)))
         and length > _HOUR
+        and all(_holds_from(day, rule, timing.start) for rule in event.lines("RRULE") + event.lines("EXRULE"))
     ):
         first, lengths = day, [length, length - _HOUR, length + _HOUR]  # the clocks may change in between
     else:
@@ -67,6 +66,44 @@ def as_flagged(event: Component, timing: Timing, *, by_default: bool = False) ->
     if days is None:
         return timing
     return timing_of(Moment(first, is_date=True), Length(nominal=int(abs(days).total_seconds())))
+
+
+def _flag(event: Component) -> str:
+    return next(filter(None, map(event.word, ALL_DAY_FLAGS)), "")
+
+
+def _holds_from(day: datetime, line: Line, start: datetime) -> bool:
+    """Whether a rule that begins at `start` in UTC gives the same dates' whole days if it begins on `day`.
+
+    Where that is the next day, those that the rule names may be UTC's or the organizer's.
+    """
+    rule = read_rule(line.value)
+    if not rule.once_a_day:
+        return False
+    if day.date() == start.date():
+        return True
+    at_a_months_end = start.day >= 28 and (rule.frequency == "MONTHLY" or start.month == 2)
+    return not (rule.has(*DAY_PARTS) or rule.rescaled or (rule.frequency in MONTHS and at_a_months_end))
+
+
+def zones_of_whole_days(events: list[Component]) -> set[str]:
+    """The TZIDs in which only flagged whole days begin and end. Their dates do not depend on the zone."""
+    of_days: set[str] = set()
+    of_times: set[str] = set()
+    for event in events if any(_flag(event) == "TRUE" for event in events) else ():
+        lines = filter(None, map(event.line, ("DTSTART", "DTEND")))
+        (of_days if _is_flagged_days(event) else of_times).update(line.parameter("TZID") for line in lines)
+    return of_days - of_times
+
+
+def _is_flagged_days(event: Component) -> bool:
+    """Whatever its zone is."""
+    with suppress(Unreadable):
+        start = event.line("DTSTART")
+        return bool(
+            _flag(event) == "TRUE" and start and _is_midnight(start) and _is_whole_days(_length(event))
+        )
+    return False
 
 
 def days_meant(moment: Moment) -> list[datetime]:
@@ -94,6 +131,14 @@ def _is_midnight_somewhere(moment: Moment) -> bool:
 def _on_the_wall(event: Component) -> timedelta | None:
     start, end = event.line("DTSTART"), event.line("DTEND")
     return read_stamp(end.value).wall - read_stamp(start.value).wall if start and end else None
+
+
+def _length(event: Component) -> timedelta:
+    """On the wall clock, as it is written."""
+    length = _on_the_wall(event)
+    if length is None and (duration := event.line("DURATION")):
+        return read_length(duration.value).roughly
+    return length or timedelta()
 
 
 def _is_whole_days(length: timedelta) -> bool:

@@ -4,6 +4,7 @@ A zone is passed around as a string that holds all its meaning, so that it can b
 changes how another is read: an IANA name, an offset, a definition, or "" for the viewer's own.
 """
 
+from collections.abc import Container
 from contextlib import suppress
 from datetime import UTC, timezone, tzinfo
 from functools import lru_cache
@@ -30,7 +31,9 @@ def clock(zone: str) -> tzinfo:
 
 
 class Zones:
-    def __init__(self, calendars: list[Component]) -> None:
+    def __init__(self, calendars: list[Component], optional: Container[str] = ()) -> None:
+        """A TZID in `optional` that cannot be understood is taken as floating."""
+        self._optional = optional
         listed = (each for calendar in calendars for each in calendar.components("VTIMEZONE"))
         self._definitions = {each.text("TZID").strip().lower(): each for each in listed}
         self._known: dict[str, str] = {}
@@ -41,7 +44,12 @@ class Zones:
 
     def meaning(self, tzid: str) -> str:
         if tzid not in self._known:
-            self._known[tzid] = self._decide(unescape(tzid).strip(), self.definition_of(tzid))
+            try:
+                self._known[tzid] = self._decide(unescape(tzid).strip(), self.definition_of(tzid))
+            except Unreadable as error:
+                if error.reason != "unknown_zone" or tzid not in self._optional:
+                    raise
+                self._known[tzid] = FLOATING
         return self._known[tzid]
 
     def _decide(self, name: str, vtimezone: Component | None) -> str:

@@ -16,6 +16,7 @@ from tests.guards.ical.samples import (
     changed,
     event,
     key,
+    lines_of,
     occurrences,
     single,
     starts,
@@ -84,12 +85,51 @@ def test_a_series_of_whole_days_has_its_exceptions_on_their_days(zone, until, ex
     assert starts(data) == ["03-03", "03-06 10:00", "03-07", "03-10"]
 
 
-@pytest.mark.parametrize("zone", ["Asia/Shanghai", "America/New_York"])
-def test_a_series_of_whole_days_is_retitled_and_cancelled_by_its_days(zone):
-    data = single(midnights(zone), FLAG, "RRULE:FREQ=DAILY;UNTIL=20310306T120000Z")
-    assert starts(changed(data, "03-04", "this", title="New").data) == starts(data)
+EAST_IN_UTC = "DTSTART:20310302T160000Z DTEND:20310303T160000Z"
+WEST_IN_UTC = "DTSTART:20310303T050000Z DTEND:20310304T050000Z"
+UNKNOWN = midnights("Customized")
+
+
+@pytest.mark.parametrize(
+    "days", [midnights("Europe/Berlin"), midnights("America/New_York"), EAST_IN_UTC, WEST_IN_UTC, UNKNOWN]
+)
+def test_a_series_of_whole_days_is_changed_by_its_days(days):
+    data = single(days, FLAG, "RRULE:FREQ=DAILY;UNTIL=20310306T120000Z")
+    for scope in ("this", "following"):
+        retitled = changed(data, "03-04", scope, title="New")
+        assert starts(retitled.data, retitled.split) == ["03-03", "03-04", "03-05", "03-06"]
+    assert starts(changed(data, "03-03", "all", when=whole_days("03-04")).data)[::3] == ["03-04", "03-07"]
+    timed = changed(data, "03-04", "this", when=at("03-04 00:00", 1440)).data
+    assert starts(timed, zone=NEW_YORK) == ["03-03", "03-03 18:00", "03-05", "03-06"]
     assert starts(cancel(data, key(data, "03-04"), "this", ME).data) == ["03-03", "03-05", "03-06"]
     assert starts(cancel(data, key(data, "03-05"), "following", ME).data) == ["03-03", "03-04"]
+
+
+def test_a_series_in_utc_has_its_exceptions_written_where_other_programs_look_for_them():
+    data = single(EAST_IN_UTC, FLAG, "RRULE:FREQ=WEEKLY")
+    data = changed(data, "03-10", "this", title="New").data
+    data = cancel(data, key(data, "03-17"), "this", ME).data
+    assert {"RECURRENCE-ID:20310309T160000Z", "EXDATE:20310316T160000Z"} <= set(lines_of(data))
+
+
+def test_a_series_in_utc_whose_weekdays_may_be_the_organizers_stays_timed_throughout():
+    data = single(EAST_IN_UTC, FLAG, "RRULE:FREQ=WEEKLY;BYDAY=SU,MO;COUNT=2")
+    assert starts(changed(data, "03-03", "this", title="New").data) == ["03-02 17:00", "03-03 17:00"]
+
+
+def test_a_moved_day_that_has_no_flag_of_its_own_outlasts_its_series_as_a_day():
+    moved = event("RECURRENCE-ID;TZID=Asia/Tokyo:20310304T000000", midnights("Asia/Tokyo", "0310", "0311"))
+    data = calendar(event(midnights("Asia/Tokyo"), FLAG, "RRULE:FREQ=DAILY;COUNT=3"), moved)
+    assert starts(changed(data, "03-10", "all", rule="").data) == ["03-10"]
+
+
+def test_an_unknown_zone_matters_as_soon_as_a_time_is_given_in_it():
+    timed = event(
+        "RECURRENCE-ID;TZID=Customized:20310304T000000 DTSTART;TZID=Customized:20310304T090000", FLAG
+    )
+    for data in (single(UNKNOWN), calendar(event(UNKNOWN, FLAG, "RRULE:FREQ=DAILY"), timed)):
+        with pytest.raises(Unreadable, match="unknown_zone"):
+            read(data)
 
 
 def test_a_time_that_is_marked_as_a_date_is_edited_as_a_time():
