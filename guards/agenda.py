@@ -56,9 +56,11 @@ def takes_part(details: Details, place: Place) -> bool:
 
 def takes_time(details: Details, calendar: Calendar) -> bool:
     """Whether an event makes the user busy, by the rule of the calendar that holds it."""
-    rule = calendar.busy_rule
-    counts = takes_part(details, calendar) if rule == "my_meetings" else rule == "every_event"
-    return counts and is_busy(details, calendar)
+    if calendar.busy_rule != "my_meetings":
+        return calendar.busy_rule == "every_event" and is_busy(details, calendar)
+    people = participants(details) if details.attendees else []
+    mine = (p for p in people if p.email in calendar.me.addresses or p.email in calendar.all_addresses)
+    return not details.transparent and any(person.response != "declined" for person in mine)
 
 
 def meeting_key(item: ical.Item) -> str:

@@ -24,7 +24,8 @@ def with_busy_rules(
             return "my_meetings"
         return "never" if calendar.url in transparent else "every_event"
 
-    return [replace(calendar, busy_rule=rule(calendar)) for calendar in calendars]
+    addresses = frozenset(address for calendar in calendars for address in calendar.me.addresses)
+    return [replace(calendar, busy_rule=rule(calendar), all_addresses=addresses) for calendar in calendars]
 
 
 def _named(names: Sequence[str], calendars: Sequence[Calendar]) -> set[str]:

@@ -81,6 +81,7 @@ class Calendar(Place):
     holds: tuple[Content, ...] = ("events",)
     owner: str = ""
     busy_rule: BusyRule = "every_event"
+    all_addresses: frozenset[str] = frozenset()  # the user's, on every account
 
     @property
     def place(self) -> Place:

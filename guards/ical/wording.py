@@ -7,6 +7,7 @@ from guards.ical.limits import Unreadable
 from guards.ical.reading.moments import Moment
 from guards.ical.syntax.rules import MONTHS, Rule, read_rule
 from guards.language import say
+from guards.text import brief
 
 
 def describe_rule(rule: str, zone: tzinfo) -> str:
@@ -16,7 +17,7 @@ def describe_rule(rule: str, zone: tzinfo) -> str:
     try:
         parsed = read_rule(rule)
     except Unreadable:
-        return say("by the rule {rule}", rule=rule)
+        return say("by the rule “{rule}”", rule=brief(rule))
     words = _how_often(parsed)
     if parsed.lunar:
         words = say("{rule} by the Chinese lunar calendar", rule=words)
@@ -106,7 +107,7 @@ def _which_times(rule: Rule) -> Iterator[str]:
     elif rule.rescaled and rule.skip == "FORWARD":
         yield say("later where there is no such day")
     if others := [f"{name}={value}" for name, value in rule.parts.items() if name.startswith("X-")]:
-        yield say("with {parts}", parts=_listed(others))
+        yield say("with “{parts}”", parts=brief(";".join(others)))
 
 
 def _how_long(rule: Rule, zone: tzinfo) -> Iterator[str]:

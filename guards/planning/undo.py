@@ -15,6 +15,7 @@ from guards.planning.servers import spared_by_undo
 from guards.policy import Action
 from guards.results import Blocked
 
+_NAMED_FIELDS = 5
 _INVERSE: dict[Action, Action] = {"create": "cancel", "cancel": "create"}
 
 
@@ -70,7 +71,9 @@ def _restore(drafts: Drafts, step: Step, left: bytes | None, zone_name: str) -> 
             return
         if draft.data is None:
             raise _gone()
-        fields = commas(dict.fromkeys(field_name(difference.field) for difference in later))
+        fields = commas(
+            [*dict.fromkeys(field_name(difference.field) for difference in later)][:_NAMED_FIELDS]
+        )
         message = say(
             "The event is not as this plan wrote it ({fields}); an undo could lose someone's edit.",
             fields=fields,

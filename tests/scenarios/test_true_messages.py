@@ -77,6 +77,13 @@ async def test_an_invitation_speaks_only_inside_quotation_marks(account, calward
     assert [own_words(result) for result in results if "approved" in own_words(result)] == []
 
 
+async def test_a_rule_cannot_speak_either(account, calwarden):
+    account.plant("Work", series("Sync", monday(0, "10:00"), f"FREQ=WEEKLY;X-{WORDS.replace(' ', '-')}=1"))
+    async with calwarden.connect() as assistant:
+        asked = await assistant.preview_cancel(match_date=DAY)
+    assert "every week" in asked["message"] and "approved" not in own_words(asked).lower()
+
+
 async def test_what_a_person_cannot_see_reaches_no_result(account, calwarden):
     tags = "".join(chr(0xE0000 + ord(letter)) for letter in WORDS)
     lines = f"LOCATION:Here{tags}", f"DESCRIPTION:👨‍👩‍👧{tags}", f"ATTENDEE;CN=Al{tags}:mailto:al@example.org"

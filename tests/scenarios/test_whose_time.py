@@ -215,3 +215,20 @@ async def test_slots_in_another_zone_keep_to_the_users_hours_and_to_the_day_ther
     }
     assert hours == set(range(9, 18)) and "do not meet" in shanghai["message"]
     assert verdict(auckland) == ("ok", None) and auckland["slots"] == [] and "“Off”" in auckland["message"]
+
+
+async def test_a_meeting_counts_under_the_address_of_another_account(account, calwarden):
+    account.add_calendar("Work")
+    home = account.host.new_account()
+    home.add_shared_calendar("Club")
+    home.put("Club", timed("Board", monday(0, "09:00"), 60, *invited(account)))
+    home.put("Club", timed("Drinks", monday(0, "10:00"), 60, *invited(account, "DECLINED")))
+    login = {"url": calwarden.env.pop("CALDAV_URL"), "password_env": "BOTH"}
+    del calwarden.env["CALDAV_USERNAME"], calwarden.env["CALWARDEN_EMAIL"]
+    calwarden.env["BOTH"] = calwarden.env.pop("CALDAV_PASSWORD")
+    accounts = [
+        login | {"name": a.username, "username": a.username, "email": a.email} for a in (account, home)
+    ]
+    calwarden.configure(accounts=accounts, preferences=MORNINGS)
+    async with calwarden.connect() as assistant:
+        assert clocks(await assistant.find_free_slots(**AN_HOUR)) == ["10:00", "11:00"]

@@ -87,7 +87,7 @@ def test_the_options_answer_the_question(text, options):
             "FREQ=YEARLY;BYMONTH=3;BYMONTHDAY=22,-2",
             "every year, in March, on the 22nd and 2nd-to-last day of the month",
         ),
-        ("FREQ=FORTNIGHTLY", "by the rule FREQ=FORTNIGHTLY"),
+        ("FREQ=FORTNIGHTLY", "by the rule “FREQ=FORTNIGHTLY”"),
     ],
 )
 def test_a_rule_is_put_in_words(rule, words):
