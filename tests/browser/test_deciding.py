@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from server.tools import approval
-from tests.support.approving import MARKUP, lunch, meanwhile, reviewing
+from tests.support.approving import MARKUP, MARKUP_IN_BRIEF, lunch, meanwhile, reviewing
 from tests.support.stored import day, only, timed
 
 pytestmark = pytest.mark.anyio
@@ -87,7 +87,7 @@ async def test_a_title_full_of_markup_stays_text(account, surface):
     account.put("Work", timed(MARKUP.replace(";", r"\;"), day(1, "12:30"), 60))
     async with surface.connect() as assistant:
         await surface.show(await lunch(assistant, MARKUP, location="W" * 200, description=f"{MARKUP}\n\nEnd"))
-        await expect(surface.view.get_by_role("heading")).to_have_text(f"Create “{MARKUP}”")
+        await expect(surface.view.get_by_role("heading")).to_have_text(f"Create “{MARKUP_IN_BRIEF}”")
         await expect(surface.view.locator("main :is(img, script, style)")).to_have_count(0)
         await surface.photograph("markup")
         assert await surface.fits()

@@ -10,7 +10,7 @@ from mcp.client.oauth import BrowserAuth
 from playwright.async_api import expect
 
 from server.hosted.settings_view import key_of
-from tests.support.approving import MARKUP, lunch
+from tests.support.approving import MARKUP_IN_BRIEF, lunch
 from tests.support.hosted import Host, change_password, http_client
 from tests.support.stored import titles
 
@@ -77,7 +77,10 @@ async def test_a_client_signs_in_and_the_person_approves_on_the_page(host, accou
 
 
 async def test_a_changed_password_and_a_revocation_each_lead_back_to_sign_in(host, account, tab):
-    async with host.serving() as replica, connected(replica, tab, account, MARKUP) as (assistant, visits):
+    async with (
+        host.serving() as replica,
+        connected(replica, tab, account, MARKUP_IN_BRIEF) as (assistant, visits),
+    ):
         change_password(account)
         assert ((await assistant.list_calendars())["status"], len(visits)) == ("ok", 2)
         await tab.wait_for_url(lambda url: not url.startswith(replica.url))

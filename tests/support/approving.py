@@ -16,6 +16,7 @@ from tests.support.stored import day
 
 DRAWS_CARDS = {"extensions": [advertise(EXTENSION_ID, {"mimeTypes": [APP_MIME_TYPE]})]}
 MARKUP = "<img src=x onerror=alert(1)></style><script>alert(2)</script>\"'&amp;{{7*7}}"
+MARKUP_IN_BRIEF = MARKUP.replace('"', "")  # a heading or a label holds no double quotation mark
 
 
 async def lunch(assistant, title="Lunch", **more):
