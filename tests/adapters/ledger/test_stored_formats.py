@@ -11,8 +11,9 @@ import pytest
 from adapters.ledger.known_calendars import KnownCalendars
 from adapters.ledger.store import Ledger
 from adapters.ledger.tables import HEAD
-from guards.lifecycle import Progress, State
+from guards.lifecycle import State
 from guards.limits import name_digest
+from guards.plan import Alter
 from guards.policy import Limit
 from guards.showing import wording
 from server.hosted.choices import Choices
@@ -23,6 +24,7 @@ from tests.support.hosted import KEY
 pytestmark = pytest.mark.anyio
 
 FORMATS = Path(__file__).with_name("formats")
+DUMPS = sorted(FORMATS.glob("*.sql"))
 EVERY_KIND = FORMATS / "0002-every-kind.sql"
 # What that ledger's sign-ins were made with.
 SERVER, TOKEN = "http://127.0.0.1:33599/", "cw_eO-ArAVxbSc_tjQ2a2sryThT52HSI0kNOp0Hat_MORw"
@@ -36,8 +38,9 @@ SUMMARIES = [
 def restored(tmp_path):
     """Makes a ledger of a dump, and gives what a query finds in it before Calwarden has opened it."""
 
-    def restored(dump, query):
-        with closing(sqlite3.connect(tmp_path / "ledger.sqlite3")) as db:
+    def restored(dump, query, folder=tmp_path):
+        folder.mkdir(exist_ok=True)
+        with closing(sqlite3.connect(folder / "ledger.sqlite3")) as db:
             db.executescript(dump.read_text("utf-8"))
             return db.execute(query).fetchall()
 
@@ -55,11 +58,16 @@ def kept(stored, read):
     return stored == read
 
 
+def never_filled(models):
+    """The fields that are empty in all of them."""
+    return set.intersection(*({name for name, value in vars(each).items() if not value} for each in models))
+
+
 def test_the_present_format_has_a_dump():
     assert (FORMATS / f"{HEAD}.sql").exists()
 
 
-each_dump = pytest.mark.parametrize("dump", sorted(FORMATS.glob("*.sql")), ids=lambda path: path.stem)
+each_dump = pytest.mark.parametrize("dump", DUMPS, ids=lambda path: path.stem)
 
 
 @each_dump
@@ -99,17 +107,22 @@ async def test_a_stored_plan_says_what_it_said(restored, tmp_path):
         assert wording.summary((await Ledger(tmp_path).plan(plan_id, None)).plan).startswith(summary)
 
 
-async def test_one_dump_has_every_state_intent_step_and_kind_of_progress(restored, tmp_path):
-    restored(EVERY_KIND, "SELECT 1")
-    records = await Ledger(tmp_path).newest(None, 99)
+async def test_the_dumps_have_every_state_intent_step_and_kind_of_progress(restored, tmp_path):
+    records = []
+    for dump in DUMPS:
+        restored(dump, "SELECT 1", tmp_path / dump.stem)
+        records += await Ledger(tmp_path / dump.stem).newest(None, 99)
     plans = [record.plan for record in records if record.plan]
+    intents = [intent for plan in plans for intent in plan.intents]
+    steps = [step for plan in plans for step in plan.steps]
+    progress = [record.progress for record in records]
 
-    assert {record.state for record in records} == set(get_args(State)) and len(plans) == len(records) - 1
-    intents = {intent.kind for plan in plans for intent in plan.intents}
-    assert intents == {"create", "reschedule", "update", "cancel", "respond", "undo"}
-    assert {step.method for plan in plans for step in plan.steps} == {"create", "replace", "delete", "move"}
-    filled = {name for record in records for name, value in record.progress if value}
-    assert filled == set(Progress.model_fields) - {"undoes"}  # 0.2.0 kept no links when it erased a plan
+    assert {record.state for record in records} == set(get_args(State)) and len(plans) < len(records)
+    assert {each.kind for each in intents} == {"create", "reschedule", "update", "cancel", "respond", "undo"}
+    assert {step.method for step in steps} == {"create", "replace", "delete", "move"}
+    assert never_filled(progress) == never_filled(o for each in progress for o in each.outcomes) == set()
+    assert never_filled(steps) == never_filled(i.edit for i in intents if isinstance(i, Alter)) == set()
+    assert any(each.claim and each.claim.repeated for each in progress)
 
 
 async def test_a_token_its_password_and_its_owners_settings_are_still_there(restored, tmp_path, monkeypatch):
