@@ -25,6 +25,11 @@ def changes(steps: Sequence[Step], zone: tzinfo) -> list[Json]:
     return [report.change(change, zone) for step in steps for change in changes_in(step, zone)]
 
 
+def summary_in(plan: Plan, zone: tzinfo) -> str:
+    """The plan in a line, in the reader's zone, which may have changed since the preview."""
+    return wording.summary(plan.model_copy(update={"zone": str(zone)}))
+
+
 def changes_so_far(record: Record, zone: tzinfo) -> list[Json]:
     """Each with its step's state, and with what the read-back says of the invitations.
 
@@ -198,7 +203,7 @@ def ended(after: Aftermath, zone: tzinfo) -> Result:
     data["changes"] = changes_so_far(record, zone)
     if record.state != "done":
         data |= _differences(last.differences)
-    summary = wording.summary(record.plan)
+    summary = summary_in(record.plan, zone)
     if since:
         message = sentences(since, say("The plan was: {summary}.", summary=summary))
     elif record.state == "done":

@@ -7,11 +7,11 @@ from guards import lifecycle, requests, times
 from guards.aftermath import Aftermath
 from guards.calendars import Place
 from guards.directory import Directory
-from guards.language import say
+from guards.language import say, sentences
 from guards.lifecycle import Record
 from guards.plan import Caution, Plan
 from guards.results import Option, Question, Result
-from guards.showing import outcome, sequel, wording
+from guards.showing import outcome, sequel
 from guards.showing.report import Json
 from server.flows.hindsight import Hindsight
 from server.flows.service import Call
@@ -21,18 +21,27 @@ _PAGE = 50
 _OFFERED = 10
 
 
+def _is_locked_out(directory: Directory) -> bool:
+    return any(outage.reason in ("auth_failed", "not_configured") for outage in directory.outages.values())
+
+
+def _doubts_the_unlisted(call: Call, directory: Directory) -> bool:
+    """A calendar that cannot be listed may have been renamed, and be concealed under its new name."""
+    access = call.settings.access
+    return bool(directory.outages and (access.hidden or access.busy_only))
+
+
 async def _users(call: Call, directory: Directory) -> Collection[str]:
     """Whose plans may be read. They are while the server is down, but not with a password that it refuses."""
-    if any(outage.reason in ("auth_failed", "not_configured") for outage in directory.outages.values()):
+    if _is_locked_out(directory):
         return {calendar.me.user for calendar in directory.calendars}
     return await call.service.users()
 
 
 def _conceals(call: Call, directory: Directory, place: Place) -> bool:
-    access = call.settings.access
-    if directory.outages and directory.at(place.url) is None and (access.hidden or access.busy_only):
-        return True  # it may have been renamed since, and concealed under its new name
-    return place.url in directory.concealed or access.conceals(place)
+    if _doubts_the_unlisted(call, directory) and directory.at(place.url) is None:
+        return True
+    return place.url in directory.concealed or call.settings.access.conceals(place)
 
 
 def _is_visible(call: Call, directory: Directory, users: Collection[str], record: Record) -> bool:
@@ -81,8 +90,8 @@ async def _newest(call: Call, directory: Directory) -> AsyncIterator[Aftermath]:
                 yield await hindsight.of(record)
 
 
-def _summary(record: Record) -> str:
-    return wording.summary(record.plan) if record.plan else say("(details erased)")
+def _summary(call: Call, record: Record) -> str:
+    return outcome.summary_in(record.plan, call.settings.zone) if record.plan else say("(details erased)")
 
 
 def _listed(call: Call, after: Aftermath) -> Json:
@@ -90,7 +99,7 @@ def _listed(call: Call, after: Aftermath) -> Json:
     return {
         "plan_id": record.id,
         "state": after.state,
-        "summary": _summary(record),
+        "summary": _summary(call, record),
         "authorized_by": record.authorized_by,
         "created_at": times.iso(record.created_at.replace(microsecond=0), call.settings.zone),
     } | sequel.links(after)
@@ -99,7 +108,8 @@ def _listed(call: Call, after: Aftermath) -> Json:
 async def list_changes(call: Call, request: requests.ListChanges) -> Result:
     call.questions.ask()
     directory, plans = await survey(call.service), list[Json]()
-    if not await _users(call, directory):
+    withholds = _is_locked_out(directory) or _doubts_the_unlisted(call, directory)
+    if withholds or not await _users(call, directory):
         reachable(directory)
     if request.plan_id:
         after = await aftermath(call, await load(call, directory, request.plan_id))
@@ -109,7 +119,10 @@ async def list_changes(call: Call, request: requests.ListChanges) -> Result:
             plans.append(_listed(call, after))
             if len(plans) == request.limit:
                 break
-    return Result("ok", say("Plans: {count}.", count=len(plans)), {"plans": plans})
+    message = say("Plans: {count}.", count=len(plans))
+    if withholds and not request.plan_id:
+        message = sentences(message, say("An account cannot be read just now, so its plans may be missing."))
+    return Result("ok", message, {"plans": plans})
 
 
 async def which_to_undo(call: Call, directory: Directory) -> Question:
@@ -118,5 +131,5 @@ async def which_to_undo(call: Call, directory: Directory) -> Question:
         if after.record.plan is None or len(options) == _OFFERED:
             break
         if after.can_be_undone:
-            options.append(Option(_summary(after.record), after.record.id))
+            options.append(Option(_summary(call, after.record), after.record.id))
     return Question("plan_id", "missing", say("Which change should be undone?"), options)

@@ -102,7 +102,14 @@ async def draw_up(
 
 
 async def _to_undo(call: Call, directory: Directory, intent: Undo) -> Record:
-    record = (await history.aftermath(call, await history.load(call, directory, intent.plan_id))).record
+    after = await history.aftermath(call, await history.load(call, directory, intent.plan_id))
+    if after.successor and after.successor.can_be_undone:
+        message = say(
+            "Another plan took this one's place, and was written. To take that back, undo plan {plan_id}.",
+            plan_id=after.successor.record.id,
+        )
+        raise Blocked("nothing_to_undo", message)
+    record = after.record
     if record.state == "failed" and record.may_yet_write:
         raise Blocked("nothing_to_undo", why_failed(record))
     return record

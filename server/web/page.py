@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 
 from guards.language import say
-from guards.showing import wording
+from guards.showing import outcome
 from server.flows.desk import Action, Desk
 from server.web.render import content_policy, render
 from server.web.sheet import moment, phase, sheet, standing, status
@@ -53,7 +53,7 @@ class Page:
         lines = [
             {
                 "address": self._address(after.record.id),
-                "summary": wording.summary(after.record.plan),
+                "summary": outcome.summary_in(after.record.plan, zone),
                 "status": standing(after),
                 "proposed": moment(after.record.created_at, zone),
             }

@@ -54,3 +54,23 @@ async def test_the_person_who_approves_an_undo_is_told_that_a_request_may_yet_ar
         done = await assistant.confirm(plan_id=await lunch(assistant))
         await assistant.apply("preview_undo", plan_id=done["plan_id"])
     assert "may yet arrive" in assistant.person.shown[-1]
+
+
+async def test_plans_that_an_outage_withholds_are_not_reported_as_none(account, calwarden, radicale, proxy):
+    account.add_calendar("Diary")
+    other = radicale.new_account()
+    other.add_calendar("Home")
+    calwarden.env["OTHER"] = other.password
+    home = {"name": "home", "url": other.url, "username": other.username, "password_env": "OTHER"}
+    async with calwarden.connect() as assistant:
+        await assistant.confirm(plan_id=await lunch(assistant, calendar="Work"))
+    results = []
+    for accounts in ([], [home]):
+        calwarden.configure(access={"hidden": ["Diary"]}, accounts=accounts)
+        async with calwarden.connect() as assistant:
+            assert (await assistant.list_changes())["message"] == "Plans: 1."
+            proxy.down()
+            results.append(await assistant.list_changes())
+            proxy.up()
+    assert (results[0]["status"], results[0].get("reason")) == ("failed", "unreachable")
+    assert results[1]["plans"] == [] and "may be missing" in results[1]["message"]

@@ -28,7 +28,9 @@ async def test_a_new_plan_is_in_the_new_zone_and_an_older_one_keeps_its_times(ac
     async with calwarden.connect() as assistant:
         before = await assistant.plan("preview_create", **dinner)
         fly_to("Europe/Berlin")
-        assert (await assistant.confirm(plan_id=before["plan_id"]))["status"] == "done"
+        done = await assistant.confirm(plan_id=before["plan_id"])
+        (listed,) = (await assistant.list_changes())["plans"]
+        assert done["status"] == "done" and "12:00–13:00" in listed["summary"] in done["message"]
         await assistant.apply("preview_create", **dinner)
         assert (await assistant.list_calendars())["preferences"]["timezone"] == "Europe/Berlin"
     stored = b"".join(account.objects("Work").values())

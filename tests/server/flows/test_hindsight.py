@@ -139,6 +139,9 @@ async def test_a_changed_plan_names_the_last_of_its_successors_even_once_erased(
     assert result.data["successor"] == {"plan_id": last, "state": "done"} and "plan_id" not in result.data
     for text in (result.message, *[(await shown(process, each)).explanation for each in (first, fresh)]):
         assert "has been written" in text and "nothing" not in text.lower()
+    for replaced in (first, fresh):
+        with pytest.raises(Blocked, match=f"undo plan {last}"):
+            await process.plan(undo(replaced))
 
     back = await written(process, undo(last))
     await process.ledger.erase(clock.now + timedelta(days=1))
