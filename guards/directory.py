@@ -94,7 +94,9 @@ def directory(
         return found
     cause = _why_stopped(stray, access, outages)
     if not stray.conceals:
-        return replace(found, writes_stopped=cause)
+        # An account that has never answered may well have that calendar, and no text is given away.
+        seen = limits.known.keys() - {me.user for me, _ in listed}
+        return found if len(outages) > len(seen) else replace(found, writes_stopped=cause)
     return Directory([], found.concealed, {me.account: cause for me, _ in listed} | dict(outages))
 
 

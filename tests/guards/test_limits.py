@@ -94,6 +94,8 @@ def test_a_concealing_entry_that_nobody_can_place_shows_no_calendar_and_is_not_q
 
 @pytest.mark.parametrize(("outages", "reason"), [({}, "not_configured"), (DOWN, "unreachable")])
 def test_a_read_only_entry_that_nobody_can_place_stops_only_writes(outages, reason):
-    found = directory(listing(f="Family"), outages, Access(read_only=["Famly"]))
+    access = Access(read_only=["Famly"])
+
+    found = directory(listing(f="Family"), outages, access, known=seen(listing(OFFICE, t="Team"), access))
 
     assert (list(levels(found)), found.outages, found.writes_stopped.reason) == (["Family"], outages, reason)

@@ -117,7 +117,7 @@ async def test_an_entry_for_an_account_that_was_seen_before_stops_nothing(
     assert titles(account, "Work") == ["Focus"]
 
 
-async def test_until_an_account_is_first_seen_an_entry_withholds_only_what_it_would_have(
+async def test_until_an_account_is_first_seen_only_an_entry_that_conceals_stops_the_others(
     calwarden, proxy, with_office
 ):
     proxy.down()
@@ -127,6 +127,4 @@ async def test_until_an_account_is_first_seen_an_entry_withholds_only_what_it_wo
     with_office(read_only=["Team"])
     async with calwarden.connect() as assistant:
         assert [event["title"] for event in (await assistant.list_events())["events"]] == ["Biopsy"]
-        assert "access.read_only" in (await assistant.preview_create(**NEW))["message"]
-        proxy.up()
         await assistant.apply("preview_create", **NEW)
