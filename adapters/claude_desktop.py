@@ -9,8 +9,8 @@ from typing import Any
 import platformdirs
 
 from adapters.folders import replace_text
-from guards.language import say
-from guards.results import Failed
+from guards.model.i18n import say
+from guards.model.results import Failed
 
 Entry = dict[str, Any]
 

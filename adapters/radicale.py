@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from guards.language import say
-from guards.results import Failed
+from guards.model.i18n import say
+from guards.model.results import Failed
 
 START_SECONDS = 30
 START_ATTEMPTS = 3

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from adapters.dav import urls
-from guards.language import say
-from guards.results import Failed
+from guards.model.i18n import say
+from guards.model.results import Failed
 
 _COMMAND_SECONDS = 45  # a password manager may wait for a fingerprint
 

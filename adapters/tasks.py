@@ -7,7 +7,7 @@ from typing import TypeVar
 import anyio
 from anyio.abc import TaskGroup
 
-from guards.results import Failed
+from guards.model.results import Failed
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -7,8 +7,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, get_args
 
-from guards import policy, results
-from guards.requests import Request
+from guards.model import policy, results
+from guards.request.arguments import Request
 from server.tools import prompts
 from server.tools.catalogue import CATALOGUE
 

@@ -1,7 +1,7 @@
 """What the desktop bundle runs."""
 
-from server.bundle import restore_password
 from server.cli.main import app
+from server.config.mcpb import restore_password
 
 restore_password()
 app(["serve"])

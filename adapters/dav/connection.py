@@ -9,8 +9,8 @@ from urllib.parse import urljoin, urlsplit
 
 from adapters.dav import urls
 from adapters.dav.replies import Reply, Undelivered
-from guards.language import say
-from guards.results import Failed
+from guards.model.i18n import say
+from guards.model.results import Failed
 
 if TYPE_CHECKING:
     from adapters.dav.transport import Transport

@@ -8,9 +8,9 @@ from adapters.dav.connection import Connection
 from adapters.dav.homes import Homes
 from adapters.dav.multistatus import CALDAV, CARDDAV, DAV, Entry, Multistatus, propfind, text_of
 from adapters.dav.replies import Reply, Undelivered, garbled, is_fault, refusal
-from guards.calendars import Collection
-from guards.language import say
-from guards.results import Failed
+from guards.model.calendars import Collection
+from guards.model.i18n import say
+from guards.model.results import Failed
 
 _CURRENT_USER = DAV + "current-user-principal"
 _CALENDAR_HOME = CALDAV + "calendar-home-set"

@@ -9,8 +9,8 @@ from adapters.dav.connection import Connection
 from adapters.dav.discovery import Principal
 from adapters.dav.multistatus import CALDAV, elements, text_of
 from adapters.dav.replies import Reply, refusal
-from guards.events import Span
-from guards.results import Failed
+from guards.model.events import Span
+from guards.model.results import Failed
 
 # Anything else could end the line, and start another, in the request.
 _ADDRESS = re.compile(r"[^\s\x00-\x1f\x7f]+")

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from adapters.dav import properties, urls, versions
+from adapters.dav import etags, properties, urls
 from adapters.dav.connection import Connection
 from adapters.dav.multistatus import DAV, Entry, Multistatus, path_of, propfind
 from adapters.dav.replies import GONE, Reply, garbled
-from guards.calendars import Collection
+from guards.model.calendars import Collection
 
 _KIND = DAV + "resourcetype"
 _LONGEST_NAME = 300  # whoever shares a calendar chooses its name, which is in every result
@@ -24,7 +24,7 @@ class Homes:
         self, homes: Sequence[str], wanted: Callable[[Entry], object], *, optional: bool = False
     ) -> list[Collection]:
         """A home that is `optional` need not exist."""
-        asked = properties.DESCRIPTION + ((versions.LAST_MODIFIED,) if self.radicale else versions.MARKS)
+        asked = properties.DESCRIPTION + ((etags.LAST_MODIFIED,) if self.radicale else etags.MARKS)
         found: dict[str, Collection] = {}
         for home in homes:
             reply = await propfind(self.connection, home, asked, depth=1)
@@ -44,7 +44,7 @@ class Homes:
             name=(entry.text(DAV + "displayname") or urls.last_segment(url))[:_LONGEST_NAME],
             rights=properties.rights(entry, owned=owned, radicale=radicale),
             owned=owned,
-            version=versions.settled_time(connection, entry, reply) if radicale else versions.marks(entry),
+            version=etags.settled_time(connection, entry, reply) if radicale else etags.marks(entry),
             holds=properties.holds(entry),
             owner="" if owned else properties.owner(entry, self.principal_url),
             transparent=properties.is_transparent(entry),

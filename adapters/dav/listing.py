@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 import anyio
 from anyio import to_thread
 
-from adapters.dav import urls, versions
+from adapters.dav import urls
 from adapters.dav.connection import Connection
+from adapters.dav.etags import ETAG, MARKS, is_time, marks, strong
 from adapters.dav.multistatus import DAV, Entry, Multistatus, document, propfind, report
 from adapters.dav.replies import GONE, OUTAGES, Reply, garbled, refusal
-from adapters.dav.versions import ETAG
-from guards.language import say
-from guards.results import Failed
+from guards.model.i18n import say
+from guards.model.results import Failed
 
 MAX_SYNC_PAGES = 2000
 
@@ -37,7 +37,7 @@ class Listing:
 
         A time never comes back. A hash of the contents does, and may have been left in between.
         """
-        return versions.is_time(version) or f" {self.mark} " in f" {version} "
+        return is_time(version) or f" {self.mark} " in f" {version} "
 
 
 async def changes(connection: Connection, collection_url: str, token: str) -> Listing:
@@ -61,14 +61,14 @@ async def changes(connection: Connection, collection_url: str, token: str) -> Li
 
 async def members(connection: Connection, collection_url: str) -> Listing:
     """Everything, by the one request that every server answers."""
-    reply = await propfind(connection, collection_url, [ETAG, *versions.MARKS], depth=1, bulk=True)
+    reply = await propfind(connection, collection_url, [ETAG, *MARKS], depth=1, bulk=True)
     page = await to_thread.run_sync(_read_page, reply, collection_url)
     if page.is_cut:
         message = say("The calendar server lists only part of a calendar. Ask its administrator to list all.")
         raise Failed("refused", message)
     if not (page.etags or page.itself):  # even an empty collection lists itself
         raise garbled()
-    mark = versions.marks(page.itself) if page.itself else ""
+    mark = marks(page.itself) if page.itself else ""
     return Listing(page.etags, frozenset(), whole=True, token="", mark=mark)
 
 
@@ -137,7 +137,7 @@ def _read_page(reply: Reply, collection_url: str) -> _Page:
 def _add_member(page: _Page, url: str, entry: Entry) -> None:
     """One that has no ETag, or of which the reply says two things, gets an ETag that equals no other."""
     etag = entry.text(ETAG)
-    etag = versions.strong(etag) or etag
+    etag = strong(etag) or etag
     is_gone = entry.status in GONE
     if is_gone and not etag and url not in page.etags:
         page.removed.add(url)

@@ -2,7 +2,7 @@
 
 from adapters.dav import urls
 from adapters.dav.multistatus import APPLE, CALDAV, CARDDAV, DAV, Entry, path_of, text_of
-from guards.calendars import Content, Rights
+from guards.model.calendars import Content, Rights
 
 _TRANSPARENCY = CALDAV + "schedule-calendar-transp"
 ACCESS = (DAV + "owner", DAV + "share-access", DAV + "current-user-privilege-set")

@@ -6,10 +6,10 @@ from functools import partial
 
 from adapters.dav import listing, urls
 from adapters.dav.connection import REPLY_BYTES, Connection
+from adapters.dav.etags import ETAG, strong
 from adapters.dav.multistatus import CALDAV, CARDDAV, DAV, Multistatus, document, propfind, report
 from adapters.dav.replies import GONE, OUTAGES, Reply, Unreadable, garbled, refusal
-from adapters.dav.versions import ETAG, strong
-from guards.calendars import Stored
+from guards.model.calendars import Stored
 
 _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*BEGIN:(VCALENDAR|VCARD)", re.IGNORECASE)
 

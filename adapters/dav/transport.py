@@ -18,8 +18,8 @@ from caldav.lib.python_utilities import WireBytes
 
 from adapters.dav import urls
 from adapters.dav.replies import Reply, Undelivered, too_large
-from guards.language import say
-from guards.results import Failed
+from guards.model.i18n import say
+from guards.model.results import Failed
 
 # caldav takes niquests if it can import it, and otherwise httpx2, which carries the requests here anyway.
 # Loading niquests would add a fifth to the first call's time, and 11 MB.

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from adapters.dav.connection import Connection
+from adapters.dav.etags import strong
 from adapters.dav.replies import GONE, Reply, Undelivered, refusal
-from adapters.dav.versions import strong
-from guards.language import say
-from guards.results import Failed
+from guards.model.i18n import say
+from guards.model.results import Failed
 
 _CALENDAR = {"Content-Type": "text/calendar; charset=utf-8"}
 

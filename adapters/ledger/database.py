@@ -15,8 +15,8 @@ from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from adapters.ledger import sqlite
 from adapters.ledger.tables import HEAD
-from guards.language import say
-from guards.results import Failed
+from guards.model.i18n import say
+from guards.model.results import Failed
 
 T = TypeVar("T")
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from adapters.ledger.database import Database, exclusively
 from adapters.ledger.tables import known_calendars
 from adapters.ledger.transactions import transaction, upsert
-from guards.limits import Binding, Known
+from guards.query.access_limits import Binding, Known
 
 Change = Callable[[Known], Known]
 

@@ -6,7 +6,7 @@ from sqlite3 import Connection as Sqlite
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 
 from adapters.folders import private_file
-from guards.language import say
+from guards.model.i18n import say
 
 FILE = "ledger.sqlite3"
 

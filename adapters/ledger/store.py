@@ -9,13 +9,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, func, or_, select
 
+from adapters.ledger.credential_tables import people, sign_ins
 from adapters.ledger.database import Database, exclusively
-from adapters.ledger.sign_in_tables import people, sign_ins
 from adapters.ledger.tables import audit, logins, plans
 from adapters.ledger.transactions import transaction, upsert
-from guards.audit import AuditEntry
-from guards.authorization.grants import Today
-from guards.lifecycle import KEEP_BODIES, Progress, Record, erased
+from guards.checks.audit import AuditEntry
+from guards.checks.grants import Today
+from guards.plans.lifecycle import KEEP_BODIES, Progress, Record, erased
 
 _PLAIN = [column.name for column in plans.columns if column.name not in ("marks", "progress")]
 _AT_ONCE = 1000  # rows, so that no transaction holds the ledger for long

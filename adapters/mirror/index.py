@@ -9,9 +9,9 @@ from pathlib import Path
 
 from adapters.mirror.rows import contact_codec, item_codec, outline_codec, seconds, span_of
 from adapters.mirror.store import Lost, transaction
-from guards.agenda import REF_LENGTH, Entry, Gap
-from guards.calendars import BusyRule, Calendar
-from guards.events import Contact, Span
+from guards.model.calendars import BusyRule, Calendar
+from guards.model.events import Contact, Span
+from guards.query.agenda import REF_LENGTH, Entry, Gap
 
 _ENTRY = "objects.key, url, item, meeting"
 _HAS_REF = "key BETWEEN :ref AND :ref || '~'"

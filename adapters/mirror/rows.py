@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from adapters.dav.contacts import read_card
+from adapters.dav.vcard import read_card
 from guards import ical
-from guards.agenda import conceal, is_concealed, meeting_key, object_ref, outline_in
-from guards.calendars import Calendar, Stored
-from guards.events import Contact, Span
-from guards.resolve.matching import searchable
-from guards.resolve.people import met_in
+from guards.model.calendars import Calendar, Stored
+from guards.model.events import Contact, Span
+from guards.query.agenda import conceal, is_concealed, meeting_key, object_ref, outline_in
+from guards.query.index_terms import met_in, searchable
 
 NOT_DELIVERED = "not_delivered"
 
@@ -67,8 +66,8 @@ def event_row(calendar: Calendar, stored: Stored) -> Row:
     try:
         item = ical.read(stored.data)
     except ical.Unreadable as problem:
-        first, last = seconds(problem.span) if problem.span else (None, None)
         outline = outline_in(problem, calendar)
+        first, last = seconds(outline.bounds) if outline else (None, None)
         dumped = outline_codec().dump_json(outline, exclude_defaults=True) if outline else None
         return nameless._replace(problem=problem.reason, first=first, last=last, outline=dumped)
     if item is None:

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 from adapters.folders import private_file
 from adapters.mirror.rows import NOT_DELIVERED, Row
-from guards.language import say
-from guards.results import Failed
+from guards.model.i18n import say
+from guards.model.results import Failed
 
 _SCHEMA = (
     "CREATE TABLE state (birth TEXT, revision INTEGER, version TEXT, token TEXT, listed_at REAL)",

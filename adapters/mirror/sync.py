@@ -18,7 +18,7 @@ from adapters.mirror import files, store
 from adapters.mirror.rows import Row, key_of
 from adapters.mirror.store import Marks, State, Writer
 from adapters.tasks import task_group
-from guards.calendars import Stored
+from guards.model.calendars import Stored
 
 T = TypeVar("T")
 

@@ -19,7 +19,7 @@ from benchmarks import sample_calendar, usage
 from benchmarks.load.front import Front
 from benchmarks.load.users import CALENDAR, Timings, User
 from benchmarks.markdown import print_head, print_row
-from server.hosted import bearer
+from server.hosted.auth import api_tokens
 from tests.support import databases, servers
 from tests.support.accounts import Account
 from tests.support.hosted import Host, Replica, http_client
@@ -115,7 +115,7 @@ async def _run(folder: Path, options: argparse.Namespace) -> None:
         site, users = host.site(), []
         for seed, account in enumerate(accounts):
             login = await site.log_in(account.username, account.password)
-            token = await bearer.create(site, login, "load", None, approves=False)
+            token = await api_tokens.create(site, login, "load", None, approves=False)
             http = await stack.enter_async_context(http_client())
             users.append(User(account, token, [replica.url for replica in replicas], http, Random(seed)))
         *others, slow, huge = users

@@ -6,22 +6,21 @@
 
 from guards.ical.comparing.answers import answers_apart
 from guards.ical.comparing.differences import differences
-from guards.ical.comparing.disclosure import extras
-from guards.ical.editing.asked_rule import check_rule
+from guards.ical.comparing.normalize import extras
+from guards.ical.describe_rrule import describe_rule
 from guards.ical.editing.cancelling import cancel
 from guards.ical.editing.changing import change, create
-from guards.ical.editing.copying import without_method
-from guards.ical.editing.delivery import ONCE
 from guards.ical.editing.edits import Author, Edit, Rewrite
 from guards.ical.editing.responding import respond
-from guards.ical.editing.restoring import restore
+from guards.ical.editing.restoring import restore, without_method
+from guards.ical.editing.scheduling_quirks import ONCE
 from guards.ical.editing.scopes import Reach, reach, scope_options, which_scope
 from guards.ical.editing.splitting import ends_too_late
+from guards.ical.editing.validate_rrule import check_rule
 from guards.ical.limits import Unreadable
+from guards.ical.reading.busy_estimate import Outline, outline_of
 from guards.ical.reading.document import read
 from guards.ical.reading.item import Item
-from guards.ical.reading.outline import Outline
-from guards.ical.wording import describe_rule
 
 __all__ = [
     "ONCE",
@@ -41,6 +40,7 @@ __all__ = [
     "differences",
     "ends_too_late",
     "extras",
+    "outline_of",
     "reach",
     "read",
     "respond",

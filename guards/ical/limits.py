@@ -1,12 +1,7 @@
 """How much one object may cost. Anyone who can send an invitation can put an object in a calendar."""
 
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Literal
-
-from guards.events import Span
-
-if TYPE_CHECKING:
-    from guards.ical.reading.outline import Outline
+from typing import Literal
 
 MAX_BYTES = 8_000_000
 MAX_LINES = 80_000
@@ -36,13 +31,11 @@ Reason = Literal[
 
 
 class Unreadable(Exception):
-    """`outline` says when the event could be, and `span` bounds that. Without them it could be anywhere."""
+    """An object cannot be parsed, or costs too much to expand."""
 
-    def __init__(self, reason: Reason, outline: "Outline | None" = None) -> None:
+    def __init__(self, reason: Reason) -> None:
         super().__init__(reason)
         self.reason = reason
-        self.outline = outline
-        self.span: Span | None = outline.bounds if outline else None
 
 
 class Budget:

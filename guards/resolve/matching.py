@@ -5,37 +5,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 
-from guards import times
-from guards.agenda import Event, others, participants
-from guards.events import Contact, Details, Span, When
-from guards.language import commas, say, semicolons, sentences
+from guards.model.events import Contact, Details, Span, When
+from guards.model.i18n import say, sentences
+from guards.model.results import Option, Question, QuestionReason
+from guards.model.text import fold
+from guards.query.agenda import Event, others, participants
+from guards.query.index_terms import HYPHEN, heading, searchable
+from guards.query.labels import event_label
 from guards.resolve import names
-from guards.resolve.copies import Purpose, without_lesser_copies
+from guards.resolve.meeting_copies import Purpose, without_lesser_copies
 from guards.resolve.people import MAX_OPTIONS, is_known
-from guards.results import Option, Question, QuestionReason
-from guards.text import brief, fold
 
-CITED = 3
-
-_HYPHEN = re.compile(r"(?<=[a-z])-(?=[a-z])")
 _FILLERS = {"the", "a", "an", "my", "our", "with", "meeting", "appointment", "event"}
 _FILLERS |= {"我", "会", "会议", "开会", "日程", "會", "會議"}
 _KIND_OF_EVENT = re.compile("(?<=..)(?:会议|會議|[会會])$")
 
 
-def searchable(details: Details) -> str:
-    people = (f"{person.name} {person.email}" for person in participants(details))
-    return " ".join([_heading(details), fold(" ".join([details.description, *people]))])
-
-
-def _heading(details: Details) -> str:
-    """With "stand-up" as "standup" too."""
-    heading = fold(f"{details.title} {details.location}")
-    return " ".join(dict.fromkeys([heading, _HYPHEN.sub("", heading)]))
-
-
 def _words(query: str) -> list[str]:
-    return _HYPHEN.sub(" ", fold(query)).split()
+    return HYPHEN.sub(" ", fold(query)).split()
 
 
 def key_words(query: str | None) -> list[str]:
@@ -55,8 +42,8 @@ def with_words(events: Sequence[Event], query: str) -> list[Event]:
 
 def _named(events: Sequence[Event], query: str) -> list[Event]:
     """Those whose title or place has words that begin so: "art" does not name a party."""
-    headings = [_heading(event.occurrence.details) for event in events]
-    for wanted in filter(None, (_words(query), _HYPHEN.sub("", fold(query)).split(), key_words(query))):
+    headings = [heading(event.occurrence.details) for event in events]
+    for wanted in filter(None, (_words(query), HYPHEN.sub("", fold(query)).split(), key_words(query))):
         starts = [re.compile(rf"(?<![a-z](?=[a-z])){re.escape(word)}") for word in wanted]
         if found := [
             e for e, text in zip(events, headings, strict=True) if all(s.search(text) for s in starts)
@@ -182,31 +169,4 @@ def which_event(reason: QuestionReason, question: str, events: Sequence[Event], 
         firsts = {event.entry.url: event for event in reversed(events)}
         ranked = sorted(events, key=lambda e: (firsts[e.entry.url] is not e, not e.entry.calendar.owned))
         events = sorted(ranked[:MAX_OPTIONS], key=lambda event: event.position(zone))
-    return Question("event_id", reason, question, [Option(label(e, zone), e.id) for e in events])
-
-
-def label(event: Event, zone: tzinfo) -> str:
-    details, calendar = event.occurrence.details, event.entry.calendar
-    title = say("busy") if event.concealed else brief(details.title) or say("(untitled)")
-    people = commas(brief(person.name or person.email, 40) for person in others(details, calendar)[:5])
-    where = brief(calendar.name)
-    if not calendar.owned:
-        where = say("{calendar} (someone else's calendar)", calendar=where)
-    parts = (title, times.describe(event.occurrence.when, zone), people, where)
-    return " · ".join(filter(None, parts))
-
-
-def cited(events: Sequence[Event], zone: tzinfo) -> str:
-    """Events for a sentence: the first few, with others' words in quotation marks."""
-    named = semicolons(_cited(event, zone) for event in events[:CITED])
-    if len(events) <= CITED:
-        return named
-    return say("{events}; and {count} more", events=named, count=len(events) - CITED)
-
-
-def _cited(event: Event, zone: tzinfo) -> str:
-    time, calendar = times.describe(event.occurrence.when, zone), brief(event.entry.calendar.name)
-    if event.concealed:
-        return say("a busy time ({time}, in “{calendar}”)", time=time, calendar=calendar)
-    title = brief(event.occurrence.details.title) or say("(untitled)")
-    return say("“{title}” ({time}, in “{calendar}”)", title=title, time=time, calendar=calendar)
+    return Question("event_id", reason, question, [Option(event_label(e, zone), e.id) for e in events])

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from guards.events import Contact
-from guards.text import fold
+from guards.model.events import Contact
+from guards.model.text import fold
 
 Words = tuple[str, ...]
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from itertools import pairwise
 
-from guards.events import Contact
+from guards.model.events import Contact
+from guards.model.text import fold
 from guards.resolve import pinyin
 from guards.resolve.name_forms import (
     Name,
@@ -18,7 +19,6 @@ from guards.resolve.name_forms import (
     title_of,
     words_of,
 )
-from guards.text import fold
 
 _ADDRESS = re.compile(r"(?:^|[\s<:])([^\s<>:@]+@[^\s<>@]+)>?$")
 _TRUST = {"address_book": 0, "meeting": 1, "invitation": 2}

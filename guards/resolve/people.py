@@ -2,62 +2,24 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from email.utils import getaddresses
 
-from guards import ical
-from guards.agenda import is_guest_copy, my_response, others
-from guards.calendars import Calendar
-from guards.events import Contact, Person
-from guards.language import commas, say, sentences
+from guards.model.events import Contact, Person
+from guards.model.i18n import say, sentences
+from guards.model.results import Option, Question, Questions, Unclear
+from guards.model.text import brief
+from guards.query.index_terms import ADDRESS
+from guards.query.labels import person_label
 from guards.resolve import names
-from guards.results import Option, Question, Questions, Unclear
-from guards.text import brief
 
 MAX_OPTIONS = 20
-_CITED = 10
-_BRACKETS = re.compile("[<>]")
-ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(\.[\w-]+)*")
 # Chinese puts no space between a name and an address: 林晚舟lin@example.org.
 _GLUED = re.compile("[一-鿿][a-z0-9]|[a-z0-9][一-鿿]")
 
 
-def met_in(item: ical.Item, calendar: Calendar) -> Iterator[Contact]:
-    """The people in an event. They count as known only if the user organized or accepted it."""
-    for details in item.versions:
-        if is_guest_copy(details, calendar):
-            known = my_response(details, calendar) == "accepted"
-        else:
-            known = calendar.owned or details.organizer is not None
-        for person in others(details, calendar):
-            if ADDRESS.fullmatch(person.email):
-                yield Contact(person.name, person.email, "meeting" if known else "invitation")
-
-
 def is_known(contact: Contact) -> bool:
     return contact.source != "invitation"
-
-
-def label(person: Person | Contact) -> str:
-    """A person's name and address. The address is always shown: a name is whatever its sender chose."""
-    name, address = _BRACKETS.sub("", brief(person.name)), shown_address(person.email)
-    return f"{name} <{address}>" if name and name.lower() != address else address
-
-
-def shown_address(address: str) -> str:
-    """A mail address, whole. Of whatever else a sender has put in its place, the first word."""
-    if ADDRESS.fullmatch(address):
-        return brief(address, 320)
-    first, *rest = _BRACKETS.sub("", address).split(maxsplit=1) or [""]
-    return brief(first + "…" * bool(rest))
-
-
-def cited(people: Sequence[Person]) -> str:
-    """People for a sentence: the first few, each in quotation marks."""
-    named = commas(say("“{text}”", text=label(person)) for person in people[:_CITED])
-    if len(people) <= _CITED:
-        return named
-    return say("{first}, and {count} more", first=named, count=len(people) - _CITED)
 
 
 def resolve(
@@ -119,8 +81,8 @@ def who_is(text: str, candidates: Sequence[Contact], field: str) -> Question:
 
 def _offered(contact: Contact) -> str:
     if is_known(contact):
-        return label(contact)
-    return say("{person}, known only from an invitation", person=label(contact))
+        return person_label(contact)
+    return say("{person}, known only from an invitation", person=person_label(contact))
 
 
 def among_guests(
@@ -137,7 +99,9 @@ def among_guests(
         if len(close) == 1:
             found += close
             continue
-        options = [Option(label(guest), guest.email) for guest in guests if guest.email in close or not close]
+        options = [
+            Option(person_label(guest), guest.email) for guest in guests if guest.email in close or not close
+        ]
         question = say("Which guest is “{name}”?", name=brief(text))
         questions.add(Question("remove_attendees", "ambiguous" if close else "not_found", question, options))
     return found

@@ -5,12 +5,13 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
-from guards import availability, times
-from guards.events import Span, When
-from guards.hours import WAKING_HOURS, Hours
-from guards.language import say, sentences
+from guards import times
+from guards.model.events import Span, When
+from guards.model.i18n import say, sentences
+from guards.model.results import Option, Question
+from guards.model.working_hours import WAKING_HOURS, Hours
+from guards.query import availability
 from guards.resolve.taken import Taken, causes, caveats
-from guards.results import Option, Question
 
 _OPTIONS = 6
 _USUAL = timedelta(hours=1)  # while the length is still open

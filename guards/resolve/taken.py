@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta, tzinfo
 
-from guards.agenda import Event, Gap
-from guards.availability import overlap_test
-from guards.events import Person, Span
-from guards.language import say
-from guards.resolve import copies, matching, people
+from guards.model.events import Person, Span
+from guards.model.i18n import say
+from guards.query.agenda import Event, Gap
+from guards.query.availability import overlap_test
+from guards.query.labels import cited_events, cited_people
+from guards.resolve import meeting_copies
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,13 @@ def causes(taken: Taken, searched: Sequence[Span], length: timedelta, zone: tzin
     if not roomy:
         return [say("Your hours in that range have no stretch of that length.")]
     overlaps = overlap_test(roomy)
-    once = {event.id for event, _ in copies.merged([event for _, event in taken.events])}
+    once = {event.id for event, _ in meeting_copies.merged([event for _, event in taken.events])}
     events = [(span, event) for span, event in taken.events if event.id in once and overlaps(span)]
     longest = [event for _, event in sorted(events, key=lambda each: each[0].start - each[0].end)]
     guests = [guest for guest, busy in taken.guests.items() if any(map(overlaps, busy))]
-    notes = [say("The time is taken by {events}.", events=matching.cited(longest, zone))] if events else []
+    notes = [say("The time is taken by {events}.", events=cited_events(longest, zone))] if events else []
     if guests:
-        notes.append(say("Busy then: {people}.", people=people.cited(guests)))
+        notes.append(say("Busy then: {people}.", people=cited_people(guests)))
     if any(map(overlaps, taken.doubts)):
         notes.append(say("Some events could not be read, so this time may not be free."))
     return notes
@@ -57,7 +58,7 @@ def caveats(taken: Taken, *, waking_hours: bool) -> list[str]:
     if waking_hours:
         notes.append(say("No working hours are set, so slots lie between 08:00 and 20:00."))
     if taken.unchecked:
-        who = people.cited(taken.unchecked)
+        who = cited_people(taken.unchecked)
         notes.append(say("The calendars of {people} could not be checked.", people=who))
     if taken.blind:
         notes.append(

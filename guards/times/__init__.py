@@ -1,9 +1,9 @@
 """Times as people write them, in English and Chinese. What has one reading resolves; the rest is asked."""
 
-from guards.times.draft import Timing, how_long
+from guards.times.event_time import read_timing
+from guards.times.event_time_state import Timing, how_long
+from guards.times.formatting import describe, iso
 from guards.times.ranges import check_range, read_match, read_range
-from guards.times.timing import read_timing
-from guards.times.wording import describe, iso
 from guards.times.zones import read_zone
 
 __all__ = [

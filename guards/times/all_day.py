@@ -2,13 +2,13 @@
 
 from datetime import date, timedelta
 
-from guards.events import When, instant
-from guards.language import say
-from guards.results import Option
+from guards.model.events import When, instant
+from guards.model.i18n import say
+from guards.model.results import Option
 from guards.times.days import DAY, Days
-from guards.times.draft import MINUTE, Draft, Timing
+from guards.times.event_time_state import MINUTE, Draft, Timing
+from guards.times.interpretations import Reading, Readings, backwards, offer
 from guards.times.phrase import YEARS
-from guards.times.readings import Reading, Readings, backwards, offer
 
 
 def settle_all_day(draft: Draft) -> Timing:

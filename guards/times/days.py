@@ -6,7 +6,7 @@ from typing import Literal
 
 from dateutil.relativedelta import relativedelta
 
-from guards.lunar import lunar_months
+from guards.model.lunar import lunar_months
 from guards.times.phrase import YEARS, Doubt, Phrase, Unreadable
 
 Purpose = Literal["read", "match", "plan"]

@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
 
-from guards.events import When, instant
-from guards.results import Question, Unclear
-from guards.retiming import day_of
+from guards.model.events import When, instant
+from guards.model.results import Question, Unclear
+from guards.model.retiming import day_of
 from guards.times.days import DAY
+from guards.times.interpret import Setting, read
+from guards.times.interpretations import Reading, Readings
 from guards.times.phrase import Phrase, Unreadable
-from guards.times.readings import Reading, Readings
-from guards.times.resolving import Setting, read
-from guards.times.scanning import scan
+from guards.times.scanner import scan
 
 _PARTIAL = {"weekday", "day", "month", "swappable"}
 _OF_THE_TIME = {"part", "clock", "offset", "zones", "doubt"}

@@ -3,13 +3,13 @@
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from guards.events import Span, When, instant
-from guards.language import say
-from guards.results import Blocked, Question, Unclear
+from guards.model.events import Span, When, instant
+from guards.model.i18n import say
+from guards.model.results import Blocked, Question, Unclear
 from guards.times.days import DAY, WEEK
-from guards.times.readings import Reading, Readings, backwards, offer
+from guards.times.interpret import Setting, read, read_end, read_next_day
+from guards.times.interpretations import Reading, Readings, backwards, offer
 from guards.times.relative import without_all_day
-from guards.times.resolving import Setting, read, read_end, read_next_day
 
 _YEAR = 366 * DAY
 _LONGEST = 10 * _YEAR

@@ -8,16 +8,16 @@ from zoneinfo import ZoneInfo
 
 from dateutil.relativedelta import relativedelta
 
-from guards.events import When
-from guards.results import Option, Question, Unclear
-from guards.retiming import Shift, StartSaid, day_of
+from guards.model.events import When
+from guards.model.results import Option, Question, Unclear
+from guards.model.retiming import Shift, StartSaid, day_of
 from guards.times.clocks import find_instants
 from guards.times.days import DAY, WEEK
+from guards.times.interpret import Setting
+from guards.times.interpretations import Reading, Readings, unreadable
 from guards.times.near_event import read_near
 from guards.times.phrase import MAX_LENGTH, Doubt, Phrase, Unreadable
-from guards.times.readings import Reading, Readings, unreadable
-from guards.times.resolving import Setting
-from guards.times.scanning import scan, tidy
+from guards.times.scanner import scan, tidy
 
 _BY = r"(?:by )?(?P<amount>.+?)"
 _HOW_FAR = r"了?(?P<amount>.+)"

@@ -6,12 +6,12 @@ from difflib import get_close_matches
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from guards.language import say
-from guards.results import Option, Question, Unclear
-from guards.text import fold
+from guards.model.i18n import say
+from guards.model.results import Option, Question, Unclear
+from guards.model.text import fold
 from guards.times.chinese import SIMPLIFIED
+from guards.times.formatting import quoted
 from guards.times.phrase import MAX_LENGTH, Phrase, Unreadable
-from guards.times.wording import quoted
 
 _EVERYDAY = {
     "UTC": "utc, gmt, z, zulu, coordinated universal, greenwich mean, 协调世界, 世界标准, 格林尼治, 格林威治",

@@ -11,18 +11,18 @@ from adapters import claude_desktop
 from adapters.dav import discovery
 from adapters.ledger.store import Ledger
 from adapters.tasks import task_group
-from guards.calendars import Calendar, Identity, is_mail
-from guards.directory import Directory, Listed, arranged, places_in
-from guards.language import commas, say, semicolons
-from guards.limits import Limits
-from guards.policy import Access, Limit, Preferences, bans, with_account
-from guards.results import Failed, Unclear
-from guards.text import brief, fold
-from server.cli.asking import heading, tell
-from server.flows.limits import recall_limits
-from server.flows.service import Service
-from server.flows.session import Session, sign_in
-from server.settings import Account, Settings, database_url
+from guards.model.calendars import Calendar, Identity, is_mail
+from guards.model.i18n import commas, say, semicolons
+from guards.model.policy import Access, Limit, Preferences, bans, with_account
+from guards.model.results import Failed, Unclear
+from guards.model.text import brief, fold
+from guards.query.access_limits import Limits
+from guards.query.calendar_list import Directory, Listed, arranged, places_in
+from server.cli.prompts import heading, tell
+from server.config.settings import Account, Settings, database_url
+from server.runtime.access_limits import recall_limits
+from server.runtime.accounts import Session, sign_in
+from server.runtime.context import Service
 
 
 class _Report:

@@ -9,10 +9,10 @@ from typing import Annotated
 import anyio
 import typer
 
-from guards.language import language, say
-from server import settings
+from guards.model.i18n import language, say
 from server.cli.options import Config, StateDir, load, load_for_operator, plain_errors
 from server.cli.token_commands import token
+from server.config import settings
 
 app = typer.Typer(
     help="Lets an assistant work on your CalDAV calendar without being able to damage it.",
@@ -89,7 +89,7 @@ def serve(
 @app.command()
 def demo() -> None:
     """Play two requests through a real MCP client, against a local CalDAV server."""
-    from server.demo.play import play
+    from server.cli.demo import play
 
     with plain_errors():
         play()
@@ -102,19 +102,19 @@ def approve(
     state_dir: StateDir = None,
 ) -> None:
     """Show a waiting plan, and ask whether to approve it."""
-    from server.cli import deciding
+    from server.cli.approve import approve_plan
 
     with plain_errors():
-        anyio.run(deciding.approve, load_for_operator(config), settings.state_dir(state_dir), plan_id)
+        anyio.run(approve_plan, load_for_operator(config), settings.state_dir(state_dir), plan_id)
 
 
 @app.command()
 def reject(plan_id: str, config: Config = None, state_dir: StateDir = None) -> None:
     """Reject a waiting plan."""
-    from server.cli import deciding
+    from server.cli.approve import reject_plan
 
     with plain_errors():
-        anyio.run(deciding.reject, load_for_operator(config), settings.state_dir(state_dir), plan_id)
+        anyio.run(reject_plan, load_for_operator(config), settings.state_dir(state_dir), plan_id)
 
 
 @app.command()
@@ -132,7 +132,7 @@ def audit(
     state_dir: StateDir = None,
 ) -> None:
     """Print the audit trail, oldest first."""
-    from server.cli.trail import print_trail
+    from server.cli.audit import print_trail
 
     with plain_errors():
         print_trail(settings.state_dir(state_dir), as_json=as_json)

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from guards.language import language
-from guards.results import Stop
-from server import settings
+from guards.model.i18n import language
+from guards.model.results import Stop
+from server.config import settings
 
 Config = Annotated[Path | None, typer.Option("--config", help="The configuration file.")]
 StateDir = Annotated[

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from guards.language import say
+from guards.model.i18n import say
 
 
 @dataclass(frozen=True)

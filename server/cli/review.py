@@ -6,12 +6,12 @@ import anyio
 import typer
 
 from adapters import browser
-from guards.language import say
-from guards.results import Blocked
-from server.flows.desk import Desk
-from server.flows.service import Service
-from server.operations.logs import log_as_text
-from server.settings import Settings
+from guards.model.i18n import say
+from guards.model.results import Blocked
+from server.config.settings import Settings
+from server.flows.review import Desk
+from server.runtime.context import Service
+from server.runtime.logs import log_as_text
 from server.web.loopback import Loopback
 
 

@@ -13,21 +13,21 @@ from pydantic import BaseModel, ValidationError
 
 from adapters import secrets
 from adapters.folders import replace_text
-from guards.calendars import is_mail
-from guards.directory import arranged
-from guards.language import language, say
-from guards.limits import Limits
-from guards.policy import Preferences
-from guards.results import Blocked, Failed
-from guards.text import fold
-from server import settings
-from server.cli import clients
-from server.cli.asking import ask, heading, tell
+from guards.model.calendars import is_mail
+from guards.model.i18n import language, say
+from guards.model.policy import Preferences
+from guards.model.results import Blocked, Failed
+from guards.model.text import fold
+from guards.query.access_limits import Limits
+from guards.query.calendar_list import arranged
+from server.cli import setup_client
 from server.cli.doctor import busy_in_words, rights_in_words
-from server.cli.signing_in import SignedIn, working_account
-from server.progress_bar import fill_mirror
-from server.settings import Account, AccountWithPassword, Settings
-from server.variables import PASSWORD_VARIABLE
+from server.cli.progress_bar import fill_mirror
+from server.cli.prompts import ask, heading, tell
+from server.cli.setup_account import SignedIn, working_account
+from server.config import settings
+from server.config.environment import PASSWORD_VARIABLE
+from server.config.settings import Account, AccountWithPassword, Settings
 
 Table = MutableMapping[str, Any]
 
@@ -61,7 +61,7 @@ def set_up(path: Path, folder: Path, ca_file: Path | None) -> None:
         raise Failed("not_configured", message) from None
     _show_busy_time(signed_in, settings.read(path, spoken))
     tell(say("Saved in {file}.", file=path))
-    clients.connect(path, folder, table.get("password_env"))
+    setup_client.connect(path, folder, table.get("password_env"))
     # Spares the assistant's first question the wait. What fails here is for `doctor` to explain.
     with suppress(Failed, OSError, KeyboardInterrupt):
         anyio.run(fill_mirror, settings.read(path, spoken), folder)

@@ -7,11 +7,12 @@ import anyio
 import typer
 
 from adapters.folders import demo_folder
-from guards.results import Failed
-from server import erasing, settings
+from guards.model.results import Failed
 from server.cli.options import load, plain_errors
-from server.operations.logs import log_as_text
-from server.tools.protocol import serve_stdio
+from server.config import settings
+from server.runtime import retention
+from server.runtime.logs import log_as_text
+from server.tools.mcp_server import serve_stdio
 
 
 def serve_account(config: Path | None, folder: Path) -> None:
@@ -27,7 +28,7 @@ def serve_account(config: Path | None, folder: Path) -> None:
 
 
 def serve_sample(config: Path | None, state_dir: Path) -> None:
-    from server.demo.sample import sample_account
+    from server.cli.demo_data import sample_account
 
     log_as_text()
     os.environ.pop(settings.DATABASE_VARIABLE, None)  # the demo has a ledger of its own
@@ -37,5 +38,5 @@ def serve_sample(config: Path | None, state_dir: Path) -> None:
 
 
 async def _serve(loaded: settings.Settings, folder: Path) -> None:
-    async with erasing.hourly(loaded, folder):
+    async with retention.hourly(loaded, folder):
         await serve_stdio(loaded, folder)

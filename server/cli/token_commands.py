@@ -5,8 +5,8 @@ from typing import Annotated
 import anyio
 import typer
 
-from server import settings
 from server.cli.options import Config, StateDir, load_for_operator, plain_errors
+from server.config import settings
 
 token = typer.Typer(help="Bearer tokens for `serve --http`.", no_args_is_help=True)
 

@@ -10,18 +10,18 @@ import typer
 from anyio import to_thread
 from rich.cells import cell_len, set_cell_size
 
-from adapters.ledger.sign_ins import SignIn
-from guards.language import commas, say, semicolons
-from guards.policy import ToolName
-from guards.results import Blocked, Failed
-from guards.text import brief, one_line
-from server.flows.service import now
-from server.flows.session import password_of
-from server.hosted import bearer
-from server.hosted.admission import admits
-from server.hosted.choices import READING_TOOLS
-from server.hosted.site import Site
-from server.settings import Settings
+from adapters.ledger.credentials import SignIn
+from guards.model.i18n import commas, say, semicolons
+from guards.model.policy import ToolName
+from guards.model.results import Blocked, Failed
+from guards.model.text import brief, one_line
+from server.config.settings import Settings
+from server.hosted.auth import api_tokens
+from server.hosted.core.allowlist import admits
+from server.hosted.core.deployment import Site
+from server.hosted.core.user_settings import READING_TOOLS
+from server.runtime.accounts import password_of
+from server.runtime.context import now
 
 
 def allowlist(given: Sequence[str] | None, *, read_only: bool) -> list[str] | None:
@@ -52,7 +52,7 @@ async def create(
         )
         raise Blocked("unsupported", message)
     login = await site.log_in(account.username, await to_thread.run_sync(password_of, account))
-    typer.echo(await bearer.create(site, login, name, tools, approves=approves))
+    typer.echo(await api_tokens.create(site, login, name, tools, approves=approves))
     typer.echo(say("Send it as “Authorization: Bearer TOKEN”. It is not shown again."), err=True)
 
 
@@ -63,7 +63,7 @@ async def show(settings: Settings, folder: Path) -> None:
         return
     rows = [[say("Id"), say("User"), say("Kind"), say("Name"), say("Last used"), say("Rights")]]
     for each in listed:
-        rights = semicolons(bearer.rights(each))
+        rights = semicolons(api_tokens.rights(each))
         rows.append([each.id, one_line(each.username), each.kind, each.name, _day(each.used_at), rights])
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

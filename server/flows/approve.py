@@ -8,16 +8,17 @@ from datetime import datetime, timedelta
 import anyio
 
 from adapters.ledger.store import Ledger, Quota
-from guards.audit import AuditEntry
-from guards.authorization import consent, grants
-from guards.directory import Directory
-from guards.events import instant
-from guards.language import say
-from guards.lifecycle import Record
-from guards.plan import Plan
-from guards.policy import Grant
-from guards.results import Failed
-from server.flows.service import Call, now
+from guards.checks import consent, grants
+from guards.checks.audit import AuditEntry
+from guards.model.events import instant
+from guards.model.i18n import say
+from guards.model.policy import Grant
+from guards.model.results import Failed
+from guards.plans.lifecycle import Record
+from guards.plans.plan import Plan
+from guards.query.calendar_list import Directory
+from server.flows.call import Call
+from server.runtime.context import now
 
 Channel = consent.Channel
 

@@ -12,13 +12,14 @@ from zoneinfo import ZoneInfo
 import anyio
 
 from adapters.dav import writes
-from guards import lifecycle, recheck, verify
-from guards.language import say
-from guards.lifecycle import Answer, Claim, Outcome, Record
-from guards.plan import Plan, Step
-from guards.results import Failed, Stop
+from guards.checks import recheck, verify
+from guards.model.i18n import say
+from guards.model.results import Failed, Stop
+from guards.plans import lifecycle
+from guards.plans.lifecycle import Answer, Claim, Outcome, Record
+from guards.plans.plan import Plan, Step
 from server.flows import read_back
-from server.flows.service import Service, now
+from server.runtime.context import Service, now
 
 log = logging.getLogger(__name__)
 

@@ -12,21 +12,22 @@ from typing import TypeVar
 import anyio
 
 from adapters.ledger.database import Unavailable
-from guards import lifecycle
-from guards.aftermath import Aftermath
-from guards.directory import Directory
-from guards.lifecycle import Claim, Record
-from guards.plan import Plan
-from guards.planning import cautions
-from guards.recheck import vanished
-from guards.results import Failed, Result, Stop
-from guards.showing import outcome, wording
-from server.flows import approve, audited, history, propose, recheck, turn
+from guards.checks import plan_warnings
+from guards.checks.recheck import vanished
+from guards.model.results import Failed, Result, Stop
+from guards.plans import lifecycle
+from guards.plans.aftermath import Aftermath
+from guards.plans.lifecycle import Claim, Record
+from guards.plans.plan import Plan
+from guards.query.calendar_list import Directory
+from guards.render import as_text, tool_results
+from server.flows import approve, audit, history, preview, recheck, turn
+from server.flows.call import Call
 from server.flows.commit import Commit
 from server.flows.permit import permit
-from server.flows.service import Call, now
-from server.flows.survey import survey
-from server.flows.view import look
+from server.runtime.context import now
+from server.runtime.discovery import survey
+from server.runtime.snapshot import look
 
 T = TypeVar("T")
 
@@ -40,7 +41,7 @@ class Waiting:
 
     @property
     def preview(self) -> str:
-        return wording.text(self.plan)
+        return as_text.text(self.plan)
 
 
 async def confirm(call: Call, plan_id: str) -> Result | Waiting:
@@ -68,11 +69,11 @@ async def _doubt(call: Call, plan_id: str, fault: Exception) -> Result | None:
     try:
         record = await call.service.ledger.plan(plan_id, await call.service.users())
     except Unavailable as outage:
-        return outcome.unrecorded(plan_id, outage)
+        return tool_results.unrecorded(plan_id, outage)
     if record is None or not record.may_have_written:
         return None
     call.real_ids.add(plan_id)
-    return outcome.untold(record, fault if isinstance(fault, Failed) else None)
+    return tool_results.untold(record, fault if isinstance(fault, Failed) else None)
 
 
 async def _attempt(call: Call, plan_id: str, until: float) -> Result | Waiting | None:
@@ -112,7 +113,7 @@ async def _clear(
     prospect = await recheck.prospect(call, directory, record, plan)
     warnings = await prospect.warnings()
     differences = await recheck.edited_objects(call, plan)  # last, to be as close to the write as can be
-    if (appeared := cautions.appeared(warnings, plan.cautions)) or differences:
+    if (appeared := plan_warnings.appeared(warnings, plan.cautions)) or differences:
         return await ledger.swap(lifecycle.outdate(record, differences, appeared, now()))
 
     # The plan may come from a process with other working hours, which saw nothing to warn of.
@@ -149,14 +150,14 @@ async def _commit(call: Call, directory: Directory, record: Record, *, holding: 
     try:
         record = await commit.run(holding=holding)
         if record.state == "unknown":
-            return outcome.unknown(record)
+            return tool_results.unknown(record)
         if record.state == "changed" and record.progress.successor is None:
             return await _start_afresh(call, await survey(call.service), record)
         if record.state == "changed" or not record.is_finished:
             return None
-        return outcome.ended(Aftermath(record, record.state), call.settings.zone)
+        return tool_results.ended(Aftermath(record, record.state), call.settings.zone)
     except anyio.get_cancelled_exc_class():  # the call will have no result to be audited by
-        await audited.note(call, "confirm", outcome.unheard(commit.record))
+        await audit.note(call, "confirm", tool_results.unheard(commit.record))
         raise
 
 
@@ -165,10 +166,10 @@ async def _start_afresh(call: Call, directory: Directory, outdated: Record) -> R
     assert outdated.plan
     with suppress(Stop):
         view = await look(call.service, directory)
-        plan = await propose.draw_up(
+        plan = await preview.draw_up(
             call, view, outdated.plan.intents, confidence=outdated.plan.confidence, follows_change=True
         )
-        fresh = propose.new_record(call, plan)
+        fresh = preview.new_record(call, plan)
         await call.service.ledger.add(fresh, lifecycle.follow(outdated, fresh.id, now()))
     return await _looking_back(call, directory, await history.load(call, directory, outdated.id))
 
@@ -177,10 +178,10 @@ async def _looking_back(call: Call, directory: Directory, record: Record) -> Res
     """The result of a finished plan, with the fresh plan for a changed one while that is still open."""
     after, zone = await history.aftermath(call, record), call.settings.zone
     if after.state != "changed":
-        return outcome.ended(after, zone)
+        return tool_results.ended(after, zone)
     offer = None
     if after.successor and after.successor.state in ("needs_approval", "approved"):
         fresh = after.successor.record
         if fresh.plan and await history.is_readable(call, directory, fresh):
-            offer = outcome.waiting(fresh, history.as_seen(call, directory, fresh.plan), zone)
-    return outcome.changed(after, history.readable(call, directory, record.progress.appeared), offer)
+            offer = tool_results.waiting(fresh, history.as_seen(call, directory, fresh.plan), zone)
+    return tool_results.changed(after, history.readable(call, directory, record.progress.appeared), offer)

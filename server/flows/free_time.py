@@ -7,20 +7,22 @@ from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from adapters.dav.freebusy import busy_times
-from guards import availability, requests, times
-from guards.agenda import Agenda, Event, is_guest_copy
-from guards.calendars import Calendar
-from guards.events import Person, Span
-from guards.hours import WAKING_HOURS
-from guards.language import say, sentences
-from guards.resolve import copies, people, suggestions
+from guards import times
+from guards.model.calendars import Calendar
+from guards.model.events import Person, Span
+from guards.model.i18n import say, sentences
+from guards.model.results import Question, Result, Stop
+from guards.model.working_hours import WAKING_HOURS
+from guards.query import availability
+from guards.query.agenda import Agenda, Event, is_guest_copy
+from guards.render import as_json
+from guards.request import arguments
+from guards.resolve import meeting_copies, people, suggestions
 from guards.resolve.taken import Taken, causes, caveats
-from guards.results import Question, Result, Stop
-from guards.showing import report
+from server.flows.call import Call
 from server.flows.read import found, zone_of
-from server.flows.service import Call
-from server.flows.survey import survey
-from server.flows.view import View, look
+from server.runtime.discovery import survey
+from server.runtime.snapshot import View, look
 
 _MAX_RANGE = timedelta(days=366)
 
@@ -64,7 +66,7 @@ async def _taken(
 
 def _in_shared_calendars(guest: Person, view: View, agenda: Agenda, zone: ZoneInfo) -> list[Span]:
     """When a guest is busy by the calendars that they share. They may have others."""
-    shared = {calendar.url for calendar in view.copies if copies.is_owner(guest, calendar)}
+    shared = {calendar.url for calendar in view.copies if meeting_copies.is_owner(guest, calendar)}
     events = (event for event in agenda.events if event.entry.calendar.url in shared)
     return [e.occurrence.when.span(zone) for e in events if availability.is_busy_for(guest, e)]
 
@@ -75,7 +77,7 @@ def _may_be_declined(event: Event) -> bool:
     return unknown and event.busy and is_guest_copy(details, calendar)
 
 
-async def find_free_slots(call: Call, request: requests.FindFreeSlots) -> Result:
+async def find_free_slots(call: Call, request: arguments.FindFreeSlots) -> Result:
     zone, home = zone_of(call, request.timezone), call.settings.zone
     preferences = call.settings.preferences
     with call.questions.gathering():
@@ -116,11 +118,11 @@ async def find_free_slots(call: Call, request: requests.FindFreeSlots) -> Result
         sentences(*notes, *about_zones, *caveats(taken, waking_hours=preferences.hours is None)),
         taken.gaps,
         zone,
-        slots=[report.slot(slot, zone, home if request.timezone else None) for slot in slots],
-        **report.uncertain(uncertain, zone),
+        slots=[as_json.slot(slot, zone, home if request.timezone else None) for slot in slots],
+        **as_json.uncertain(uncertain, zone),
         unchecked=[person.email for person in taken.unchecked],
-        **report.not_counted(view.directory.calendars),
-        **report.whole_days(_whole_days(agenda, window, zone), zone),
+        **as_json.not_counted(view.directory.calendars),
+        **as_json.whole_days(_whole_days(agenda, window, zone), zone),
     )
 
 
@@ -137,7 +139,7 @@ def _whole_days(agenda: Agenda, window: Span, zone: ZoneInfo) -> list[Event]:
     """The whole-day events on the days that were asked for, and those that take time in them."""
     events = (event for event in agenda.events if event.occurrence.when.all_day)
     asked = [e for e in events if e.takes_time or e.occurrence.when.span(zone).overlaps(window)]
-    return [event for event, _ in copies.merged(asked)]
+    return [event for event, _ in meeting_copies.merged(asked)]
 
 
 async def with_free_slots(
@@ -153,7 +155,7 @@ async def with_free_slots(
         return timing.questions
     home = call.settings.zone
     destination = moving.entry.calendar if moving else None
-    if isinstance(call.request, requests.PreviewCreate) and call.request.calendar:
+    if isinstance(call.request, arguments.PreviewCreate) and call.request.calendar:
         with suppress(Stop):  # which calendar is meant is asked elsewhere
             destination = view.directory.named(call.request.calendar, "calendar")
     agenda = await view.agenda_aside(timing.window, home)

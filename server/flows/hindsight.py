@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from adapters.ledger.database import Unavailable
-from guards import aftermath
-from guards.aftermath import Aftermath
-from guards.lifecycle import Record
-from server.flows.late import SecondLook
-from server.flows.service import Call
+from guards.plans import aftermath
+from guards.plans.aftermath import Aftermath
+from guards.plans.lifecycle import Record
+from server.flows.call import Call
+from server.flows.late_requests import SecondLook
 
 _READ_SECONDS = 10
 

@@ -3,19 +3,21 @@
 from collections.abc import AsyncIterator, Collection, Sequence
 from functools import partial
 
-from guards import lifecycle, requests, times
-from guards.aftermath import Aftermath
-from guards.calendars import Place
-from guards.directory import Directory
-from guards.language import say, sentences
-from guards.lifecycle import Record
-from guards.plan import Caution, Plan
-from guards.results import Option, Question, Result
-from guards.showing import outcome, sequel
-from guards.showing.report import Json
+from guards import times
+from guards.model.calendars import Place
+from guards.model.i18n import say, sentences
+from guards.model.results import Option, Question, Result
+from guards.plans import lifecycle
+from guards.plans.aftermath import Aftermath
+from guards.plans.lifecycle import Record
+from guards.plans.plan import Caution, Plan
+from guards.query.calendar_list import Directory
+from guards.render import sequel, tool_results
+from guards.render.as_json import Json
+from guards.request import arguments
+from server.flows.call import Call
 from server.flows.hindsight import Hindsight
-from server.flows.service import Call
-from server.flows.survey import reachable, survey
+from server.runtime.discovery import reachable, survey
 
 _PAGE = 50
 _OFFERED = 10
@@ -54,11 +56,13 @@ def _hides(call: Call, directory: Directory, place: Place) -> bool:
 
 
 def readable(call: Call, directory: Directory, cautions: Sequence[Caution]) -> list[Caution]:
-    return outcome.readable(cautions, partial(_conceals, call, directory), partial(_hides, call, directory))
+    return tool_results.readable(
+        cautions, partial(_conceals, call, directory), partial(_hides, call, directory)
+    )
 
 
 def as_seen(call: Call, directory: Directory, plan: Plan) -> Plan:
-    return outcome.as_seen(plan, partial(_conceals, call, directory), partial(_hides, call, directory))
+    return tool_results.as_seen(plan, partial(_conceals, call, directory), partial(_hides, call, directory))
 
 
 async def is_readable(call: Call, directory: Directory, record: Record) -> bool:
@@ -91,7 +95,9 @@ async def _newest(call: Call, directory: Directory) -> AsyncIterator[Aftermath]:
 
 
 def _summary(call: Call, record: Record) -> str:
-    return outcome.summary_in(record.plan, call.settings.zone) if record.plan else say("(details erased)")
+    return (
+        tool_results.summary_in(record.plan, call.settings.zone) if record.plan else say("(details erased)")
+    )
 
 
 def _listed(call: Call, after: Aftermath) -> Json:
@@ -105,7 +111,7 @@ def _listed(call: Call, after: Aftermath) -> Json:
     } | sequel.links(after)
 
 
-async def list_changes(call: Call, request: requests.ListChanges) -> Result:
+async def list_changes(call: Call, request: arguments.ListChanges) -> Result:
     call.questions.ask()
     directory, plans = await survey(call.service), list[Json]()
     withholds = _is_locked_out(directory) or _doubts_the_unlisted(call, directory)
@@ -113,7 +119,9 @@ async def list_changes(call: Call, request: requests.ListChanges) -> Result:
         reachable(directory)
     if request.plan_id:
         after = await aftermath(call, await load(call, directory, request.plan_id))
-        plans = [_listed(call, after) | {"changes": outcome.changes_so_far(after.record, call.settings.zone)}]
+        plans = [
+            _listed(call, after) | {"changes": tool_results.changes_so_far(after.record, call.settings.zone)}
+        ]
     else:
         async for after in _newest(call, directory):
             plans.append(_listed(call, after))

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from guards import permission
-from guards.directory import Directory
-from guards.language import say
-from guards.plan import Intent, Step
-from guards.results import Blocked, Stop
-from guards.showing import outcome
-from server.settings import Settings
+from guards.checks import permission
+from guards.model.i18n import say
+from guards.model.results import Blocked, Stop
+from guards.plans.effects import newcomers
+from guards.plans.plan import Intent, Step
+from guards.query.calendar_list import Directory
+from guards.render import tool_results
+from server.config.settings import Settings
 
 
 def permit(
@@ -22,8 +23,8 @@ def permit(
     if place := permission.unwritable(steps, directory):
         if directory.outages and directory.at(place.url) is None:
             raise next(iter(directory.outages.values()))
-        raise Stop(outcome.unwritable(steps, place, settings.zone))
+        raise Stop(tool_results.unwritable(steps, place, settings.zone))
     for step in steps:
-        permission.check_guests(permission.newcomers(step), settings.access)
+        permission.check_guests(newcomers(step), settings.access)
     if "confirm" not in settings.tools:
-        raise Stop(outcome.unwritable(steps, None, settings.zone))
+        raise Stop(tool_results.unwritable(steps, None, settings.zone))

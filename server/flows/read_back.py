@@ -3,11 +3,11 @@
 from datetime import tzinfo
 
 from adapters.dav import reads
-from guards import verify
-from guards.calendars import Stored
-from guards.plan import Step
-from guards.results import Failed
-from server.flows.service import Service
+from guards.checks import verify
+from guards.model.calendars import Stored
+from guards.model.results import Failed
+from guards.plans.plan import Step
+from server.runtime.context import Service
 
 
 async def fetch(service: Service, step: Step, url: str) -> Stored | None:

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
-from guards import recheck
-from guards.directory import Directory
-from guards.language import say
-from guards.lifecycle import Record
-from guards.plan import Caution, Plan, Step
-from guards.planning import cautions
-from guards.results import Difference, Failed
-from server.flows import propose
-from server.flows.service import Call
-from server.flows.view import View, look
+from guards.checks import plan_warnings, recheck
+from guards.model.i18n import say
+from guards.model.results import Difference, Failed
+from guards.plans.lifecycle import Record
+from guards.plans.plan import Caution, Plan, Step, addresses
+from guards.query.calendar_list import Directory
+from server.flows import preview
+from server.flows.call import Call
+from server.runtime.snapshot import View, look
 
 
 @dataclass(frozen=True)
@@ -31,26 +30,26 @@ class Prospect:
         if self.view is None:
             return ()
         zone, previewed_at = ZoneInfo(self.plan.zone), self.record.created_at
-        around = await propose.surroundings(self.call, self.view, self.steps, zone, previewed_at, ahead)
-        return await self.call.service.aside(lambda: cautions.cautions(self.steps, around))
+        around = await preview.surroundings(self.call, self.view, self.steps, zone, previewed_at, ahead)
+        return await self.call.service.aside(lambda: plan_warnings.cautions(self.steps, around))
 
     async def is_outdated_by(self, other: Plan) -> bool:
         """Whether writing `other` first could make this plan `changed`."""
-        if recheck.addresses(self.steps) & recheck.addresses(other.steps):
+        if addresses(self.steps) & addresses(other.steps):
             return True
-        return bool(cautions.appeared(await self.warnings(other.steps), self.plan.cautions))
+        return bool(plan_warnings.appeared(await self.warnings(other.steps), self.plan.cautions))
 
 
 async def prospect(call: Call, directory: Directory, record: Record, plan: Plan) -> Prospect:
     zone, steps = ZoneInfo(plan.zone), plan.steps[len(record.progress.outcomes) :]
-    depends = await call.service.aside(lambda: cautions.depend_on_others(steps, zone, record.created_at))
+    depends = await call.service.aside(lambda: plan_warnings.depend_on_others(steps, zone, record.created_at))
     return Prospect(call, record, plan, steps, await look(call.service, directory) if depends else None)
 
 
 async def check_the_rest(call: Call, directory: Directory, record: Record, plan: Plan) -> None:
     """Raises if the steps that an interrupted plan has left have a warning that nobody was shown."""
     rest = await prospect(call, directory, record, plan)
-    if cautions.appeared(await rest.warnings(), plan.cautions):
+    if plan_warnings.appeared(await rest.warnings(), plan.cautions):
         message = say("The plan was interrupted, and its time may no longer be free. Preview the rest again.")
         raise Failed("refused", message)
 

@@ -11,17 +11,32 @@ from functools import partial
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
-from guards import ical, permission, requests, times
-from guards.agenda import Event, others
-from guards.events import Person, Scope, When
-from guards.language import say
-from guards.plan import Alter, Create, Intent, Undo
-from guards.resolve import asking, people
-from guards.results import Question, Source
+from guards import ical, times
+from guards.checks import permission
+from guards.model.events import Person, Scope, When
+from guards.model.i18n import say
+from guards.model.results import Question, Source
+from guards.plans.plan import Alter, Create, Intent, Undo
+from guards.query.agenda import Event, others
+from guards.query.labels import cited_people
+from guards.request import arguments
+from guards.resolve import people
+from guards.resolve.questions import (
+    CHANGES,
+    RESPONSES,
+    about_duplicates,
+    about_scope,
+    about_scope_of_any,
+    about_the_past,
+    contradictions,
+    purpose_of,
+    what_to_change,
+    which_answer,
+)
 from server.flows import history, target
+from server.flows.call import Call
 from server.flows.free_time import with_free_slots
-from server.flows.service import Call
-from server.flows.view import View
+from server.runtime.snapshot import View
 
 _TEXTS = ("title", "location", "description")
 
@@ -34,25 +49,25 @@ class Resolver:
     sources: dict[str, Source] = field(default_factory=dict)
     likely: When | None = None  # stands in for the event's time while the event is in question
 
-    async def intent(self, request: requests.Preview) -> Intent:
+    async def intent(self, request: arguments.Preview) -> Intent:
         match request:
-            case requests.PreviewCreate():
+            case arguments.PreviewCreate():
                 return await self.create(request)
-            case requests.PreviewReschedule():
+            case arguments.PreviewReschedule():
                 return await self.reschedule(request)
-            case requests.PreviewUpdate():
+            case arguments.PreviewUpdate():
                 return await self.update(request)
-            case requests.PreviewCancel():
+            case arguments.PreviewCancel():
                 return await self.cancel(request)
-            case requests.PreviewRespond():
+            case arguments.PreviewRespond():
                 return await self.respond(request)
-        assert isinstance(request, requests.PreviewUndo)
+        assert isinstance(request, arguments.PreviewUndo)
         if request.plan_id is None:
             self.call.questions.add(await history.which_to_undo(self.call, self.view.directory))
         self.call.questions.ask()
         return Undo(plan_id=request.plan_id or "", zone=self.zone.key)
 
-    async def create(self, request: requests.PreviewCreate) -> Create:
+    async def create(self, request: arguments.PreviewCreate) -> Create:
         questions, preferences = self.call.questions, self.call.settings.preferences
         guests = await self._guests(request.attendees, "attendees")
         if request.title is None:
@@ -67,7 +82,7 @@ class Resolver:
         if when:
             self._check_past(request, None, when)
             around = (await self.view.agenda_aside(when.span(self.zone), self.zone)).events
-            questions.add(*asking.about_duplicates(request, when, around, self.zone))
+            questions.add(*about_duplicates(request, when, around, self.zone))
         questions.ask()
         self._as_requested(request, *_TEXTS, "reminder_minutes", "repeat")
         edit = ical.Edit(
@@ -87,7 +102,7 @@ class Resolver:
             sources=self.sources,
         )
 
-    async def reschedule(self, request: requests.PreviewReschedule) -> Alter:
+    async def reschedule(self, request: arguments.PreviewReschedule) -> Alter:
         event, scope = await self._target(request)
         guests = others(event.occurrence.details, event.entry.calendar) if event else []
         edit = await self._new_time(request, guests, event, moving=True)
@@ -95,12 +110,12 @@ class Resolver:
             self._check_past(request, event, edit.when)
         return self._alter("reschedule", event, scope, edit=edit)
 
-    async def update(self, request: requests.PreviewUpdate) -> Alter:
+    async def update(self, request: arguments.PreviewUpdate) -> Alter:
         questions = self.call.questions
         event, scope = await self._target(request)
-        if request.model_fields_set.isdisjoint(asking.CHANGES) and not questions.about(*asking.CHANGES):
-            questions.add(asking.what_to_change())
-        questions.add(*asking.contradictions(request, scope))
+        if request.model_fields_set.isdisjoint(CHANGES) and not questions.about(*CHANGES):
+            questions.add(what_to_change())
+        questions.add(*contradictions(request, scope))
         added = await self._guests(request.add_attendees, "add_attendees")
         removed = await self._removed(request, event, added)
         texts = {name: "" if name in request.clear else getattr(request, name) for name in _TEXTS}
@@ -123,48 +138,48 @@ class Resolver:
         self._check_past(request, event, None)
         return self._alter("update", event, scope, edit=edit, move_to=self._destination(request))
 
-    async def cancel(self, request: requests.PreviewCancel) -> Alter:
+    async def cancel(self, request: arguments.PreviewCancel) -> Alter:
         event, scope = await self._target(request)
         self._check_past(request, event, None)
         return self._alter("cancel", event, scope)
 
-    async def respond(self, request: requests.PreviewRespond) -> Alter:
+    async def respond(self, request: arguments.PreviewRespond) -> Alter:
         event, scope = await self._target(request)
         if request.response is None:
-            self.call.questions.add(asking.which_answer())
+            self.call.questions.add(which_answer())
         self._check_past(request, event, None)
         self._as_requested(request, "response")
-        return self._alter("respond", event, scope, response=asking.RESPONSES.get(request.response or ""))
+        return self._alter("respond", event, scope, response=RESPONSES.get(request.response or ""))
 
-    async def _target(self, request: requests.Target) -> tuple[Event | None, Scope | None]:
+    async def _target(self, request: arguments.Target) -> tuple[Event | None, Scope | None]:
         """What cannot be done to the event is said before anything more is asked about it."""
         event = await self._event(request)
         if event is None:
             return None, None
         item, calendar = event.entry.item, event.entry.calendar
         permission.check_visible(item, calendar)
-        purpose = asking.purpose_of(request)
+        purpose = purpose_of(request)
         if purpose == "respond":
             permission.check_invited(event.occurrence, calendar)
         elif purpose == "organize":
             permission.check_organizer(item, calendar)
-        self.call.questions.add(*asking.about_scope(event, request.scope, self.zone))
+        self.call.questions.add(*about_scope(event, request.scope, self.zone))
         self.sources["event"] = "request" if request.event_id else "context"
         if scope := request.scope if item.recurring else None:
             self.sources["scope"] = "request"
         return event, scope
 
-    async def _event(self, request: requests.Target) -> Event | None:
+    async def _event(self, request: arguments.Target) -> Event | None:
         """An id wins over a description, since it is the answer to "which of these?"."""
         call, view, zone = self.call, self.view, self.zone
-        purpose = asking.purpose_of(request)
+        purpose = purpose_of(request)
         with call.questions.gathering():
             if request.event_id:
                 return target.to_change(call, view, request.event_id, purpose, zone)
             found = await target.by_description(call, view, request, zone)
             if event := found.sole(whole_series=request.scope == "all"):
                 return target.to_change(call, view, event.id, purpose, zone)  # as an extended plan leaves it
-            call.questions.add(found.question(zone), *asking.about_scope_of_any(found.events, request.scope))
+            call.questions.add(found.question(zone), *about_scope_of_any(found.events, request.scope))
             self.likely = found.likely_time(zone)
         return None
 
@@ -178,7 +193,7 @@ class Resolver:
         return guests
 
     async def _removed(
-        self, request: requests.PreviewUpdate, event: Event | None, added: Sequence[Person]
+        self, request: arguments.PreviewUpdate, event: Event | None, added: Sequence[Person]
     ) -> list[str]:
         if event is None or not (request.remove_attendees or "attendees" in request.clear):
             return []
@@ -194,12 +209,12 @@ class Resolver:
         removed = people.among_guests(request.remove_attendees, guests, contacts, self.call.questions)
         for address in adding.intersection(removed):
             question = say(
-                "{name} is both added and removed. Which is meant?", name=people.cited([Person(address)])
+                "{name} is both added and removed. Which is meant?", name=cited_people([Person(address)])
             )
             self.call.questions.add(Question("remove_attendees", "invalid", question))
         return removed
 
-    def _destination(self, request: requests.PreviewUpdate) -> str | None:
+    def _destination(self, request: arguments.PreviewUpdate) -> str | None:
         if request.move_to_calendar is None:
             return None
         self.sources["calendar"] = "request"
@@ -208,7 +223,7 @@ class Resolver:
         return None
 
     async def _new_time(
-        self, request: requests.Time, guests: Sequence[Person], event: Event | None, *, moving: bool
+        self, request: arguments.Time, guests: Sequence[Person], event: Event | None, *, moving: bool
     ) -> ical.Edit:
         settings = self.call.settings
         read = partial(
@@ -241,10 +256,10 @@ class Resolver:
             return ical.check_rule(text, when, self.zone) if text else None
         return None
 
-    def _check_past(self, request: requests.Preview, event: Event | None, when: When | None) -> None:
-        self.call.questions.add(*asking.about_the_past(request, event, when, self.zone, self.call.now))
+    def _check_past(self, request: arguments.Preview, event: Event | None, when: When | None) -> None:
+        self.call.questions.add(*about_the_past(request, event, when, self.zone, self.call.now))
 
-    def _as_requested(self, request: requests.Preview, *names: str) -> None:
+    def _as_requested(self, request: arguments.Preview, *names: str) -> None:
         self.sources |= {name: "request" for name in names if name in request.model_fields_set}
 
     def _alter(

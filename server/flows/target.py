@@ -7,18 +7,18 @@ from functools import partial
 from zoneinfo import ZoneInfo
 
 from guards import times
-from guards.agenda import Event
-from guards.events import Contact, Span
-from guards.language import say, sentences
-from guards.requests import Target
-from guards.resolve import copies, matching
-from guards.resolve.asking import incomplete, purpose_of
-from guards.resolve.copies import Purpose
+from guards.model.events import Contact, Span
+from guards.model.i18n import say, sentences
+from guards.model.results import Blocked, Question, Unclear
+from guards.model.text import brief
+from guards.query.agenda import Event
+from guards.request.arguments import Target
+from guards.resolve import matching, meeting_copies
 from guards.resolve.matching import Candidates
-from guards.results import Blocked, Question, Unclear
-from guards.text import brief
-from server.flows.service import Call
-from server.flows.view import View
+from guards.resolve.meeting_copies import Purpose
+from guards.resolve.questions import incomplete, purpose_of
+from server.flows.call import Call
+from server.runtime.snapshot import View
 
 _YEAR = timedelta(days=366)
 _WEEK = timedelta(days=7)
@@ -40,11 +40,11 @@ def to_change(call: Call, view: View, event_id: str, purpose: Purpose, zone: Zon
     named = by_id(call, view, event_id, zone)
     if named.concealed:  # its other copies would tell what it is
         return named
-    entry = copies.right_copy(named.entry, view.copies_of(named.entry), purpose)
+    entry = meeting_copies.right_copy(named.entry, view.copies_of(named.entry), purpose)
     if entry is named.entry:
         if purpose == "organize" and not entry.calendar.owned:
             gaps = (gap for gap in view.gaps() if gap.may_touch(named.occurrence.when.span(zone), zone))
-            copies.check_not_a_guests_copy(entry, gaps, hidden=view.hides_calendars)
+            meeting_copies.check_not_a_guests_copy(entry, gaps, hidden=view.hides_calendars)
         return named
     if event := view.event(entry.ref + named.occurrence.key, zone):
         return event
@@ -125,4 +125,4 @@ def _during(view: View, spans: Sequence[Span], zone: ZoneInfo, words: Sequence[s
 
 
 def _offered(view: View, spans: Sequence[Span], request: Target, zone: ZoneInfo) -> list[Event]:
-    return copies.without_lesser_copies(_during(view, spans, zone), purpose_of(request))
+    return meeting_copies.without_lesser_copies(_during(view, spans, zone), purpose_of(request))

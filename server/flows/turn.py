@@ -11,12 +11,13 @@ from datetime import timedelta
 import anyio
 
 from adapters.ledger.store import Queue, Quota
-from guards.language import say
-from guards.lifecycle import Record
-from guards.plan import Plan
-from guards.results import Failed
+from guards.model.i18n import say
+from guards.model.results import Failed
+from guards.plans.lifecycle import Record
+from guards.plans.plan import Plan
 from server.flows import approve
-from server.flows.service import Call, now
+from server.flows.call import Call
+from server.runtime.context import now
 
 _SKEW = timedelta(seconds=10)  # by which the clocks of two processes may differ
 _LEAST_SECONDS = 5  # for a call that has spent its time on waiting for a person

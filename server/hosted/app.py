@@ -7,15 +7,16 @@ from starlette.applications import Starlette
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from server.hosted import paths
-from server.hosted.endpoint import Endpoint
-from server.hosted.gate import Gate
-from server.hosted.oauth import OAuth
-from server.hosted.pages import Pages
-from server.hosted.site import Site
-from server.operations import probes, refusals, sweeping
-from server.operations.monitor import Monitor
-from server.preload import preload
+from server.hosted.auth.routes import OAuth
+from server.hosted.core import paths
+from server.hosted.core.deployment import Site
+from server.hosted.mcp import error_responses
+from server.hosted.mcp.endpoint import Endpoint
+from server.hosted.mcp.metrics import Monitor
+from server.hosted.middleware import Gate
+from server.hosted.ops import cleanup, health
+from server.hosted.pages.routes import Pages
+from server.runtime.preload import preload
 
 
 @asynccontextmanager
@@ -27,8 +28,10 @@ async def application(site: Site) -> AsyncIterator[ASGIApp]:
     endpoint = Endpoint(site, monitor)
     routes = [Route(paths.MCP, endpoint), Route(f"{paths.MCP}/", endpoint)]
     routes += [*OAuth(site).routes(), *Pages(site).routes()]
-    routes += probes.routes(site.ledger.database, monitor, site.metrics_token)
-    app = Starlette(routes=routes, exception_handlers=dict.fromkeys(refusals.REFUSALS, refusals.to_browser))
+    routes += health.routes(site.ledger.database, monitor, site.metrics_token)
+    app = Starlette(
+        routes=routes, exception_handlers=dict.fromkeys(error_responses.REFUSALS, error_responses.to_browser)
+    )
     app.router.redirect_slashes = False  # behind a proxy, it would redirect to the inner address
-    async with site.seats.running(), endpoint.running(), sweeping.regularly(site, monitor.swept):
+    async with site.seats.running(), endpoint.running(), cleanup.regularly(site, monitor.swept):
         yield monitor.requests(Gate(app, site.settings))

@@ -8,14 +8,14 @@ from pathlib import Path
 import uvicorn
 from starlette.types import ASGIApp
 
-from guards.language import say
-from guards.results import Failed
-from server.hosted import admission, paths
+from guards.model.i18n import say
+from guards.model.results import Failed
+from server.config.settings import Settings
 from server.hosted.app import application
-from server.hosted.site import Site
-from server.operations.logs import fields, log_as_json
-from server.operations.stopping import Requests, WebServer
-from server.settings import Settings
+from server.hosted.core import allowlist, paths
+from server.hosted.core.deployment import Site
+from server.hosted.ops.shutdown import Requests, WebServer
+from server.runtime.logs import fields, log_as_json
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ async def serve_http(settings: Settings, folder: Path, address: tuple[str, int])
     # user's thread is parsing or expanding. Python's own 5 ms would add seconds.
     sys.setswitchinterval(0.0002)
     site = Site(settings, folder)
-    if admission.welcomes_nobody(settings):
+    if allowlist.welcomes_nobody(settings):
         log.warning("Nobody can sign in: the calendar server is a public provider's, so set hosting.users")
     with _listen(*address) as listener:
         async with application(site) as app:

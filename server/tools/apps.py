@@ -11,8 +11,8 @@ from mcp_types import (
     ToolAnnotations,
 )
 
-from guards.policy import Policy
-from server.tools import client
+from guards.model.policy import Policy
+from server.tools import capabilities
 from server.tools.catalogue import allowed
 
 CARD = "ui://calwarden/approval.html"
@@ -22,9 +22,9 @@ _LOOK = {"ui": {"prefersBorder": True, "csp": {}}}  # no outside origin, for any
 _RESOURCE_NOT_FOUND = -32002  # up to revision 2025-11-25
 
 
-def has_card(context: client.Context, policy: Policy) -> bool:
+def has_card(context: capabilities.Context, policy: Policy) -> bool:
     """Some frameworks hand app-only tools to the model, so only a client that draws cards learns of them."""
-    return client.draws_cards(context) and "confirm" in allowed(policy)
+    return capabilities.draws_cards(context) and "confirm" in allowed(policy)
 
 
 def with_card(tools: list[Tool]) -> list[Tool]:
@@ -53,9 +53,9 @@ def resource() -> Resource:
     return Resource(uri=CARD, name="approval", title="Approval card", mime_type=APP_MIME_TYPE, _meta=_LOOK)
 
 
-def read(context: client.Context, uri: str) -> ReadResourceResult:
+def read(context: capabilities.Context, uri: str) -> ReadResourceResult:
     if uri != CARD:
-        code = INVALID_PARAMS if client.is_modern(context) else _RESOURCE_NOT_FOUND
+        code = INVALID_PARAMS if capabilities.is_modern(context) else _RESOURCE_NOT_FOUND
         raise MCPError(code=code, message="Unknown resource", data={"uri": uri})
     from server.web.render import card_document
 

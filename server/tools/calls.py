@@ -8,16 +8,18 @@ from typing import Any, cast
 
 from mcp_types import CallToolRequestParams, CallToolResult, InputRequiredResult, TextContent
 
-from guards import requests, times
-from guards.results import Failed, Result
-from guards.text import visible
-from guards.validation import validate
-from server.flows import audited, free_time, history, progress, propose, read
-from server.flows.service import Call
+from guards import times
+from guards.model.results import Failed, Result
+from guards.model.text import visible
+from guards.request import arguments
+from guards.request.validation import validate
+from server.flows import audit, free_time, history, preview, read
+from server.flows.call import Call
+from server.runtime import sync_progress
 from server.tools import apps
-from server.tools.approval import Approval
+from server.tools.capabilities import Context
 from server.tools.catalogue import CATALOGUE, admit
-from server.tools.client import Context
+from server.tools.channels import Approval
 
 _READS: dict[str, Callable[[Call, Any], Awaitable[Result]]] = {
     "list_calendars": read.list_calendars,
@@ -33,7 +35,7 @@ async def call_tool(
     approval: Approval, context: Context, params: CallToolRequestParams
 ) -> CallToolResult | InputRequiredResult:
     call, tool = Call(approval.service), params.name
-    progress.listener.set(_only_rising(context.session.report_progress))
+    sync_progress.listener.set(_only_rising(context.session.report_progress))
     if tool in (apps.SHOW, apps.ACT) and apps.has_card(context, call.settings):
         return await _for_card(call, params)
 
@@ -41,18 +43,18 @@ async def call_tool(
         entry = admit(call.settings, tool)
         call.request, call.questions = validate(entry.request, params.arguments or {})
         await call.service.erase_old_text()
-        if isinstance(call.request, requests.Confirm):
+        if isinstance(call.request, arguments.Confirm):
             return await approval.confirm(call, call.request, context, params)
         if tool in _READS:
             return await _READS[tool](call, call.request)
-        return await propose.preview(call, cast(requests.Preview, call.request))
+        return await preview.preview(call, cast(arguments.Preview, call.request))
 
     # A name that is no tool's may be anything that the model has read.
-    answer = await audited.run(call, tool if tool in CATALOGUE else "(unknown)", stages)
+    answer = await audit.run(call, tool if tool in CATALOGUE else "(unknown)", stages)
     return answer if isinstance(answer, InputRequiredResult) else reply(answer, call)
 
 
-def _only_rising(report: progress.Listener) -> progress.Listener:
+def _only_rising(report: sync_progress.Listener) -> sync_progress.Listener:
     """MCP has each value exceed the last, and a call may wait for a second sync, which counts from zero."""
     highest = -1.0
 
@@ -72,8 +74,8 @@ async def _for_card(call: Call, params: CallToolRequestParams) -> CallToolResult
     try:
         result, meta = await card.answer(call.service, params.name, params.arguments or {})
     except Exception as error:
-        result, meta = audited.result_of(error, call.service), None
-        await audited.note(call, params.name, result)
+        result, meta = audit.result_of(error, call.service), None
+        await audit.note(call, params.name, result)
     return reply(result, call).model_copy(update={"meta": meta})
 
 

@@ -9,15 +9,15 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from guards.language import say, sentences
-from guards.results import Blocked, Result
-from guards.showing import sequel
+from guards.model.i18n import say, sentences
+from guards.model.results import Blocked, Result
+from guards.render import sequel
 from server.flows import approve
-from server.flows.desk import Acted, Action, Desk
-from server.flows.service import Service, now
+from server.flows.review import Acted, Action, Desk
+from server.runtime.context import Service, now
 from server.tools import apps
+from server.web.plan_view import sheet
 from server.web.render import render
-from server.web.sheet import sheet
 
 META = "calwarden/card"
 

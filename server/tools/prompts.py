@@ -14,9 +14,9 @@ from mcp_types import (
     TextContent,
 )
 
-from guards.language import say
-from guards.policy import Policy, ToolName
-from guards.text import brief
+from guards.model.i18n import say
+from guards.model.policy import Policy, ToolName
+from guards.model.text import brief
 from server.tools.catalogue import allowed
 
 _LONGEST_ARGUMENT = 1_000

@@ -17,9 +17,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from adapters import browser
-from guards.language import language, say
-from server.flows import audited, progress
-from server.flows.desk import Desk
+from guards.model.i18n import language, say
+from server.flows import audit
+from server.flows.review import Desk
+from server.runtime import sync_progress
 from server.web.page import Page, refusal
 from server.web.tabs import Tabs
 
@@ -100,7 +101,7 @@ class Loopback:
 
     async def _answer(self, request: Request) -> Response:
         language.set(self._service.settings.language)
-        progress.listener.set(None)  # the call that started this server may be long over
+        sync_progress.listener.set(None)  # the call that started this server may be long over
         if not self._admits(request):
             return refusal(say("This link does not open a plan. Ask your assistant to confirm again."), 403)
         try:
@@ -108,7 +109,7 @@ class Loopback:
         except HTTPException:  # a form that Starlette turns away
             raise
         except Exception as error:
-            result = audited.result_of(error, self._service)
+            result = audit.result_of(error, self._service)
             return refusal(result.message, 500 if result.status == "failed" else 404)
 
     async def _route(self, request: Request, plan_id: str) -> Response:

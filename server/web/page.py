@@ -7,11 +7,11 @@ from typing import cast, get_args
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 
-from guards.language import say
-from guards.showing import outcome
-from server.flows.desk import Action, Desk
+from guards.model.i18n import say
+from guards.render import tool_results
+from server.flows.review import Action, Desk
+from server.web.plan_view import moment, phase, sheet, standing, status
 from server.web.render import content_policy, render
-from server.web.sheet import moment, phase, sheet, standing, status
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Page:
         lines = [
             {
                 "address": self._address(after.record.id),
-                "summary": outcome.summary_in(after.record.plan, zone),
+                "summary": tool_results.summary_in(after.record.plan, zone),
                 "status": standing(after),
                 "proposed": moment(after.record.created_at, zone),
             }

@@ -9,8 +9,8 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from guards.language import language, say
-from guards.text import one_line
+from guards.model.i18n import language, say
+from guards.model.text import one_line
 
 _LONGEST_PHRASE = 60
 

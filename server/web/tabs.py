@@ -9,9 +9,9 @@ from pathlib import Path
 import anyio
 from filelock import FileLock, Timeout
 
-from guards.lifecycle import Record
-from server.flows import approve, audited
-from server.flows.service import Service
+from guards.plans.lifecycle import Record
+from server.flows import approve, audit
+from server.runtime.context import Service
 
 SILENCE_SECONDS = 75.0  # browsers let a tab in the background speak once a minute
 
@@ -61,7 +61,7 @@ class Tabs:
         try:
             await approve.until(self._service.ledger, record, is_over)
         except Exception as error:
-            audited.result_of(error, self._service)
+            audit.result_of(error, self._service)
         finally:
             if lock.is_locked:
                 self.release(record.id)

@@ -4,7 +4,7 @@ import platformdirs
 import pytest
 
 from adapters import claude_desktop
-from guards.results import Failed
+from guards.model.results import Failed
 
 
 @pytest.fixture

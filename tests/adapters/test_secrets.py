@@ -1,7 +1,7 @@
 import pytest
 
 from adapters import secrets
-from guards.results import Failed
+from guards.model.results import Failed
 
 
 @pytest.mark.parametrize("command", [r"printf ' 密 码\r\nurl: x'", ["printf", r" 密 码\n"]])

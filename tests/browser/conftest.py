@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.async_api import async_playwright, expect
 
-from server.tools import approval, apps
+from server.tools import apps, channels
 from tests.support.approving import DRAWS_CARDS, Browser
 from tests.support.client import Installation
 
@@ -43,7 +43,7 @@ async def tab(chromium):
 
 @pytest.fixture
 def calwarden(account, tmp_path, monkeypatch):
-    monkeypatch.setattr(approval, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(channels, "WAIT_SECONDS", 0)
     account.add_calendar("Work")
     return Installation(tmp_path, account)
 

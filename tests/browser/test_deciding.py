@@ -3,7 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
-from server.tools import approval
+from server.tools import channels
 from tests.support.approving import MARKUP, MARKUP_IN_BRIEF, lunch, meanwhile, reviewing
 from tests.support.stored import day, only, timed
 
@@ -130,7 +130,7 @@ async def test_the_page_says_so_when_its_server_has_gone(surface):
 async def test_the_result_is_shown_though_the_client_ends_the_server_right_after_confirm(
     surface, monkeypatch
 ):
-    monkeypatch.setattr(approval, "WAIT_SECONDS", 50)
+    monkeypatch.setattr(channels, "WAIT_SECONDS", 50)
     async with surface.connect() as assistant, meanwhile(assistant.confirm(plan_id=await lunch(assistant))):
         await surface.tab.goto(await surface.browser.link())
         await surface.button("Approve").dispatch_event("click")

@@ -9,7 +9,7 @@ import pytest
 from mcp.client.oauth import BrowserAuth
 from playwright.async_api import expect
 
-from server.hosted.settings_view import key_of
+from server.hosted.pages.settings_view import key_of
 from tests.support.approving import MARKUP_IN_BRIEF, lunch
 from tests.support.hosted import Host, change_password, http_client
 from tests.support.stored import titles

@@ -7,12 +7,14 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from docs.tool_reference import PAGE, renewed
-from guards import events, times, validation
-from guards.events import When
-from guards.planning import drafts
-from guards.policy import Policy
+from guards import times
+from guards.model import events
+from guards.model.events import When
+from guards.model.policy import Policy
+from guards.planner import builder
+from guards.render import as_json, tool_results
+from guards.request import validation
 from guards.resolve import people
-from guards.showing import outcome, report
 from guards.times import ranges
 from guards.times.phrase import YEARS
 from server.flows import free_time, read
@@ -58,9 +60,9 @@ def test_a_time_phrase_gives_what_the_page_says(phrase, use, gives):
 def test_the_limits_are_those_of_the_code():
     stated = [int(number.replace(",", "")) for number in re.findall(r"\d[\d,]*", section("Limits"))]
     assert stated == [
-        *(validation.MAX_ARGUMENTS, drafts.MAX_STEPS, ranges._LONGEST.days, free_time._MAX_RANGE.days),
+        *(validation.MAX_ARGUMENTS, builder.MAX_STEPS, ranges._LONGEST.days, free_time._MAX_RANGE.days),
         *(YEARS[0], YEARS[-1]),
-        *(events.SHOWN_DESCRIPTION, report._SHOWN_PEOPLE, report.MAX_PEOPLE, read._MAX_CONTACTS),
-        *(people.MAX_OPTIONS, outcome._SHOWN_DIFFERENCES, report._SHOWN_GAPS),
+        *(events.SHOWN_DESCRIPTION, as_json._SHOWN_PEOPLE, as_json.MAX_PEOPLE, read._MAX_CONTACTS),
+        *(people.MAX_OPTIONS, tool_results._SHOWN_DIFFERENCES, as_json._SHOWN_GAPS),
         Policy().plan_minutes,
     ]

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from guards.events import Contact
+from guards.model.events import Contact
+from guards.model.results import Blocked, Questions, Unclear
+from guards.request.validation import schema, validate
 from guards.resolve import people
-from guards.results import Blocked, Questions, Unclear
-from guards.validation import schema, validate
 from server.tools.catalogue import CATALOGUE
 from tests.support.blocking import connected
 from tests.support.client import Installation

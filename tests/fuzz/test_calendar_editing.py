@@ -11,10 +11,10 @@ from hypothesis import assume, given, note, settings
 from hypothesis import strategies as st
 from icalendar import Calendar
 
-from guards.events import Person, instant
 from guards.ical import Edit, cancel, change, create, differences, reach, read, respond, restore
-from guards.results import Unclear
-from guards.text import clean
+from guards.model.events import Person, instant
+from guards.model.results import Unclear
+from guards.model.text import clean
 from tests.fuzz.calendar_damage import HARMLESS, damaged
 from tests.fuzz.calendar_series import Sample
 from tests.guards.ical.samples import (

@@ -10,12 +10,12 @@ from hypothesis import given, note, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from guards.agenda import Gap
-from guards.availability import free_periods
-from guards.events import Span
-from guards.ical import Edit, Item, Unreadable, cancel, change, describe_rule, differences, read
+from guards.ical import Edit, Item, Unreadable, cancel, change, describe_rule, differences, outline_of, read
 from guards.ical.syntax.lines import parse
-from guards.results import Stop
+from guards.model.events import Span
+from guards.model.results import Stop
+from guards.query.agenda import Gap
+from guards.query.availability import free_periods
 from tests.fuzz.calendar_damage import HARMFUL, HARMLESS, damaged, zone_of_its_own
 from tests.fuzz.calendar_series import WEEKDAYS, Sample
 from tests.guards.ical.samples import ME, MONDAY, SHANGHAI, at, single
@@ -38,7 +38,10 @@ SCRAPS = [
 
 def gap_of(problem):
     """As the mirror hands it back."""
-    return GAP.validate_json(GAP.dump_json(Gap("", problem.reason, "", problem.span, problem.outline)))
+    estimate = outline_of(problem)
+    return GAP.validate_json(
+        GAP.dump_json(Gap("", problem.reason, "", estimate and estimate.bounds, estimate))
+    )
 
 
 @HALF

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from adapters.dav.freebusy import busy_times
 from adapters.dav.replies import Reply
-from guards.events import Span
+from guards.model.events import Span
 from tests.support import damage
 from tests.support.proxy import Response
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from adapters.dav import urls
 from adapters.dav.connection import Connection
+from adapters.dav.etags import strong
 from adapters.dav.multistatus import path_of
-from adapters.dav.versions import strong
-from guards.results import Failed
+from guards.model.results import Failed
 
 QUARTER = settings(max_examples=settings.default.max_examples // 4)
 HOME = "https://dav.example.localhost/me/"

@@ -13,12 +13,12 @@ from adapters.dav import discovery, listing, reads, urls
 from adapters.dav.connection import Connection
 from adapters.dav.freebusy import busy_times
 from adapters.dav.replies import Reply, Undelivered
-from adapters.mirror.copies import Mirror
-from guards.calendars import Identity
-from guards.directory import directory
-from guards.events import Span
-from guards.policy import Access
-from guards.results import Failed
+from adapters.mirror.mirror import Mirror
+from guards.model.calendars import Identity
+from guards.model.events import Span
+from guards.model.policy import Access
+from guards.model.results import Failed
+from guards.query.calendar_list import directory
 from tests.support import damage, servers
 from tests.support.client import Installation
 from tests.support.damage import BREAKS, LIES, OMISSIONS, RESPELLINGS

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from guards.cursor import Cursor, resume
-from guards.requests import ListEvents
-from guards.results import Unclear
+from guards.model.results import Unclear
+from guards.request.arguments import ListEvents
+from guards.request.cursor import Cursor, resume
 from guards.times.phrase import YEARS
 from tests.support.blocking import connected
 from tests.support.client import Installation

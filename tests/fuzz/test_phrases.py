@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from guards.events import Span, When
-from guards.results import Unclear
+from guards.model.events import Span, When
+from guards.model.results import Unclear
 from guards.times import iso, read_match, read_range, read_timing
 from tests.support.phrasing import Chinese, English, Said
 

@@ -4,8 +4,13 @@ from importlib import import_module
 
 import anyio
 
-from server.preload import preload
+from server.runtime.preload import preload
 
-for name in ("tests.guarantees.processes", "server.tools.protocol", "server.cli.deciding", "alembic.command"):
+for name in (
+    "tests.guarantees.processes",
+    "server.tools.mcp_server",
+    "server.cli.approve",
+    "alembic.command",
+):
     import_module(name)
 anyio.run(preload)

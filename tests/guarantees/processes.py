@@ -23,7 +23,7 @@ from adapters.dav.connection import Connection
 from adapters.ledger.store import Ledger
 from server.cli.main import app
 from server.flows import commit, turn
-from server.flows.service import Service
+from server.runtime.context import Service
 from tests.support.client import Assistant, Person
 
 CALL_HEADER = "x-call"

@@ -4,10 +4,10 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from guards.calendars import Calendar, Identity, Rights, Stored
-from guards.directory import Directory
-from guards.lifecycle import Progress, Record
-from guards.plan import Plan, Revision, Step
+from guards.model.calendars import Calendar, Identity, Rights, Stored
+from guards.plans.lifecycle import Progress, Record
+from guards.plans.plan import Plan, Revision, Step
+from guards.query.calendar_list import Directory
 from tests.support import objects
 
 ZONE = ZoneInfo("Asia/Shanghai")

@@ -13,7 +13,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from server.bundle import restore_password
+from server.config.mcpb import restore_password
 from tests.support.client import Assistant, Person
 from tests.support.stored import only
 

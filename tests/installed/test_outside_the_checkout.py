@@ -39,7 +39,7 @@ def test_the_demo_plays_both_requests(programs, tmp_path):
 
 
 def test_it_speaks_chinese(programs, tmp_path):
-    script = "from guards.language import language, say; language.set('zh'); print(say('Approve'))"
+    script = "from guards.model.i18n import language, say; language.set('zh'); print(say('Approve'))"
 
     assert run([programs / "python", "-c", script], tmp_path) == "批准\n"
 

@@ -8,7 +8,7 @@ import pytest
 from mcp_types import ElicitResult, ErrorData
 
 from server.flows import approve
-from server.tools import approval
+from server.tools import channels
 from tests.support.approving import DRAWS_CARDS, Browser, eventually, lunch, meanwhile, reviewing
 
 pytestmark = pytest.mark.anyio
@@ -76,7 +76,7 @@ async def test_a_form_that_hangs_gives_way_to_the_page_is_withdrawn_and_is_not_w
     async with calwarden.connect(hang, mode="legacy") as assistant:
         plan_id = await lunch(assistant)
         with monkeypatch.context() as patch:
-            patch.setattr(approval, "WAIT_SECONDS", 0)
+            patch.setattr(channels, "WAIT_SECONDS", 0)
             assert "form" in (await assistant.confirm(plan_id=plan_id))["message"]
         assert browser.links == []
         assert await approved_on_the_page(assistant, browser, plan_id)
@@ -87,7 +87,7 @@ async def test_a_form_that_hangs_gives_way_to_the_page_is_withdrawn_and_is_not_w
 
 
 async def test_a_yes_that_comes_after_the_call_has_ended_is_applied(account, calwarden, browser, monkeypatch):
-    monkeypatch.setattr(approval, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(channels, "WAIT_SECONDS", 0)
     made_up = anyio.Event()
 
     async def slowly():
@@ -104,7 +104,7 @@ async def test_a_yes_that_comes_after_the_call_has_ended_is_applied(account, cal
 
 
 async def test_a_card_that_is_never_drawn_gives_way_to_the_form_or_the_page(calwarden, browser, monkeypatch):
-    monkeypatch.setattr(approval, "CARD_LOADS_WITHIN", timedelta(0))
+    monkeypatch.setattr(channels, "CARD_LOADS_WITHIN", timedelta(0))
     async with calwarden.connect(**DRAWS_CARDS) as assistant:
         plan_id = await lunch(assistant)
         assert (await assistant.confirm(plan_id=plan_id))["status"] == "needs_approval"
@@ -120,7 +120,7 @@ async def test_a_card_that_is_never_drawn_gives_way_to_the_form_or_the_page(calw
 async def test_without_a_browser_the_result_gives_the_command_and_does_not_wait(
     calwarden, browser, monkeypatch, trouble
 ):
-    monkeypatch.setattr(approval, "WAIT_SECONDS", 3600)
+    monkeypatch.setattr(channels, "WAIT_SECONDS", 3600)
     (calwarden.folder / "lynx").symlink_to(calwarden.env["BROWSER"])
     calwarden.env |= {"TERM": "xterm", "PATH": f"{calwarden.folder}:{os.defpath}"}
     if trouble == "switched off":

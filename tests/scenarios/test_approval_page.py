@@ -7,7 +7,7 @@ import anyio
 import pytest
 
 from adapters import browser as browsers
-from server.tools import approval
+from server.tools import channels
 from server.web import tabs
 from tests.support.approving import MARKUP, Browser, Tab, eventually, fetch, lunch, meanwhile
 from tests.support.stored import day, only, timed
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.anyio
 def browser(account, calwarden, monkeypatch):
     """`confirm` does not wait for the click."""
     account.add_calendar("Work")
-    monkeypatch.setattr(approval, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(channels, "WAIT_SECONDS", 0)
     return Browser(calwarden)
 
 

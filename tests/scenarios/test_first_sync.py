@@ -10,9 +10,9 @@ from anyio import to_thread
 from mcp import MCPError
 
 from adapters.mirror import sync
-from server import settings
-from server.flows.service import Service
-from server.progress_bar import fill_mirror
+from server.cli.progress_bar import fill_mirror
+from server.config import settings
+from server.runtime.context import Service
 from tests.support.mirrored import MULTIGET, WEEK, copies, fetched, titles
 from tests.support.objects import event
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from server.tools import approval
+from server.tools import channels
 from tests.support.approving import DRAWS_CARDS, Browser, Card, Sheet, lunch
 from tests.support.client import ZONE, questions, values
 from tests.support.stored import day, edit_elsewhere, monday, only, series, starts, timed
@@ -100,7 +100,7 @@ def readable(sheet):
 
 
 async def test_the_page_from_a_clash_to_the_undo(account, review, calwarden, monkeypatch):
-    monkeypatch.setattr(approval, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(channels, "WAIT_SECONDS", 0)
     browser = Browser(calwarden)
     async with calwarden.connect(None) as assistant:
         plan = await assistant.plan("preview_reschedule", match_text="产品评审", start="11:00")

@@ -57,7 +57,7 @@ async def test_another_edition_reads_everything_anew_and_leaves_nothing_old(acco
     account.add_calendar("Work")
     name = account.put("Work", event())
     for edition in ("old", "old", "new"):
-        with mock.patch("adapters.mirror.copies.edition", return_value=edition):
+        with mock.patch("adapters.mirror.mirror.edition", return_value=edition):
             async with calwarden.connect() as assistant:
                 assert await titles(assistant) == ["Standup"]
     assert fetched(proxy) == [name, name]

@@ -6,7 +6,7 @@ import stat
 import pytest
 
 from adapters.ledger.tables import plans
-from guards.plan import Plan
+from guards.plans.plan import Plan
 from tests.support import databases
 from tests.support.client import verdict
 from tests.support.objects import event

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from server.settings import DATABASE_VARIABLE
+from server.config.settings import DATABASE_VARIABLE
 from tests.support.client import CALWARDEN, CTRL_C, CTRL_D, verdict
 from tests.support.stored import day, timed
 

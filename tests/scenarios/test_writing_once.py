@@ -10,8 +10,8 @@ from anyio import to_thread
 from mcp_types import ElicitResult
 
 from adapters.ledger.database import Database, Unavailable
-from guards.lifecycle import Claim
-from guards.showing import outcome
+from guards.plans.lifecycle import Claim
+from guards.render import tool_results
 from tests.support.client import verdict
 from tests.support.proxy import WRITES, Response
 from tests.support.stored import day, only, timed
@@ -219,7 +219,7 @@ async def test_a_fault_of_our_own_after_the_write_is_not_called_failed(account, 
     async with calwarden.connect() as assistant:
         plan_id = await planned(assistant)
         with monkeypatch.context() as patch:
-            patch.delattr(outcome, "ended")
+            patch.delattr(tool_results, "ended")
             assert (await assistant.confirm(plan_id=plan_id))["status"] == "unknown"
         assert (await assistant.confirm(plan_id=plan_id))["status"] == "done"
     assert titles(account) == {"Review", "Focus"}

@@ -20,9 +20,9 @@ from mcp_types import ElicitResult
 
 from adapters.ledger.store import Ledger
 from adapters.ledger.tables import plans
-from guards.lifecycle import Progress
-from server import settings
-from server.tools.protocol import Frontend
+from guards.plans.lifecycle import Progress
+from server.config import settings
+from server.tools.mcp_server import Frontend
 from tests.support import databases
 from tests.support.terminal import until_asleep
 

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from adapters.ledger.tables import metadata
-from server.settings import DATABASE_VARIABLE
+from server.config.settings import DATABASE_VARIABLE
 
 POSTGRES = os.environ.get("TEST_POSTGRES_URL")
 

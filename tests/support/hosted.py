@@ -17,11 +17,11 @@ import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from server import settings
-from server.hosted import bearer
+from server.config import settings
 from server.hosted.app import application
+from server.hosted.auth import api_tokens
+from server.hosted.core.deployment import Site
 from server.hosted.serving import web_server
-from server.hosted.site import Site
 from tests.support.approving import Sheet
 from tests.support.client import CALWARDEN, Assistant, Installation, Person, _ungrouped
 
@@ -58,7 +58,7 @@ class Host(Installation):
         """As `calwarden token create` would, without the cost of a command."""
         site = self.site()
         login = await site.log_in(account.username, account.password)
-        return await bearer.create(site, login, f"agent {next(self._numbers)}", tools, approves=approves)
+        return await api_tokens.create(site, login, f"agent {next(self._numbers)}", tools, approves=approves)
 
     @asynccontextmanager
     async def serving(self):

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
-from guards.events import Details, Occurrence, Person
 from guards.ical.limits import DAWN
 from guards.ical.reading.item import Item
 from guards.ical.reading.series import Series, key_of, slot_of
 from guards.ical.syntax.rules import read_rule
+from guards.model.events import Details, Occurrence, Person
 
 
 def schedule(series: Series | None) -> object:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from itertools import islice
 
-from guards.events import Details, When
-from guards.ical.comparing.facts import main_facts, other_facts, times
+from guards.ical.comparing.normalize import main_facts, other_facts, times
+from guards.ical.describe_rrule import describe_rule
 from guards.ical.limits import DAY, Budget, Unreadable, moved
 from guards.ical.reading.document import Document, open_document
 from guards.ical.reading.item import Item
@@ -15,9 +15,9 @@ from guards.ical.reading.series import Series, between, key_of
 from guards.ical.reading.zones import clock
 from guards.ical.syntax.lines import Component
 from guards.ical.syntax.rules import read_rule
-from guards.ical.wording import describe_rule
-from guards.language import say, semicolons
-from guards.results import Difference
+from guards.model.events import Details, When
+from guards.model.i18n import say, semicolons
+from guards.model.results import Difference
 
 _MAX_DIFFERENCES = 50
 

@@ -2,14 +2,14 @@
 
 from datetime import datetime
 
-from guards.events import Scope
-from guards.ical.editing.delivery import deliverable
-from guards.ical.editing.draft import Draft, refusing_the_unreadable
+from guards.ical.editing.datetimes import add_dates
+from guards.ical.editing.editor import Draft, refusing_the_unreadable
 from guards.ical.editing.edits import Author, Rewrite
-from guards.ical.editing.placing import add_dates
+from guards.ical.editing.scheduling_quirks import deliverable
 from guards.ical.editing.scopes import chosen_occurrence, is_only_one, one_by_one, real_scope
 from guards.ical.editing.splitting import keep_before
 from guards.ical.reading.series import Added, slot_of
+from guards.model.events import Scope
 
 
 def cancel(data: bytes, key: str, scope: Scope | None, author: Author) -> Rewrite:

@@ -3,13 +3,12 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from guards.events import Scope, When
-from guards.ical.editing.amending import amend, inherited
-from guards.ical.editing.delivery import deliverable
-from guards.ical.editing.draft import Draft, refusing_the_unreadable
+from guards.ical.editing.editor import Draft, refusing_the_unreadable
 from guards.ical.editing.edits import Author, Edit, Rewrite
-from guards.ical.editing.repeating import is_current_rule, replace_rule, start_repeating, stop_repeating
+from guards.ical.editing.properties import amend, inherited
+from guards.ical.editing.scheduling_quirks import deliverable
 from guards.ical.editing.scopes import chosen_occurrence, one_by_one, real_scope, scope_options
+from guards.ical.editing.set_rrule import is_current_rule, replace_rule, start_repeating, stop_repeating
 from guards.ical.editing.shifting import shift
 from guards.ical.editing.splitting import keep_before, keep_from
 from guards.ical.editing.whole_days import with_dates
@@ -18,8 +17,9 @@ from guards.ical.reading.moments import Moment
 from guards.ical.reading.series import key_of, slot_of
 from guards.ical.syntax.lines import Component, Line, escape
 from guards.ical.syntax.values import write_stamp
-from guards.language import say
-from guards.results import Blocked, Question, Unclear
+from guards.model.events import Scope, When
+from guards.model.i18n import say
+from guards.model.results import Blocked, Question, Unclear
 
 
 def create(edit: Edit, uid: str, author: Author) -> bytes:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from guards.events import Person, When
-from guards.retiming import Retiming
+from guards.model.events import Person, When
+from guards.model.retiming import Retiming
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 import re
 from urllib.parse import quote
 
-from guards.events import Person
 from guards.ical.reading.details import address, is_one_of, plain_address
 from guards.ical.syntax.lines import Component, Line, parameter
-from guards.text import clean
+from guards.model.events import Person
+from guards.model.text import clean
 
 _UNSAFE = re.compile(r'[\s%"<>\\,;?#]')
 

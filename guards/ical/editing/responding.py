@@ -1,15 +1,15 @@
 """Answers an invitation. A guest may change little else (RFC 6638, 3.2.2.1)."""
 
-from guards.events import Response, Scope
-from guards.ical.editing.draft import Draft, refusing_the_unreadable
+from guards.ical.editing.editor import Draft, refusing_the_unreadable
 from guards.ical.editing.edits import Author, Rewrite
 from guards.ical.editing.guests import lines_for, set_answers
 from guards.ical.editing.scopes import chosen_occurrence, one_by_one, real_scope
 from guards.ical.reading.details import address
 from guards.ical.reading.series import slot_of
 from guards.ical.syntax.lines import Component
-from guards.language import say
-from guards.results import Blocked
+from guards.model.events import Response, Scope
+from guards.model.i18n import say
+from guards.model.results import Blocked
 
 
 def respond(data: bytes, key: str, scope: Scope | None, response: Response, author: Author) -> Rewrite:

@@ -3,13 +3,13 @@
 from datetime import datetime
 
 from guards.ical.comparing.answers import schedule
-from guards.ical.editing.delivery import deliverable
-from guards.ical.editing.draft import Draft, refusing_the_unreadable
+from guards.ical.editing.editor import Draft, refusing_the_unreadable
 from guards.ical.editing.edits import Author
 from guards.ical.editing.guests import answered, answers, ask_again, lines_for, set_answers, status
+from guards.ical.editing.scheduling_quirks import deliverable
 from guards.ical.reading.details import address, alarms
 from guards.ical.reading.series import key_of
-from guards.ical.syntax.lines import Component
+from guards.ical.syntax.lines import Component, parse
 
 
 def restore(
@@ -98,3 +98,11 @@ def _bring_back_removed(present: Draft, past: Draft) -> None:
     for slot, event in past.overrides.items():
         if slot not in present.overrides and not present.item.occurrence(key_of(slot), past.author.zone):
             present.overrides[slot] = event.copy()
+
+
+def without_method(data: bytes) -> bytes:
+    """An imported invitation may keep its METHOD on a lenient server. It may not have one (RFC 4791, 4.1)."""
+    root = parse(data)
+    for calendar in root.components("VCALENDAR"):
+        calendar.remove("METHOD")
+    return bytes(root)

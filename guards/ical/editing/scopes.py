@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from itertools import islice
 
-from guards.events import Occurrence, Scope, When
 from guards.ical.limits import DAWN, SECOND, Unreadable
 from guards.ical.reading.item import Item
 from guards.ical.reading.series import slot_of
-from guards.language import say
-from guards.results import Option, Question, Unclear
+from guards.model.events import Occurrence, Scope, When
+from guards.model.i18n import say
+from guards.model.results import Option, Question, Unclear
 
 _SHOWN = 3
 _MAX_ONE_BY_ONE = 60

@@ -6,15 +6,15 @@ The two differ where that occurrence was moved or stretched on its own.
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 
-from guards.events import When
-from guards.ical.editing.draft import Draft
-from guards.ical.editing.placing import length_of
+from guards.ical.editing.datetimes import length_of
+from guards.ical.editing.editor import Draft
 from guards.ical.limits import DAY, moved
 from guards.ical.reading.moments import Moment, timing_of
 from guards.ical.reading.series import Series
 from guards.ical.syntax.rules import read_rule
 from guards.ical.syntax.values import Length
-from guards.retiming import Retiming, Shift, days_between, weeks_between
+from guards.model.events import When
+from guards.model.retiming import Retiming, Shift, days_between, weeks_between
 
 
 @dataclass(frozen=True)

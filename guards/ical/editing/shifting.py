@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from itertools import islice
 
-from guards.events import When
-from guards.ical.editing.draft import Draft
-from guards.ical.editing.placing import ending_with, put_dates, put_moment
+from guards.ical.describe_rrule import describe_rule
+from guards.ical.editing.datetimes import ending_with, put_dates, put_moment
+from guards.ical.editing.editor import Draft
 from guards.ical.editing.scopes import scope_options
 from guards.ical.editing.series_time import series_time
-from guards.ical.editing.shifted_rule import shifted_rule
+from guards.ical.editing.shift_rrule import shifted_rule
 from guards.ical.limits import DAWN, Budget, moved
 from guards.ical.reading.masters import read_repeat
 from guards.ical.reading.moments import Moment, timing_of
@@ -18,10 +18,10 @@ from guards.ical.reading.recurrence import gives
 from guards.ical.reading.series import Added, Series
 from guards.ical.syntax.lines import Line
 from guards.ical.syntax.rules import MONTHS, Rule, read_rule
-from guards.ical.wording import describe_rule
-from guards.language import say
-from guards.results import Question, Unclear
-from guards.retiming import Retiming
+from guards.model.events import When
+from guards.model.i18n import say
+from guards.model.results import Question, Unclear
+from guards.model.retiming import Retiming
 
 _CHECKED = 60  # instances on which the moved rule is compared with the moved instances
 

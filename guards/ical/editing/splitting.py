@@ -4,18 +4,18 @@ from collections.abc import Callable
 from datetime import datetime
 from itertools import islice
 
-from guards.ical.editing.draft import Draft
-from guards.ical.editing.placing import ending_with
+from guards.ical.editing.datetimes import ending_with
+from guards.ical.editing.editor import Draft
 from guards.ical.limits import DAWN, SECOND, Budget
 from guards.ical.reading.item import Item
 from guards.ical.reading.masters import listed, read_added, read_repeat, slots_named
 from guards.ical.reading.moments import read_moment
-from guards.ical.reading.rescaled import day_in_scale
+from guards.ical.reading.rscale import day_in_scale
 from guards.ical.reading.series import Series
 from guards.ical.syntax.lines import Line, escape
 from guards.ical.syntax.rules import SECONDS, Rule, read_rule
-from guards.language import say
-from guards.results import Blocked
+from guards.model.i18n import say
+from guards.model.results import Blocked
 
 _MOST_ON_RADICALE = 10_000  # its max_vevent_rrule_occurrence
 

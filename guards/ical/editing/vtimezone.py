@@ -7,8 +7,8 @@ from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
 
 from guards.ical.limits import DAY, Unreadable, moved
-from guards.ical.reading.defined_zone import definition
 from guards.ical.reading.moments import Moment
+from guards.ical.reading.vtimezone import definition
 from guards.ical.reading.zones import clock
 from guards.ical.syntax.lines import Component, Line, escape
 from guards.ical.syntax.rules import WEEKDAYS

@@ -1,7 +1,7 @@
 """Outlook's whole days, which are a flag beside times from midnight to midnight."""
 
-from guards.ical.editing.draft import Draft
-from guards.ical.editing.placing import ending_with, place, put_dates, put_moment
+from guards.ical.editing.datetimes import ending_with, place, put_dates, put_moment
+from guards.ical.editing.editor import Draft
 from guards.ical.reading.moments import Moment
 from guards.ical.syntax.lines import Line
 from guards.ical.syntax.rules import read_rule

@@ -3,11 +3,11 @@
 from datetime import UTC, datetime, timedelta
 from urllib.parse import unquote
 
-from guards.events import Details, Person, Response
 from guards.ical.limits import Unreadable
 from guards.ical.reading.moments import Moment, Timing
 from guards.ical.syntax.lines import Component, Line
 from guards.ical.syntax.values import read_length, read_stamp
+from guards.model.events import Details, Person, Response
 
 _RESPONSES: dict[str, Response] = {
     "ACCEPTED": "accepted",

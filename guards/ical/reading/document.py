@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from guards.events import Span
 from guards.ical.limits import (
     DAY,
     FOREVER,
@@ -14,15 +13,16 @@ from guards.ical.limits import (
     Unreadable,
     moved,
 )
+from guards.ical.reading.busy_estimate import InvalidButDated, outline
 from guards.ical.reading.details import read_details
 from guards.ical.reading.item import Item, Override
 from guards.ical.reading.masters import read_series, slot_overridden
 from guards.ical.reading.moments import Moment, read_moment, read_timing
-from guards.ical.reading.outline import outline
 from guards.ical.reading.series import Series
 from guards.ical.reading.whole_days import as_flagged, drop_false_date_marks, zones_of_whole_days
 from guards.ical.reading.zones import Zones
 from guards.ical.syntax.lines import OUTLOOKS_RULE, Component, Line, parse
+from guards.model.events import Span
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,9 @@ def open_document(data: bytes) -> Document | None:
     try:
         return _document(root, events, zones)
     except Unreadable as error:
-        raise Unreadable(error.reason, outline(calendars, events, zones)) from None
+        if estimate := outline(calendars, events, zones):
+            raise InvalidButDated(error.reason, estimate) from None
+        raise
 
 
 def _is_whole(events: list[Component]) -> bool:

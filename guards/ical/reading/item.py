@@ -6,10 +6,10 @@ from datetime import datetime, timedelta, tzinfo
 from heapq import merge
 from operator import itemgetter
 
-from guards.events import Details, Occurrence, Span
 from guards.ical.limits import DAWN, DAY, FOREVER, SECOND, Budget, moved
 from guards.ical.reading.moments import Timing
 from guards.ical.reading.series import Series, between, key_of, slot_of
+from guards.model.events import Details, Occurrence, Span
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
-from guards.events import When
 from guards.ical.limits import DAY, Unreadable, moved
 from guards.ical.reading.zones import FLOATING, Zones, clock
 from guards.ical.syntax.lines import Component, Line, parameter
 from guards.ical.syntax.values import Length, Stamp, read_length, read_stamp, write_offset, write_stamp
+from guards.model.events import When
 
 
 @dataclass(frozen=True, slots=True)

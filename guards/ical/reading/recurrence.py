@@ -6,7 +6,7 @@ from datetime import datetime, time, timedelta
 from typing import Any
 
 from guards.ical.limits import DAY, SECOND, Budget, Unreadable, moved
-from guards.ical.reading.rescaled import rescaled_instances
+from guards.ical.reading.rscale import rescaled_instances
 from guards.ical.syntax.rules import CLOCK_PARTS, DAY_PARTS, MONTHS, SECONDS, Rule
 from guards.ical.syntax.timetable import Timetable
 

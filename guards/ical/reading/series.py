@@ -14,13 +14,13 @@ from operator import attrgetter
 from string import ascii_lowercase, digits
 from typing import Protocol, TypeVar
 
-from guards.events import Details
 from guards.ical.limits import DAWN, DAY, FOREVER, Budget, moved
 from guards.ical.reading.moments import Timing
 from guards.ical.reading.recurrence import horizon, instances
 from guards.ical.reading.zones import clock
 from guards.ical.syntax.rules import read_rule
 from guards.ical.syntax.values import Length
+from guards.model.events import Details
 
 _ALPHABET = digits + ascii_lowercase
 _KEY = re.compile(r"[0-9a-z]{6,7}|[0-9a-z]{7}[0-9]{2}")

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from guards.ical.limits import Unreadable
 from guards.ical.syntax.values import read_offset, write_offset
-from guards.text import fold
+from guards.model.text import fold
 
 _OFFSET = re.compile(r"\(?(?:gmt|utc)? ?([+-]) ?([0-9:.]+)\)?")
 _LABEL = re.compile(r"(?:gmt|utc) ?([+-]) ?([0-9][0-9:.]*)|\((?:gmt|utc)\)")  # (UTC+01:00) Amsterdam, Berlin

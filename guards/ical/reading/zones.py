@@ -11,7 +11,7 @@ from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from guards.ical.limits import MAX_ZONES, Unreadable
-from guards.ical.reading.defined_zone import DefinedZone, definition
+from guards.ical.reading.vtimezone import DefinedZone, definition
 from guards.ical.reading.zone_names import iana_place, zone_named
 from guards.ical.syntax.lines import Component, unescape
 from guards.ical.syntax.values import read_offset

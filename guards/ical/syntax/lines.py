@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from guards.ical.limits import MAX_BYTES, MAX_DEPTH, MAX_LINES, Unreadable
-from guards.text import clean
+from guards.model.text import clean
 
 # A line with its folds and any blank lines after it, and its name, which may be folded too.
 _LINE = re.compile(

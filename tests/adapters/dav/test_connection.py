@@ -14,7 +14,7 @@ from adapters.dav.connection import REPLY_BYTES
 from adapters.dav.discovery import address_books, calendars, discover
 from adapters.dav.listing import changes
 from adapters.dav.reads import fetch, multiget
-from guards.results import Failed
+from guards.model.results import Failed
 from tests.support.objects import event
 from tests.support.proxy import Proxy, Response
 from tests.support.quirks import home_on_another_host

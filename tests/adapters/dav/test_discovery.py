@@ -7,8 +7,8 @@ import pytest
 
 from adapters.dav import urls, writes
 from adapters.dav.discovery import address_books, calendars, discover
-from guards.calendars import Rights
-from guards.results import Failed
+from guards.model.calendars import Rights
+from guards.model.results import Failed
 from tests.support.objects import event
 from tests.support.proxy import Response
 

@@ -5,7 +5,7 @@ import pytest
 
 from adapters.dav.discovery import discover
 from adapters.dav.freebusy import busy_times
-from guards.events import Span
+from guards.model.events import Span
 from tests.support.objects import event
 
 pytestmark = pytest.mark.anyio

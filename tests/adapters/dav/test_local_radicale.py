@@ -9,7 +9,7 @@ import pytest
 
 from adapters import radicale
 from adapters.radicale import local_radicale
-from guards.results import Failed
+from guards.model.results import Failed
 
 READ_ONLY = "[all]\nuser: .+\ncollection: .*\npermissions: Rr\n"
 

@@ -4,7 +4,7 @@ from adapters.dav import urls, writes
 from adapters.dav.discovery import calendars, discover
 from adapters.dav.listing import changes
 from adapters.dav.reads import fetch, multiget
-from guards.results import Failed
+from guards.model.results import Failed
 from tests.support.objects import event
 from tests.support.quirks import QUIRKS, conditions_ignored, no_challenge
 

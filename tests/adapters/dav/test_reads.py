@@ -3,10 +3,10 @@ import re
 import pytest
 
 from adapters.dav.connection import REPLY_BYTES
+from adapters.dav.etags import strong
 from adapters.dav.listing import changes
 from adapters.dav.reads import fetch, multiget
-from adapters.dav.versions import strong
-from guards.results import Failed
+from guards.model.results import Failed
 from tests.support.objects import event
 from tests.support.quirks import long_results_cut, no_sync, weak_etags
 

@@ -4,7 +4,7 @@ import pytest
 
 from adapters.dav import writes
 from adapters.dav.replies import Reply, Undelivered
-from guards.results import Failed
+from guards.model.results import Failed
 
 pytestmark = pytest.mark.anyio
 

@@ -11,12 +11,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import event
 
-from adapters.ledger import sign_in_tables
+from adapters.ledger import credential_tables
 from adapters.ledger.store import Ledger, Quota
 from adapters.tasks import side_by_side
-from guards import lifecycle
-from guards.lifecycle import Claim, Record
-from guards.results import Failed
+from guards.model.results import Failed
+from guards.plans import lifecycle
+from guards.plans.lifecycle import Claim, Record
 from tests.support import databases
 
 pytestmark = pytest.mark.anyio
@@ -33,7 +33,7 @@ def opened(tmp_path):
 
 def test_the_migrations_build_the_tables_that_the_code_uses(opened):
     with opened().database.begin() as db:
-        assert compare_metadata(MigrationContext.configure(db), sign_in_tables.metadata) == []
+        assert compare_metadata(MigrationContext.configure(db), credential_tables.metadata) == []
 
 
 async def test_a_ledger_from_a_newer_version_is_refused_and_left_alone(opened, tmp_path):

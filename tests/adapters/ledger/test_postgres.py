@@ -11,7 +11,7 @@ import adapters.ledger
 from adapters.ledger import clock, database, postgres
 from adapters.ledger.database import Database, Unavailable
 from adapters.tasks import side_by_side
-from guards.results import Failed
+from guards.model.results import Failed
 from tests.support import databases
 from tests.support.databases import postgres_only
 

@@ -11,14 +11,14 @@ import pytest
 from adapters.ledger.known_calendars import KnownCalendars
 from adapters.ledger.store import Ledger
 from adapters.ledger.tables import HEAD
-from guards.lifecycle import State
-from guards.limits import name_digest
-from guards.plan import Alter
-from guards.policy import Limit
-from guards.showing import wording
-from server.hosted.choices import Choices
-from server.hosted.site import Site
-from server.settings import DATABASE_VARIABLE, OperatorSettings
+from guards.model.policy import Limit
+from guards.plans.lifecycle import State
+from guards.plans.plan import Alter
+from guards.query.access_limits import name_digest
+from guards.render import as_text
+from server.config.settings import DATABASE_VARIABLE, OperatorSettings
+from server.hosted.core.deployment import Site
+from server.hosted.core.user_settings import Choices
 from tests.support.hosted import KEY
 
 pytestmark = pytest.mark.anyio
@@ -82,7 +82,7 @@ async def test_plans_and_approvals_are_all_still_there_and_can_be_shown(dump, re
         assert kept(json.loads(progress), record.progress.model_dump(mode="json"))
         if body:
             assert kept(json.loads(body), record.plan.model_dump(mode="json"))
-            assert wording.text(record.plan)
+            assert as_text.text(record.plan)
 
 
 @each_dump
@@ -104,7 +104,7 @@ async def test_the_calendars_that_limits_have_named_are_still_there(restored, tm
 async def test_a_stored_plan_says_what_it_said(restored, tmp_path):
     first = restored(FORMATS / "0002.sql", "SELECT id FROM plans ORDER BY created_at LIMIT 2")
     for (plan_id,), summary in zip(first, SUMMARIES, strict=True):
-        assert wording.summary((await Ledger(tmp_path).plan(plan_id, None)).plan).startswith(summary)
+        assert as_text.summary((await Ledger(tmp_path).plan(plan_id, None)).plan).startswith(summary)
 
 
 async def test_the_dumps_have_every_state_intent_step_and_kind_of_progress(restored, tmp_path):

@@ -6,9 +6,9 @@ from datetime import timedelta
 import pytest
 
 from adapters.mirror import files
-from adapters.mirror.copies import Mirror
-from server.demo.sample import sample_account
-from server.settings import Settings
+from adapters.mirror.mirror import Mirror
+from server.cli.demo_data import sample_account
+from server.config.settings import Settings
 
 USER, COPY = "0123456789abcdef01234567", "89abcdef0123456789abcdef"
 OURS = [f"events-{COPY}.{end}" for end in ("sqlite3", "sqlite3-journal", "lock", "check")]

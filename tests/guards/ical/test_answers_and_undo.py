@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from guards.ical import cancel, differences, read, respond, restore
-from guards.results import Blocked, Unclear
+from guards.model.results import Blocked, Unclear
 from tests.guards.ical.samples import (
     ALARM,
     BERLIN,

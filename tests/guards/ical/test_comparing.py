@@ -1,7 +1,7 @@
 import pytest
 
 from guards.ical import differences
-from guards.results import Difference
+from guards.model.results import Difference
 from tests.guards.ical.samples import (
     ALARM,
     BERLIN,

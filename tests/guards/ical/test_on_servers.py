@@ -6,8 +6,8 @@ from uuid import uuid4
 
 import pytest
 
-from guards.events import Person
 from guards.ical import Edit, cancel, create, differences, read, respond, restore
+from guards.model.events import Person
 from tests.guards.ical.samples import BERLIN, ME, answers, at, changed, key, occurrences, starts, whole_days
 
 TEXT = "周会; a, b \\ c\n第二行 " + "长" * 40

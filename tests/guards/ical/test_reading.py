@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 import pytest
 from pydantic import TypeAdapter
 
-from guards.events import Details, Person, When
-from guards.ical import Item, Unreadable, read
+from guards.ical import Item, Unreadable, outline_of, read
 from guards.ical.syntax.lines import parse
+from guards.model.events import Details, Person, When
 from tests.guards.ical.samples import (
     BERLIN,
     MONDAY,
@@ -295,7 +295,7 @@ def test_a_task_is_no_item():
 def test_what_is_not_evident_is_unreadable_and_placed_where_possible(data, reason, placed):
     with pytest.raises(Unreadable) as caught:
         read(data)
-    span = caught.value.span
+    span = (estimate := outline_of(caught.value)) and estimate.bounds
     assert (caught.value.reason, span is not None) == (reason, placed)
     if placed:
         assert span.overlaps(at("03-03 10:00").span(UTC))

@@ -4,11 +4,11 @@ from itertools import islice
 import pytest
 from dateutil.rrule import rrulestr
 
-from guards.events import Span
 from guards.ical import Unreadable, read
 from guards.ical.limits import Budget
 from guards.ical.reading.recurrence import instances
 from guards.ical.syntax.rules import read_rule
+from guards.model.events import Span
 from tests.guards.ical.samples import BERLIN, MONDAY, at, calendar, event, single, starts
 
 WEEK = at("03-10 00:00", 7 * 1440).span(UTC)
@@ -83,7 +83,7 @@ def test_a_rule_that_never_fires_is_followed_only_as_far_as_it_is_asked_about(ru
 def test_a_hostile_rule_is_refused_when_it_is_read_and_its_time_is_not_free(rule):
     with pytest.raises(Unreadable) as caught:
         read(single(MONDAY, f"RRULE:{rule}"))
-    assert caught.value.span.overlaps(WEEK)
+    assert caught.value.outline.bounds.overlaps(WEEK)
 
 
 @pytest.mark.parametrize(

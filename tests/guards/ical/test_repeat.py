@@ -1,7 +1,7 @@
 import pytest
 
 from guards.ical import check_rule, describe_rule
-from guards.results import Unclear
+from guards.model.results import Unclear
 from tests.guards.ical.samples import BERLIN, SHANGHAI, at, whole_days
 
 MONDAY = at("03-03 10:00")

@@ -6,7 +6,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from guards.ical import Edit, change, read
-from guards.results import Blocked, Unclear
+from guards.model.results import Blocked, Unclear
 from guards.times import read_timing
 from tests.guards.ical.samples import (
     BERLIN,

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from guards.events import Person
 from guards.ical import Edit, Reach, cancel, change, reach, read
-from guards.results import Blocked, Unclear
+from guards.model.events import Person
+from guards.model.results import Blocked, Unclear
 from tests.guards.ical.samples import (
     ALARM,
     BERLIN,

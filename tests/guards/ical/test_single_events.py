@@ -6,11 +6,11 @@ import pytest
 from icalendar import Calendar
 from pydantic import TypeAdapter
 
-from guards.events import Details, Person
 from guards.ical import Edit, cancel, change, create, read
 from guards.ical.editing.vtimezone import vtimezone as written_zone
-from guards.ical.reading.defined_zone import DefinedZone, definition
-from guards.results import Blocked, Unclear
+from guards.ical.reading.vtimezone import DefinedZone, definition
+from guards.model.events import Details, Person
+from guards.model.results import Blocked, Unclear
 from tests.guards.ical.samples import (
     ALARM,
     BERLIN,

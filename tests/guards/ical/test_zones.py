@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from guards.ical import Unreadable, read
-from guards.ical.reading.defined_zone import DefinedZone, definition
+from guards.ical.reading.vtimezone import DefinedZone, definition
 from guards.ical.syntax.lines import parse
 from tests.guards.ical.samples import NEW_YORK, calendar, event, starts, vtimezone
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from guards.events import Contact
+from guards.model.events import Contact
+from guards.model.text import fold
 from guards.resolve.names import match
-from guards.text import fold
 
 NAMES = (
     "Alex Chen|Alex Wu|Alex|Alexandra Berg|José García|Søren O'Brien"
@@ -137,7 +137,7 @@ def test_a_stranger_with_the_exact_name_does_not_push_a_contact_aside():
 
 def test_a_plain_latin_name_loads_neither_library():
     code = (
-        "import sys; from guards.events import Contact; from guards.resolve.names import match;"
+        "import sys; from guards.model.events import Contact; from guards.resolve.names import match;"
         "people = [Contact('Alex Chen', 'a@x', 'meeting'), Contact('林晚舟', 'b@x', 'meeting')];"
         "print(len(match('Alex', people).close), {'pypinyin', 'rapidfuzz'} & set(sys.modules))"
     )

@@ -1,8 +1,8 @@
 import pytest
 
-from guards.events import Contact
+from guards.model.events import Contact
+from guards.model.results import Questions
 from guards.resolve.people import resolve
-from guards.results import Questions
 
 BOOK = [Contact("Alex Chen", "alex@example.org", "address_book")]
 

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from guards.results import Unclear
+from guards.model.results import Unclear
 from guards.times import read_match, read_range, read_timing
 
 ZONE = ZoneInfo("Asia/Shanghai")

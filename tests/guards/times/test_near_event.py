@@ -4,8 +4,8 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from guards.events import When
-from tests.guards.times.test_timing import ZONE, asked, move
+from guards.model.events import When
+from tests.guards.times.test_event_time import ZONE, asked, move
 
 
 def meeting(text):

@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from guards.events import When
-from guards.results import Unclear
+from guards.model.events import When
+from guards.model.results import Unclear
 from guards.times import iso, read_match, read_range, read_timing
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)

@@ -3,7 +3,7 @@ from zoneinfo import available_timezones
 
 import pytest
 
-from guards.results import Unclear
+from guards.model.results import Unclear
 from guards.times import read_zone
 
 

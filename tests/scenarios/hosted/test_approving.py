@@ -6,7 +6,7 @@ import anyio
 import pytest
 from mcp_types import ElicitResult
 
-from server.tools import approval
+from server.tools import channels
 from tests.support.approving import DRAWS_CARDS, Card, eventually, lunch, meanwhile
 from tests.support.client import CALWARDEN, Person, verdict
 from tests.support.hosted import App, Window
@@ -115,7 +115,7 @@ async def test_an_older_revisions_form_outlasts_its_call(host, replica, account,
         await call_ended.wait()
         return True
 
-    monkeypatch.setattr(approval, "patience", lambda call: until_shown)
+    monkeypatch.setattr(channels, "patience", lambda call: until_shown)
     person, until_shown = Person(late), anyio.CancelScope()
     async with replica.connect(await host.token(account, approves=True), person, mode="legacy") as assistant:
         async with meanwhile(assistant.confirm(plan_id=await lunch(assistant))) as result:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from server.flows.service import now
+from server.runtime.context import now
 from tests.support.approving import Browser, lunch, reviewing
 from tests.support.client import CALWARDEN
 

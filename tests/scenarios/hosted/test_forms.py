@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from server.hosted.choices import Choices
-from server.hosted.settings_view import key_of
-from server.hosted.site import Site
+from server.hosted.core.deployment import Site
+from server.hosted.core.user_settings import Choices
+from server.hosted.pages.settings_view import key_of
 from tests.support.approving import lunch
 from tests.support.hosted import App, Window
 

@@ -7,7 +7,8 @@ import anyio
 import httpx2
 import pytest
 
-from server.hosted import limits, provider
+from server.hosted.auth import provider
+from server.hosted.core import login_throttle
 from tests.support import databases
 from tests.support.approving import MARKUP
 from tests.support.hosted import CALLBACK, App, Host, Window, change_password
@@ -112,7 +113,7 @@ async def test_a_refresh_may_be_repeated_at_once_but_only_one_line_of_tokens_goe
     first = await app.connect(account)
     lost, repeated = [(await app.refresh(first)).json() for _ in range(2)]
     assert await works(replica, lost) and await works(replica, repeated)
-    monkeypatch.setattr("adapters.ledger.sign_ins._GRACE", timedelta(0))
+    monkeypatch.setattr("adapters.ledger.credentials._GRACE", timedelta(0))
     latest = (await app.refresh(repeated)).json()
     assert await works(replica, latest)
     assert error(await app.refresh(lost)) == (400, "invalid_grant")
@@ -122,7 +123,7 @@ async def test_a_refresh_may_be_repeated_at_once_but_only_one_line_of_tokens_goe
 async def test_a_refresh_token_that_is_used_again_later_ends_the_connection(
     replica, app, account, monkeypatch
 ):
-    monkeypatch.setattr("adapters.ledger.sign_ins._GRACE", timedelta(0))
+    monkeypatch.setattr("adapters.ledger.credentials._GRACE", timedelta(0))
     first = await app.connect(account)
     second = (await app.refresh(first)).json()
     assert await works(replica, second)
@@ -233,7 +234,7 @@ async def test_a_client_can_be_connected_to_read_only(replica, app, account):
 
 
 async def test_registration_is_limited(replica, monkeypatch):
-    monkeypatch.setattr(limits, "REGISTRATIONS_FROM_ONE_ADDRESS", 2)
+    monkeypatch.setattr(login_throttle, "REGISTRATIONS_FROM_ONE_ADDRESS", 2)
     assert [(await App(replica).register()).status_code for _ in range(3)] == [201, 201, 429]
 
 
@@ -257,7 +258,7 @@ async def test_guesses_are_limited_across_replicas_even_when_made_at_once(host, 
 async def test_strangers_guesses_do_not_keep_a_person_out_where_they_have_signed_in_before(
     host, account, monkeypatch
 ):
-    monkeypatch.setattr("server.hosted.limits.GUESSES_AT_ONE_USER", 1)
+    monkeypatch.setattr("server.hosted.core.login_throttle.GUESSES_AT_ONE_USER", 1)
     host.env["CALWARDEN_PUBLIC_URL"] = public = "https://calwarden.example.test"
 
     async def sign_in(address, password):

@@ -12,11 +12,12 @@ from anyio import to_thread
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import select
 
-from adapters.ledger.sign_in_tables import notes, sign_ins, tokens
-from adapters.ledger.sign_ins import Token
-from guards import agenda
-from server.flows.service import now
-from server.operations import rates, sweeping
+from adapters.ledger.credential_tables import notes, sign_ins, tokens
+from adapters.ledger.credentials import Token
+from guards.query import agenda
+from server.hosted.core import rate_limit
+from server.hosted.ops import cleanup
+from server.runtime.context import now
 from tests.support.approving import eventually, meanwhile
 from tests.support.client import verdict
 from tests.support.mirrored import copies
@@ -60,7 +61,7 @@ async def test_whoever_asks_too_fast_is_told_to_wait_and_holds_up_nobody(
     host, account, neighbour, monkeypatch
 ):
     host.configure(grants=[GRANT], hosting={"requests_per_minute": 10})
-    monkeypatch.setattr(rates, "monotonic", lambda: 0)
+    monkeypatch.setattr(rate_limit, "monotonic", lambda: 0)
     first, second, neighbours = [await host.token(whose) for whose in (account, account, neighbour)]
     async with host.serving() as replica, replica.connect(first) as assistant:
         plan_id = (await assistant.plan("preview_create", **NEW))["plan_id"]
@@ -73,7 +74,7 @@ async def test_whoever_asks_too_fast_is_told_to_wait_and_holds_up_nobody(
         reply = await replica.request("POST", "/mcp", json=ping, headers={"Authorization": f"Bearer {first}"})
         assert (reply.status_code, reply.headers["retry-after"]) == (429, "6")
         assert "Work" in (await replica.call(neighbours)).text
-        monkeypatch.setattr(rates, "monotonic", lambda: 6)
+        monkeypatch.setattr(rate_limit, "monotonic", lambda: 6)
         assert (await assistant.confirm(plan_id=plan_id))["status"] == "done"
 
 
@@ -92,7 +93,7 @@ async def test_one_users_long_expansion_holds_up_no_other_user(
             order.append("long")
         return agenda.expand(*given)
 
-    monkeypatch.setattr("server.flows.view.expand", expand)
+    monkeypatch.setattr("server.runtime.snapshot.expand", expand)
     async with (
         replica.connect(await host.token(account)) as one,
         replica.connect(await host.token(neighbour)) as other,
@@ -118,7 +119,7 @@ async def test_a_sweep_removes_what_has_expired_and_nothing_else(host, account, 
     await site.notes.put("old", "old", past)
     await site.notes.put("new", "new", now() + timedelta(hours=1))
 
-    await sweeping.sweep(site)
+    await cleanup.sweep(site)
     with site.ledger.database.begin() as db:
         kept = [
             db.scalars(select(column)).all() for column in (sign_ins.c.id, tokens.c.sign_in, notes.c.text)

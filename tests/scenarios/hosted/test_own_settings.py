@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from guards.policy import Grant
-from server.hosted.choices import offer
-from server.hosted.settings_view import key_of
+from guards.model.policy import Grant
+from server.hosted.core.user_settings import offer
+from server.hosted.pages.settings_view import key_of
 from tests.support.approving import MARKUP, lunch
 from tests.support.client import verdict
 from tests.support.hosted import App, Window

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from guards.results import Failed
-from server.hosted import seats
+from guards.model.results import Failed
+from server.hosted.core import user_pool
 from tests.support.approving import DRAWS_CARDS, eventually, lunch
 from tests.support.client import questions, verdict
 from tests.support.stored import day, timed, titles
@@ -91,7 +91,7 @@ async def test_an_event_id_and_a_cursor_work_on_a_replica_with_another_disk(host
 async def test_a_users_clients_share_a_seat_which_is_closed_when_idle(host, replica, account, monkeypatch):
     tokens = [await host.token(account), await host.token(account, ["list_calendars"])]
     with monkeypatch.context() as patch:
-        patch.setattr(seats, "IDLE_SECONDS", 0.05)
+        patch.setattr(user_pool, "IDLE_SECONDS", 0.05)
         assert "Work" in (await replica.call(tokens[0])).text
         await eventually(lambda: len(replica.site.seats) == 0)
     for token in tokens:

@@ -7,8 +7,8 @@ import pytest
 from anyio import to_thread
 
 from adapters.tasks import side_by_side
-from server.flows.service import now
-from server.settings import DATABASE_VARIABLE
+from server.config.settings import DATABASE_VARIABLE
+from server.runtime.context import now
 from tests.support import databases
 from tests.support.client import verdict
 from tests.support.hosted import Host

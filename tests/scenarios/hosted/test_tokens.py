@@ -6,10 +6,10 @@ from unittest import mock
 
 import pytest
 
-from guards.results import Blocked, Failed
+from guards.model.results import Blocked, Failed
 from server.cli import tokens
-from server.hosted import bearer
-from server.hosted.choices import READING_TOOLS
+from server.hosted.auth import api_tokens
+from server.hosted.core.user_settings import READING_TOOLS
 from tests.support import databases
 from tests.support.approving import lunch
 from tests.support.client import verdict
@@ -69,7 +69,7 @@ async def test_a_name_that_two_users_have_revokes_neither(host, replica, account
     site, held = replica.site, []
     for each in (account, neighbour):
         login = await site.log_in(each.username, each.password)
-        held.append(await bearer.create(site, login, "bot", None, approves=False))
+        held.append(await api_tokens.create(site, login, "bot", None, approves=False))
     with mock.patch.dict(os.environ, host.env), pytest.raises(Blocked, match="Give an id"):
         await tokens.revoke(site.settings, host.state_dir, "bot")
     assert [(await replica.call(token)).status_code for token in held] == [200, 200]
@@ -83,7 +83,7 @@ async def test_a_refused_token_rests_and_then_works_again(host, account, proxy, 
         assert (await replica.call(token)).status_code == 401
         proxy.clear()
         assert (await replica.call(token)).status_code == 401
-        monkeypatch.setattr("server.hosted.site.RETRY_REFUSED", timedelta(0))
+        monkeypatch.setattr("server.hosted.core.deployment.RETRY_REFUSED", timedelta(0))
         assert "Work" in (await replica.call(token)).text
 
 

@@ -8,8 +8,8 @@ import pytest
 import tomli_w
 
 from adapters import claude_desktop
-from server import settings
 from server.cli.doctor import examine
+from server.config import settings
 
 
 def listed(account, name="mine", **changes):

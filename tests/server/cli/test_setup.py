@@ -9,7 +9,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from server.cli.providers import providers
-from server.cli.signing_in import located
+from server.cli.setup_account import located
 from tests.support.client import CALWARDEN, Assistant, Person
 from tests.support.stored import only
 

@@ -5,8 +5,8 @@ from contextlib import AsyncExitStack
 import anyio
 import pytest
 
-from server import settings
-from server.flows.service import Service
+from server.config import settings
+from server.runtime.context import Service
 from tests.server.flows.process import GRANT, Clock, Process, review
 from tests.support.client import Installation
 

@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 import anyio
 
-from guards.requests import PreviewCancel, PreviewCreate, PreviewUpdate
-from guards.results import Stop
-from server.flows import approve, propose
+from guards.model.results import Stop
+from guards.request.arguments import PreviewCancel, PreviewCreate, PreviewUpdate
+from server.flows import approve, preview
+from server.flows.call import Call
 from server.flows.confirm import confirm
-from server.flows.service import Call
 from tests.support.stored import day, timed
 
 GRANT = {"name": "all", "actions": ["create", "update", "cancel"], "calendars": ["Work", "Home"]}
@@ -43,7 +43,7 @@ class Process:
         """The id of one plan that holds all the requests."""
         plan_id = extending
         for request in requests:
-            result = await propose.preview(
+            result = await preview.preview(
                 Call(self.service), request.model_copy(update={"extend_plan": plan_id})
             )
             plan_id = result.data["plan_id"]

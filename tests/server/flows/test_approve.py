@@ -7,12 +7,13 @@ import anyio
 import pytest
 
 from adapters.ledger.store import Ledger
-from guards import lifecycle
-from guards.lifecycle import Claim, Outcome
-from guards.results import Failed
+from guards.model.results import Failed
+from guards.plans import lifecycle
+from guards.plans.lifecycle import Claim, Outcome
+from server.config.settings import Settings
 from server.flows import approve
-from server.flows.service import Call, Service
-from server.settings import Settings
+from server.flows.call import Call
+from server.runtime.context import Service
 from tests.guards.samples import APPROVED, EXPIRY, NOW, WAITING, ZONE, directory, event, plan, step
 from tests.server.flows.process import GRANT, TICK, Process
 from tests.support import databases

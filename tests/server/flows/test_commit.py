@@ -5,9 +5,9 @@ from datetime import timedelta
 import anyio
 import pytest
 
-from guards import verify
-from guards.lifecycle import Claim
-from guards.requests import PreviewUpdate
+from guards.checks import verify
+from guards.plans.lifecycle import Claim
+from guards.request.arguments import PreviewUpdate
 from server.flows import commit
 from tests.server.flows.process import CANCEL, CREATE, RETITLE, TICK, review, verdict
 from tests.support.proxy import WRITES

@@ -8,8 +8,8 @@ from datetime import timedelta
 import pytest
 
 from adapters.ledger.database import Unavailable
-from guards.requests import PreviewCreate, PreviewReschedule, PreviewUndo
-from guards.showing import outcome
+from guards.render import tool_results
+from guards.request.arguments import PreviewCreate, PreviewReschedule, PreviewUndo
 from server.flows import recheck
 from server.flows.confirm import Waiting
 from tests.server.flows.process import CANCEL, CREATE, GRANT, RETITLE, review, verdict
@@ -297,7 +297,7 @@ async def test_another_accounts_outage_does_not_hide_a_missing_right(start, acco
 async def test_a_fault_after_the_write_is_never_reported_as_nothing_changed(start, proxy, monkeypatch):
     process = start()
     plan_id = await process.plan(CREATE)
-    monkeypatch.delattr(outcome, "ended")
+    monkeypatch.delattr(tool_results, "ended")
     assert (await process.confirm(plan_id)).status == "unknown"
     proxy.answer(401, times=None)
     result = await process.confirm(plan_id)

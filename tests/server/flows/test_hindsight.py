@@ -4,12 +4,12 @@ from datetime import timedelta
 
 import pytest
 
-from guards.requests import ListChanges, PreviewUndo, PreviewUpdate
-from guards.results import Blocked, Unclear
+from guards.model.results import Blocked, Unclear
+from guards.request.arguments import ListChanges, PreviewUndo, PreviewUpdate
 from server.flows import history
-from server.flows.desk import Desk
-from server.flows.service import Call
-from server.web.sheet import phase, sheet, standing
+from server.flows.call import Call
+from server.flows.review import Desk
+from server.web.plan_view import phase, sheet, standing
 from tests.server.flows.process import CANCEL, CREATE, GRANT, RETITLE, TICK, review, verdict
 from tests.support.proxy import WRITES
 from tests.support.stored import titles

@@ -5,7 +5,7 @@ from datetime import timedelta
 import anyio
 import pytest
 
-from guards.requests import PreviewReschedule, PreviewUpdate
+from guards.request.arguments import PreviewReschedule, PreviewUpdate
 from server.flows import turn
 from tests.server.flows.process import CANCEL, CREATE, GRANT, RETITLE, verdict
 from tests.support.stored import day, titles

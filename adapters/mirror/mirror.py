@@ -1,0 +1,147 @@
+"""The mirror's folder: which copies it holds, and the syncs that are under way."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import anyio
+from anyio.abc import TaskGroup
+
+from adapters.dav.connection import Connection
+from adapters.mirror import files, store
+from adapters.mirror.checks import Checks
+from adapters.mirror.fingerprint import edition
+from adapters.mirror.index import Index
+from adapters.mirror.rows import card_row, event_row
+from adapters.mirror.sync import Progress, Source, Sync, is_current
+from guards.model.calendars import Calendar, Collection
+
+RETRY_SECONDS = 60  # between requests for an object that the server does not hand over
+_ATTEMPTS = 3
+
+
+@dataclass
+class _Job:
+    sync: Sync
+    scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
+    ended: anyio.Event = field(default_factory=anyio.Event)
+    outcome: str | Exception = field(default_factory=store.Lost)
+
+
+class Mirror:
+    """A file's name stands for all that its rows depend on, so a reader finds only what suits its policy."""
+
+    def __init__(self, folder: Path, background: TaskGroup) -> None:
+        self._folder = folder.resolve() / files.FOLDER
+        self._background = background
+        self._threads = anyio.CapacityLimiter(1)  # parsing holds the interpreter's lock anyway
+        self._room = anyio.Semaphore(3)
+        self._jobs: dict[Path, _Job] = {}
+        self._retry_after: dict[Path, float] = {}
+        self._kept: dict[tuple[str, str], set[Path]] = {}
+        self._checks = Checks(background, self._sync)
+
+    def calendar(self, connection: Connection, calendar: Calendar) -> Source:
+        path, row = self._calendar_path(calendar), partial(event_row, calendar)
+        return Source(connection, calendar.me.user, calendar.url, calendar.version, path, row)
+
+    def address_book(self, connection: Connection, user: str, book: Collection) -> Source:
+        path = self._path(user, "cards", book.url)
+        return Source(connection, user, book.url, book.version, path, partial(card_row, user), cards=True)
+
+    def keep_calendars(self, user: str, calendars: Sequence[Calendar]) -> None:
+        """Drop what is held of calendars that are gone or hidden, and the text of busy-only ones."""
+        self._keep(user, "events", {self._calendar_path(c) for c in calendars if c.rights.read})
+        with suppress(OSError):
+            os.utime(files.folder_of(self._folder, user))  # for remove_unused
+
+    def keep_address_books(self, user: str, books: Sequence[Source]) -> None:
+        self._keep(user, "cards", {book.path for book in books})
+
+    async def current(self, source: Source) -> Index:
+        """The copy, at least as new as `source`. If the caller stops waiting, the sync goes on."""
+        called_at = time.time()
+        index = await self._caught_up(source)
+        self._checks.owe(source, called_at)
+        return index
+
+    def progress(self, source: Source) -> Progress | None:
+        return job.sync.progress if (job := self._jobs.get(source.path)) else None
+
+    def close(self) -> None:
+        self._checks.close()
+        for job in self._jobs.values():
+            job.scope.cancel()
+
+    async def _caught_up(self, source: Source) -> Index:
+        earlier, losses = self._jobs.get(source.path), 0
+        while not (index := self._unchanged(source)):
+            job = self._jobs.get(source.path) or self._start(source)
+            await job.ended.wait()
+            if job.scope.cancel_called:
+                raise store.Lost
+            if job is earlier or job.sync.source.version != source.version:
+                continue  # it may have asked the server before the last edit
+            if isinstance(job.outcome, str):
+                return Index(source.path, job.outcome)
+            losses += 1
+            if not isinstance(job.outcome, store.Lost) or losses == _ATTEMPTS:
+                raise job.outcome
+        return index
+
+    def _unchanged(self, source: Source) -> Index | None:
+        state = store.state(source.path)
+        if not (state and is_current(state.marks, source.version)):
+            return None
+        return None if state.lacks_objects and self._may_retry(source) else Index(source.path, state.birth)
+
+    def _may_retry(self, source: Source) -> bool:
+        return time.monotonic() >= self._retry_after.get(source.path, 0)
+
+    def _sync(self, source: Source) -> Sync:
+        return Sync(source, self._threads, self._room, self._may_retry(source))
+
+    def _start(self, source: Source) -> _Job:
+        job = self._jobs[source.path] = _Job(self._sync(source))
+        self._background.start_soon(self._run, job)
+        return job
+
+    async def _run(self, job: _Job) -> None:
+        path = job.sync.source.path
+        try:
+            with job.scope:
+                for folder in (self._folder.parent, self._folder, path.parent):
+                    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                # Another process that needs the same sync waits for this one, and finds it done.
+                async with files.lock(path, ".lock"):
+                    job.outcome = await job.sync.run()
+                if job.sync.retried:
+                    self._retry_after[path] = time.monotonic() + RETRY_SECONDS
+        except Exception as error:  # it is the waiting calls' to report, and must not end the server
+            job.outcome = error
+        finally:
+            del self._jobs[path]
+            job.ended.set()
+
+    def _calendar_path(self, calendar: Calendar) -> Path:
+        shown = "busy" if calendar.access == "busy" else "own" if calendar.owned else "shared"
+        return self._path(calendar.me.user, "events", calendar.url, shown, *calendar.me.addresses)
+
+    def _path(self, user: str, kind: files.Kind, *parts: str) -> Path:
+        return files.copy_path(files.folder_of(self._folder, user), kind, edition(), *parts)
+
+    def _keep(self, user: str, kind: files.Kind, wanted: set[Path]) -> None:
+        """Only when `wanted` changes, or processes with different policies would keep undoing each other."""
+        if self._kept.get((user, kind)) == wanted:
+            return
+        stems = {path.stem for path in wanted}
+        for file in files.ours_in(files.folder_of(self._folder, user)):
+            if file.name.startswith(kind) and file.stem not in stems:
+                if job := self._jobs.get(file.with_suffix(".sqlite3")):
+                    job.scope.cancel()
+                files.remove(file)
+        self._kept[user, kind] = wanted

@@ -1,0 +1,1 @@
+"""What a plan has to pass: permission, warnings, the recheck, authorization and verification."""

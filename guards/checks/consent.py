@@ -1,0 +1,60 @@
+"""A person's word on a plan. Nothing else approves one, and no tool argument leads here."""
+
+import hashlib
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Literal
+
+from guards.plans.lifecycle import Ask, Record, advance
+
+Channel = Literal["elicitation", "cli", "page", "card"]
+
+_OPEN_CARDS = 16  # a chat shows a card for each confirm, and loads it again at will
+
+
+def decide(record: Record, channel: Channel, approve: bool, shown: str, now: datetime) -> Record | None:
+    """A person's word on the plan whose digest is `shown`. None if there is nothing left to decide."""
+    open_states = ("needs_approval",) if approve else ("needs_approval", "approved")
+    if record.state_at(now) not in open_states or shown != record.digest:
+        return None
+    if approve:
+        return replace(advance(record, "approved", now, approved_digest=shown), authorized_by=channel)
+    return replace(advance(record, "rejected", now, approved_digest=None), authorized_by=None)
+
+
+def ask(record: Record, client: str, token: str, now: datetime) -> Record | None:
+    """None if this client has been asked already."""
+    if record.state_at(now) != "needs_approval" or client in record.progress.asks:
+        return None
+    return advance(
+        record, record.state, now, asks=record.progress.asks | {client: Ask(token=_hash(token), at=now)}
+    )
+
+
+def take_answer(record: Record, token: str, now: datetime) -> tuple[Record, timedelta] | None:
+    """Use up `token`, and tell how long its form was open. None if it is not an open form's."""
+    for client, asked in record.progress.asks.items():
+        if asked.token == _hash(token):
+            asks = record.progress.asks | {client: Ask(token="", at=asked.at)}
+            return advance(record, record.state, now, asks=asks), now - asked.at
+    return None
+
+
+def issue_card_secret(record: Record, secret: str, now: datetime) -> Record | None:
+    """None if there is nothing left to decide."""
+    if record.state_at(now) not in ("needs_approval", "approved"):
+        return None
+    issued = (*record.progress.card_secrets, _hash(secret + record.digest))
+    return advance(record, record.state, now, card_secrets=issued[-_OPEN_CARDS:])
+
+
+def take_card_secret(record: Record, secret: str, now: datetime) -> Record | None:
+    """Use up `secret`. None if it was not issued with this very plan."""
+    issued, given = record.progress.card_secrets, _hash(secret + record.digest)
+    if given not in issued or record.state_at(now) not in ("needs_approval", "approved"):
+        return None
+    return advance(record, record.state, now, card_secrets=tuple(s for s in issued if s != given))
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

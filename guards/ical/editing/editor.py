@@ -1,0 +1,224 @@
+"""An object while it is being edited."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, time, timedelta
+
+from guards.ical.editing.alarms import carry_alarms, rearm
+from guards.ical.editing.datetimes import RECURRENCE, length_of, moment_of, place, unflag
+from guards.ical.editing.edits import Author
+from guards.ical.editing.guests import ask_again, is_someone_elses
+from guards.ical.editing.vtimezone import covers, vtimezone
+from guards.ical.limits import SECOND, Budget, Unreadable, moved
+from guards.ical.reading.document import open_document, sequence
+from guards.ical.reading.moments import Moment
+from guards.ical.reading.series import Series
+from guards.ical.reading.whole_days import ALL_DAY_FLAGS
+from guards.ical.reading.zones import Zones
+from guards.ical.syntax.lines import Component, Line
+from guards.ical.syntax.values import Length, write_stamp
+from guards.model.events import When
+from guards.model.i18n import say
+from guards.model.results import Blocked
+
+
+@contextmanager
+def refusing_the_unreadable() -> Iterator[None]:
+    try:
+        yield
+    except Unreadable:
+        message = say(
+            "This event cannot be read well enough to change it safely. Change it in a calendar app."
+        )
+        raise Blocked("unsupported", message) from None
+
+
+class Draft:
+    """`item` stays what the object meant when the draft was opened; `master` and `overrides` are edited."""
+
+    def __init__(self, data: bytes, author: Author) -> None:
+        document = open_document(data)
+        if document is None:
+            raise Unreadable("not_icalendar")
+        self.author, self.document, self.item, self.zones = author, document, document.item, document.zones
+        self.master, self.overrides = document.master, dict(document.overrides)
+        self.next_sequence = max(sequence(event) for event in self.events) + 1
+        self.invited = any(is_someone_elses(event, author.addresses) for event in self.events)
+        self._data = data
+        self._calendars = document.root.components("VCALENDAR")
+        self._calendar = next(each for each in self._calendars if each.components("VEVENT"))
+        self._stored = {event: bytes(event) for event in self.events}
+        self._unedited = dict(self._stored)  # as stored, or as an override that changes nothing yet
+        self._revised: set[Component] = set()
+        self._moved: list[Component] = []
+
+    @property
+    def events(self) -> list[Component]:
+        return [*([self.master] if self.master else []), *self.overrides.values()]
+
+    def whole_series(self) -> tuple[Component, Series]:
+        if not self.master or not self.item.series:
+            message = say(
+                "This calendar holds only single occurrences of the series. Change them one by one."
+            )
+            raise Blocked("unsupported", message)
+        return self.master, self.item.series
+
+    def start(self, event: Component) -> Moment:
+        """As it is written, but on the organizer's clock for a series of whole days that is in UTC."""
+        found = moment_of(event, "DTSTART", self.zones) or moment_of(event, "RECURRENCE-ID", self.zones)
+        if not found:
+            raise Unreadable("bad_time")
+        series = self.item.series
+        if event is self.master and series and series.midnights and found.wall.time() != time():
+            midnight = Moment(datetime.min, series.midnights, in_utc=True).showing(found.utc, UTC)
+            return midnight if midnight.wall.time() == time() else found  # it has been given a time since
+        return found
+
+    def home(self, when: When) -> Moment:
+        """The start of `when` on the author's clock."""
+        name = self.author.zone.key or "UTC"
+        clock = Moment(datetime.min, self.zones.meaning(name), False, "" if name == "UTC" else name)
+        return clock.showing(when.start, self.author.zone)
+
+    def start_for(self, event: Component, when: When) -> Moment:
+        """The start of `when` on the event's own clock."""
+        own = self.start(event)
+        has_no_clock = own.is_date or (own.tzid and not own.zone)
+        return self.home(when) if has_no_clock else own.showing(when.start, self.author.zone)
+
+    def move(self, event: Component, when: When, start: Moment | None = None) -> None:
+        start = start or self.start_for(event, when)
+        if start.wall.fold and not start.zone:  # a floating time cannot name the second of two
+            start = Moment(datetime.min, "UTC").showing(when.start, UTC)
+        self.retime(event, start, length_of(event, start, when, self.author.zone))
+
+    def retime(self, event: Component, start: Moment, length: Length) -> None:
+        """Give `event` a new time, at which its alarms ring anew and for which its guests are asked again."""
+        unflag(event, self.zones)
+        if start != self.start(event):
+            rearm(event, self.zones, self.author.now)
+        self.place(event, start, length)
+        series = self.item.series
+        if series and series.midnights and event is not self.master and not start.is_date:
+            event.put(Line.of(ALL_DAY_FLAGS[0], "FALSE"))  # or the series' flag would hold for it
+        self.reschedule(event)
+
+    def place(self, event: Component, start: Moment, length: Length) -> None:
+        """Write the times of `event`, and take its alarms along."""
+        if start != (old := self.start(event)):
+            carry_alarms(event, old, start, self.zones, self.author.zone)
+        place(event, start, length, self.zones)
+
+    def revise(self, event: Component) -> None:
+        """For the changes that raise SEQUENCE, which only the organizer may do (RFC 5546, 2.1.4)."""
+        if not self.invited:
+            self._revised.add(event)
+
+    def reschedule(self, event: Component) -> None:
+        self.revise(event)
+        self._moved.append(event)
+        ask_again(event, self.author.addresses)
+
+    def detach(self, slot: datetime) -> Component:
+        """The override for `slot` and no other, made if there is none."""
+        event = self.overrides.get(slot) or self.attach(slot, self.derive(slot))
+        named = event.line("RECURRENCE-ID")
+        if named and named.parameter("RANGE") and self.master:
+            self._hand_on(slot)
+            plain = (each for kind, each in named.parameters.items() if kind != "RANGE")
+            event.put(Line.of(named.name, named.value, plain))
+            self._unedited[event] = bytes(event)
+        return event
+
+    def _hand_on(self, slot: datetime) -> None:
+        """Begin the THISANDFUTURE range of `slot` at the next slot that has no override."""
+        _, series = self.whole_series()
+        later = (each for each, _ in series.slots(slot + SECOND, None, Budget()))
+        heir = next(
+            (each for each in later if each not in self.overrides and each not in series.skipped), None
+        )
+        if heir and self.document.range_over(heir) == self.document.range_over(slot):
+            self.attach(heir, self.derive(heir, "RANGE=THISANDFUTURE"))
+
+    def derive(self, slot: datetime, *parameters: str) -> Component:
+        """An override that says what the series says for `slot`, with its guests, alarms and class."""
+        master, series = self.whole_series()
+        named = self.start(master).at(series.wall(slot))
+        event, start, length = master.copy(), named, series.timing_at(slot).length
+        if onward := self.document.range_over(slot):
+            event, length = self.document.overrides[onward.slot].copy(), onward.timing.length
+            like = named if onward.timing.zone and named.zone else self.start(event)
+            start = like.at(moved(named.wall, timedelta(seconds=onward.shift or 0)))
+        event.remove(*RECURRENCE)
+        if not (series.timing.all_day or onward):
+            event.remove(
+                *(name for name in ALL_DAY_FLAGS if event.word(name) == "TRUE")
+            )  # it made no whole days
+        event.put(named.line("RECURRENCE-ID", *parameters))
+        self.place(event, start, length)
+        return event
+
+    def attach(self, slot: datetime, event: Component) -> Component:
+        self.overrides[slot] = event
+        self._unedited[event] = bytes(event)
+        return event
+
+    def finish(self) -> bytes:
+        """The very bytes that were opened, if nothing has changed."""
+        now = {event: bytes(event) for event in self.events}
+        if now == self._unedited and not self._revised:
+            return self._data
+        for event, written in now.items():
+            if written != self._stored.get(event) or event in self._revised:
+                self._stamp(event)
+        self._gather()
+        for event in self._moved:
+            self._define_zones(event)
+        data = bytes(self.document.root)
+        return data if b"\r\n" in self._data else data.replace(b"\r\n", b"\n")
+
+    def reopened(self) -> "Draft":
+        """For a further step of the same revision."""
+        draft = Draft(self.finish(), self.author)
+        draft.next_sequence = self.next_sequence
+        return draft
+
+    def _stamp(self, event: Component) -> None:
+        now = write_stamp(self.author.now.astimezone(UTC)) + "Z"
+        event.put(Line.of("DTSTAMP", now))
+        if event.line("LAST-MODIFIED"):
+            event.put(Line.of("LAST-MODIFIED", now))
+        if event in self._revised:
+            event.put(Line.of("SEQUENCE", str(self.next_sequence)))
+
+    def _gather(self) -> None:
+        """Superseded versions of an event go too, or an edit could bring them back into force."""
+        live = set(self.events)
+        for calendar in self._calendars:
+            calendar.swap({event: None for event in calendar.components("VEVENT") if event not in live})
+        self._calendar.children += [event for event in self.events if event not in self._stored]
+        for event in live:
+            if not event.end.endswith(b"\n"):
+                event.end = b"END:VEVENT\r\n"
+        if not self._calendars[-1].end:
+            unfinished = not bytes(self._calendars[-1]).endswith(b"\n")
+            self._calendars[-1].end = b"\r\n" * unfinished + b"END:VCALENDAR\r\n"
+
+    def _define_zones(self, event: Component) -> None:
+        """Other programs go by the object's own definition, so that must be right for the new time."""
+        for moment in filter(None, (moment_of(event, name, self.zones) for name in ("DTSTART", "DTEND"))):
+            defined = self.zones.definition_of(moment.tzid)
+            if not moment.tzid.endswith(moment.zone) or moment.zone in ("", "UTC"):
+                continue
+            if defined and covers(defined, moment, onward=bool(event.line("RRULE"))):
+                continue
+            written = vtimezone(moment.tzid, moment.zone, min(moment.wall.year, self.item.bounds.start.year))
+            if defined:
+                defined.children = written.children
+            else:
+                self._calendar.children.insert(self._first_component(), written)
+                self.zones = Zones(self._calendars)
+
+    def _first_component(self) -> int:
+        return next(i for i, child in enumerate(self._calendar.children) if isinstance(child, Component))

@@ -1,0 +1,126 @@
+"""Checks the rule that a user asks for."""
+
+import re
+import unicodedata
+from datetime import UTC, datetime, tzinfo
+
+from guards.ical.describe_rrule import describe_rule
+from guards.ical.limits import DAY, SECOND, Budget, Unreadable, moved
+from guards.ical.reading.moments import Moment
+from guards.ical.reading.recurrence import gives, instances
+from guards.ical.syntax.rules import CLOCK_PARTS, DAY_PARTS, KNOWN_PARTS, MONTHS, WEEKDAYS, Rule, read_rule
+from guards.ical.syntax.values import write_stamp
+from guards.model.events import When
+from guards.model.i18n import say
+from guards.model.results import Option, Question, Unclear
+
+_COMMON = {
+    "FREQ=DAILY": "daily|everyday|eachday|每天|每日|天天",
+    "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR": "(every|each|on)?(week|work|working|business)days?|(每个?)?工作日",
+    "FREQ=WEEKLY": "weekly|everyweek|eachweek|每个?(周|星期|礼拜)",
+    "FREQ=WEEKLY;INTERVAL=2": "bi-?weekly|fortnightly|every(other|two|2)weeks?|每(两|2)周|每?隔周|双周",
+    "FREQ=MONTHLY": "monthly|everymonth|eachmonth|每个?月",
+    "FREQ=YEARLY": "yearly|annually|everyyear|eachyear|每年",
+}
+_ENGLISH_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_ON_ONE_DAY = {
+    f"FREQ=WEEKLY;BYDAY={day}": f"(every|each|on)?{english}s?|每个?(周|星期|礼拜)[{chinese}]"
+    for day, english, chinese in zip(WEEKDAYS, _ENGLISH_DAYS, (*"一二三四五六", "日天"), strict=True)
+}
+_ANY_START = datetime(2001, 1, 1)
+
+
+def check_rule(text: str, when: When | None, zone: tzinfo) -> str:
+    """`text` as a clean RRULE value. Without `when`, only what needs no start is checked."""
+    rule = _understood(text, zone)
+    _check_parts(rule, zone)
+    if when is None:
+        return str(rule)
+    start = Moment(_ANY_START).showing(when.start, zone)
+    check_start(rule, start, zone)
+    if start.is_date:
+        rule = rule.replace(BYHOUR=None, BYMINUTE=None, BYSECOND=None)
+    return str(ending_like(rule, Moment(start.wall, "" if start.is_date else "UTC", start.is_date), zone))
+
+
+def ending_like(rule: Rule, start: Moment, zone: tzinfo) -> Rule:
+    """With UNTIL, which is meant in `zone`, of the type that `start` calls for (RFC 5545, 3.3.10)."""
+    if not rule.until:
+        return rule
+    last = _last(Moment.of(rule.until), zone)
+    if start.zone:
+        return rule.replace(UNTIL=write_stamp(last.astimezone(UTC)) + "Z")
+    return rule.replace(UNTIL=write_stamp(last, is_date=start.is_date))
+
+
+def check_start(rule: Rule, start: Moment, zone: tzinfo) -> None:
+    """Programs disagree on a series whose start is not one of its occurrences (RFC 5545, 3.8.5.3)."""
+    first = start.utc if start.zone else start.wall.replace(tzinfo=zone)
+    if rule.until and _last(Moment.of(rule.until), zone) < first:
+        raise _ask(say("The rule ends before the event starts. Until when should it repeat?"), zone)
+    if not gives(rule, start.wall, start.wall):
+        plain = rule.replace(**dict.fromkeys((*DAY_PARTS, *CLOCK_PARTS, "BYSETPOS")))
+        question = say(
+            "The start, {day}, does not fit this rule: {rule}. Should the start or the rule change?",
+            day=start.wall.date(),
+            rule=describe_rule(str(rule), zone),
+        )
+        raise _ask(question, zone, str(plain.spelled_out(start.wall)))
+
+
+def _last(until: Moment, zone: tzinfo) -> datetime:
+    if until.zone:
+        return until.utc.astimezone(zone)
+    return (until.wall + DAY - SECOND if until.is_date else until.wall).replace(tzinfo=zone)
+
+
+def _ask(question: str, zone: tzinfo, *rules: str) -> Unclear:
+    options = [Option(describe_rule(rule, zone), rule) for rule in rules]
+    return Unclear(Question("repeat", "invalid", question, options))
+
+
+def _understood(text: str, zone: tzinfo) -> Rule:
+    compact = "".join(unicodedata.normalize("NFKC", text).split()).lower()
+    try:
+        rule = read_rule(compact.removeprefix("rrule:"))
+    except Unreadable:
+        meant = [rule for rule, words in (_COMMON | _ON_ONE_DAY).items() if re.fullmatch(words, compact)]
+        question = say("How should it repeat? Give an RRULE value, such as FREQ=WEEKLY;BYDAY=MO;COUNT=10.")
+        raise _ask(question, zone, *(meant or _COMMON)) from None
+    parts = {"FREQ": rule.frequency} | rule.parts  # Apple's calendar ignores a rule that starts otherwise
+    if rule.until:
+        until = Moment.of(rule.until)
+        parts["UNTIL"] = write_stamp(until.utc) + "Z" if until.zone else until.value
+    return read_rule(";".join(f"{name}={value}" for name, value in parts.items()))
+
+
+def _check_parts(rule: Rule, zone: tzinfo) -> None:
+    if rule.sub_daily or rule.clock_times > 1:
+        raise _ask(say("An event can repeat once a day at most. How should it repeat?"), zone, "FREQ=DAILY")
+    if rule.count and rule.until:
+        question = say("A rule ends after a number of times or on a day, not both. Which is meant?")
+        raise _ask(question, zone, str(rule.replace(UNTIL=None)), str(rule.replace(COUNT=None)))
+    if part := _misplaced(rule):
+        raise _ask(say("{part} cannot be used in this rule. How should it repeat?", part=part), zone)
+    try:
+        every = rule.replace(INTERVAL=None)
+        high = moved(_ANY_START, 28 * 366 * DAY)  # holds every kind of year
+        fires = any(instances(every, _ANY_START, _ANY_START, high, Budget()))
+    except Unreadable:
+        fires = False
+    if not fires:
+        raise _ask(say("No day ever fits this rule. How should it repeat?"), zone)
+
+
+def _misplaced(rule: Rule) -> str | None:
+    """A part that RFC 5545, 3.3.10 does not allow where it stands."""
+    numbered = any(which for which, _ in rule.days)
+    wrong = {
+        "FREQ": rule.unofficial,
+        "BYDAY": numbered and (rule.frequency not in MONTHS or rule.has("BYWEEKNO")),
+        "BYMONTHDAY": rule.frequency == "WEEKLY",
+        "BYYEARDAY": rule.frequency != "YEARLY",
+        "BYWEEKNO": rule.frequency != "YEARLY",
+        "BYSETPOS": not rule.has(*DAY_PARTS),
+    }
+    return next((name[:40] for name in rule.parts if wrong.get(name, name not in KNOWN_PARTS)), None)

@@ -1,0 +1,1 @@
+"""Events, calendars, the user's policy and the shapes of results. The lowest layer."""

@@ -1,0 +1,167 @@
+"""What the user has configured about who may do what. No tool can change it."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from operator import not_
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from guards.model.calendars import Place
+from guards.model.i18n import say
+from guards.model.text import brief, fold
+from guards.model.working_hours import Hours, read_hours
+
+ToolName = Literal[
+    "list_calendars",
+    "list_events",
+    "get_event",
+    "find_contacts",
+    "find_free_slots",
+    "list_changes",
+    "preview_create",
+    "preview_reschedule",
+    "preview_update",
+    "preview_cancel",
+    "preview_respond",
+    "preview_undo",
+    "confirm",
+]
+Action = Literal["create", "reschedule", "update", "cancel", "respond", "undo"]
+WarningCode = Literal[
+    "conflict",  # It overlaps a busy event
+    "unknown_address",  # A guest is in no address book, and in no meeting organized or accepted
+    "outside_working_hours",  # It lies outside `working_hours`
+    "in_the_past",  # It changes the past
+    "duplicate",  # An event has that title and start
+    "unreadable_events",  # Something unreadable may overlap it
+    "replaces_unseen_text",  # It replaces a description that results show cut short
+    "request_may_arrive",  # It undoes a plan whose unanswered request may yet make the change again
+]
+Level = Literal["read_only", "busy_only", "hidden"]
+LEVELS: tuple[Level, ...] = get_args(Level)  # from the loosest to the strictest
+Origin = Literal["configuration", "settings"]  # the file, or a hosted person's own page
+Name = Annotated[str, Field(min_length=1)]
+Domain = Annotated[
+    str, Field(pattern=r"^@?[\w-]+(\.[\w-]+)*$"), AfterValidator(lambda text: text.removeprefix("@").lower())
+]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, defer_build=True)
+
+
+class Preferences(Section):
+    """The only defaults that may fill a gap, and the user's word on which calendars take their time."""
+
+    calendar: Name | None = None
+    duration_minutes: int | None = Field(None, gt=0, le=24 * 60)
+    working_hours: str | None = None
+    # Left out of a dump while empty, so that a policy without them has the version that it always had.
+    counts_as_busy: tuple[Name, ...] = Field((), exclude_if=not_)
+    never_busy: tuple[Name, ...] = Field((), exclude_if=not_)
+
+    @model_validator(mode="after")
+    def _busy_or_not(self) -> Self:
+        if both := set(map(fold, self.counts_as_busy)) & set(map(fold, self.never_busy)):
+            raise ValueError(say("“{name}” is in both counts_as_busy and never_busy", name=brief(min(both))))
+        return self
+
+    @field_validator("working_hours")
+    @classmethod
+    def _readable(cls, text: str | None) -> str | None:
+        if text is not None:
+            read_hours(text)
+        return text
+
+    @cached_property
+    def hours(self) -> Hours | None:
+        return read_hours(self.working_hours) if self.working_hours else None
+
+
+@dataclass(frozen=True)
+class Limit:
+    """One entry of `read_only`, `busy_only` or `hidden`."""
+
+    level: Level
+    entry: str
+    origin: Origin = "configuration"
+
+    @property
+    def conceals(self) -> bool:
+        return self.level != "read_only"
+
+
+class Access(Section):
+    """Narrows what the CalDAV server allows, and never widens it."""
+
+    read_only: tuple[Name, ...] = ()
+    busy_only: tuple[Name, ...] = ()
+    hidden: tuple[Name, ...] = ()
+    attendee_domains: tuple[Domain, ...] | None = None
+
+    def limits(self) -> list[Limit]:
+        return [Limit(level, entry) for level in LEVELS for entry in getattr(self, level)]
+
+    def conceals(self, place: Place) -> bool:
+        return bans((*self.hidden, *self.busy_only), place)
+
+    def unmatched(self, limit: Limit) -> str | None:
+        """What to say of a ban that names no calendar. None where that is no mistake."""
+        return say(
+            "In the configuration, access.{key} names “{entry}”, but there is no such calendar. "
+            "If it was renamed, give its new name there. Otherwise correct or remove that entry. "
+            "Then restart Calwarden.",
+            key=limit.level,
+            entry=brief(limit.entry),
+        )
+
+
+def bans(entries: Iterable[str], place: Place) -> bool:
+    """A ban holds for every calendar of that name, so that a namesake cannot lift it."""
+    names = (place.name, place.server_name, with_account(place), with_folder(place))
+    return not {fold(name) for name in names}.isdisjoint(map(fold, entries))
+
+
+def with_account(place: Place) -> str:
+    """The name that tells namesakes of two accounts apart."""
+    return f"{place.me.account}/{place.server_name}"
+
+
+def with_folder(place: Place) -> str:
+    """The name that tells namesakes of one account apart, by the last parts of their addresses."""
+    return f"{with_account(place)} ({'/'.join(place.url.split('/')[-3:-1])})"
+
+
+class Grant(Section):
+    """A standing approval."""
+
+    name: Name
+    actions: tuple[Action, ...]
+    calendars: tuple[Name, ...] | None = None
+    with_attendees: bool = False
+    max_per_day: int | None = Field(None, ge=0)
+    allow_warnings: tuple[WarningCode, ...] = ()
+
+
+class Policy(Section):
+    tools: tuple[ToolName, ...] = get_args(ToolName)
+    review_below: float = Field(0.8, ge=0, le=1)
+    plan_minutes: float = Field(15, gt=0, le=7 * 24 * 60)
+    preferences: Preferences = Field(default_factory=Preferences)
+    access: Access = Field(default_factory=Access)
+    grants: tuple[Grant, ...] = ()
+
+    @field_validator("grants")
+    @classmethod
+    def _named_apart(cls, grants: tuple[Grant, ...]) -> tuple[Grant, ...]:
+        if len({grant.name for grant in grants}) < len(grants):
+            raise ValueError(say("two grants have the same name"))
+        return grants
+
+    @cached_property
+    def version(self) -> str:
+        rules = self.model_dump_json(include=set(Policy.model_fields))
+        return hashlib.sha256(rules.encode()).hexdigest()[:12]

@@ -1,0 +1,1 @@
+"""Builds a plan's steps from resolved intents."""

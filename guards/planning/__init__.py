@@ -1,1 +1,0 @@
-"""From settled requests to frozen steps and their warnings."""

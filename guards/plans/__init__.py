@@ -1,0 +1,1 @@
+"""Plans: their steps, their states, and the changes that their bytes make."""

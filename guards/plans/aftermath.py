@@ -1,0 +1,70 @@
+"""What has become of a plan since it ended, worked out from the plans that came after it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from guards.plans.lifecycle import Outcome, Record, State
+from guards.plans.plan import addresses
+
+
+@dataclass(frozen=True)
+class Reversal:
+    """The latest undo of a plan that still holds."""
+
+    by: Record
+    whole: bool
+
+
+@dataclass(frozen=True)
+class Aftermath:
+    record: Record
+    state: State
+    reversal: Reversal | None = None
+    successor: "Aftermath | None" = None  # the last of the plans that have stood in for this one
+    came_back: bool = False  # it was undone, and a late request has made its change again
+    thwarted: bool = False  # it is an undo, and a late request has made again what it took back
+
+    @property
+    def undone_by(self) -> str | None:
+        return self.reversal.by.id if self.reversal and self.reversal.whole else None
+
+    @property
+    def can_be_undone(self) -> bool:
+        return self.state in ("done", "mismatch", "partial") and not self.undone_by
+
+
+def reversal(record: Record, undos: Sequence[Record]) -> Reversal | None:
+    """`undos` are the begun plans that undo any other, oldest first. One that was itself undone is void."""
+    own = [(undo, reversal(undo, undos)) for undo in undos_of(record, undos)]
+    holding = [undo for undo, back in own if not (back and back.whole) and not _is_thwarted(undo, record)]
+    if not holding:
+        return None
+    last = holding[-1]
+    is_redone = any(back and undos.index(back.by) > undos.index(last) for _, back in own)
+    is_finished = set(_states_of(last, record)) == {"done"}
+    return Reversal(last, is_finished and not is_redone and not arrived_after(last, record))
+
+
+def undos_of(record: Record, undos: Sequence[Record]) -> list[Record]:
+    """Those that took something of the plan back, or may have."""
+    named = (undo for undo in undos if record.id in undo.undoes)
+    return [undo for undo in named if set(_states_of(undo, record)) - {"failed", "changed", "not_started"}]
+
+
+def arrived_after(undo: Record, record: Record) -> list[Outcome]:
+    """The plan's steps that a late request made once `undo` had been drawn up."""
+    return [each for each in record.progress.outcomes if each.late and each.at and each.at > undo.created_at]
+
+
+def _is_thwarted(undo: Record, record: Record) -> bool:
+    written = [outcome for outcome in record.progress.outcomes if outcome.took_effect]
+    return bool(written) and written == arrived_after(undo, record)
+
+
+def _states_of(undo: Record, record: Record) -> list[str]:
+    """Of the undo's steps that concern this plan. It may have been extended with others."""
+    if undo.state == "done" or not (undo.plan and record.plan):
+        return [undo.state]
+    written = addresses(record.plan.steps)
+    steps = zip(undo.plan.steps, undo.step_states, strict=True)
+    return [state for step, state in steps if addresses([step]) & written]

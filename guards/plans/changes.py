@@ -1,0 +1,180 @@
+"""What a step does, read from its bytes. Every channel and every result shows these changes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import tzinfo
+
+from guards import ical
+from guards.model.calendars import Place
+from guards.model.events import Details, Person, Scope
+from guards.model.i18n import say
+from guards.model.policy import Action
+from guards.model.results import Source
+from guards.plans import scheduling
+from guards.plans.answers import about_answers
+from guards.plans.effects import Effect, effect_of, is_meeting, on_other_dates
+from guards.plans.plan import Revision, Step, item_in
+from guards.query.agenda import Event, others
+from guards.query.labels import cited_people
+
+
+@dataclass(frozen=True)
+class Series:
+    scope: Scope
+    reach: ical.Reach
+
+
+@dataclass(frozen=True)
+class Change:
+    action: Action
+    calendar: Place
+    before: Event | None
+    after: Event | None
+    series: Series | None
+    elsewhere: list[tuple[Details, Details]]  # before and after, on the series' other dates
+    people: list[Person]
+    invited: list[Person]  # those who are sent the event for the first time
+    notifies: list[Person]
+    notes: list[str]
+    sources: dict[str, Source]
+    undoes: bool
+    moves: bool  # to another calendar
+
+
+def changes_in(step: Step, zone: tzinfo, read_back: bytes | None = None) -> list[Change]:
+    """`read_back` is the object after the write, in which the server marks whom it could not reach."""
+    stored = item_in(read_back)
+    unreached = (
+        {address for details in stored.versions for address in details.undelivered} if stored else set()
+    )
+    return [_change(step, revision, zone, unreached) for revision in step.revisions]
+
+
+def _change(step: Step, revision: Revision, zone: tzinfo, unreached: set[str]) -> Change:
+    effect = effect_of(step, revision, zone)
+    before, after = effect.before, effect.after
+    wide = revision.scope in ("following", "all")
+    were, are = _guests(before, wide), _guests(after, wide)
+    people = list((were | are).values())
+    told = scheduling.recipients(step, revision, before, after, people)
+    anyway = scheduling.told_anyway(revision, step.calendar)
+    reached = (p for p in told if (p.scheduled or p.email in anyway) and p.email not in unreached)
+    notifies = list(reached) if step.calendar.me.schedules else []
+    elsewhere = on_other_dates(revision, zone)
+    had_it = set(_guests(before, False) if step.before or step.moves_from else ())
+    for old, new in elsewhere:  # a guest of one date is new to the others
+        had_it -= {person.email for person in new.attendees} - {person.email for person in old.attendees}
+    return Change(
+        action=_action(step, revision, before, after),
+        calendar=step.final_place,
+        before=before,
+        after=after,
+        series=_series(revision, effect, zone),
+        elsewhere=elsewhere,
+        people=people,
+        invited=[person for person in people if person.email in are and person.email not in had_it],
+        notifies=notifies,
+        notes=[
+            *_about_the_series(revision, before, after, zone),
+            *_about_moved_dates(revision, effect, zone),
+            *_about_the_move(step),
+            *_about_mail(step, revision, told, notifies),
+            *about_answers(step, revision, effect, zone),
+            *(note.message for note in step.notes if revision is step.revisions[-1]),
+        ],
+        sources=revision.sources,
+        undoes="undo" in revision.actions,
+        moves=bool(step.moves_from or step.moves_to),
+    )
+
+
+def _action(step: Step, revision: Revision, before: Event | None, after: Event | None) -> Action:
+    if revision.remainder or step.moves_to:
+        return "update"
+    if before is None or after is None:
+        return "create" if after else "cancel"
+    # A new rule may pass the chosen date by, and another then stands for the series.
+    if before.occurrence.when != after.occurrence.when and "reschedule" in revision.actions:
+        return "reschedule"
+    return "respond" if "respond" in revision.actions else "update"
+
+
+def _series(revision: Revision, effect: Effect, zone: tzinfo) -> Series | None:
+    """The occurrences as they will be; where they go, as they are."""
+    shown = next((each for each in (effect.after, effect.before) if each and each.entry.item.recurring), None)
+    return Series(effect.scope, _reach(revision, shown, zone)) if effect.scope and shown else None
+
+
+def _reach(revision: Revision, event: Event, zone: tzinfo) -> ical.Reach:
+    # The new half of a split is touched from its beginning, which is the chosen occurrence.
+    return ical.reach(event.entry.item, event.occurrence.key, revision.scope or "all", zone)
+
+
+def _guests(event: Event | None, whole_series: bool) -> dict[str, Person]:
+    if event is None:
+        return {}
+    versions = (*event.entry.item.versions, event.occurrence.details) if whole_series else ()
+    meetings = (details for details in versions or [event.occurrence.details] if details.attendees)
+    return {person.email: person for details in meetings for person in others(details, event.entry.calendar)}
+
+
+def _about_the_series(
+    revision: Revision, before: Event | None, after: Event | None, zone: tzinfo
+) -> Iterator[str]:
+    if revision.remainder and "undo" in revision.actions:
+        yield say("The original series gets its later dates back.")
+    elif revision.remainder:
+        yield say("The original series ends where the new one begins.")
+    elif (
+        before and after and "cancel" in revision.actions and before.entry.item.rule != after.entry.item.rule
+    ):
+        were, are = (_reach(revision, event, zone).count for event in (before, after))
+        if are == 1 and were is None:
+            yield say("Only this date stays; all the others are cancelled.")
+        elif are == 1 and were and were > 1:
+            yield say("Only this date stays. Occurrences cancelled: {count}.", count=were - 1)
+        elif were is None:
+            yield say("The old rule's dates, which had no end, are replaced.")
+        else:
+            yield say("The old rule's dates are replaced. There were {count}.", count=were)
+
+
+def _about_moved_dates(revision: Revision, effect: Effect, zone: tzinfo) -> Iterator[str]:
+    before, after = effect.before, effect.after
+    if not (before and after and effect.scope in ("following", "all") and "reschedule" in revision.actions):
+        return
+    were, are = (
+        {each.timing.when(zone) for each in event.entry.item.overrides if not each.cancelled}
+        for event in (before, after)
+    )
+    if count := len(were & are - {after.occurrence.when}):
+        yield say("Dates that were moved on their own keep their time: {count}.", count=count)
+
+
+def _about_the_move(step: Step) -> Iterator[str]:
+    if step.method == "delete" and step.moves_to:
+        yield say("This removes the original, once its copy is safe in the other calendar.")
+    elif step.method == "move" and step.calendar.me.schedules and is_meeting(step):
+        # Xandikos delivers to the default calendar alone.
+        yield say("Nobody is told. Some servers bring replies and updates only to your default calendar.")
+
+
+def _about_mail(step: Step, revision: Revision, told: list[Person], notifies: list[Person]) -> Iterator[str]:
+    if told and not step.calendar.me.schedules:
+        yield say("This server sends no mail, so nobody will be told. Let them know yourself.")
+    elif silent := [person for person in told if person not in notifies]:
+        yield say(
+            "The server does not tell {addresses}. Let them know yourself.", addresses=cited_people(silent)
+        )
+    if unsure := [person for person in notifies if not person.scheduled]:
+        yield say(
+            "Some servers do not tell {addresses}. Check that the news arrives.",
+            addresses=cited_people(unsure),
+        )
+    if notifies and step.shared:  # Cyrus sends the invitation, but not the cancellation
+        yield say("From someone else's calendar, some servers tell nobody. Check that the news arrives.")
+    old, new = item_in(revision.before), item_in(revision.after)
+    if notifies and old and new and old.rule != new.rule == ical.ONCE:
+        yield say("It is kept as a series of one date, so that the others leave the guests' calendars too.")
+    if notifies and "undo" in revision.actions:
+        yield say("Mail that was already sent cannot be taken back; a new notice follows it.")

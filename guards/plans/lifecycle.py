@@ -1,0 +1,271 @@
+"""A plan's life in the ledger. Each function gives the next record; the ledger swaps it in atomically."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Literal
+
+from pydantic import Field
+
+from guards.ical import Unreadable
+from guards.model.i18n import say
+from guards.model.results import Blocked, Difference, FailedReason
+from guards.plans.plan import Caution, Frozen, Plan, Undo, item_in
+
+State = Literal[
+    "needs_approval",
+    "approved",
+    "unknown",  # a write is under way, or was when its process last spoke
+    "done",
+    "mismatch",
+    "partial",
+    "failed",
+    "changed",
+    "rejected",
+    "superseded",
+    "expired",
+]
+Answer = Literal["accepted", "stale", "refused", "lost"]
+
+TRANSITIONS: Mapping[State, frozenset[State]] = {
+    "needs_approval": frozenset({"approved", "unknown", "changed", "rejected", "superseded", "expired"}),
+    "approved": frozenset({"unknown", "changed", "rejected", "expired"}),
+    # Back to the first two only when the first request certainly never left.
+    "unknown": frozenset({"done", "mismatch", "partial", "failed", "changed", "needs_approval", "approved"}),
+}
+KEEP_BODIES = timedelta(days=7)
+
+
+class Outcome(Frozen):
+    """How one step ended."""
+
+    state: Literal["done", "mismatch", "failed", "changed"]
+    reason: FailedReason | None = None
+    message: str = ""
+    differences: tuple[Difference, ...] = ()
+    read_back: bytes | None = None
+    at: datetime | None = None  # when it was settled; 0.2.0 did not record that
+    unanswered: int = 0  # how many of its requests may yet arrive
+    late: bool = False  # one of those did, and was found at `at`
+
+    @property
+    def took_effect(self) -> bool:
+        return self.state in ("done", "mismatch")
+
+    @property
+    def may_arrive(self) -> bool:
+        """0.2.0 did not count requests, so there any step that was not stored may have had one."""
+        return self.unanswered > 0 or (self.at is None and self.reason == "not_stored")
+
+
+class Claim(Frozen):
+    """The journal entry for the step in hand: its request may be on its way until `until`."""
+
+    until: datetime
+    answer: Answer | None = None  # the server's, where the read-back after it failed
+    repeated: bool = False  # an earlier copy of the request went unanswered
+
+
+class Ask(Frozen):
+    """A form that a client was sent. `token` is a hash, and is emptied by the answer."""
+
+    token: str
+    at: datetime
+
+
+class Progress(Frozen):
+    approved_digest: str | None = None
+    asks: dict[str, Ask] = Field(default_factory=dict)  # by client
+    card_secrets: tuple[str, ...] = ()  # hashes, one for each card that has shown the plan
+    outcomes: tuple[Outcome, ...] = ()
+    claim: Claim | None = None
+    # Why the plan is `changed`. Warnings are kept whole, since they say which calendars they quote.
+    differences: tuple[Difference, ...] = ()
+    appeared: tuple[Caution, ...] = ()
+    successor: str | None = None
+    undoes: tuple[str, ...] = ()  # kept here once the plan itself is erased
+
+
+@dataclass(frozen=True)
+class Record:
+    id: str
+    user: str
+    body: str | None  # the plan as JSON, until it is erased
+    created_at: datetime
+    expires_at: datetime
+    state: State = "needs_approval"
+    revision: int = 0
+    authorized_by: str | None = None
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+    step_count: int = 0
+    marks: frozenset[str] = frozenset()
+    progress: Progress = field(default_factory=Progress)
+
+    @cached_property
+    def plan(self) -> Plan | None:
+        """None once it is erased, or if it holds an object that only an earlier version would read."""
+        plan = Plan.model_validate_json(self.body) if self.body else None
+        try:
+            for step in plan.steps if plan else ():
+                item_in(step.before or step.after)
+        except Unreadable:
+            return None
+        return plan
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(f"{self.user} {self.id} {self.body}".encode()).hexdigest()
+
+    @property
+    def is_approved(self) -> bool:
+        return self.progress.approved_digest == self.digest
+
+    @property
+    def is_finished(self) -> bool:
+        return self.state not in TRANSITIONS
+
+    @property
+    def may_have_written(self) -> bool:
+        return self.state in ("unknown", "done", "mismatch", "partial")
+
+    @property
+    def undoes(self) -> tuple[str, ...]:
+        """The ids of the plans that this one takes back."""
+        if self.plan is None:
+            return self.progress.undoes
+        return tuple(intent.plan_id for intent in self.plan.intents if isinstance(intent, Undo))
+
+    @property
+    def step_states(self) -> list[str]:
+        states: list[str] = [outcome.state for outcome in self.progress.outcomes]
+        states += ["unknown"] * (self.state == "unknown" and self.progress.claim is not None)
+        return states + ["not_started"] * (self.step_count - len(states))
+
+    @property
+    def may_yet_write(self) -> bool:
+        """Whether the step that stopped the plan failed for want of an answer, and so may still be made."""
+        return any(outcome.state == "failed" and outcome.may_arrive for outcome in self.progress.outcomes)
+
+    def writing_until(self, lease: timedelta) -> datetime:
+        """When a begun plan stops counting as being written, unless it moves on before."""
+        if self.ended_at:
+            return self.ended_at
+        if self.progress.claim:
+            return self.progress.claim.until
+        between_steps = self.progress.outcomes[-1].at if self.progress.outcomes else None
+        return (between_steps or self.created_at) + lease
+
+    def state_at(self, now: datetime) -> State:
+        return (
+            "expired"
+            if self.state in ("needs_approval", "approved") and now >= self.expires_at
+            else self.state
+        )
+
+
+def advance(record: Record, state: State, now: datetime, **progress: object) -> Record:
+    if state != record.state and state not in TRANSITIONS.get(record.state, ()):
+        raise ValueError(f"a plan cannot go from {record.state} to {state}")
+    ended_at = None if state in TRANSITIONS else record.ended_at or now
+    return replace(
+        record, state=state, ended_at=ended_at, progress=record.progress.model_copy(update=progress)
+    )
+
+
+def unknown_plan() -> Blocked:
+    return Blocked("unknown_plan", say("There is no such plan. Make a preview to get one."))
+
+
+def expired() -> Blocked:
+    return Blocked("expired", say("This plan has expired and nothing was changed. Preview it again."))
+
+
+def check_not_abandoned(record: Record, now: datetime) -> None:
+    state = record.state_at(now)
+    if state == "expired":
+        raise expired()
+    if state == "rejected":
+        raise Blocked("rejected", say("This plan was rejected, and nothing was changed."))
+    if state == "superseded":
+        successor = record.progress.successor or say("(details erased)")
+        raise Blocked("superseded", say("This plan was extended into plan {plan_id}.", plan_id=successor))
+
+
+def supersede(record: Record, successor: str, now: datetime) -> Record:
+    return advance(record, "superseded", now, successor=successor)
+
+
+def outdate(
+    record: Record, differences: Sequence[Difference], appeared: Sequence[Caution], now: datetime
+) -> Record:
+    changed = advance(record, "changed", now, differences=tuple(differences), appeared=tuple(appeared))
+    return replace(changed, authorized_by=None)
+
+
+def follow(record: Record, successor: str, now: datetime) -> Record:
+    """Name the fresh plan that stands in for a changed one."""
+    return advance(record, "changed", now, successor=successor)
+
+
+def begin(record: Record, authorized_by: str, held: Claim, now: datetime) -> Record:
+    return replace(claim(record, held, now), authorized_by=authorized_by, started_at=now)
+
+
+def claim(record: Record, held: Claim, now: datetime) -> Record:
+    return advance(record, "unknown", now, claim=held)
+
+
+def release(record: Record, now: datetime) -> Record:
+    """Nothing left this machine, so the plan waits as before. A grant is never kept as an approval."""
+    if record.is_approved:
+        return replace(advance(record, "approved", now, claim=None), started_at=None)
+    return replace(advance(record, "needs_approval", now, claim=None), authorized_by=None, started_at=None)
+
+
+def settle(record: Record, outcome: Outcome, now: datetime) -> Record:
+    """Record the step in hand. Anything but `done` stops the plan."""
+    outcomes = (*record.progress.outcomes, outcome.model_copy(update={"at": now}))
+    state = _state_after(outcomes, record.step_count)
+    return advance(record, state, now, outcomes=outcomes, claim=None, differences=outcome.differences)
+
+
+def arrive(record: Record, position: int, found: Outcome, now: datetime) -> Record:
+    """Record that a finished plan's unanswered request has arrived. Later steps are not taken up again."""
+    earlier = record.progress.outcomes[position]
+    news = {"at": now, "late": True, "unanswered": max(earlier.unanswered - 1, 0)}
+    if earlier.took_effect:  # a second copy, which has made the change again
+        return _with_outcome(record, position, earlier.model_copy(update=news))
+    revised = _with_outcome(record, position, found.model_copy(update=news))
+    state = _state_after(revised.progress.outcomes, record.step_count)
+    progress = revised.progress.model_copy(update={"differences": found.differences, "successor": None})
+    return replace(revised, state="partial" if state == "unknown" else state, progress=progress)
+
+
+def overtake(record: Record, position: int, now: datetime) -> Record:
+    """Record that a step's unanswered requests can no longer meet their condition."""
+    earlier = record.progress.outcomes[position]
+    closed = earlier.model_copy(update={"at": earlier.at or now, "unanswered": 0})
+    return _with_outcome(record, position, closed)
+
+
+def erased(record: Record) -> Progress:
+    """What outlasts a plan's text: the ids that tie it to other plans."""
+    return Progress(successor=record.progress.successor, undoes=record.undoes)
+
+
+def _with_outcome(record: Record, position: int, outcome: Outcome) -> Record:
+    outcomes = list(record.progress.outcomes)
+    outcomes[position] = outcome
+    return replace(record, progress=record.progress.model_copy(update={"outcomes": tuple(outcomes)}))
+
+
+def _state_after(outcomes: Sequence[Outcome], step_count: int) -> State:
+    last = outcomes[-1].state
+    if len(outcomes) == step_count and last in ("done", "mismatch"):
+        return last
+    if last == "done":
+        return "unknown"
+    return "partial" if len(outcomes) > 1 or last == "mismatch" else last

@@ -1,0 +1,1 @@
+"""What the calendars hold for this user: the list of calendars, the agenda and free time."""

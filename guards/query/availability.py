@@ -1,0 +1,99 @@
+"""Busy and free time. Conflict warnings and suggested slots both come from here."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta, tzinfo
+from itertools import accumulate, islice, pairwise, zip_longest
+
+from guards.model.calendars import Calendar
+from guards.model.events import Person, Span
+from guards.model.working_hours import Hours
+from guards.query.agenda import Agenda, Event, Gap
+
+_GRID = timedelta(minutes=15)
+
+
+@dataclass(frozen=True)
+class Slot:
+    span: Span
+    free: Span  # the whole free period around it
+
+
+def double_books(event: Event, destination: Calendar | None) -> bool:
+    """Whether `event` takes the time of the other person whose calendar is written to."""
+    is_there = destination and not destination.owned and event.entry.calendar.url == destination.url
+    return bool(is_there) and event.busy
+
+
+def is_busy_for(person: Person, event: Event) -> bool:
+    """Whether an event in someone's calendar takes their time, whatever the user has answered."""
+    details = event.occurrence.details
+    declined = any(p.email == person.email and p.response == "declined" for p in details.attendees)
+    return not (details.transparent or declined)
+
+
+def occupied(agenda: Agenda, zone: tzinfo, destination: Calendar | None = None) -> list[tuple[Span, Event]]:
+    """The events that a new one has to keep clear of, each with its time."""
+    events = (event for event in agenda.events if event.takes_time or double_books(event, destination))
+    spans = ((event.occurrence.when.span(zone), event) for event in events)
+    return [(span, event) for span, event in spans if span.start < span.end]
+
+
+def overlap_test(spans: Sequence[Span]) -> Callable[[Span], bool]:
+    """Whether a span overlaps any of `spans`, which are in order of start."""
+    spans = [span for span in spans if span.start < span.end]
+    starts = [span.start for span in spans]
+    latest_ends = list(accumulate((span.end for span in spans), max))
+    return lambda span: (begun := bisect_left(starts, span.end)) > 0 and latest_ends[begun - 1] > span.start
+
+
+def clash(new: Event, other: Event, zone: tzinfo) -> bool:
+    """Whether `new` double-books the user, or the person whose calendar it is in. Its own copy never does."""
+    spans = [event.occurrence.when.span(zone) for event in (new, other)]
+    if new.identity == other.identity or max(s.start for s in spans) >= min(s.end for s in spans):
+        return False
+    return (new.takes_time and other.takes_time) or (new.busy and double_books(other, new.entry.calendar))
+
+
+def in_doubt(gaps: Iterable[Gap], window: Span, zone: tzinfo) -> list[Span]:
+    """The times that may be taken by what could not be read. They are never offered as free."""
+    return [span for gap in gaps for span in gap.may_take(window, zone)]
+
+
+def open_periods(window: Span, hours: Hours | None, zone: tzinfo) -> list[Span]:
+    """The parts of `window` that lie within `hours`. Those that touch are joined."""
+    return free_periods([window], free_periods([window], hours.within(window, zone)) if hours else [])
+
+
+def free_periods(periods: Sequence[Span], busy: Iterable[Span]) -> list[Span]:
+    """`periods`, which are in order and apart, less the `busy` times."""
+    if not periods:
+        return []
+    between = [Span(earlier.end, later.start) for earlier, later in pairwise(periods)]
+    rest, cursor, end = [], periods[0].start, periods[-1].end
+    for span in sorted((s for s in (*busy, *between) if s.start < min(s.end, end)), key=lambda s: s.start):
+        if cursor < span.start:
+            rest.append(Span(cursor, span.start))
+        cursor = max(cursor, span.end)
+    return [*rest, Span(cursor, end)] if cursor < end else rest
+
+
+def slots(periods: Sequence[Span], length: timedelta, limit: int) -> list[Slot]:
+    """Up to `limit` slots, by start. Each free period gives one before any gives a second."""
+    rounds = zip_longest(*(_slots_in(period, length) for period in periods))
+    chosen = islice((slot for each_round in rounds for slot in each_round if slot), limit)
+    return sorted(chosen, key=lambda slot: slot.span.start)
+
+
+def _slots_in(period: Span, length: timedelta) -> Iterator[Slot]:
+    start = period.start + timedelta(seconds=-period.start.timestamp()) % _GRID
+    if start + length > period.end:
+        start = period.start
+    while start + length <= period.end:
+        yield Slot(Span(start, start + length), period)
+        start += length + -length % (2 * _GRID)
+
+
+def is_outside(hours: Hours, span: Span, zone: tzinfo) -> bool:
+    return bool(free_periods([span], hours.within(span, zone)))

@@ -1,0 +1,37 @@
+"""The words and the people by which an event is indexed."""
+
+import re
+from collections.abc import Iterator
+
+from guards import ical
+from guards.model.calendars import Calendar
+from guards.model.events import Contact, Details
+from guards.model.text import fold
+from guards.query.agenda import is_guest_copy, my_response, others, participants
+
+HYPHEN = re.compile(r"(?<=[a-z])-(?=[a-z])")
+
+ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(\.[\w-]+)*")
+
+
+def met_in(item: ical.Item, calendar: Calendar) -> Iterator[Contact]:
+    """The people in an event. They count as known only if the user organized or accepted it."""
+    for details in item.versions:
+        if is_guest_copy(details, calendar):
+            known = my_response(details, calendar) == "accepted"
+        else:
+            known = calendar.owned or details.organizer is not None
+        for person in others(details, calendar):
+            if ADDRESS.fullmatch(person.email):
+                yield Contact(person.name, person.email, "meeting" if known else "invitation")
+
+
+def searchable(details: Details) -> str:
+    people = (f"{person.name} {person.email}" for person in participants(details))
+    return " ".join([heading(details), fold(" ".join([details.description, *people]))])
+
+
+def heading(details: Details) -> str:
+    """With "stand-up" as "standup" too."""
+    words = fold(f"{details.title} {details.location}")
+    return " ".join(dict.fromkeys([words, HYPHEN.sub("", words)]))

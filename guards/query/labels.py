@@ -1,0 +1,66 @@
+"""Names people and events in options and in sentences."""
+
+import re
+from collections.abc import Sequence
+from datetime import tzinfo
+
+from guards import times
+from guards.model.events import Contact, Person
+from guards.model.i18n import commas, say, semicolons
+from guards.model.text import brief
+from guards.query.agenda import Event, others
+from guards.query.index_terms import ADDRESS
+
+CITED = 3
+
+_CITED_PEOPLE = 10
+_BRACKETS = re.compile("[<>]")
+
+
+def person_label(person: Person | Contact) -> str:
+    """A person's name and address. The address is always shown: a name is whatever its sender chose."""
+    name, address = _BRACKETS.sub("", brief(person.name)), shown_address(person.email)
+    return f"{name} <{address}>" if name and name.lower() != address else address
+
+
+def shown_address(address: str) -> str:
+    """A mail address, whole. Of whatever else a sender has put in its place, the first word."""
+    if ADDRESS.fullmatch(address):
+        return brief(address, 320)
+    first, *rest = _BRACKETS.sub("", address).split(maxsplit=1) or [""]
+    return brief(first + "…" * bool(rest))
+
+
+def cited_people(people: Sequence[Person]) -> str:
+    """People for a sentence: the first few, each in quotation marks."""
+    named = commas(say("“{text}”", text=person_label(person)) for person in people[:_CITED_PEOPLE])
+    if len(people) <= _CITED_PEOPLE:
+        return named
+    return say("{first}, and {count} more", first=named, count=len(people) - _CITED_PEOPLE)
+
+
+def event_label(event: Event, zone: tzinfo) -> str:
+    details, calendar = event.occurrence.details, event.entry.calendar
+    title = say("busy") if event.concealed else brief(details.title) or say("(untitled)")
+    people = commas(brief(person.name or person.email, 40) for person in others(details, calendar)[:5])
+    where = brief(calendar.name)
+    if not calendar.owned:
+        where = say("{calendar} (someone else's calendar)", calendar=where)
+    parts = (title, times.describe(event.occurrence.when, zone), people, where)
+    return " · ".join(filter(None, parts))
+
+
+def cited_events(events: Sequence[Event], zone: tzinfo) -> str:
+    """Events for a sentence: the first few, with others' words in quotation marks."""
+    named = semicolons(_cited(event, zone) for event in events[:CITED])
+    if len(events) <= CITED:
+        return named
+    return say("{events}; and {count} more", events=named, count=len(events) - CITED)
+
+
+def _cited(event: Event, zone: tzinfo) -> str:
+    time, calendar = times.describe(event.occurrence.when, zone), brief(event.entry.calendar.name)
+    if event.concealed:
+        return say("a busy time ({time}, in “{calendar}”)", time=time, calendar=calendar)
+    title = brief(event.occurrence.details.title) or say("(untitled)")
+    return say("“{title}” ({time}, in “{calendar}”)", title=title, time=time, calendar=calendar)

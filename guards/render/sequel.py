@@ -1,0 +1,46 @@
+"""What has happened to a plan since it ended, in fields and in words. None of it holds calendar text."""
+
+from guards.model.i18n import say
+from guards.plans.aftermath import Aftermath
+from guards.render.as_json import Json
+
+
+def links(after: Aftermath) -> Json:
+    """The fields that name the plans which came after."""
+    if after.successor:
+        following = after.successor
+        return {"successor": {"plan_id": following.record.id, "state": following.state} | links(following)}
+    if after.reversal:
+        return {"undone_by" if after.reversal.whole else "partly_undone_by": after.reversal.by.id}
+    return {}
+
+
+def told(after: Aftermath) -> str:
+    """Empty where the plan's own end still says it all."""
+    if after.successor:
+        return _about_the_successor(after.successor)
+    if after.undone_by:
+        return say("This plan has been undone, so its changes no longer stand.")
+    if after.came_back:
+        return say("This plan was undone, but a delayed request has made a change of it since. That stands.")
+    if after.reversal and after.reversal.by.state == "unknown":
+        return say("An undo of this plan has begun, and its outcome is not known yet.")
+    if after.reversal:
+        return say("This plan has been undone only in part. Look at the calendar, or undo it again.")
+    if after.thwarted:
+        return say(
+            "This undo was written, but a delayed request has since made the earlier change after all."
+        )
+    return ""
+
+
+def _about_the_successor(successor: Aftermath) -> str:
+    if successor.undone_by:
+        return say("The plan that took its place was written, and has been undone since.")
+    if successor.state == "done" and not successor.reversal:
+        return say("The plan that took its place has been written.")
+    if successor.record.may_have_written or successor.record.may_yet_write:
+        return say("The plan that took its place has been started. Look at that plan for its outcome.")
+    if successor.state in ("needs_approval", "approved"):
+        return ""
+    return say("The plan that took its place was not written either.")

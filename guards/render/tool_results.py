@@ -1,0 +1,221 @@
+"""The result that stands for a plan, at each point of its life."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from datetime import tzinfo
+from typing import cast
+
+from guards import times
+from guards.model.calendars import Place
+from guards.model.events import SHOWN_DESCRIPTION
+from guards.model.i18n import say, sentences
+from guards.model.results import Difference, Failed, Result, Status
+from guards.model.text import brief
+from guards.plans.aftermath import Aftermath
+from guards.plans.changes import changes_in
+from guards.plans.lifecycle import Record
+from guards.plans.plan import Caution, Plan, Step
+from guards.render import as_json, as_text, sequel
+from guards.render.as_json import Json
+
+_SHOWN_DIFFERENCES = 20
+
+
+def changes(steps: Sequence[Step], zone: tzinfo) -> list[Json]:
+    return [as_json.change(change, zone) for step in steps for change in changes_in(step, zone)]
+
+
+def summary_in(plan: Plan, zone: tzinfo) -> str:
+    """The plan in a line, in the reader's zone, which may have changed since the preview."""
+    return as_text.summary(plan.model_copy(update={"zone": str(zone)}))
+
+
+def changes_so_far(record: Record, zone: tzinfo) -> list[Json]:
+    """Each with its step's state, and with what the read-back says of the invitations.
+
+    The notes on overlaps are left out: they are for the decision, and may quote what this reader cannot see.
+    """
+    steps = [step.model_copy(update={"notes": ()}) for step in record.plan.steps] if record.plan else []
+    read_back = {position: outcome.read_back for position, outcome in enumerate(record.progress.outcomes)}
+    states = record.step_states
+    return [
+        as_json.change(change, zone) | {"state": states[position]}
+        for position, step in enumerate(steps)
+        for change in changes_in(step, zone, read_back.get(position))
+    ]
+
+
+def readable(
+    cautions: Sequence[Caution], conceals: Callable[[Place], bool], hides: Callable[[Place], bool]
+) -> list[Caution]:
+    """A warning may tell of a calendar that this reader's policy conceals, though the writer's did not."""
+    shown = []
+    for caution in cautions:
+        # That an event is a duplicate gives its title away.
+        if caution.about and all(map(conceals if caution.code == "duplicate" else hides, caution.about)):
+            continue
+        tells = any(map(conceals, caution.quotes)) or any(map(hides, caution.about))
+        unquoted = {"message": say("This overlaps or repeats another event.")}
+        shown.append(caution.model_copy(update=unquoted) if tells else caution)
+    return shown
+
+
+def as_seen(plan: Plan, conceals: Callable[[Place], bool], hides: Callable[[Place], bool]) -> Plan:
+    """`plan`, with its warnings and notes as this reader may see them."""
+    steps = (s.model_copy(update={"notes": tuple(readable(s.notes, conceals, hides))}) for s in plan.steps)
+    cautions = readable(plan.cautions, conceals, hides)
+    return plan.model_copy(update={"steps": tuple(steps), "cautions": tuple(cautions)})
+
+
+def waiting(record: Record, plan: Plan, zone: tzinfo) -> Json:
+    return {
+        "plan_id": record.id,
+        "changes": changes(plan.steps, zone),
+        "warnings": [{"code": caution.code, "message": caution.message} for caution in plan.cautions],
+        "expires_at": times.iso(record.expires_at.replace(microsecond=0), zone),
+    }
+
+
+def proposal(record: Record, plan: Plan, authorized_by: str | None, zone: tzinfo) -> Result:
+    data, summary = waiting(record, plan, zone), as_text.summary(plan)
+    if authorized_by:
+        message = say("{summary}. A standing grant covers this: call confirm to apply it.", summary=summary)
+        return Result("ready", message, data | {"authorized_by": authorized_by})
+    message = say(
+        "{summary}. Nothing has changed yet. Call confirm now, which asks the user.", summary=summary
+    )
+    return Result("needs_approval", message, data)
+
+
+def unwritable(steps: Sequence[Step], place: Place | None, zone: tzinfo) -> Result:
+    """`place` is the calendar that may not be written; None where no tool can write at all."""
+    if place:
+        message = say("“{name}” is read-only for you, so this is only a preview.", name=brief(place.name))
+    else:
+        message = say("This server is set up without the confirm tool, so this is only a preview.")
+    return Result("preview_only", message, {"changes": changes(steps, zone), "reason": "read_only"})
+
+
+def _differences(differences: Sequence[Difference]) -> Json:
+    shown = [asdict(difference) for difference in differences[:_SHOWN_DIFFERENCES]]
+    return {"differences": [{key: value[:SHOWN_DESCRIPTION] for key, value in d.items()} for d in shown]}
+
+
+def _named(record: Record) -> Json:
+    return {"plan_id": record.id, "authorized_by": record.authorized_by}
+
+
+def unknown(record: Record) -> Result:
+    message = say(
+        "The change may or may not have been made; the server has not shown which. "
+        "Call confirm again with this plan_id to find out. Do not make a new plan for it."
+    )
+    if record.body is None:
+        message = say("This plan was never settled, and its details have been erased. Look at the calendar.")
+    return Result("unknown", message, _named(record))
+
+
+def untold(record: Record, cause: Failed | None) -> Result:
+    """For a plan that may have written, when a fault keeps the call from giving its result."""
+    message = say(
+        "This plan was started, but its result cannot be given just now. "
+        "Call confirm again with this plan_id to find out. Do not make a new plan for it."
+    )
+    return Result("unknown", sentences(cause.result.message, message) if cause else message, _named(record))
+
+
+def unrecorded(plan_id: str, outage: Failed) -> Result:
+    """Without the ledger, nobody knows whether an earlier call wrote the plan."""
+    message = say(
+        "{cause} This call wrote nothing. Confirm the same plan again later, rather than making a new one: "
+        "that also shows whether an earlier call wrote it.",
+        cause=outage.result.message,
+    )
+    return Result("unknown", message, {"plan_id": plan_id, "reason": outage.reason})
+
+
+def unheard(record: Record) -> Result:
+    """For the audit trail, where the client gave up during the write."""
+    status = cast(Status, record.state) if record.is_finished else "unknown"
+    return Result(status, "", _named(record) | {"reason": "cancelled"})
+
+
+def settled(record: Record) -> Result:
+    """For the audit trail, where a later look found how the plan ended."""
+    return Result(cast(Status, record.state), "", _named(record))
+
+
+def changed(after: Aftermath, appeared: Sequence[Caution], fresh: Json | None) -> Result:
+    advice = say("Tell the user what changed. If they still want it, confirm the new plan_id.")
+    warnings = (Difference(caution.code, say("none"), caution.message) for caution in appeared)
+    data = _differences([*after.record.progress.differences, *warnings]) | (fresh or {})
+    return Result(
+        "changed", sentences(why_changed(after), advice if fresh else ""), data | sequel.links(after)
+    )
+
+
+def why_changed(after: Aftermath) -> str:
+    if after.successor and after.successor.record.may_have_written:
+        cause = say("The calendar had changed since the preview, so this plan was replaced.")
+    else:
+        cause = say("The calendar has changed since the preview, so nothing was written.")
+    outcomes = after.record.progress.outcomes
+    return sentences((outcomes and outcomes[-1].message) or cause, sequel.told(after))
+
+
+def why_failed(record: Record) -> str:
+    """What is not stored now may have been for a while, if someone has removed it since."""
+    is_certain = record.progress.outcomes[-1].reason != "not_stored"
+    return sentences(say("Nothing was changed.") if is_certain else "", why_stopped(record))
+
+
+def why_stopped(record: Record) -> str:
+    """What became of the last step that a plan came to."""
+    last = record.progress.outcomes[-1]
+    if last.state == "done":
+        return say("A request arrived after the plan had been given up, so the later steps were not started.")
+    delayed = say("The request may still arrive, so check this plan again before making a new one.")
+    cause = last.message or say("The event was changed by someone else.")
+    return sentences(cause, delayed if record.may_yet_write else "")
+
+
+def late_request() -> Caution:
+    """For an undo of a plan that has a request unanswered."""
+    message = say(
+        "A request of the plan that this undoes went unanswered, and may yet arrive. "
+        "If it does, that change can come back."
+    )
+    return Caution(code="request_may_arrive", message=message)
+
+
+def ended(after: Aftermath, zone: tzinfo) -> Result:
+    """The result of a plan that was written, or tried."""
+    record = after.record
+    assert record.state in ("done", "mismatch", "partial", "failed")
+    data, since = _named(record) | sequel.links(after), sequel.told(after)
+    if record.plan is None:
+        message = say("This plan ended long ago, and its details have been erased.")
+        rest: Json = {"reason": "not_stored"} if record.state == "failed" else {"changes": []}
+        return Result(record.state, sentences(message, since), data | rest)
+    last = record.progress.outcomes[-1]
+    if record.state == "failed":
+        return Result("failed", why_failed(record), data | {"reason": last.reason})
+    data["changes"] = changes_so_far(record, zone)
+    if record.state != "done":
+        data |= _differences(last.differences)
+    summary = summary_in(record.plan, zone)
+    if since:
+        message = sentences(since, say("The plan was: {summary}.", summary=summary))
+    elif record.state == "done":
+        message = say("Done, and read back from the server. {summary}.", summary=summary)
+    elif record.state == "mismatch":
+        message = last.message
+    else:
+        message = say(
+            "{done} of {steps} steps are done and stand; preview_undo takes them back. "
+            "The next went wrong: {cause}",
+            done=record.step_states.count("done"),
+            steps=record.step_count,
+            cause=why_stopped(record),
+        )
+    return Result(record.state, message, data)

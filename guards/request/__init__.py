@@ -1,0 +1,1 @@
+"""The tools' arguments, and their validation."""

@@ -1,0 +1,99 @@
+"""One meeting in several calendars: which copy is shown, and through which it is changed."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from guards.model.calendars import Calendar
+from guards.model.events import Person
+from guards.model.i18n import say
+from guards.model.results import Blocked, Failed
+from guards.model.text import fold
+from guards.query.agenda import Entry, Event, Gap, is_guest_copy, my_response, organizes, others
+
+# What a request does: the organizer's work, a guest's answer, or the user's own reminders and filing.
+Purpose = Literal["organize", "respond", "personal"]
+
+
+def is_owner(person: Person, calendar: Calendar) -> bool:
+    """Whether someone else's calendar is evidently this person's. Servers give a name or a login for it."""
+    names = {fold(name) for name in (person.name, person.email, person.email.partition("@")[0])}
+    return bool(calendar.owner) and fold(calendar.owner) in names
+
+
+def _is_held_by_a_guest(entry: Entry) -> bool:
+    return any(
+        is_owner(person, entry.calendar)
+        and not (details.organizer and details.organizer.email == person.email)
+        for details in entry.item.versions
+        for person in others(details, entry.calendar)
+    )
+
+
+def _rank(entry: Entry, purpose: Purpose) -> tuple[bool, ...]:
+    """Lowest for the copy from which a change reaches everyone whom it concerns."""
+    calendar = entry.calendar
+    invitations = [details for details in entry.item.versions if is_guest_copy(details, calendar)]
+    unfit = {
+        "organize": bool(invitations),
+        "respond": not any(my_response(details, calendar) for details in invitations),
+        "personal": False,
+    }[purpose]
+    # The user's copy in a busy-only calendar names nobody, and is theirs all the same.
+    return unfit and calendar.access != "busy", not calendar.owned, _is_held_by_a_guest(entry)
+
+
+def right_copy(named: Entry, copies: Iterable[Entry], purpose: Purpose) -> Entry:
+    """The copy that serves `purpose`. It is `named` unless another is better."""
+    return min([named, *copies], key=lambda entry: _rank(entry, purpose))
+
+
+def check_not_a_guests_copy(entry: Entry, gaps: Iterable[Gap], *, hidden: bool) -> None:
+    """Refuse a change to the user's meeting in someone else's calendar, if their own copy may be unseen.
+
+    It may be among the `gaps` at the meeting's time, or in a calendar that is `hidden`.
+    """
+    if not (entry.meeting and organizes(entry.item, entry.calendar)):
+        return
+    own = [gap for gap in gaps if gap.busy_rule != "my_meetings"]
+    if any(not gap.ref for gap in own):  # a whole calendar, so a later try can tell
+        message = say(
+            "This copy of your meeting is in someone else's calendar. Your own may be in one that cannot be "
+            "reached just now, so try again later."
+        )
+        raise Failed("unreachable", message)
+    if (hidden or own) and _is_held_by_a_guest(entry):
+        message = say(
+            "This is a guest's copy of your meeting, and a change to it would reach nobody else. "
+            "Your own copy is not available here."
+        )
+        raise Blocked("unsupported", message)
+
+
+def without_lesser_copies(events: Sequence[Event], purpose: Purpose) -> list[Event]:
+    """`events`, less the occurrences that a better copy among them stands for."""
+    ranks = [_rank(event.entry, purpose) if event.entry.meeting else () for event in events]
+    best: dict[tuple[str, str], tuple[bool, ...]] = {}
+    for event, rank in zip(events, ranks, strict=True):
+        best[event.identity] = min(best.get(event.identity, rank), rank)
+    return [event for event, rank in zip(events, ranks, strict=True) if rank == best[event.identity]]
+
+
+def merged(events: Sequence[Event]) -> list[tuple[Event, list[Calendar]]]:
+    """Each occurrence once, with the other calendars that hold it at the same time.
+
+    A concealed copy stays apart, since joining it would tell what it is.
+    """
+    groups: dict[object, list[Event]] = {}
+    for event in events:
+        key = event.id if event.concealed else (event.identity, event.occurrence.when)
+        groups.setdefault(key, []).append(event)
+    shown = {}
+    for first, *rest in groups.values():
+        if rest:
+            first, *rest = sorted([first, *rest], key=_showing_order)
+        shown[first.id] = [event.entry.calendar for event in rest]
+    return [(event, shown[event.id]) for event in events if event.id in shown]
+
+
+def _showing_order(event: Event) -> tuple[bool, ...]:
+    return not event.entry.calendar.owned, *_rank(event.entry, "organize")

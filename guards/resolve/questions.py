@@ -1,0 +1,89 @@
+"""What a preview must ask about a request, apart from its times and its people."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, tzinfo
+
+from guards import ical, times
+from guards.model.events import Response, Scope, When
+from guards.model.i18n import commas, say, sentences
+from guards.model.policy import bans
+from guards.model.results import Option, Question
+from guards.query.agenda import Event, duplicates, is_past
+from guards.query.labels import cited_events
+from guards.request import arguments
+from guards.resolve.meeting_copies import Purpose
+
+RESPONSES: dict[str, Response] = {"accept": "accepted", "decline": "declined", "tentative": "tentative"}
+_ORGANIZERS = ("title", "location", "description", "add_attendees", "remove_attendees", "repeat")
+CHANGES = (*_ORGANIZERS, "reminder_minutes", "move_to_calendar", "clear")
+
+
+def about_scope(event: Event, asked: Scope | None, zone: tzinfo) -> Iterator[Question]:
+    item = event.entry.item
+    if item.recurring and asked is None:
+        rule = ical.describe_rule(item.rule, zone) if item.rule else ""
+        yield ical.which_scope(rule, times.describe(event.occurrence.when, zone))
+
+
+def about_scope_of_any(candidates: Sequence[Event], asked: Scope | None) -> Iterator[Question]:
+    """Where every candidate repeats, the scope is needed whichever is chosen."""
+    if asked is None and all(event.entry.item.recurring for event in candidates):
+        yield ical.which_scope()
+
+
+def purpose_of(request: arguments.Target) -> Purpose:
+    """In what role a request is made. A guest's reminders, and the calendar for their copy, are personal."""
+    if isinstance(request, arguments.PreviewUpdate):
+        edits = request.model_fields_set.intersection(_ORGANIZERS) or set(request.clear) - {
+            "reminder_minutes"
+        }
+        return "organize" if edits else "personal"
+    return "respond" if isinstance(request, arguments.PreviewRespond) else "organize"
+
+
+def what_to_change() -> Question:
+    question = say("What should change? Give one of: {fields}.", fields=commas(CHANGES))
+    return Question("title", "missing", sentences(question, say("A new time is for preview_reschedule.")))
+
+
+def which_answer() -> Question:
+    labels = (say("Accept"), say("Decline"), say("Maybe"))
+    options = [Option(label, value) for label, value in zip(labels, RESPONSES, strict=True)]
+    return Question("response", "missing", say("What is your answer?"), options)
+
+
+def contradictions(request: arguments.PreviewUpdate, scope: Scope | None) -> Iterator[Question]:
+    for name in sorted(set(request.clear) & request.model_fields_set):
+        question = say("{name} is both given and cleared. Which is meant?", name=name)
+        yield Question("clear", "invalid", question)
+    if request.move_to_calendar and scope in ("this", "following"):
+        question = say("A series moves to another calendar only as a whole. Move all of it?")
+        yield Question("scope", "invalid", question, ical.scope_options("all"))
+
+
+def incomplete(message: str) -> str:
+    return sentences(message, say("Some of the calendar could not be read, so this may be incomplete."))
+
+
+def about_the_past(
+    request: arguments.Preview, event: Event | None, when: When | None, zone: tzinfo, now: datetime
+) -> Iterator[Question]:
+    scope = request.scope if isinstance(request, arguments.Target) else None
+    if "in_the_past" in request.acknowledge or not is_past(event, when, scope, zone, now):
+        return
+    whens = [each for each in (event.occurrence.when if event else None, when) if each]
+    earliest = min(whens, key=lambda each: each.span(zone).start)
+    question = say("{time} is in the past. Go ahead all the same?", time=times.describe(earliest, zone))
+    yield Question("acknowledge", "in_the_past", question, [Option(say("Yes, go ahead"), "in_the_past")])
+
+
+def about_duplicates(
+    request: arguments.PreviewCreate, when: When, around: Sequence[Event], zone: tzinfo
+) -> Iterator[Question]:
+    if "duplicate" in request.acknowledge or not request.title:
+        return
+    named = [request.calendar] if request.calendar else []
+    around = [e for e in around if e.is_the_users or bans(named, e.entry.calendar)]
+    for twin in duplicates(request.title, when, around)[:1]:
+        question = say("The calendar already has {event}. Add another?", event=cited_events([twin], zone))
+        yield Question("acknowledge", "duplicate", question, [Option(say("Yes, add another"), "duplicate")])

@@ -1,0 +1,240 @@
+"""The time of an event that is being created or moved: its arguments, read and checked together."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from guards.model.events import When, instant
+from guards.model.i18n import say
+from guards.model.results import Option, Question, Unclear
+from guards.model.retiming import EndSaid, Retiming
+from guards.times import near_event, relative
+from guards.times.all_day import settle_all_day
+from guards.times.days import DAY
+from guards.times.event_time_state import MINUTE, Draft, Timing
+from guards.times.interpret import Setting, read, read_end
+from guards.times.interpretations import Reading, Readings
+from guards.times.phrase import YEARS
+from guards.times.timed_event import settle_timed
+
+_MOST_MINUTES = len(YEARS) * 366 * 24 * 60
+# Stands in for the day of an event that is not known yet. No zone changed its clocks on it.
+_QUIET_DAY = datetime(2021, 6, 16, 12, tzinfo=UTC)
+
+
+def read_timing(
+    *,
+    start: str | None,
+    end: str | None,
+    duration_minutes: int | None,
+    all_day: bool | None,
+    zone: ZoneInfo,
+    now: datetime,
+    current: When | None = None,
+    moving: bool = False,
+    recurring: bool = False,
+    default_minutes: int | None = None,
+) -> Timing:
+    """Never raises. `moving` without `current` asks only what does not depend on the event."""
+    start, end = (start or "").strip(), (end or "").strip()
+    if all_day is not False and (days := relative.without_all_day(start)):
+        start, all_day = days, True
+    start, end, duration_minutes, stretched = _with_length(start, end, duration_minutes, current)
+    passed = {
+        "start": start or None,
+        "end": end or None,
+        "duration_minutes": duration_minutes,
+        "all_day": all_day,
+    }
+    given = [name for name, value in passed.items() if value is not None]
+    setting = Setting(zone, now, "plan", anchor=now, all_day=bool(all_day))
+    draft = Draft(setting, set(given), current, awaits_event=moving and current is None, recurring=recurring)
+    draft.sources = dict.fromkeys(given, "request")
+    try:
+        _read_start(draft, start, end, all_day)
+        _read_end(draft, end)
+        _read_duration(draft, duration_minutes)
+        whole_days = _is_all_day(draft, all_day)
+        if whole_days is None:
+            draft.ask_about_end_alone()
+            return draft.finish(length=draft.duration)
+        timing = settle_all_day(draft) if whole_days else settle_timed(draft, default_minutes)
+        if current and timing.when:
+            return replace(timing, retiming=_retiming(draft, current, timing.when, stretched=stretched))
+        return timing
+    except OverflowError:  # a stored event may lie at the very edge of time
+        draft.ask(
+            "start", "invalid", say("The event's own dates cannot be used. When should it start and end?")
+        )
+        return draft.finish()
+
+
+def _with_length(
+    start: str, end: str, minutes: int | None, current: When | None
+) -> tuple[str, str, int | None, bool]:
+    """Takes a length out of the words, and says whether it is counted from the event's.
+
+    One that contradicts `minutes` stays, and so is asked about.
+    """
+    rest, length = relative.split_length(start)
+    stretched = False
+    if current and (stretch := relative.stretch_in(start)) is not None:
+        rest, length, stretched = "", current.length + stretch, True
+    if length is not None and minutes in (None, length // MINUTE):
+        start, minutes = rest, length // MINUTE
+    length = relative.length_in(end)
+    if current and (stretch := relative.stretch_by_end(start, end)) is not None:
+        length, stretched = current.length + stretch, True
+    if length is not None and minutes in (None, length // MINUTE):
+        end, minutes = "", length // MINUTE
+    return start, end, minutes, stretched
+
+
+def _retiming(draft: Draft, current: When, when: When, *, stretched: bool) -> Retiming:
+    """Which parts of `when` were said, and which were taken from the event."""
+    start, same_kind = draft.start, when.all_day == current.all_day
+    end: EndSaid = "length"
+    if stretched or (same_kind and draft.sources.get("duration_minutes") == "context"):
+        end = "stretch"
+    elif draft.end and not draft.duration:
+        end = "moment" if draft.end.dated else "clock"
+    said = Retiming(
+        current, "moment", end, stretch=when.length - current.length if stretched else timedelta()
+    )
+    if start is None:
+        return replace(said, start="shift" if same_kind else "clock")
+    if isinstance(start, relative.Move):
+        return replace(said, start=start.said, shift=start.shift)
+    if not start.dated:
+        zone = start.each[0].zone
+        return replace(said, start="clock", clock_zone="" if zone == start.zone else str(zone))
+    return replace(said, start="weekday") if near_event.names_weekday(start.text) else said
+
+
+def _read_start(draft: Draft, text: str, end: str, all_day: bool | None) -> None:
+    current = draft.current
+    if current:
+        zone = draft.setting.zone
+        anchor = datetime.combine(current.start, time(12), zone) if current.all_day else current.start
+        draft.setting = replace(draft.setting, anchor=instant(anchor, zone))
+    elif draft.awaits_event:
+        draft.setting = replace(draft.setting, anchor=_QUIET_DAY)
+    if not text:
+        if not (current or draft.awaits_event):
+            draft.ask("start", "missing", say("When should it start?"))
+        elif not draft.given - {"all_day"} and (all_day is None or (current and current.all_day == all_day)):
+            draft.ask("start", "missing", say("When should it be moved to?"))
+        return
+    try:
+        draft.start = start = _starts(draft, text, end)
+    except Unclear as unclear:
+        draft.questions += unclear.questions
+        return
+    if start and draft.awaits_event and not start.dated:
+        draft.questions += _without_day(start)
+    elif start and not start.sole:
+        draft.questions.append(
+            near_event.ask_in_series(start, current) if current and draft.recurring else start.question()
+        )
+
+
+def _starts(draft: Draft, text: str, end: str) -> Readings | None:
+    """None while they depend on an event that is not known yet. Raises Unclear."""
+    current, setting = draft.current, draft.setting
+    if current:
+        start = relative.read_move(text, current, setting) or near_event.read_near(text, current, setting)
+        return relative.or_destination(start, current)
+    if draft.awaits_event and relative.needs_event(text):
+        return None
+    start = read("start", text, setting)
+    if draft.awaits_event:
+        return None if near_event.is_partly_named(text) else start
+    return start if start.dated else _on_likely_days(start, end, setting)
+
+
+def _on_likely_days(start: Readings, end: str, setting: Setting) -> Readings:
+    """For a new event a time alone is today, unless that has passed or the end names another day."""
+    with suppress(Unclear):
+        if end and (until := read("end", end, setting.after(setting.now))).dated:
+            anchor = until.each[0].span.start
+            return read("start", start.text, replace(setting, anchor=anchor)).plus(start, "day")
+    with suppress(Unclear):
+        if all((r.span.end if r.part else r.span.start) < setting.now for r in start.each):
+            return read("start", start.text, setting.next_day()).plus(start, "day")
+    return start
+
+
+def _without_day(start: Readings) -> list[Question]:
+    """The question about a time alone, with options that leave the day to the event."""
+    if not start.doubts & {"hour", "zone", "rough", "range"} or "offset" in start.doubts or start.sole:
+        return []
+    day = _QUIET_DAY.astimezone(start.zone).date()
+    values = []
+    for reading in start.each:
+        edges = [edge.astimezone(reading.zone) for edge in (reading.span.start, reading.span.end)]
+        if edges[0].date() != day:  # a time alone cannot say "the night after", so this one waits
+            return []
+        value = reading.part or "-".join(dict.fromkeys(f"{edge:%H:%M}" for edge in edges))
+        values.append(value if reading.zone == start.zone else f"{value} {reading.zone}")
+    return [replace(start.question(), options=[Option(value, value) for value in values])]
+
+
+def _read_end(draft: Draft, text: str) -> None:
+    if not text or (draft.awaits_event and relative.needs_event(text)):
+        return
+    setting = draft.setting
+    if draft.start and (draft.start.dated or not draft.awaits_event):
+        start = draft.start.each[0]
+    elif draft.awaits_event and near_event.is_partly_named(text, ending=True):
+        return
+    else:
+        start = Reading.at(setting.anchor if draft.current else setting.now, setting.zone)
+    try:
+        draft.end = read_end(text, start, setting)
+    except Unclear as unclear:
+        draft.questions += unclear.questions
+
+
+def _read_duration(draft: Draft, minutes: int | None) -> None:
+    if minutes is None:
+        return
+    if 0 < minutes <= _MOST_MINUTES:
+        draft.duration = minutes * MINUTE
+    else:
+        question = say("An event cannot have that length. How many minutes should it last?")
+        draft.ask("duration_minutes", "invalid", question)
+
+
+def _is_all_day(draft: Draft, all_day: bool | None) -> bool | None:
+    """None where that is open."""
+    start, end, current = draft.start, draft.end, draft.current
+    if start and start.has_time:
+        if not all_day:
+            return False
+        question = say(
+            "An all-day event has no time of day. Should it be at that time? If not, give the day alone."
+        )
+        draft.ask("all_day", "invalid", question, [Option(say("At a set time"), False)])
+        return None
+    if all_day is not None:
+        return all_day
+    if (end and end.has_time) or (draft.duration and draft.duration % DAY != timedelta()):
+        return False
+    if current and current.all_day:
+        return None if "start" in draft.given and not start else True
+    if start and (end or draft.duration or start.each[0].kind == "days"):
+        return _for_dates_alone(draft, start.each[0])
+    return False
+
+
+def _for_dates_alone(draft: Draft, start: Reading) -> bool | None:
+    """A first and a last day make a new event all-day. One day, or a timed event, may only lack its time."""
+    if draft.awaits_event:
+        return None
+    last = draft.end.each[0] if draft.end else start
+    if not draft.current and last.when.end != start.when.start + DAY:
+        return True
+    options = [Option(say("All day"), True), Option(say("At a set time"), False)]
+    draft.ask("all_day", "ambiguous", say("Should it last all day, or be at a set time?"), options)
+    return None

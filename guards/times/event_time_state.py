@@ -1,0 +1,84 @@
+"""An event's time while it is being worked out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from guards.model.events import Span, When
+from guards.model.i18n import say
+from guards.model.results import Option, Question, QuestionReason, Source
+from guards.model.retiming import Retiming
+from guards.times.interpret import Setting
+from guards.times.interpretations import Readings
+from guards.times.phrase import YEARS
+
+MINUTE = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Timing:
+    when: When | None  # None while anything is open
+    questions: list[Question]
+    sources: dict[str, Source]
+    minutes: int | None  # the length where it is known, even if the start is open
+    window: Span | None  # where the start question wants free slots as its options
+    part_of_day: bool  # the window is a named part, not whole days
+    retiming: Retiming | None = None  # of an event that is moved, once `when` is known
+
+
+@dataclass
+class Draft:
+    """`start` and `end` are None both where they were not given and where they could not be read."""
+
+    setting: Setting
+    given: set[str]
+    current: When | None
+    awaits_event: bool  # a reschedule whose event is not known yet
+    recurring: bool = False
+    start: Readings | None = None
+    end: Readings | None = None
+    duration: timedelta | None = None
+    window: Span | None = None
+    part_of_day: bool = False
+    questions: list[Question] = field(default_factory=list)
+    sources: dict[str, Source] = field(default_factory=dict)
+
+    @property
+    def keeps_start(self) -> bool:
+        """Only the end, the length or the kind of the event changes."""
+        return "start" not in self.given and all(question.field != "start" for question in self.questions)
+
+    def ask(self, name: str, reason: QuestionReason, question: str, options: Iterable[Option] = ()) -> None:
+        self.questions.append(Question(name, reason, question, list(options)))
+
+    def ask_shorter(self) -> None:
+        question = say(
+            "With that length it would end after the year {last}. How long should it last?", last=YEARS[-1]
+        )
+        self.ask("duration_minutes", "invalid", question)
+
+    def ask_about_end_alone(self) -> None:
+        """While the start is open, only what no start could settle."""
+        if self.end and self.end.dated and self.end.must_ask:
+            self.questions.append(self.end.question())
+
+    def finish(self, when: When | None = None, length: timedelta | None = None) -> Timing:
+        if when:
+            length = when.length
+        order = ["start", "end", "duration_minutes", "all_day"]
+        return Timing(
+            when=None if self.questions or self.awaits_event else when,
+            questions=sorted(self.questions, key=lambda question: order.index(question.field)),
+            sources=self.sources,
+            minutes=None if length is None else length // MINUTE,
+            window=self.window,
+            part_of_day=self.part_of_day,
+        )
+
+
+def how_long() -> Question:
+    return Question("duration_minutes", "missing", say("How long should it last?"), lengths())
+
+
+def lengths(*minutes: int) -> list[Option]:
+    return [Option(say("{minutes} minutes", minutes=n), n) for n in minutes or (30, 60, 90, 120)]

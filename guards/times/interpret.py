@@ -1,0 +1,258 @@
+"""Lays a phrase on the calendar, keeping every reading that it has."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+from guards.model.events import When
+from guards.model.i18n import say
+from guards.model.results import Unclear
+from guards.times.clocks import WINDOWS, find_instants, find_times
+from guards.times.days import DAY, Days, Purpose, Viewpoint, find_days
+from guards.times.interpretations import Reading, Readings, unreadable
+from guards.times.phrase import Clock, Doubt, Part, Phrase, Unreadable, Until
+from guards.times.scanner import scan
+
+_MIDNIGHT = Clock(0, style="24h")
+_HALF_DAY = timedelta(hours=12)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A time alone falls on the day of `anchor`, which for an `ending` is the start."""
+
+    zone: ZoneInfo
+    now: datetime
+    purpose: Purpose
+    anchor: datetime
+    ending: bool = False
+    all_day: bool = False
+    ahead: bool = False  # a read that has no use for the past
+
+    def after(self, start: datetime) -> "Setting":
+        return replace(self, anchor=start, ending=True)
+
+    def next_day(self) -> "Setting":
+        return replace(self, anchor=(self.anchor.astimezone(self.zone) + DAY).astimezone(UTC))
+
+
+def read(field: str, text: str, setting: Setting) -> Readings:
+    """Raises Unclear where `text` has no reading at all."""
+    doubts: set[Doubt] = set()
+    try:
+        first, last = scan(text, ending=setting.ending)
+        if setting.all_day and not (last or setting.ending) and first.dated and first.clock == _MIDNIGHT:
+            first = replace(first, clock=None, offset=None)  # how programs write a date
+        found = _in_its_calendars(first, last, setting, doubts)
+        if not all(reading.in_known_years(setting.zone) for reading in found):
+            raise Unreadable("year")
+    except Unreadable as error:
+        raise Unclear(unreadable(field, text, error.fault)) from None
+    except OverflowError:
+        raise Unclear(unreadable(field, text, "year")) from None
+    except ValueError:
+        raise Unclear(unreadable(field, text, "impossible")) from None
+    return Readings(field, text, setting.zone, tuple(found), frozenset(doubts), first.dated)
+
+
+def _in_its_calendars(
+    first: Phrase, last: Until | None, setting: Setting, doubts: set[Doubt]
+) -> list[Reading]:
+    """A lunar date is only offered. Where it may be Gregorian as well, both days are."""
+    ends = [first, last.phrase] if last else [first]
+    named = {end.lunar for end in ends} - {None}
+    sounds = {end.sounds_lunar for end in ends} - {None}
+    if named == {True} or "surely" in sounds:
+        if False in named or not any(end.day for end in ends):
+            raise Unreadable
+        calendars = [True]
+    elif sounds and not named:
+        calendars = [True, False]
+    else:
+        return _laid(first, last, setting, doubts)
+    found: list[Reading] = []
+    for lunar in calendars:
+        note = say("by the lunar calendar") if lunar else say("by the Gregorian calendar")
+        start, end = (replace(each, lunar=lunar) if each.day else each for each in (ends[0], ends[-1]))
+        try:
+            laid = _laid(start, last and replace(last, phrase=end), setting, doubts)
+        except (Unreadable, ValueError):  # 二月三十 is in one of the two only
+            if not found and lunar == calendars[-1]:
+                raise
+        else:
+            found += [replace(reading, note=note) for reading in laid]
+    doubts.add("lunar")
+    return found
+
+
+def _laid(first: Phrase, last: Until | None, setting: Setting, doubts: set[Doubt]) -> list[Reading]:
+    return _range(first, last, setting, doubts) if last else _single(first, setting, doubts)
+
+
+def _single(phrase: Phrase, setting: Setting, doubts: set[Doubt]) -> list[Reading]:
+    if phrase.from_now is not None:
+        return [_from_now(phrase, phrase.from_now, setting)]
+    if not phrase.clock and (
+        not (phrase.dated or phrase.part) or (phrase.offset is not None and not phrase.zones)
+    ):
+        raise Unreadable
+    if phrase.clock and phrase.clock.style == "bare":  # in "Friday 15" the number may be the date
+        doubts.add("rough")
+    if phrase.doubt and not (phrase.doubt == "range" and setting.ending):
+        doubts.add(phrase.doubt)
+    zones = [ZoneInfo(name) for name in phrase.zones] if phrase.zones else [setting.zone]
+    if len(zones) > 1:
+        doubts.add("zone")
+    return [
+        reading
+        for zone in zones
+        for days in _days(phrase, zone, setting, doubts)
+        for reading in _within(days, phrase, zone, setting, doubts)
+    ]
+
+
+def _from_now(phrase: Phrase, length: timedelta, setting: Setting) -> Reading:
+    if phrase.said != {"from_now"}:
+        raise Unreadable
+    # Rounded up, so that "now" is not already in the past.
+    moment = setting.now + length + timedelta(minutes=1, microseconds=-1)
+    return Reading.at(moment.replace(second=0, microsecond=0), setting.zone)
+
+
+def _days(phrase: Phrase, zone: ZoneInfo, setting: Setting, doubts: set[Doubt]) -> list[Days]:
+    found: list[Days] = []
+    for view in _viewpoints(phrase, zone, setting):
+        days, raised = find_days(phrase, view)
+        found += days
+        doubts |= raised
+    if phrase.clock or phrase.part:
+        if any(days.count > 7 for days in found):
+            raise Unreadable
+        found = [Days(day) for days in found for day in days.each()]
+    if len(set(found)) > 1:
+        doubts.add("day")
+    return list(dict.fromkeys(found))
+
+
+def _viewpoints(phrase: Phrase, zone: ZoneInfo, setting: Setting) -> Iterator[Viewpoint]:
+    """In "tomorrow 3pm New York time", tomorrow may be the user's or New York's."""
+    for where in dict.fromkeys((setting.zone, zone)):
+        now, anchor = (
+            setting.now.astimezone(where),
+            setting.anchor.astimezone(zone if setting.ending else where),
+        )
+        view = Viewpoint(now.date(), anchor.date(), setting.purpose, setting.ending, setting.ahead)
+        if phrase.days == 0 and _is_same_night(phrase, now):
+            yield replace(view, today=view.today - DAY)
+        if _is_same_night(phrase, anchor):
+            yield replace(view, anchor=view.anchor - DAY)
+            if setting.ending:
+                continue
+        yield view
+
+
+def _is_same_night(phrase: Phrase, local: datetime) -> bool:
+    """At 01:00 on Saturday, "tonight at 2" and "Friday night at 2" are still to come."""
+    since = timedelta(days=1, hours=local.hour, minutes=local.minute)
+    return bool(phrase.clock and phrase.part and since < max(find_times(phrase.clock, phrase, ending=True)))
+
+
+def _within(
+    days: Days, phrase: Phrase, zone: ZoneInfo, setting: Setting, doubts: set[Doubt]
+) -> list[Reading]:
+    if phrase.clock:
+        times = find_times(phrase.clock, phrase, ending=setting.ending)
+        if len(times) > 1:
+            doubts.add("hour")
+        walls = [datetime.combine(days.first, time()) + since for since in times]
+        return [reading for wall in walls for reading in _clock(wall, phrase, zone, setting, doubts)]
+    if phrase.part:
+        return [_part(days.first, phrase.part, zone)]
+    return [
+        Reading("day" if days.count == 1 else "period", When(days.first, days.first + DAY * days.count), zone)
+    ]
+
+
+def _part(day: date, part: Part, zone: tzinfo) -> Reading:
+    midnight = datetime.combine(day, time(), zone)
+    start, end = ((midnight + timedelta(hours=hour)).astimezone(UTC) for hour in WINDOWS[part])
+    return Reading("part", When(start, end), zone, part)
+
+
+def _clock(
+    wall: datetime, phrase: Phrase, zone: ZoneInfo, setting: Setting, doubts: set[Doubt]
+) -> list[Reading]:
+    converted = []
+    if phrase.offset is not None:
+        written = timezone(phrase.offset)
+        moment = wall.replace(tzinfo=written).astimezone(UTC)
+        if moment.astimezone(zone).utcoffset() == phrase.offset:
+            return [Reading.at(moment, zone)]
+        if setting.purpose == "read" and not phrase.zones:
+            return [Reading.at(moment, written)]
+        doubts.add("offset")
+        converted = [Reading.at(moment, zone, _note(wall, written))]
+    moments, raised = find_instants(wall, zone)
+    doubts |= raised
+    note = _note(wall, zone) if (converted or phrase.zones) and "skipped" not in raised else ""
+    return [Reading.at(moment, zone, note) for moment in moments] + converted
+
+
+def _note(wall: datetime, zone: tzinfo) -> str:
+    return say("{time} in {zone}", time=f"{wall:%H:%M}", zone=zone)
+
+
+def _range(first: Phrase, until: Until, setting: Setting, doubts: set[Doubt]) -> list[Reading]:
+    last, pairs = until.phrase, []
+    for start in _single(first, setting, doubts):
+        # One zone serves both ends.
+        shared = first.zones and last.zones in (None, first.zones)
+        ending = replace(last, zones=(str(start.zone),)) if shared else last
+        pairs += [(start, end) for end in _ends(start, ending, setting.after(start.span.start), doubts)]
+    if until.near and "hour" in doubts:
+        pairs = [(a, b) for a, b in pairs if b.span.end - a.span.start <= _HALF_DAY] or pairs
+    if not pairs:
+        raise Unreadable("backwards")
+    return [_joined(start, end, setting) for start, end in pairs]
+
+
+def _ends(start: Reading, last: Phrase, setting: Setting, doubts: set[Doubt]) -> list[Reading]:
+    begin = start.span.start
+    ends = [end for end in _single(last, setting, doubts) if end.span.end > begin]
+    if ends or last.dated:
+        return ends
+    overnight = _single(last, setting.next_day(), doubts)
+    return [end for end in overnight if timedelta() < end.span.end - begin <= _HALF_DAY]
+
+
+def _joined(start: Reading, end: Reading, setting: Setting) -> Reading:
+    if start.when.all_day and end.when.all_day:
+        if setting.purpose == "plan" and "period" in (start.kind, end.kind):
+            raise Unreadable
+        return Reading("days", When(start.when.start, end.when.end), start.zone)
+    if setting.purpose == "plan" and not start.kind == end.kind == "instant":
+        raise Unreadable
+    return Reading("times", When(start.span.start, end.span.end), start.zone, note=start.note)
+
+
+def read_end(text: str, start: Reading, setting: Setting) -> Readings:
+    """After "3pm New York time", an end of "4pm" may be New York's too."""
+    setting = setting.after(start.span.start)
+    end = read("end", text, setting)
+    if start.zone == setting.zone or not isinstance(start.zone, ZoneInfo):
+        return end
+    said, _ = scan(text, ending=True)
+    if said.zones or said.offset is not None:
+        return end
+    there = read("end", text, replace(setting, zone=start.zone))
+    return end.only(there.each).plus(end, "hour") if end.each[0].kind == "instant" else end.only(there.each)
+
+
+def read_next_day(end: Readings, begin: datetime, setting: Setting) -> list[Reading]:
+    """An end that is a time alone, on the day after the start's."""
+    try:
+        readings = read("end", end.text, setting.after(begin).next_day()).each
+    except Unclear:  # the day after the last that can be named
+        return []
+    return [reading for reading in readings if reading.span.end > begin]

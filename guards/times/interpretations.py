@@ -1,0 +1,157 @@
+"""The readings of one argument, and the question that chooses among them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from guards.model.events import Span, When
+from guards.model.i18n import say
+from guards.model.results import Option, Question
+from guards.times.days import DAY
+from guards.times.formatting import describe, iso, name_days, name_part, quoted
+from guards.times.phrase import YEARS, Doubt, Fault, Part
+
+# The other arguments, or the events that really exist, may settle these. The rest are always asked.
+_SETTLED_BY_CONTEXT: frozenset[Doubt] = frozenset({"hour", "day", "repeated"})
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`days` are named first to last ("4-6 March"); a `period` only holds the day that is meant."""
+
+    kind: Literal["instant", "times", "part", "day", "days", "period"]
+    when: When
+    zone: tzinfo  # the zone it was written in
+    part: Part | None = None
+    note: str = ""
+
+    @classmethod
+    def at(cls, moment: datetime, zone: tzinfo, note: str = "") -> "Reading":
+        return cls("instant", When(moment, moment), zone, note=note)
+
+    @property
+    def span(self) -> Span:
+        return self.when.span(self.zone)
+
+    def in_known_years(self, zone: tzinfo) -> bool:
+        if self.when.all_day:
+            return self.when.start.year in YEARS and (self.when.end - DAY).year in YEARS
+        edges = (self.span.start,) if self.part else (self.span.start, self.span.end)
+        return all(edge.astimezone(self.zone if self.part else zone).year in YEARS for edge in edges)
+
+    def option(self, zone: ZoneInfo) -> Option:
+        """Its value has this reading and no other, for a user in `zone`."""
+        when = self.when
+        if self.part:
+            day = self.span.start.astimezone(self.zone).date()
+            label, value = name_part(day, self.part), f"{day} {self.part}"
+        else:
+            label = name_days(when) if when.all_day else describe(when, zone)
+            last = when.end - DAY if when.all_day else when.end
+            value = "/".join(dict.fromkeys((iso(when.start, zone), iso(last, zone))))
+        if (self.part or when.all_day) and self.zone != zone:
+            label, value = _noted(label, str(self.zone)), f"{value} {self.zone}"
+        return Option(_noted(label, self.note) if self.note else label, value)
+
+
+def _noted(label: str, note: str) -> str:
+    return say("{label} ({note})", label=label, note=note)
+
+
+def offer(readings: Iterable[Reading], zone: ZoneInfo) -> list[Option]:
+    options = [reading.option(zone) for reading in readings if reading.in_known_years(zone)]
+    return list({option.value: option for option in options}.values())
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Every reading of `text`, which is not `dated` where it is a time or a part of the day alone."""
+
+    field: str
+    text: str
+    zone: ZoneInfo
+    each: tuple[Reading, ...]
+    doubts: frozenset[Doubt]
+    dated: bool
+
+    @property
+    def must_ask(self) -> bool:
+        return bool(self.doubts - _SETTLED_BY_CONTEXT)
+
+    @property
+    def sole(self) -> Reading | None:
+        spans = {reading.span for reading in self.each}
+        return self.each[0] if len(spans) == 1 and not self.must_ask else None
+
+    @property
+    def has_time(self) -> bool:
+        return not self.each[0].when.all_day
+
+    def only(self, readings: Iterable[Reading]) -> "Readings":
+        return replace(self, each=tuple(readings))
+
+    def plus(self, other: "Readings", doubt: Doubt) -> "Readings":
+        return replace(self, each=self.each + other.each, doubts=self.doubts | other.doubts | {doubt})
+
+    def question(self) -> Question:
+        each = map(_last_day, self.each) if self.field == "end" else self.each
+        return Question(self.field, "ambiguous", self._sentence(), offer(each, self.zone))
+
+    def _sentence(self) -> str:
+        text = quoted(self.text)
+        sentences: dict[Doubt, str] = {
+            "lunar": say("“{text}” reads as a date of the lunar calendar. Which day is meant?", text=text),
+            "offset": say(
+                "The offset in “{text}” is not the one that applies at that time. Which time is meant?",
+                text=text,
+            ),
+            "contradiction": say("“{text}” names two different days. Which one is meant?", text=text),
+            "order": say("“{text}” can be read month first or day first. Which day is meant?", text=text),
+            "zone": say("The time zone in “{text}” has several meanings. Which time is meant?", text=text),
+            "skipped": say("The clocks go forward and skip “{text}”. Which time is meant?", text=text),
+            "repeated": say("The clocks go back, so “{text}” happens twice. Which one is meant?", text=text),
+            "range": say(
+                "“{text}” can be one time or a range. Which is meant? Write a range as in “5-6pm”.", text=text
+            ),
+            "hour": say("“{text}” can mean more than one time. Which one is meant?", text=text),
+            "day": say("“{text}” can mean more than one day. Which one is meant?", text=text),
+        }
+        inexact = say("“{text}” is not an exact time. Which time is meant?", text=text)
+        # The other arguments may have left one reading, which is then only to be confirmed.
+        doubts = self.doubts if len(self.each) > 1 else self.doubts - _SETTLED_BY_CONTEXT
+        return next((sentence for doubt, sentence in sentences.items() if doubt in doubts), inexact)
+
+
+def _last_day(reading: Reading) -> Reading:
+    """A range of days is no answer to a question about the end."""
+    if reading.kind != "period":
+        return reading
+    return Reading("day", When(reading.when.end - DAY, reading.when.end), reading.zone)
+
+
+def unreadable(field: str, text: str, fault: Fault) -> Question:
+    text = quoted(text)
+    sentences: dict[Fault, str] = {
+        "words": say(
+            "“{text}” could not be read as a day or a time. When is meant?"
+            " Forms such as “tomorrow 3pm” and “2031-03-04T15:00” work.",
+            text=text,
+        ),
+        "impossible": say("There is no such date or time as “{text}”. When is meant?", text=text),
+        "year": say(
+            "“{text}” is outside the years {first} to {last}. When is meant?",
+            text=text,
+            first=YEARS[0],
+            last=YEARS[-1],
+        ),
+        "backwards": say("“{text}” does not end after it starts. When is meant?", text=text),
+    }
+    return Question(field, "invalid", sentences[fault])
+
+
+def backwards(options: Iterable[Option] = ()) -> Question:
+    return Question(
+        "end", "invalid", say("The end is not after the start. When should it end?"), list(options)
+    )

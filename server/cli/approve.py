@@ -1,0 +1,121 @@
+"""Approving and rejecting at a terminal. This needs no password: the next `confirm` does the writing."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import typer
+
+from adapters.folders import demo_folder
+from adapters.ledger.store import Ledger
+from adapters.tasks import task_group
+from guards.model.i18n import say, sentences
+from guards.model.results import Blocked
+from guards.model.text import clean
+from guards.plans import lifecycle
+from guards.plans.lifecycle import Record
+from guards.query.access_limits import Limits
+from guards.render import as_text, sequel, tool_results
+from server.cli.interrupts import interruptible
+from server.cli.prompts import tell
+from server.config.settings import DATABASE_VARIABLE, Settings, database_url
+from server.flows.approve import decide
+from server.flows.call import Call
+from server.flows.hindsight import Hindsight
+from server.runtime.access_limits import recall_limits
+from server.runtime.context import Service, now
+
+
+@dataclass(frozen=True)
+class _Found:
+    ledger: Ledger
+    record: Record
+    limits: Limits
+    is_own: bool = True
+
+
+async def approve_plan(settings: Settings, folder: Path, plan_id: str | None) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise Blocked("unsupported", say("Approving needs a person at a terminal. Run this command in one."))
+    plans = [await _named(settings, folder, plan_id)] if plan_id else await _waiting(settings, folder)
+    if not plans:
+        typer.echo(say("No plan is waiting."))
+    for found in plans:
+        if found.record.state == "approved":
+            typer.echo(say("Approved. Tell your assistant to go ahead."))
+        elif plan := found.record.plan:
+            if not found.is_own:
+                tell(say("This plan belongs to {user}. You would decide for them.", user=found.record.user))
+            typer.echo(as_text.text(tool_results.as_seen(plan, found.limits.conceals, found.limits.hides)))
+            with interruptible():
+                agreed = typer.confirm(say("Approve?"), default=False)
+            await _decide(found, settings, approve=agreed)
+
+
+async def reject_plan(settings: Settings, folder: Path, plan_id: str) -> None:
+    await _decide(await _named(settings, folder, plan_id), settings, approve=False)
+
+
+def _ledgers(folder: Path) -> list[Ledger]:
+    """The demo keeps its plans apart from the user's own. A mistyped folder is not created."""
+    ledgers = Ledger(folder, database_url()), Ledger(demo_folder(folder))
+    return [ledger for ledger in ledgers if ledger.database.exists]
+
+
+async def _own_users(settings: Settings, folder: Path, ledger: Ledger) -> list[str]:
+    """A client's entry may hold an account that this terminal's configuration lacks."""
+    async with task_group() as background:
+        configured = await Service(settings, folder, background, ledger).users()
+    return [*configured, *await ledger.local_users()]
+
+
+async def _waiting(settings: Settings, folder: Path) -> list[_Found]:
+    found = list[_Found]()
+    for ledger in _ledgers(folder):
+        users = await _own_users(settings, folder, ledger)
+        limits = await recall_limits(ledger, settings.access, users)
+        found += (
+            _Found(ledger, record, limits)
+            for record in await ledger.waiting(users, now())
+            if record.plan and not any(map(limits.conceals, record.plan.places()))
+        )
+    return found
+
+
+async def _named(settings: Settings, folder: Path, plan_id: str) -> _Found:
+    """With an account, the terminal is that person's. With none it is the operator's, who may help anyone."""
+    is_personal = any(account.username for account in settings.accounts)
+    for ledger in _ledgers(folder):
+        own = await _own_users(settings, folder, ledger)
+        if record := await ledger.plan(clean(plan_id).strip(), own if is_personal else None):
+            lifecycle.check_not_abandoned(record, now())
+            if record.state not in ("needs_approval", "approved"):
+                raise _too_late(await _sequel(settings, folder, ledger, record, own))
+            limits = await recall_limits(ledger, settings.access, [*own, record.user])
+            return _Found(ledger, record, limits, record.user in own)
+    message = say(
+        "You have no such plan in {folder}. Run the command exactly as your assistant gave it.",
+        folder=DATABASE_VARIABLE if database_url() else folder,
+    )
+    raise Blocked("unknown_plan", message)
+
+
+async def _sequel(settings: Settings, folder: Path, ledger: Ledger, record: Record, own: list[str]) -> str:
+    """What has become of the plan, by the ledger alone."""
+    async with task_group() as background:
+        call = Call(Service(settings, folder, background, ledger))
+        return sequel.told(await Hindsight(call, {record.user, *own}, seconds=0).of(record))
+
+
+async def _decide(found: _Found, settings: Settings, *, approve: bool) -> None:
+    if not await decide(found.ledger, found.record, "cli", approve=approve, policy_version=settings.version):
+        raise _too_late()
+    typer.echo(
+        say("Approved. Tell your assistant to go ahead.")
+        if approve
+        else say("Rejected. Nothing was changed.")
+    )
+
+
+def _too_late(since: str = "") -> Blocked:
+    return Blocked("expired", sentences(say("This plan is no longer waiting for a decision."), since))

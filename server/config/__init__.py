@@ -1,0 +1,1 @@
+"""The configuration: its file, the environment and the desktop bundle's form."""

@@ -1,0 +1,35 @@
+"""The password from the desktop bundle's form.
+
+mcpb puts a form's values in place with JavaScript's String.replace, which reads $&, $`, $' and $$ in them as
+patterns. The first three can be told from what they leave behind. The last leaves one $, and cannot.
+"""
+
+import os
+
+from guards.model.i18n import say, sentences
+from guards.model.results import Failed
+from server.config.environment import PASSWORD_VARIABLE
+
+FORM_VARIABLE = "CALWARDEN_FORM_PASSWORD"
+
+# packaging/manifest.json sets the variable to these three.
+_BEFORE, _FIELD, _AFTER = "<form>", "${user_config.password}", "</form>"
+
+
+def restore_password() -> None:
+    given = os.environ.get(FORM_VARIABLE, "").removeprefix(_BEFORE).removesuffix(_AFTER)
+    os.environ[FORM_VARIABLE] = ""  # only the sign that the bundle runs, since child processes inherit it
+    if given not in ("", _FIELD):
+        os.environ[PASSWORD_VARIABLE] = (
+            given.replace(_FIELD, "$&").replace(_BEFORE, "$`").replace(_AFTER, "$'")
+        )
+
+
+def with_likely_cause(failure: Failed, password: str) -> Failed:
+    if failure.reason != "auth_failed" or FORM_VARIABLE not in os.environ or "$" not in password:
+        return failure
+    cause = say(
+        "The extension's settings form passes two dollar signs in a row on as one. If your password has "
+        "them, type each of its dollar signs twice there."
+    )
+    return Failed("auth_failed", sentences(failure.result.message, cause))

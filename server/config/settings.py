@@ -1,0 +1,274 @@
+"""The configuration: a file, and the environment on top of it. It is read whole or not at all."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
+from contextvars import copy_context
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, get_args
+from urllib.parse import unquote, urlsplit
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from adapters import system_locale
+from adapters.dav import urls
+from adapters.folders import default_config_file, default_state_dir
+from guards.model.i18n import Language, commas, language, say, semicolons, sentences
+from guards.model.policy import Action, Name, Policy, Section
+from guards.model.results import Failed, Unclear
+from server.config.environment import (
+    ACCOUNT_VARIABLES,
+    HOSTING_VARIABLES,
+    UNNAMED,
+    VARIABLES,
+    with_environment,
+)
+from server.config.errors import explained
+
+DATABASE_VARIABLE = "CALWARDEN_DATABASE_URL"
+_PLACE = re.compile(r"(?!Etc/)\w+/")
+_LANGUAGES: dict[str, Language] = {"en": "en", "english": "en", "zh": "zh", "chinese": "zh", "中文": "zh"}
+
+
+def _mail_address(text: str) -> str:
+    if not re.fullmatch(r"[^\s@<>,;:]+@[^\s@<>,;]+", address := text.lower().removeprefix("mailto:")):
+        raise ValueError(say("give one mail address, such as me@example.org"))
+    return address
+
+
+def language_of(tag: str) -> Language | None:
+    """`zh`, `zh-CN`, `zh_TW.UTF-8` and `zh-Hans` are all Chinese."""
+    return _LANGUAGES.get(re.split(r"[-_.:]", tag.strip().lower())[0])
+
+
+def default_language() -> Language:
+    return language_of(environment().get(VARIABLES["language"]) or system_locale.language_tag()) or "en"
+
+
+def login_in(address: str) -> tuple[str, bool]:
+    """The user name that is typed inside an address, if any, and whether a password is too."""
+    parts = urlsplit(address.strip() if "://" in address else f"//{address.strip()}")
+    return unquote(parts.username or ""), bool(parts.password)
+
+
+def read_address(text: str) -> str:
+    """The mistake never quotes the address, which may hold a password."""
+    try:
+        return urls.typed(text)
+    except ValueError:
+        raise ValueError(say("give an address such as https://dav.example.org/")) from None
+
+
+def _a_zone(text: str | None) -> str | None:
+    # Clients wait for start-up, and a place's exact name needs none of the readers, which load slowly.
+    if not text or (_PLACE.match(text) and text in (files("tzdata") / "zones").read_text("ascii").split()):
+        return text or None
+    from guards.times import read_zone
+
+    try:
+        return read_zone(text).key
+    except Unclear as unclear:
+        choices = [str(option.value) for option in unclear.questions[0].options]
+        raise ValueError(sentences(unclear.result.message, commas(choices))) from None
+
+
+Address = Annotated[str, AfterValidator(_mail_address)]
+ZoneName = Annotated[str | None, AfterValidator(_a_zone)]
+
+
+class Account(Section):
+    name: Name = UNNAMED
+    url: Name
+    username: Name
+    email: Address | None = None
+    other_emails: tuple[Address, ...] = ()
+    password_env: Name | None = None
+    password_command: Name | Annotated[tuple[Name, ...], Field(min_length=1)] | None = None
+    ca_file: Path | None = None
+    allow_http: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _user_from_the_address(cls, values: object) -> object:
+        if isinstance(values, dict) and isinstance(values.get("url"), str):
+            with suppress(ValueError):  # the address is judged below
+                if username := login_in(values["url"])[0]:
+                    return {"username": username} | values
+        return values
+
+    @field_validator("url")
+    @classmethod
+    def _an_address(cls, text: str) -> str:
+        url = read_address(text)
+        if login_in(text)[1]:
+            raise ValueError(say("take the password out of the address, and give it as CALDAV_PASSWORD"))
+        return url
+
+    @field_validator("password_env")
+    @classmethod
+    def _a_variable(cls, name: str | None) -> str | None:
+        if name and not name.isidentifier():
+            raise ValueError(say("give the name of a variable, such as WORK_PASSWORD, and not the password"))
+        return name
+
+    @field_validator("ca_file")
+    @classmethod
+    def _beside_the_file(cls, path: Path | None, info: ValidationInfo) -> Path | None:
+        """Clients start the server in any folder they like."""
+        return path and Path(info.context or "", os.path.expanduser(path)).absolute()  # noqa: PTH111 (never raises)
+
+
+class AccountWithPassword(Account):
+    """The demo's, or one that is being set up. No file can describe one."""
+
+    password: Annotated[str, StringConstraints(strip_whitespace=False)] = Field(repr=False)
+    via: str | None = None  # where requests for `url` really go
+
+
+class HostedAccount(Account):
+    """Whoever hosts for many names only the server."""
+
+    username: str = ""
+
+
+def _origin(text: str) -> str:
+    url = read_address(text)
+    if urls.path(url) not in ("", "/") or not (url.startswith("https://") or urls.is_loopback(url)):
+        raise ValueError(say("give an https:// address with no path, such as https://calwarden.example.org"))
+    return urls.origin(url)
+
+
+class Hosting(Section):
+    """Read by `serve --http` alone."""
+
+    public_url: Annotated[str, AfterValidator(_origin)] | None = None
+    users: tuple[Name, ...] | None = None  # who may sign in
+    optional_calendars: tuple[Name, ...] = ()  # those of [access] that not everyone has
+    grant_actions: tuple[Action, ...] = get_args(Action)  # what people's own grants may cover
+    requests_per_minute: int = Field(1200, gt=0)  # for one person, on one replica
+    origins: tuple[Annotated[Name, AfterValidator(lambda text: text.lower().rstrip("/"))], ...] = ()
+
+
+class Settings(Policy):
+    timezone: ZoneName = None
+    timeout_seconds: float = Field(20, gt=0, le=25)  # twice this must stay under a client's minute
+    open_browser: bool = True
+    audit_days: int | None = Field(None, gt=0, le=36500)  # None keeps the audit trail whole
+    language: Annotated[Language, BeforeValidator(lambda tag: language_of(str(tag)) or tag)] = Field(
+        default_factory=default_language
+    )
+    accounts: tuple[Account, ...] = ()
+    hosting: Hosting = Field(default_factory=Hosting)
+
+    @field_validator("accounts")
+    @classmethod
+    def _accounts_named_apart(cls, accounts: tuple[Account, ...]) -> tuple[Account, ...]:
+        if len({account.name for account in accounts}) < len(accounts):
+            raise ValueError(say("give each account a name of its own"))
+        return accounts
+
+    @property
+    def zone(self) -> ZoneInfo:
+        """The configured zone, or else the one that the machine is in at this moment."""
+        if self.timezone:
+            return ZoneInfo(self.timezone)
+        try:
+            return system_locale.zone()
+        except (LookupError, ValueError):
+            message = say("This computer's time zone could not be found. Set CALWARDEN_TIMEZONE.")
+            raise Failed("not_configured", message) from None
+
+
+class OperatorSettings(Settings):
+    """For the commands that need no account of their own."""
+
+    accounts: tuple[HostedAccount, ...] = ()
+
+
+def environment() -> dict[str, str]:
+    # A desktop bundle passes a setting that was left empty as its own placeholder.
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if value.strip() and not value.startswith("${user_config.")
+    }
+
+
+def state_dir(given: Path | None = None) -> Path:
+    return _place(given, "CALWARDEN_STATE_DIR") or default_state_dir()
+
+
+def database_url() -> str | None:
+    return environment().get(DATABASE_VARIABLE, "").strip() or None
+
+
+def config_file(given: Path | None = None) -> Path:
+    return _place(given, "CALWARDEN_CONFIG") or default_config_file()
+
+
+def _place(given: Path | None, variable: str) -> Path | None:
+    text = given or environment().get(variable, "").strip()
+    return Path(text).expanduser().absolute() if text else None
+
+
+def load(given: Path | None = None, kind: type[Settings] = Settings) -> Settings:
+    path = config_file(given)
+    return read(None if path == default_config_file() and not path.exists() else path, environment(), kind)
+
+
+def for_demo(given: Path | None) -> Settings:
+    """The user's own file speaks of their calendars, so the demo follows only one that is named to it."""
+    if given:
+        return load(given)
+    return read(None, {name: value for name, value in environment().items() if name in VARIABLES.values()})
+
+
+def read(path: Path | None, variables: Mapping[str, str], kind: type[Settings] = Settings) -> Settings:
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
+    except UnicodeError:
+        raise _unusable(path, say("it is not saved as UTF-8")) from None
+    except OSError as error:
+        raise _unusable(path, error.strerror or type(error).__name__) from None
+    except (ValueError, RecursionError) as error:
+        cause = say(
+            "it is not valid TOML: {error}. Look there for curly quotes, full-width punctuation, a pasted "
+            "no-break space, or a Windows path that is not in single quotes",
+            error=error,
+        )
+        raise _unusable(path, cause) from None
+    return copy_context().run(_validated, with_environment(values, variables), path, variables, kind)
+
+
+def _validated(
+    values: dict[str, Any], path: Path | None, variables: Mapping[str, str], kind: type[Settings]
+) -> Settings:
+    """Mistakes are told in the language that the configuration asks for, if that much can be read."""
+    language.set(language_of(str(values.get("language"))) or language.get())
+    try:
+        return kind.model_validate(values, context=path and path.parent)
+    except ValidationError as error:
+        causes = explained(error, Settings, VARIABLES | ACCOUNT_VARIABLES | HOSTING_VARIABLES, variables)
+    raise _unusable(path, semicolons(causes))
+
+
+def _unusable(path: Path | None, cause: str) -> Failed:
+    message = say(
+        "The configuration in {source} cannot be used: {cause}. Correct it and restart Calwarden.",
+        source=path or say("the environment"),
+        cause=cause.rstrip(".。"),
+    )
+    return Failed("not_configured", message)

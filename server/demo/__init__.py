@@ -1,1 +1,0 @@
-"""A sample calendar on a local server, and a tour of it."""

@@ -1,0 +1,65 @@
+"""What is kept of every call, whoever makes it: an entry in the audit trail, and a log of any fault."""
+
+import logging
+import traceback
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import anyio
+
+from guards.checks import audit
+from guards.model.i18n import say
+from guards.model.results import Failed, Result, Stop
+from server.flows.call import Call
+from server.runtime.context import Service
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+
+async def run(call: Call, tool: str, flow: Callable[[], Awaitable[Result | T]]) -> Result | T:
+    """What `flow` answers, or the result that stopped it. An answer that is no result awaits a person."""
+    try:
+        answer = await flow()
+    except Exception as error:
+        answer = result_of(error, call.service)
+    await note(call, tool, answer if isinstance(answer, Result) else Result("needs_approval", ""))
+    return answer
+
+
+def result_of(error: Exception, service: Service) -> Result:
+    if isinstance(error, Stop):
+        return error.result
+    # An exception's own words may quote an event, so the log gets only its kind and its place.
+    places = "".join(traceback.format_tb(error.__traceback__))
+    log.error("A call failed with %s\n%s", type(error).__name__, places)
+    if isinstance(error, OSError):
+        message = say(
+            "Calwarden cannot use its state folder, {folder}. Check that it can be written and has room.",
+            folder=service.folder,
+        )
+        return Failed("not_configured", message).result
+    message = say("Calwarden ran into a fault of its own. Please report it, with the server's log.")
+    return Failed("internal", message).result
+
+
+async def note(call: Call, tool: str, result: Result) -> None:
+    arguments = audit.arguments(call.request, result, call.real_ids)
+    entry = audit.AuditEntry(
+        at=call.now,
+        tool=tool,
+        status=result.status,
+        user=next((session.me.user for session in call.service.sessions.values()), None),
+        reason=audit.reason(result),
+        plan_id=(tool == "confirm" and arguments.get("plan_id")) or result.data.get("plan_id"),
+        policy_version=call.settings.version,
+        authorized_by=result.data.get("authorized_by"),
+        arguments=arguments,
+        candidates=audit.candidates(result),
+    )
+    try:
+        with anyio.CancelScope(shield=True):
+            await call.service.ledger.note(entry)
+    except Failed as error:  # the result is true, and has to reach the user
+        log.error("The audit trail could not be written: %s", type(error).__name__)

@@ -1,0 +1,24 @@
+"""One tool call, and what it has gathered so far."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from guards.model.results import Questions
+from guards.request.arguments import Request
+from server.config.settings import Settings
+from server.runtime.context import Service, now
+
+
+@dataclass
+class Call:
+    """One tool call."""
+
+    service: Service
+    now: datetime = field(default_factory=now)
+    request: Request | None = None  # once its arguments have been validated
+    questions: Questions = field(default_factory=Questions)
+    real_ids: set[str] = field(default_factory=set)  # the ids among its arguments that name something
+
+    @property
+    def settings(self) -> Settings:
+        return self.service.settings

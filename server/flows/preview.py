@@ -1,0 +1,190 @@
+"""The preview tools: resolve the request, check the right, and freeze a plan."""
+
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo
+
+from guards.checks import grants, permission, plan_warnings
+from guards.model.calendars import Place
+from guards.model.i18n import say
+from guards.model.results import Blocked, Question, Result, Unclear
+from guards.planner import undo
+from guards.planner.builder import MAX_STEPS, Drafts, changes_nothing, previewed, too_many_steps
+from guards.plans import lifecycle
+from guards.plans.effects import newcomers
+from guards.plans.lifecycle import Record
+from guards.plans.plan import Alter, Create, Intent, Plan, Step, Undo
+from guards.query.calendar_list import Directory
+from guards.render.tool_results import late_request, proposal, why_failed
+from guards.request import arguments
+from guards.resolve import people
+from server.flows import approve, history
+from server.flows.call import Call
+from server.flows.permit import permit
+from server.flows.read import zone_of
+from server.flows.resolve import Resolver
+from server.runtime.discovery import survey
+from server.runtime.snapshot import View, look
+
+
+async def preview(call: Call, request: arguments.Preview) -> Result:
+    view = await look(call.service, await survey(call.service))
+    zone = zone_of(call, request.timezone if isinstance(request, arguments.Time) else None)
+    extended = None
+    with call.questions.gathering():
+        extended = (
+            await _extendable(call, view.directory, request.extend_plan) if request.extend_plan else None
+        )
+    earlier = extended.plan if extended else None
+    if earlier and len(earlier.intents) >= MAX_STEPS:
+        raise too_many_steps()
+    intent = await Resolver(call, view.after(earlier.steps if earlier else ()), zone).intent(request)
+    confidences = [request.confidence, earlier.confidence if earlier else None]
+    plan = await draw_up(
+        call,
+        view,
+        [*(earlier.intents if earlier else ()), intent],
+        confidence=min((value for value in confidences if value is not None), default=None),
+        follows_change=bool(earlier and earlier.follows_change),
+        extends=earlier,
+    )
+    record = new_record(call, plan)
+    replaced = lifecycle.supersede(extended, record.id, call.now) if extended else None
+    if not await call.service.ledger.add(record, replaced):
+        raise _already_decided()
+    grant = await approve.grant_for(call, plan, view.directory)
+    return proposal(record, plan, grants.basis(grant) if grant else None, call.settings.zone)
+
+
+async def _extendable(call: Call, directory: Directory, plan_id: str) -> Record:
+    record = await history.load(call, directory, plan_id)
+    lifecycle.check_not_abandoned(record, call.now)
+    if record.state != "needs_approval":
+        raise _already_decided()
+    return record
+
+
+def _already_decided() -> Unclear:
+    question = say(
+        "That plan has been decided, so it cannot be extended. Leave extend_plan out for a new plan."
+    )
+    return Unclear(Question("extend_plan", "invalid", question))
+
+
+async def draw_up(
+    call: Call,
+    view: View,
+    intents: Sequence[Intent],
+    *,
+    confidence: float | None,
+    follows_change: bool,
+    extends: Plan | None = None,
+) -> Plan:
+    """The plan for `intents`, on the objects as the server holds them now."""
+    undone = {i.plan_id: await _to_undo(call, view.directory, i) for i in intents if isinstance(i, Undo)}
+    steps = await _steps(call, view.directory, intents, undone, extends)
+    zone = call.settings.zone
+    permit(call.settings, view.directory, intents, steps)
+    around = await surroundings(call, view, steps, zone, call.now)
+    noted, warnings = await call.service.aside(
+        lambda: (plan_warnings.with_notes(steps, around), plan_warnings.cautions(steps, around))
+    )
+    if any(each.may_arrive for record in undone.values() for each in record.progress.outcomes):
+        warnings += (late_request(),)
+    return Plan(
+        zone=zone.key,
+        intents=tuple(intents),
+        steps=noted,
+        cautions=warnings,
+        confidence=confidence,
+        follows_change=follows_change,
+    )
+
+
+async def _to_undo(call: Call, directory: Directory, intent: Undo) -> Record:
+    after = await history.aftermath(call, await history.load(call, directory, intent.plan_id))
+    if after.successor and after.successor.can_be_undone:
+        message = say(
+            "Another plan took this one's place, and was written. To take that back, undo plan {plan_id}.",
+            plan_id=after.successor.record.id,
+        )
+        raise Blocked("nothing_to_undo", message)
+    record = after.record
+    if record.state == "failed" and record.may_yet_write:
+        raise Blocked("nothing_to_undo", why_failed(record))
+    return record
+
+
+async def _steps(
+    call: Call,
+    directory: Directory,
+    intents: Sequence[Intent],
+    undone: Mapping[str, Record],
+    extends: Plan | None,
+) -> tuple[Step, ...]:
+    # The earlier steps keep the versions that they were previewed on, which confirm checks in any case.
+    stored = previewed(extends.steps) if extends else {}
+    unknown = [(place, url) for place, url in _objects(intents, directory, undone) if url not in stored]
+    stored |= await call.service.fetch(unknown)
+    drafts, previous = Drafts(directory, stored, call.now), None
+    for intent in intents:
+        if extends and intent is intents[-1]:
+            previous = drafts.steps()
+        if isinstance(intent, Create):
+            drafts.create(intent)
+        elif isinstance(intent, Alter):
+            drafts.alter(intent)
+        else:
+            undo.revert(drafts, intent, undone[intent.plan_id])
+    steps = drafts.steps()
+    if not steps or steps == previous:
+        raise changes_nothing(intents[-1], emptied=bool(previous and not steps))
+    for step in steps:
+        if step.method == "delete" and step.moves_to:
+            connection = call.service.connection_to(step.calendar)
+            permission.check_removable(honours_conditions=connection.honours_conditions)
+    return steps
+
+
+def _objects(
+    intents: Sequence[Intent], directory: Directory, undone: Mapping[str, Record]
+) -> Iterator[tuple[Place, str]]:
+    for intent in intents:
+        if isinstance(intent, Alter) and (calendar := directory.at(intent.calendar_url)):
+            yield calendar, intent.url
+    for record in undone.values():
+        for step, _ in undo.written(record):
+            yield from ((step.calendar, step.url), (step.final_place, step.final_url))
+
+
+async def surroundings(
+    call: Call, view: View, steps: Sequence[Step], zone: ZoneInfo, now: datetime, ahead: Sequence[Step] = ()
+) -> plan_warnings.Surroundings:
+    """The calendar as `steps` would leave it, and all else that their warnings depend on.
+
+    `ahead` are the steps of another plan, which is written first.
+    """
+    contacts = (await view.people()).contacts if any(map(newcomers, steps)) else []
+    afterwards = view.after([*ahead, *steps])
+    return plan_warnings.Surroundings(
+        agenda=cache(lambda window: afterwards.agenda(window, zone)),
+        directory=view.directory,
+        known_addresses={contact.email for contact in contacts if people.is_known(contact)},
+        hours=call.settings.preferences.hours,
+        zone=zone,
+        now=now,
+    )
+
+
+def new_record(call: Call, plan: Plan) -> Record:
+    return Record(
+        id=f"p{secrets.token_hex(12)}",
+        user=plan.steps[0].calendar.me.user,
+        body=plan.model_dump_json(),
+        created_at=call.now,
+        expires_at=call.now + timedelta(minutes=call.settings.plan_minutes),
+        step_count=len(plan.steps),
+        marks=grants.marks(plan),
+    )

@@ -1,0 +1,1 @@
+"""Signing in: the OAuth authorization server, API tokens and the browser's cookie."""

@@ -1,0 +1,59 @@
+"""Bearer tokens, for frameworks that cannot open a browser."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from adapters.ledger.credentials import SignIn, Token
+from guards.model.i18n import commas, say
+from guards.model.results import Blocked
+from guards.model.text import one_line
+from server.hosted.core.deployment import Login, Site, new_secret
+from server.hosted.core.user_settings import READING_TOOLS, Choices, offer
+from server.runtime.context import now
+
+LONGEST_NAME = 80
+
+_MOST = 100  # for one person
+
+
+async def create(
+    site: Site, login: Login | SignIn, name: str, tools: Sequence[str] | None, *, approves: bool
+) -> str:
+    name = " ".join(name.split())
+    held = [each.name for each in await site.sign_ins.of(login.user, now()) if each.kind == "token"]
+    if not 0 < len(name) <= LONGEST_NAME or one_line(name) != name:
+        raise Blocked("unsupported", say("Give the token a name of up to 80 visible characters."))
+    if name in held:
+        message = say(
+            "There is a token called “{name}” already. Revoke it, or choose another name.", name=name
+        )
+        raise Blocked("unsupported", message)
+    if len(held) >= _MOST:
+        raise Blocked("too_large", say("This account has 100 tokens. Revoke one first."))
+    if isinstance(login, Login):  # at the terminal, and not on a page
+        await site.choose(login.user, partial(_as_configured, site))
+    token = Token("access", new_secret(), None)
+    await site.sign_ins.add(site.new_sign_in(login, "token", name, tools=tools, approves=approves), token)
+    return token.secret
+
+
+def _as_configured(site: Site, choices: Choices) -> Choices:
+    """The server may run without this account in its environment. What the person has chosen stays."""
+    own = {
+        "email": choices.email or site.configured.email,
+        "offers": dict.fromkeys(map(offer, site.settings.grants), True) | choices.offers,
+    }
+    return choices.model_copy(update=own)
+
+
+def rights(found: SignIn) -> list[str]:
+    """What a client or a token may do, for a list of them."""
+    words = [say("Reads, and proposes changes")]
+    if found.tools is not None:
+        only = say("Only {tools}", tools=commas(found.tools))
+        words = [say("Only reads") if set(found.tools) == set(READING_TOOLS) else only]
+    if found.approves:
+        words.append(say("Can approve in its own window"))
+    if found.refused_at:
+        words.append(say("The calendar server refused its password"))
+    return words

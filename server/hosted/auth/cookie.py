@@ -1,0 +1,27 @@
+"""The cookie by which a browser stays signed in."""
+
+from datetime import timedelta
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from server.hosted.core import paths
+
+
+def of(request: Request) -> str:
+    return request.cookies.get(_name(request), "")
+
+
+def put(request: Request, reply: Response, value: str, lasts: timedelta) -> None:
+    """Cookies know no ports, so on loopback the path keeps this one from a client's own callback."""
+    secure, seconds = _is_secure(request), int(lasts.total_seconds())
+    path = "/" if secure else paths.PAGES
+    reply.set_cookie(_name(request), value, seconds, path=path, secure=secure, httponly=True, samesite="lax")
+
+
+def _name(request: Request) -> str:
+    return "__Host-calwarden" if _is_secure(request) else "calwarden"  # no sibling domain can plant the first
+
+
+def _is_secure(request: Request) -> bool:
+    return str(request.state.origin).startswith("https://")

@@ -1,0 +1,1 @@
+"""A hosted deployment: its stores, its users and their settings."""

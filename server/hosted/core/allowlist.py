@@ -1,0 +1,62 @@
+"""Who may use an installation, of all whom its calendar server accepts."""
+
+from adapters.dav import urls
+from server.config.settings import Settings
+
+# Anyone can open an account with these, so to be accepted there says nothing of a person.
+PUBLIC_PROVIDERS = (
+    "126.com",
+    "163.com",
+    "aol.com",
+    "dingtalk.com",
+    "fastmail.com",
+    "feishu.cn",
+    "gmx.com",
+    "gmx.net",
+    "icloud.com",
+    "icloud.com.cn",
+    "infomaniak.com",
+    "larksuite.com",
+    "mail.ru",
+    "mailbox.org",
+    "mailfence.com",
+    "messagingengine.com",
+    "posteo.de",
+    "qq.com",
+    "web.de",
+    "yahoo.com",
+    "yandex.com",
+    "yandex.ru",
+    "zoho.com",
+    "zoho.com.cn",
+    "zoho.eu",
+)
+
+
+def admits(settings: Settings, username: str) -> bool:
+    """Whether a sign-in holds, the tokens that the operator made included."""
+    users = settings.hosting.users
+    if users is None:
+        return True
+    name = username.casefold()
+    return any(
+        name == entry or (entry.startswith("@") and name.endswith(entry))
+        for entry in map(str.casefold, users)
+    )
+
+
+def welcomes(settings: Settings, username: str) -> bool:
+    """Whether the sign-in page takes this name. Unasked, it is never opened to a provider's customers."""
+    hosting, owner = settings.hosting, settings.accounts[0].username
+    if hosting.users is None and (_is_public(settings) or (owner and hosting.public_url)):
+        return username == owner
+    return admits(settings, username)
+
+
+def welcomes_nobody(settings: Settings) -> bool:
+    return settings.hosting.users is None and not settings.accounts[0].username and _is_public(settings)
+
+
+def _is_public(settings: Settings) -> bool:
+    host = f".{urls.host(settings.accounts[0].url)}".rstrip(".")
+    return any(host.endswith(f".{provider}") for provider in PUBLIC_PROVIDERS)

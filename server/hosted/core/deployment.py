@@ -1,0 +1,192 @@
+"""One installation: its calendar server, its stores, and the people who are signed in to it."""
+
+import logging
+import secrets
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+
+import anyio
+
+from adapters.dav import urls
+from adapters.ledger.credentials import Kind, SignIn, SignIns, TokenKind
+from adapters.ledger.expiring import Notes
+from adapters.ledger.known_calendars import Change
+from adapters.ledger.store import Ledger
+from guards.model.calendars import is_mail
+from guards.model.i18n import language, say
+from guards.model.results import Failed
+from server.config.settings import Account, AccountWithPassword, Settings, database_url, environment
+from server.hosted.core.allowlist import admits
+from server.hosted.core.rate_limit import Rates
+from server.hosted.core.sealing import Vault
+from server.hosted.core.user_pool import HostedService, Seats
+from server.hosted.core.user_settings import Choices, combined
+from server.runtime.accounts import sign_in
+from server.runtime.context import now
+
+log = logging.getLogger(__name__)
+
+# A directory that is down can make a server refuse everyone, so a bearer token is tried again. Not often:
+# servers lock an account that fails too much.
+RETRY_REFUSED = timedelta(minutes=15)
+
+_NOTE_USE_EVERY = timedelta(minutes=5)
+
+
+def new_secret() -> str:
+    return f"cw_{secrets.token_urlsafe(32)}"  # the prefix lets a scanner find one that has leaked
+
+
+@dataclass(frozen=True)
+class Login:
+    """A name and a password that the calendar server has just accepted."""
+
+    user: str
+    username: str
+    sealed_password: str
+    has_address: bool  # the person's mail address is known without asking them
+
+
+@dataclass(frozen=True)
+class Visitor:
+    """Who is behind a request."""
+
+    sign_in: SignIn
+    choices: Choices
+    service: HostedService
+
+
+class Site:
+    def __init__(self, settings: Settings, folder: Path) -> None:
+        if len(settings.accounts) != 1:
+            message = say(
+                "Serving over HTTP needs exactly one calendar server. Set CALDAV_URL, or keep one account "
+                "in the configuration."
+            )
+            raise Failed("not_configured", message)
+        self.settings = settings
+        self.folder = folder
+        self.configured: Account = settings.accounts[0]
+        self.server = urls.origin(self.configured.url)
+        self.vault = Vault(folder)
+        self.ledger = Ledger(folder, database_url())
+        self.sign_ins = SignIns(self.ledger.database)
+        self.notes = Notes(self.ledger.database)
+        self.metrics_token = environment().get("CALWARDEN_METRICS_TOKEN", "").strip() or None
+        self._rates = Rates(settings.hosting.requests_per_minute)
+        self.seats = Seats(folder, self.ledger)
+
+    @property
+    def audience(self) -> str:
+        """What OAuth's tokens are bound to (RFC 8707). Every loopback name is this one installation."""
+        return self.settings.hosting.public_url or "loopback"
+
+    async def log_in(self, username: str, password: str) -> Login:
+        """Asks the operator's server, and no other. Raises Failed."""
+        session = await sign_in(self._account(username, password, None), self.settings.timeout_seconds)
+        await session.connection.aclose()
+        if not session.principal.stated and username != self.configured.username:
+            # Everyone who can read the configured address would be taken for its owner.
+            message = say("This calendar server does not say who has signed in, so it cannot be shared here.")
+            raise Failed("refused", message)
+        has_address = any(map(is_mail, session.me.addresses))
+        return Login(session.me.user, username, self.vault.seal("password", password), has_address)
+
+    def new_sign_in(
+        self,
+        login: Login | SignIn,
+        kind: Kind,
+        name: str,
+        *,
+        lasts: timedelta | None = None,
+        client_id: str | None = None,
+        tools: Sequence[str] | None = None,
+        approves: bool = False,
+    ) -> SignIn:
+        return SignIn(
+            id=secrets.token_hex(6),
+            kind=kind,
+            name=name,
+            user=login.user,
+            server=self.server,
+            username=login.username,
+            sealed_password=login.sealed_password,
+            created_at=now(),
+            expires_at=now() + lasts if lasts else None,
+            client_id=client_id,
+            audience=self.audience if client_id else None,
+            tools=tools,
+            approves=approves,
+        )
+
+    def password(self, found: SignIn) -> str | None:
+        """None where the sign-in does not hold under the present configuration."""
+        if (
+            found.server != self.server
+            or found.audience not in (None, self.audience)
+            or not admits(self.settings, found.username)
+            or (found.refused_at and now() < found.refused_at + RETRY_REFUSED)
+        ):
+            return None
+        password = self.vault.open("password", found.sealed_password)
+        if password is None:
+            log.warning("A sign-in was made under another CALWARDEN_SECRET_KEY")
+        return password
+
+    @asynccontextmanager
+    async def visit(self, kind: TokenKind, secret: str) -> AsyncIterator[Visitor | None]:
+        """The ledger is asked at every request, so that a revocation or a new setting holds at once."""
+        presented = await self.sign_ins.find(kind, secret, now()) if secret else None
+        password = self.password(presented.sign_in) if presented else None
+        if presented is None or password is None:
+            yield None
+            return
+        self._rates.admit((presented.sign_in.user, kind))  # a runaway client leaves its owner the pages
+        found, choices = presented.sign_in, Choices.stored(presented.choices)
+        if found.used_at is None or now() - found.used_at > _NOTE_USE_EVERY:
+            await self.sign_ins.note_use(found.id, now())
+        account = self._account(found.username, password, choices.email)
+        async with self.seats.taken(combined(self.settings, choices, account, found.tools)) as service:
+            language.set(service.settings.language)
+            yield Visitor(found, choices, service)
+
+    async def choose(
+        self, user: str, change: Callable[[Choices], Choices | None], rebind: Change | None = None
+    ) -> bool:
+        """Store what `change` makes of a person's present choices. False, and nothing stored, for None."""
+
+        def stored(text: str | None) -> str | None:
+            choices = change(Choices.stored(text))
+            return choices.model_dump_json(exclude_unset=True) if choices else None
+
+        return await self.sign_ins.choose(user, stored, rebind)
+
+    async def turn_away(self, refused: SignIn) -> None:
+        """The calendar server no longer takes this sign-in's password."""
+        with anyio.CancelScope(shield=True):
+            if refused.kind == "token":
+                await self.sign_ins.note_refusal(refused.id, now())
+            else:
+                await self.sign_ins.end(refused.id, refused.user)
+
+    async def reseal(self) -> None:
+        if self.vault.has_former_keys:
+            await self.sign_ins.reseal(self.vault.anew)
+            await self.notes.reseal(self.vault.anew)
+
+    def _account(self, username: str, password: str, email: str | None) -> AccountWithPassword:
+        configured = self.configured
+        is_configured = username == configured.username
+        return AccountWithPassword.model_construct(
+            name=configured.name,
+            url=configured.url,
+            ca_file=configured.ca_file,
+            allow_http=configured.allow_http,
+            username=username,
+            password=password,
+            email=(is_configured and configured.email) or email,
+            other_emails=configured.other_emails if is_configured else (),
+        )

@@ -1,0 +1,47 @@
+"""The answer to a request that is turned away before it runs: too many, or no database."""
+
+from mcp_types import INTERNAL_ERROR
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+
+from adapters.ledger.database import Unavailable
+from guards.model.results import Stop
+from guards.render.tool_results import unrecorded
+from server.hosted.core.parsing import message_in
+from server.hosted.core.rate_limit import TooFast
+from server.runtime.context import now
+from server.tools.calls import tool_result
+
+REFUSALS = (Unavailable, TooFast)
+
+_OUTAGE_RETRY_SECONDS = 5
+
+
+async def to_browser(request: Request, refusal: Exception) -> Response:
+    assert isinstance(refusal, Stop)
+    request.state.refusal = refusal.result
+    return PlainTextResponse(refusal.result.message, *_status_and_headers(refusal))
+
+
+async def to_client(request: Request, refusal: Stop) -> Response:
+    """A tool call gets a result, since clients show a model no HTTP error. Never a 401, which signs out."""
+    request.state.refusal = refusal.result
+    message = await message_in(request)
+    call_id, params = message.get("id"), message.get("params")
+    envelope = {"jsonrpc": "2.0", "id": call_id if isinstance(call_id, int | str) else None}
+    if message.get("method") != "tools/call" or not isinstance(params, dict):
+        error = {"code": INTERNAL_ERROR, "message": refusal.result.message}
+        return JSONResponse(envelope | {"error": error}, *_status_and_headers(refusal))
+    answer = refusal.result
+    match params:
+        case {"name": "confirm", "arguments": {"plan_id": str(plan_id)}} if isinstance(refusal, Unavailable):
+            answer = unrecorded(plan_id, refusal)
+    result = tool_result(answer, now().isoformat(timespec="seconds"))
+    return JSONResponse(
+        envelope | {"result": result.model_dump(mode="json", by_alias=True, exclude_none=True)}
+    )
+
+
+def _status_and_headers(refusal: Stop) -> tuple[int, dict[str, str]]:
+    seconds = refusal.result.data.get("retry_after_seconds", _OUTAGE_RETRY_SECONDS)
+    return 429 if isinstance(refusal, TooFast) else 503, {"Retry-After": str(seconds)}

@@ -1,0 +1,1 @@
+"""Health checks, clean-up and shutdown."""

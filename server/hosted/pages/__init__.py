@@ -1,0 +1,1 @@
+"""A signed-in user's pages: plans, settings and connections."""

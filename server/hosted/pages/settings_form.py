@@ -1,0 +1,137 @@
+"""Reads the settings page's form, and judges it."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from pydantic import ValidationError
+from starlette.datastructures import FormData
+
+from guards.model.i18n import say
+from guards.model.policy import LEVELS
+from guards.model.text import brief
+from server.config.settings import Settings
+from server.hosted.core.parsing import field_text, plain
+from server.hosted.core.user_settings import BUSY_KEYS, Choices
+from server.hosted.pages.settings_view import Values, View, key_of
+
+MOST_GRANTS = 20
+
+
+def read(form: FormData, shown: View) -> Values:
+    """What was typed into the form of `shown`. A calendar that the form leaves out stays as it was."""
+    named = {key_of(name): name for name in shown.choosable}
+    grants = (_grant(form, f"grant-{number}-", named) for number in range(MOST_GRANTS))
+    return {
+        "timezone": field_text(form, "timezone"),
+        "language": field_text(form, "language"),
+        "email": plain(form, "email"),
+        "calendar": named.get(str(form.get("calendar"))),
+        "duration_minutes": plain(form, "duration_minutes"),
+        "working_hours": field_text(form, "working_hours"),
+        "attendee_domains": plain(form, "attendee_domains"),
+        "limits": _per_calendar(form, "access", shown.values["limits"], LEVELS),
+        "busy": _per_calendar(form, "busy", shown.values["busy"], BUSY_KEYS),
+        "grants": [grant for grant in grants if grant],
+        "offers": {key: key in form.getlist("offered") for key in shown.values["offers"]},
+    }
+
+
+def carried_over(typed: Values, shown: Values, present: Values) -> Values:
+    """The `present` values, with only those changes that the person made to the `shown` ones."""
+    values = dict(present)
+    for name in present:
+        if name in shown and typed[name] != shown[name]:
+            values[name] = typed[name]
+            if isinstance(present[name], dict):
+                values[name] = carried_over(typed[name], shown[name], present[name])
+            elif isinstance(present[name], list):
+                values[name] = _grants_carried_over(typed[name], shown[name], present[name])
+    return values
+
+
+def _grants_carried_over(typed: list[Values], shown: list[Values], present: list[Values]) -> list[Values]:
+    written = [grant for grant in typed if grant not in shown]
+    touched = {grant["name"] for grant in (*written, *(grant for grant in shown if grant not in typed))}
+    return [grant for grant in present if grant["name"] not in touched] + written
+
+
+def _per_calendar(form: FormData, prefix: str, shown: Mapping[str, str], options: Sequence[str]) -> Values:
+    sent = {name: form.get(f"{prefix}-{key_of(name)}") for name in shown}
+    return {name: sent[name] if sent[name] in ("", *options) else shown[name] for name in shown}
+
+
+def _grant(form: FormData, prefix: str, named: Mapping[str, str]) -> Values | None:
+    """None for one that is removed, or left blank."""
+
+    def ticked(name: str) -> list[str]:
+        return sorted(map(str, form.getlist(prefix + name)))
+
+    calendars = ticked("calendars")
+    grant = {
+        "name": brief(field_text(form, f"{prefix}name") or ""),
+        "actions": ticked("actions"),
+        "calendars": None if "all" in calendars else sorted(named[key] for key in named if key in calendars),
+        "with_attendees": f"{prefix}with_attendees" in form,
+        "max_per_day": plain(form, f"{prefix}max_per_day"),
+        "allow_warnings": ticked("allow_warnings"),
+    }
+    return grant if f"{prefix}remove" not in form and (calendars or any(grant.values())) else None
+
+
+def judged(values: Values, operator: Settings) -> Choices | list[str]:
+    """The choices, or what is wrong with them."""
+    try:
+        choices = Choices.model_validate(_as_choices(values))
+    except ValidationError as error:
+        return list(dict.fromkeys(_explained(each["loc"], each["msg"]) for each in error.errors()))
+    return [*_grant_mistakes(choices, operator), *_domain_mistakes(choices, operator)] or choices
+
+
+def _as_choices(values: Values) -> Values:
+    def chosen(field: str, options: Sequence[str]) -> Values:
+        return {each: [name for name, value in values[field].items() if value == each] for each in options}
+
+    preferences = {name: values[name] for name in ("calendar", "duration_minutes", "working_hours")}
+    domains = re.findall(r"[^\s,;、]+", values["attendee_domains"] or "")
+    return {name: values[name] for name in ("timezone", "language", "email", "grants", "offers")} | {
+        "preferences": preferences | chosen("busy", BUSY_KEYS),
+        "access": chosen("limits", LEVELS) | {"attendee_domains": domains or None},
+    }
+
+
+def _explained(steps: Sequence[str | int], cause: str) -> str:
+    cause = cause.removeprefix("Value error, ")
+    sentences = {
+        "timezone": say("Time zone: {cause}", cause=cause),
+        "email": say("Mail address: {cause}", cause=cause),
+        "working_hours": say("Working hours: {cause}", cause=cause),
+        "duration_minutes": say("Give the usual length as a number of minutes, from 1 to 1440."),
+        "attendee_domains": say("Give guests' domains such as example.org, separated by commas."),
+        "preferences": say("Calendars whose names differ only in case or accents have to count alike."),
+        "name": say("Give each standing approval a name."),
+        "max_per_day": say("Give the most changes a day as a whole number."),
+    }
+    closest = (sentences[step] for step in reversed(steps) if step in sentences)
+    return next(closest, say("Reload this page, and try again."))
+
+
+def _grant_mistakes(choices: Choices, operator: Settings) -> list[str]:
+    mistakes, taken = [], {grant.name for grant in operator.grants}
+    for grant in choices.grants:
+        if grant.name in taken:
+            mistakes.append(say("Two standing approvals are called “{name}”.", name=grant.name))
+        if not grant.actions or grant.calendars == ():
+            mistakes.append(say("Tick at least one action and one calendar for “{name}”.", name=grant.name))
+        if not set(grant.actions) <= set(operator.hosting.grant_actions):
+            mistakes.append(say("This server does not let “{name}” cover those actions.", name=grant.name))
+        taken.add(grant.name)
+    return mistakes
+
+
+def _domain_mistakes(choices: Choices, operator: Settings) -> list[str]:
+    permitted = operator.access.attendee_domains
+    return [
+        say("This server does not allow guests from {domain}.", domain=domain)
+        for domain in choices.access.attendee_domains or ()
+        if permitted is not None and domain not in permitted
+    ]

@@ -1,0 +1,172 @@
+"""The page on which a person sets their zone, language, preferences, access and grants. No tool can."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cache
+from zoneinfo import available_timezones
+
+from starlette.datastructures import FormData
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+from guards.checks.audit import AuditEntry
+from guards.model.i18n import commas, say
+from guards.model.policy import Grant
+from guards.model.results import Failed
+from guards.query.access_limits import Known, Limits
+from guards.query.calendar_list import Listed, places_in
+from server.hosted.core import paths
+from server.hosted.core.deployment import Site, Visitor
+from server.hosted.core.layout import form_page, outdated_form
+from server.hosted.core.user_settings import Choices, combined, offer
+from server.hosted.pages import settings_form
+from server.hosted.pages.settings_form import MOST_GRANTS
+from server.hosted.pages.settings_view import Values, View, key_of, offered_places, view_of
+from server.runtime.access_limits import bind_limits
+from server.runtime.context import now
+
+_SEALED_FOR = "settings form"
+
+
+async def settings_page(site: Site, request: Request, visitor: Visitor) -> Response:
+    page = _Page(site, visitor)
+    if request.method == "POST":
+        return await page.submit(await request.form())
+    view = view_of(visitor, *await page.calendars(), site.settings)
+    return page.form(view, view.values, saved="saved" in request.query_params)
+
+
+@dataclass(frozen=True)
+class _Page:
+    """Each form carries the view that it showed, sealed, and is saved only while that is still true."""
+
+    site: Site
+    visitor: Visitor
+
+    async def calendars(self) -> tuple[Listed, Limits]:
+        """By the server's own list, since the person's settings may hide some or name one that is gone."""
+        service = self.visitor.service
+        (account,) = service.settings.accounts
+        found = await service.calendars(account)
+        listed = [(service.sessions[account.name].me, collection) for collection in found]
+        return listed, await bind_limits(service, places_in(listed))
+
+    async def submit(self, form: FormData) -> Response:
+        sealed = self.site.vault.open(_SEALED_FOR, str(form.get("shown", "")))
+        if sealed is None:
+            return outdated_form(self.visitor)
+        shown = View(**json.loads(sealed))
+        typed = settings_form.read(form, shown)
+        try:
+            return await self._submit(shown, typed)
+        except Failed as failure:
+            return self.form(shown, typed, 503, [failure.result.message])
+
+    async def _submit(self, shown: View, typed: Values) -> Response:
+        listed, limits = await self.calendars()
+        present = view_of(self.visitor, listed, limits, self.site.settings)
+        if present != shown:
+            message = say(
+                "Your settings or your calendars have changed since this page was opened. Below they are as "
+                "they stand now, with your changes on top. Check them, and save again."
+            )
+            merged = settings_form.carried_over(typed, shown.values, present.values)
+            return self.form(present, merged, 409, [message])
+        judged = settings_form.judged(typed, self.site.settings)
+        if not isinstance(judged, Choices):
+            return self.form(shown, typed, 400, judged)
+        if not await self._save(judged, listed, limits):
+            message = say("Your settings were being saved from another page just then. Save again.")
+            return self.form(shown, typed, 409, [message])
+        return RedirectResponse(f"{paths.SETTINGS}?saved", 303)
+
+    async def _save(self, choices: Choices, listed: Listed, limits: Limits) -> bool:
+        """False if the person's choices are no longer those that this request began with."""
+        site, visitor = self.site, self.visitor
+        user, (account,) = visitor.sign_in.user, visitor.service.settings.accounts
+        settings = combined(site.settings, choices, account, None)
+
+        def rebound(known: Known) -> Known:
+            chosen = known.after_choosing(offered_places(listed, limits, site.settings), choices.access)
+            return chosen.after_listing(places_in(listed), settings.access)
+
+        if not await site.choose(user, lambda held: choices if held == visitor.choices else None, rebound):
+            return False
+        entry = AuditEntry(at=now(), tool="settings", status="ok", user=user, policy_version=settings.version)
+        await site.ledger.note(entry)
+        return True
+
+    def form(
+        self,
+        view: View,
+        typed: Values,
+        status: int = 200,
+        mistakes: Sequence[str] = (),
+        *,
+        saved: bool = False,
+    ) -> Response:
+        operator = self.site.settings
+        return form_page(
+            "settings",
+            self.visitor,
+            status,
+            view=view,
+            shown=self.site.vault.seal(_SEALED_FOR, json.dumps(asdict(view), ensure_ascii=False)),
+            typed=typed,
+            operator=operator,
+            mistakes=mistakes,
+            saved=saved,
+            zones=_zones(),
+            actions={
+                name: text for name, text in _actions().items() if name in operator.hosting.grant_actions
+            },
+            warnings=_warnings(),
+            offered=[(grant.name, offer(grant), _described(grant)) for grant in operator.grants],
+            has_room=len(typed["grants"]) < MOST_GRANTS,
+            key_of=key_of,
+        )
+
+
+@cache
+def _zones() -> list[str]:
+    return sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))
+
+
+def _described(grant: Grant) -> list[str]:
+    """Every term of a grant, since taking it is consent to them all."""
+    parts = [
+        commas(_actions()[action] for action in grant.actions),
+        say("All calendars") if grant.calendars is None else commas(grant.calendars),
+    ]
+    if grant.with_attendees:
+        parts.append(say("Also events with guests"))
+    if grant.allow_warnings:
+        waived = commas(_warnings()[code] for code in grant.allow_warnings)
+        parts.append(say("{name}: {value}", name=say("Even with these warnings"), value=waived))
+    most = say("No limit") if grant.max_per_day is None else grant.max_per_day
+    return [*parts, say("{name}: {value}", name=say("Most changes a day"), value=most)]
+
+
+def _actions() -> dict[str, str]:
+    return {
+        "create": say("Create"),
+        "reschedule": say("Reschedule"),
+        "update": say("Edit"),
+        "cancel": say("Cancel events"),
+        "respond": say("Answer invitations"),
+        "undo": say("Undo"),
+    }
+
+
+def _warnings() -> dict[str, str]:
+    return {
+        "conflict": say("Clashes with another event"),
+        "outside_working_hours": say("Outside working hours"),
+        "in_the_past": say("In the past"),
+        "duplicate": say("Looks like a duplicate"),
+        "unknown_address": say("A guest's address is unknown"),
+        "unreadable_events": say("Some events could not be read"),
+        "replaces_unseen_text": say("Replaces a long description"),
+        "request_may_arrive": say("Undoes a change whose request may yet arrive"),
+    }

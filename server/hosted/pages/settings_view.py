@@ -1,0 +1,103 @@
+"""What the settings page shows a person: their choices, laid over the calendars that they have now."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from adapters.ledger.credentials import digest
+from guards.model.calendars import BusyRule, Place
+from guards.model.policy import Grant, Limit, bans
+from guards.model.text import fold
+from guards.query.access_limits import Limits, strictest
+from guards.query.calendar_list import Listed, arranged, places_in
+from server.config.settings import Settings
+from server.hosted.core.deployment import Visitor
+from server.hosted.core.user_settings import BUSY_KEYS, offer, taken
+
+Values = dict[str, Any]  # of the form's fields, as JSON. Numbers are text, so that a mistake stays as typed
+
+
+@dataclass(frozen=True)
+class View:
+    """Two views are equal where a form that was filled in on one means the same on the other."""
+
+    values: Values
+    present: dict[str, list[str]]  # digests of the calendars' URLs, by name
+    for_events: list[str]
+    former_names: dict[str, str] = field(compare=False)  # where a limit has followed its calendar
+    busy_rules: dict[str, BusyRule] = field(compare=False)
+
+    @property
+    def choosable(self) -> list[str]:
+        """The calendars that a preference or a grant can name: those for events, and those named already."""
+        granted = [name for grant in self.values["grants"] for name in grant["calendars"] or ()]
+        return list(dict.fromkeys(filter(None, [*self.for_events, *granted, self.values["calendar"]])))
+
+
+def key_of(name: str) -> str:
+    """Stands for a name in the form: a page spells out the unseen characters of the name itself."""
+    return digest(name)[:16]
+
+
+def offered_places(listed: Listed, limits: Limits, operator: Settings) -> list[Place]:
+    """The person's calendars, without those that the operator hides."""
+    theirs = Limits(operator.access, limits.known)
+    places = (place for place in places_in(listed) if not theirs.hides(place))
+    return sorted(places, key=lambda place: (fold(place.name), place.url))
+
+
+def view_of(visitor: Visitor, listed: Listed, limits: Limits, operator: Settings) -> View:
+    rows: dict[str, list[Place]] = {}  # namesakes share a row, since an entry holds for all of them
+    for place in offered_places(listed, limits, operator):
+        rows.setdefault(place.name.strip(), []).append(place)
+    own = {name: _own_limit(limits, places) for name, places in rows.items()}
+    with_events = {collection.url for _, collection in listed if "events" in collection.holds}
+    for_events = [name for name, places in rows.items() if any(p.url in with_events for p in places)]
+    matched = {limit for places in rows.values() for place in places for limit in limits.on(place)}
+    gone = [each for each in limits.access.limits() if each.origin == "settings" and each not in matched]
+    levels = {name: limit.level if limit else "" for name, limit in own.items()}
+    counted = arranged(listed, limits, visitor.service.settings.preferences).calendars
+    return View(
+        values=_values(visitor, operator, for_events) | {"limits": levels | {x.entry: x.level for x in gone}},
+        present={name: [key_of(place.url) for place in places] for name, places in rows.items()},
+        for_events=for_events,
+        former_names={name: x.entry for name, x in own.items() if x and not bans([x.entry], rows[name][0])},
+        busy_rules={calendar.server_name.strip(): calendar.busy_rule for calendar in counted},
+    )
+
+
+def _own_limit(limits: Limits, places: Sequence[Place]) -> Limit | None:
+    return strictest(limit for place in places for limit in limits.on(place) if limit.origin == "settings")
+
+
+def _values(visitor: Visitor, operator: Settings, for_events: Sequence[str]) -> Values:
+    choices, (account,) = visitor.choices, visitor.service.settings.accounts
+    preferences, accepted = choices.preferences, taken(operator, choices, account)
+    busy = {name: key for key in BUSY_KEYS for name in getattr(preferences, key)}
+    return {
+        "timezone": choices.timezone,
+        "language": choices.language,
+        "email": choices.email,
+        "calendar": preferences.calendar,
+        "duration_minutes": _number(preferences.duration_minutes),
+        "working_hours": preferences.working_hours,
+        "attendee_domains": ", ".join(choices.access.attendee_domains or ()) or None,
+        "busy": dict.fromkeys(for_events, "") | busy,
+        "grants": [_grant(grant, operator) for grant in choices.grants],
+        "offers": {offer(grant): grant in accepted for grant in operator.grants},
+    }
+
+
+def _grant(grant: Grant, operator: Settings) -> Values:
+    return {
+        "name": grant.name,
+        "actions": sorted(set(grant.actions) & set(operator.hosting.grant_actions)),
+        "calendars": None if grant.calendars is None else sorted(grant.calendars),
+        "with_attendees": grant.with_attendees,
+        "max_per_day": _number(grant.max_per_day),
+        "allow_warnings": sorted(grant.allow_warnings),
+    }
+
+
+def _number(number: int | None) -> str | None:
+    return None if number is None else str(number)

@@ -1,1 +1,0 @@
-"""Running a server: its log, and for `serve --http` health, metrics, limits, sweeping and stopping."""

@@ -1,0 +1,1 @@
+"""What the flows work with: signed-in accounts, the list of calendars, and a synced snapshot."""

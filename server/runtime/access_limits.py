@@ -1,0 +1,45 @@
+"""A reader's limits, with the calendars that the ledger has them bound to."""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from functools import partial
+
+from adapters.ledger.database import Unavailable
+from adapters.ledger.known_calendars import KnownCalendars
+from adapters.ledger.store import Ledger
+from guards.model.calendars import Place
+from guards.model.policy import Access
+from guards.query.access_limits import Known, Limits
+from server.runtime.context import Service
+
+
+async def recall_limits(ledger: Ledger, access: Access, users: Collection[str]) -> Limits:
+    """The limits as the ledger alone has them, for a reader who does not ask the calendar server."""
+    return Limits(access, await KnownCalendars(ledger.database).recall(users) if access.limits() else {})
+
+
+async def bind_limits(service: Service, places: Sequence[Place]) -> Limits:
+    """Bind the limits to the calendars among `places` that they name, and return them.
+
+    The ledger is read each time, since another process may have seen a name that is gone by now. Without the
+    ledger, a reader who has limits gets no answer.
+    """
+    access = service.settings.access
+    if access.limits():
+        return Limits(access, await _note(service, places))
+    if len(service.settings.accounts) > 1:  # the names place an entry that is added while an account is down
+        with suppress(Unavailable):
+            await _note(service, places)
+    return Limits(access)
+
+
+async def _note(service: Service, places: Sequence[Place]) -> dict[str, Known]:
+    changes = {
+        user: partial(
+            Known.after_listing,
+            places=[place for place in places if place.me.user == user],
+            access=service.settings.access,
+        )
+        for user in {place.me.user for place in places}
+    }
+    return await KnownCalendars(service.ledger.database).recall(await service.users(), changes)

@@ -1,0 +1,41 @@
+"""Which calendars there are at this moment, and with what rights. Every flow starts here."""
+
+from adapters.tasks import side_by_side
+from guards.model import calendars
+from guards.model.calendars import Identity
+from guards.model.i18n import say
+from guards.model.results import Failed
+from guards.query.calendar_list import Directory, directory, places_in
+from server.config.settings import Account
+from server.runtime.access_limits import bind_limits
+from server.runtime.context import Service
+
+
+async def survey(service: Service) -> Directory:
+    """Ask every account for its calendars and rights. One that cannot be asked is an outage."""
+
+    async def ask(account: Account) -> list[tuple[Identity, calendars.Collection]]:
+        listed = await service.calendars(account)
+        return [(service.sessions[account.name].me, found) for found in listed]
+
+    if not service.settings.accounts:
+        message = say(
+            "No calendar account is configured. Run `calwarden setup`, or set CALDAV_URL, CALDAV_USERNAME "
+            "and CALDAV_PASSWORD in this server's environment, and restart it."
+        )
+        raise Failed("not_configured", message)
+    answers = await side_by_side(ask, service.settings.accounts)
+    outages = {account.name: answer for account, answer in answers if isinstance(answer, Failed)}
+    listed = [found for _, answer in answers if not isinstance(answer, Failed) for found in answer]
+    limits = await bind_limits(service, places_in(listed))
+    found = directory(listed, outages, limits.access, service.settings.preferences, limits.known)
+    users = {name: session.me.user for name, session in service.sessions.items()}
+    for user in set(users.values()) - {users.get(name) for name in found.outages}:
+        service.mirror.keep_calendars(user, [c for c in found.calendars if c.me.user == user])
+    return found
+
+
+def reachable(found: Directory) -> Directory:
+    if found.outages and not found.calendars:
+        raise next(iter(found.outages.values()))
+    return found

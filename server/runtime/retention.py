@@ -1,0 +1,55 @@
+"""Removes from the ledger what has been kept long enough, whether or not anyone calls a tool."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import anyio
+
+from adapters.ledger.clock import now
+from adapters.tasks import task_group
+from server.config.settings import Settings, database_url
+from server.runtime.preload import preload
+
+if TYPE_CHECKING:
+    from adapters.ledger.store import Ledger
+
+log = logging.getLogger(__name__)
+
+EVERY_SECONDS = 3600.0
+
+_START_UP_SECONDS = 5.0  # left to the client's first requests
+
+
+async def erase(ledger: "Ledger", settings: Settings) -> None:
+    from guards.plans.lifecycle import KEEP_BODIES
+
+    await ledger.erase(now() - KEEP_BODIES)
+    if settings.audit_days:
+        await ledger.shorten_trail(now() - timedelta(days=settings.audit_days))
+
+
+@asynccontextmanager
+async def hourly(settings: Settings, folder: Path) -> AsyncIterator[None]:
+    """Beside a server over stdio, which a desktop client may keep running for weeks without a call."""
+    async with task_group() as group:
+        group.start_soon(_keep_erasing, settings, folder)
+        yield
+        group.cancel_scope.cancel()
+
+
+async def _keep_erasing(settings: Settings, folder: Path) -> None:
+    await preload(_START_UP_SECONDS)
+    from adapters.ledger.store import Ledger
+
+    ledger = Ledger(folder, database_url())
+    while True:
+        try:
+            if ledger.database.exists:
+                await erase(ledger, settings)
+        except Exception as error:  # the next round tries again
+            log.warning("Old text could not be erased: %s", type(error).__name__)
+        await anyio.sleep(EVERY_SECONDS)

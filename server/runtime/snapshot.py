@@ -1,0 +1,162 @@
+"""The events as they are at this moment, through the user's policy. Every flow reads them through here."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
+from functools import partial
+
+from adapters.mirror.index import Index
+from adapters.tasks import side_by_side
+from guards import ical
+from guards.model.calendars import Calendar
+from guards.model.events import Span
+from guards.model.i18n import say
+from guards.model.results import Failed
+from guards.model.text import brief
+from guards.plans.plan import Step, item_in
+from guards.query.agenda import REF_LENGTH, Agenda, Entry, Event, Gap, expand, gap_for, meeting_key, organizes
+from guards.query.calendar_list import Directory
+from server.runtime.contacts import People, find_people
+from server.runtime.context import Service
+from server.runtime.discovery import reachable
+from server.runtime.sync_progress import Watch
+
+
+@dataclass(frozen=True)
+class View:
+    service: Service
+    directory: Directory
+    copies: Mapping[Calendar, Index]
+    outages: Sequence[Gap]  # whole calendars and accounts
+    pending: Mapping[str, Entry | None] = field(default_factory=dict)  # what a plan would make of objects
+    changing: frozenset[str] = frozenset()  # the keys of the user's meetings among them
+    _people: list[People] = field(default_factory=list)  # once they have been asked for
+
+    @property
+    def hides_calendars(self) -> bool:
+        return any(not self.directory.at(url) for url in self.directory.concealed)
+
+    def agenda(
+        self, window: Span, zone: tzinfo, *, all_of: Sequence[str] = (), any_of: Collection[str] = ()
+    ) -> Agenda:
+        """The words only narrow the search down to objects; each occurrence is still to be matched."""
+        found: list[tuple[Entry, str | None]] = [(entry, None) for entry in self.pending.values() if entry]
+        for calendar, index in self.copies.items():
+            stored = index.entries(calendar, window, all_of, any_of)
+            found += [(entry, costly) for entry, costly in stored if entry.url not in self.pending]
+        deferring = self._with_own_copy([entry for entry, _ in found])
+        entries, gaps = list[Entry](), self.gaps()
+        for entry, costly in found:
+            if entry.meeting in deferring and entry.calendar.busy_rule == "my_meetings":
+                entry = replace(entry, defers=True)
+            if costly:
+                gaps.append(gap_for(entry, costly))
+            else:
+                entries.append(entry)
+        agenda = expand(entries, gaps, window, zone)
+        self._remember(set(agenda.gaps) - set(gaps), entries, window)
+        return Agenda(self._as_followed(agenda.events), sorted(agenda.gaps, key=lambda gap: gap.ref))
+
+    async def agenda_aside(
+        self, window: Span, zone: tzinfo, *, all_of: Sequence[str] = (), any_of: Collection[str] = ()
+    ) -> Agenda:
+        return await self.service.aside(lambda: self.agenda(window, zone, all_of=all_of, any_of=any_of))
+
+    def _as_followed(self, events: Sequence[Event]) -> Sequence[Event]:
+        """`events`, less a meeting's other copies at the times that the plan takes from it."""
+        if not self.changing:
+            return events
+        planned = {entry.url for entry in self.pending.values() if entry}
+        kept = {(e.identity, e.occurrence.when) for e in events if e.entry.url in planned}
+        return [
+            e
+            for e in events
+            if e.entry.meeting not in self.changing or (e.identity, e.occurrence.when) in kept
+        ]
+
+    def _with_own_copy(self, entries: Sequence[Entry]) -> set[str]:
+        """The meetings in others' calendars of which the user has a copy that counts, at whatever time."""
+        meetings = {e.meeting for e in entries if e.meeting and e.calendar.busy_rule == "my_meetings"}
+        own = [i for c, i in self.copies.items() if meetings and c.owned and c.busy_rule == "every_event"]
+        return {meeting for index in own for meeting in index.meetings_among(meetings)}
+
+    def copies_of(self, entry: Entry) -> list[Entry]:
+        """Every stored copy of the meeting that `entry` is a copy of."""
+        indexes = self.copies.items() if entry.meeting else ()
+        return [copy for calendar, index in indexes for copy in index.copies(calendar, entry.meeting)]
+
+    def _remember(self, found: Collection[Gap], entries: Sequence[Entry], window: Span) -> None:
+        """Giving up on a rule takes a good part of a second, and anyone can send an invitation."""
+        by_ref = {gap.ref: gap for gap in found}
+        for entry in entries:
+            if (gap := by_ref.get(entry.ref)) and entry.url not in self.pending:
+                self.copies[entry.calendar].remember_costly(entry, window, gap.reason)
+
+    def gaps(self) -> list[Gap]:
+        unread = (gap for c, index in self.copies.items() for gap in index.gaps(c.name, c.busy_rule))
+        return [*self.outages, *unread]
+
+    def event(self, event_id: str, zone: tzinfo) -> Event | None:
+        ref, key = event_id[:REF_LENGTH], event_id[REF_LENGTH:]
+        stored = (index.entry(calendar, ref) for calendar, index in self.copies.items())
+        entry = next(filter(None, stored), None)
+        for url, planned in self.pending.items():
+            is_new_address = planned and ref == planned.ref
+            if is_new_address or (entry and entry.url == url):
+                entry = planned
+        try:
+            occurrence = entry.item.occurrence(key, zone) if entry else None
+        except ical.Unreadable:
+            return None
+        return Event(entry, occurrence) if entry and occurrence else None
+
+    def before(self) -> "View":
+        return replace(self, pending={}, changing=frozenset())
+
+    def after(self, steps: Sequence[Step]) -> "View":
+        """This view, as it would be once `steps` are written."""
+        pending: dict[str, Entry | None] = {}
+        for step in steps:
+            item = item_in(step.after)
+            calendar = self.directory.at(step.final_place.url)
+            pending[step.url] = (
+                Entry(calendar, step.final_url, item, meeting=meeting_key(item))
+                if item and calendar
+                else None
+            )
+        befores = ((item_in(step.before), step.calendar) for step in steps)
+        changing = {meeting_key(item) for item, place in befores if item and organizes(item, place)}
+        return replace(self, pending=pending, changing=frozenset(changing - {""}))
+
+    async def people(self) -> People:
+        """Everyone in the address books and in the meetings that this view shows."""
+        if not self._people:
+            self._people.append(await find_people(self.service, list(self.copies.values()), self.outages))
+        return self._people[0]
+
+
+async def look(
+    service: Service, found: Directory, only: Calendar | None = None, *, patience: float | None = None
+) -> View:
+    """Bring the mirror up to date. It is read only where the server has just vouched for it."""
+    # Someone else's calendar that this account may not read at all is no part of its time.
+    wanted = [only] if only else [c for c in reachable(found).calendars if c.rights.read or c.owned]
+    sources = {
+        calendar: service.mirror.calendar(service.connection_to(calendar), calendar) for calendar in wanted
+    }
+
+    async def update(calendar: Calendar) -> Index:
+        if not calendar.rights.read:
+            message = say("The server does not let this account read “{name}”.", name=brief(calendar.name))
+            raise Failed("refused", message)
+        return await service.mirror.current(sources[calendar])
+
+    watch = Watch(service.mirror, list(sources.values()))
+    answers = await watch.wait_for(partial(side_by_side, update, wanted), patience or service.patience)
+    copies = {calendar: answer for calendar, answer in answers if not isinstance(answer, Failed)}
+    failures = {calendar: answer for calendar, answer in answers if isinstance(answer, Failed)}
+    if failures and not copies:
+        raise next(iter(failures.values()))
+    outages = [Gap(c.name, failure.reason, busy_rule=c.busy_rule) for c, failure in failures.items()]
+    outages += [] if only else [Gap(account, failure.reason) for account, failure in found.outages.items()]
+    return View(service, found, copies, outages)

@@ -1,0 +1,231 @@
+"""All that the page and the card say about a plan, read from its bytes and its record."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from itertools import zip_longest
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from guards.model.i18n import say, sentences
+from guards.plans.aftermath import Aftermath
+from guards.plans.changes import Change, changes_in
+from guards.plans.lifecycle import Record, State
+from guards.plans.plan import Plan
+from guards.render import as_text, sequel, tool_results
+from guards.render.as_text import Row
+from guards.times.formatting import name_day
+from server.flows.review import Action, Shown
+from server.web.day_view import Picture, picture
+
+Tone = Literal["waiting", "good", "bad", "careful", "quiet"]
+
+
+@dataclass(frozen=True)
+class Status:
+    tone: Tone
+    label: str
+
+
+@dataclass(frozen=True)
+class Item:
+    """One change."""
+
+    change: Change
+    headline: str
+    rows: Sequence[Row]
+    origins: Sequence[Row]
+    status: Status | None  # where the steps of a plan ended differently
+
+
+@dataclass(frozen=True)
+class Link:
+    """To a plan that came after."""
+
+    plan_id: str
+    label: str
+    is_open: bool = False
+
+
+@dataclass(frozen=True)
+class Sheet:
+    plan_id: str
+    digest: str
+    state: State
+    phase: str
+    title: str
+    status: Status
+    explanation: str
+    overview: Sequence[Row]
+    differences: Sequence[Row]  # what was expected, and what the server has
+    warnings: Sequence[str]
+    items: Sequence[Item]
+    picture: Picture | None
+    footnote: str
+    actions: frozenset[Action]
+    link: Link | None
+    expires_at: datetime
+
+
+def status(state: State | Literal["not_started"]) -> Status:
+    return {
+        "needs_approval": Status("waiting", say("Waiting for your approval")),
+        "approved": Status("careful", say("Approved, not yet written")),
+        "unknown": Status("careful", say("Outcome not known yet")),
+        "done": Status("good", say("Done")),
+        "mismatch": Status("careful", say("Not as planned")),
+        "partial": Status("careful", say("Partly done")),
+        "failed": Status("bad", say("Not written")),
+        "changed": Status("careful", say("Changed meanwhile")),
+        "rejected": Status("quiet", say("Rejected")),
+        "superseded": Status("quiet", say("Replaced")),
+        "expired": Status("quiet", say("Expired")),
+        "not_started": Status("quiet", say("Not started")),
+    }[state]
+
+
+def standing(after: Aftermath) -> Status:
+    """A plan's status, unless what has happened since says more."""
+    if after.undone_by:
+        return Status("quiet", say("Undone"))
+    if after.reversal and after.reversal.by.state == "unknown":
+        return Status("careful", say("Being undone"))
+    if after.reversal:
+        return Status("careful", say("Partly undone"))
+    if after.thwarted:
+        return status("mismatch")
+    if after.successor and after.successor.record.may_have_written:
+        return status("superseded")
+    return status(after.state)
+
+
+def phase(after: Aftermath) -> str:
+    """What an open page asks for, to learn that it is out of date."""
+    undo = after.reversal
+    return f"{after.state} {undo.by.id} {undo.by.state} {undo.whole}" if undo else after.state
+
+
+def sheet(shown: Shown) -> Sheet:
+    after, record, plan = shown.after, shown.after.record, shown.plan
+    items = _items(plan, after) if plan else []
+    is_open = after.state in ("needs_approval", "approved")
+    warned = [*(plan.cautions if plan and is_open else ()), *shown.appeared]
+    return Sheet(
+        plan_id=record.id,
+        digest=record.digest,
+        state=after.state,
+        phase=phase(after),
+        title=_title(items),
+        status=standing(after),
+        explanation=_explanation(shown),
+        overview=as_text.overview([item.change for item in items]) if is_open and len(items) > 1 else [],
+        differences=[
+            as_text.difference_row(each, ZoneInfo(plan.zone)) for each in record.progress.differences if plan
+        ],
+        warnings=[*_preface(plan if is_open else None), *dict.fromkeys(c.message for c in warned)],
+        items=items,
+        picture=picture(plan, shown.agenda) if plan and shown.agenda else None,
+        footnote=_footnote(record, plan, is_open) if plan else "",
+        actions=_actions(shown),
+        link=_link(after),
+        expires_at=record.expires_at,
+    )
+
+
+def _link(after: Aftermath) -> Link | None:
+    if after.successor and after.successor.state in ("needs_approval", "approved"):
+        return Link(after.successor.record.id, say("Review the new plan"), is_open=True)
+    if after.successor:
+        return Link(after.successor.record.id, say("See the new plan"))
+    return Link(after.reversal.by.id, say("See the undo")) if after.reversal else None
+
+
+def _items(plan: Plan, after: Aftermath) -> list[Item]:
+    zone, record = ZoneInfo(plan.zone), after.record
+    has_badges = record.state == "partial" and not after.reversal
+    items = []
+    for step, ended in zip_longest(plan.steps, record.progress.outcomes):
+        badge = status(ended.state if ended else "not_started") if has_badges else None
+        for change in changes_in(step, zone, ended.read_back if ended else None):
+            headline = as_text.headline(change)
+            rows = [row for row in as_text.step_rows(step, change, zone) if not _repeats(row, headline)]
+            items.append(Item(change, headline, rows, as_text.origins(change), badge))
+    return items
+
+
+def _repeats(row: Row, headline: str) -> bool:
+    """A headline cuts a long title short, and its row then stays."""
+    return row.name == say("Title") and row.old is None and f"“{row.new}”" in headline
+
+
+def _title(items: Sequence[Item]) -> str:
+    if len(items) == 1:
+        return items[0].headline
+    return say("{count} changes", count=len(items)) if items else say("(details erased)")
+
+
+def _preface(plan: Plan | None) -> list[str]:
+    if plan and plan.follows_change:
+        return [say("The calendar changed after the first preview. This is the same request, made afresh.")]
+    return []
+
+
+def _explanation(shown: Shown) -> str:
+    after, record = shown.after, shown.after.record
+    if after.state == "needs_approval":
+        undoes = shown.plan and all(intent.kind == "undo" for intent in shown.plan.intents)
+        return say("This takes an earlier change back.") if undoes else ""
+    if after.state == "approved":
+        return "" if shown.can_write else say("Tell your assistant to go ahead.")
+    if after.state == "changed":
+        return tool_results.why_changed(after)
+    since = sequel.told(after)
+    if after.state == "superseded":
+        return sentences(say("Your assistant added to this plan."), since or say("Nothing was changed."))
+    return since or _how_it_ended(after.state, record)
+
+
+def _how_it_ended(state: State, record: Record) -> str:
+    cause = tool_results.why_stopped(record) if record.progress.outcomes else ""
+    if state == "failed" and cause:
+        return tool_results.why_failed(record)
+    if state == "partial" and cause:
+        done = record.step_states.count("done")
+        count = say("{done} of {steps} steps are done and stand.", done=done, steps=record.step_count)
+        return sentences(count, cause)
+    return {
+        "unknown": say("The change was sent, but the server has not yet shown whether it was made."),
+        "done": say("Written to your calendar, and read back to make sure."),
+        "mismatch": cause,
+        "rejected": say("Nothing was changed."),
+        "expired": say("Nothing was changed. Ask your assistant again if you still want this."),
+    }.get(state, say("This plan ended long ago, and its details have been erased."))
+
+
+def _actions(shown: Shown) -> frozenset[Action]:
+    after = shown.after
+    offered: dict[Action, bool] = {
+        "approve": after.state == "needs_approval",
+        "reject": after.state in ("needs_approval", "approved"),
+        "retry": (after.state in ("approved", "unknown") or after.record.may_yet_write) and shown.can_write,
+        "undo": after.can_be_undone and shown.can_undo,
+    }
+    return frozenset(action for action, is_offered in offered.items() if is_offered)
+
+
+def _footnote(record: Record, plan: Plan, is_open: bool) -> str:
+    zone = ZoneInfo(plan.zone)
+    parts = [say("Times are in {zone}.", zone=plan.zone)]
+    if is_open:
+        end, start = record.expires_at.astimezone(zone), record.created_at.astimezone(zone)
+        time = f"{end:%H:%M}" if end.date() == start.date() else moment(end, zone)
+        parts.append(say("Open until {time}.", time=time))
+    elif (record.authorized_by or "").startswith("grant:"):
+        name = (record.authorized_by or "").removeprefix("grant:")
+        parts.append(say("Allowed by your standing grant “{name}”.", name=name))
+    return sentences(*parts)
+
+
+def moment(at: datetime, zone: tzinfo) -> str:
+    local = at.astimezone(zone)
+    return say("{day}, {time}", day=name_day(local), time=f"{local:%H:%M}")
