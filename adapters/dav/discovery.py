@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from adapters.dav import properties, urls
 from adapters.dav.connection import Connection
 from adapters.dav.homes import Homes
-from adapters.dav.multistatus import CALDAV, CARDDAV, DAV, Entry, Multistatus, propfind, text_of
+from adapters.dav.multistatus import CALDAV, CARDDAV, DAV, DavResponse, Multistatus, propfind, text_of
 from adapters.dav.replies import Reply, Undelivered, garbled, is_fault, refusal
 from guards.model.calendars import Collection
 from guards.model.i18n import say
@@ -40,7 +40,7 @@ class Principal:
 @dataclass(frozen=True)
 class _Found:
     reply: Reply
-    entry: Entry
+    entry: DavResponse
 
     def urls(self, connection: Connection, name: str) -> tuple[str, ...]:
         found = (connection.resolve(self.reply.url, href) for href in self.entry.hrefs(name))
@@ -151,7 +151,7 @@ def _permitted(connection: Connection, found: _Found, name: str) -> tuple[str, .
         return ()
 
 
-def _addresses(entry: Entry) -> tuple[str, ...]:
+def _addresses(entry: DavResponse) -> tuple[str, ...]:
     listed = sorted(entry.find(_ADDRESSES, DAV + "href"), key=lambda href: href.get("preferred") != "1")
     uris = [uri for href in listed if (uri := text_of(href))]
     mail = [unquote(uri[7:]).lower() for uri in uris if uri.lower().startswith("mailto:")]

@@ -5,7 +5,7 @@ import time
 from email.utils import parsedate_to_datetime
 
 from adapters.dav.connection import Connection
-from adapters.dav.multistatus import APPLE, DAV, Entry
+from adapters.dav.multistatus import APPLE, DAV, DavResponse
 from adapters.dav.replies import Reply
 
 ETAG = DAV + "getetag"
@@ -25,7 +25,7 @@ def strong(etag: str) -> str:
     return etag
 
 
-def marks(entry: Entry) -> str:
+def marks(entry: DavResponse) -> str:
     """Both together, so that either one moving is a change."""
     return " ".join(filter(None, map(entry.text, MARKS)))
 
@@ -34,7 +34,7 @@ def is_time(version: str) -> bool:
     return version.endswith(" GMT")
 
 
-def settled_time(connection: Connection, entry: Entry, reply: Reply) -> str:
+def settled_time(connection: Connection, entry: DavResponse, reply: Reply) -> str:
     """Radicale's time of last change, once that second is over: a listing from now on has all its edits."""
     modified = entry.text(LAST_MODIFIED)
     try:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from adapters.dav import etags, properties, urls
 from adapters.dav.connection import Connection
-from adapters.dav.multistatus import DAV, Entry, Multistatus, path_of, propfind
+from adapters.dav.multistatus import DAV, DavResponse, Multistatus, path_of, propfind
 from adapters.dav.replies import GONE, Reply, garbled
 from guards.model.calendars import Collection
 
@@ -21,7 +21,7 @@ class Homes:
     radicale: bool
 
     async def collections(
-        self, homes: Sequence[str], wanted: Callable[[Entry], object], *, optional: bool = False
+        self, homes: Sequence[str], wanted: Callable[[DavResponse], object], *, optional: bool = False
     ) -> list[Collection]:
         """A home that is `optional` need not exist."""
         asked = properties.DESCRIPTION + ((etags.LAST_MODIFIED,) if self.radicale else etags.MARKS)
@@ -33,7 +33,7 @@ class Homes:
                 found |= {collection.url: collection for collection in listed}
         return [found[url] for url in sorted(found)]
 
-    def _collection(self, entry: Entry, reply: Reply) -> Collection:
+    def _collection(self, entry: DavResponse, reply: Reply) -> Collection:
         if entry.failed(*properties.ACCESS):
             raise garbled()
         connection, radicale = self.connection, self.radicale
@@ -51,7 +51,7 @@ class Homes:
         )
 
 
-def _members(reply: Reply) -> list[Entry]:
+def _members(reply: Reply) -> list[DavResponse]:
     """Fails unless the reply says what each one is: a calendar that is passed over would be free time."""
     entries = list(Multistatus(reply))
     # Even an empty home lists itself.
@@ -64,7 +64,7 @@ def _members(reply: Reply) -> list[Entry]:
     return entries
 
 
-def _says_its_kind(entry: Entry) -> bool:
+def _says_its_kind(entry: DavResponse) -> bool:
     """Every resource has one (RFC 4918, 15.9). A plain file's is empty, which some servers call missing."""
     if entry.status in _NOT_OURS or entry.denied.get(_KIND) == 403 or entry.tags(_KIND):
         return True

@@ -11,7 +11,7 @@ from anyio import to_thread
 from adapters.dav import urls
 from adapters.dav.connection import Connection
 from adapters.dav.etags import ETAG, MARKS, is_time, marks, strong
-from adapters.dav.multistatus import DAV, Entry, Multistatus, document, propfind, report
+from adapters.dav.multistatus import DAV, DavResponse, Multistatus, document, propfind, report
 from adapters.dav.replies import GONE, OUTAGES, Reply, garbled, refusal
 from guards.model.i18n import say
 from guards.model.results import Failed
@@ -110,7 +110,7 @@ class _Page:
 
     etags: dict[str, str] = field(default_factory=dict)
     removed: set[str] = field(default_factory=set)
-    itself: Entry | None = None
+    itself: DavResponse | None = None
     is_cut: bool = False
     token: str = ""
 
@@ -134,7 +134,7 @@ def _read_page(reply: Reply, collection_url: str) -> _Page:
     return page
 
 
-def _add_member(page: _Page, url: str, entry: Entry) -> None:
+def _add_member(page: _Page, url: str, entry: DavResponse) -> None:
     """One that has no ETag, or of which the reply says two things, gets an ETag that equals no other."""
     etag = entry.text(ETAG)
     etag = strong(etag) or etag
@@ -147,7 +147,7 @@ def _add_member(page: _Page, url: str, entry: Entry) -> None:
         page.etags[url] = f"W/{uuid.uuid4()}"
 
 
-def _member_name(entry: Entry, collection_path: str) -> str:
+def _member_name(entry: DavResponse, collection_path: str) -> str:
     """Only the path counts, so a member is never asked for at another host than its calendar."""
     folder, _, name = entry.path.rpartition("/")
     if folder + "/" != collection_path or name in (".", ".."):

@@ -26,7 +26,7 @@ register_namespace("C", CALDAV.strip("{}"))
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class DavResponse:
     """One resource."""
 
     path: str  # canonical
@@ -61,7 +61,7 @@ class Multistatus:
         self.reply = reply
         self.token = ""  # known after the last entry
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[DavResponse]:
         for element in elements(self.reply, DAV + "multistatus", DAV + "response"):
             if element.tag == DAV + "response":
                 yield from self._entries(element)
@@ -70,7 +70,7 @@ class Multistatus:
             else:
                 self.token = text_of(element.find(DAV + "sync-token"))
 
-    def _entries(self, response: Element) -> Iterator[Entry]:
+    def _entries(self, response: Element) -> Iterator[DavResponse]:
         hrefs: list[str] = []
         props: dict[str, Element] = {}
         denied: dict[str, int] = {}
@@ -88,7 +88,7 @@ class Multistatus:
         if not hrefs or not all(hrefs) or (props and len(hrefs) > 1):
             raise garbled()
         for href in hrefs:
-            yield Entry(path_of(self.reply.url, href), href, status, props, denied)
+            yield DavResponse(path_of(self.reply.url, href), href, status, props, denied)
 
 
 def _sort_props(propstat: Element, props: dict[str, Element], denied: dict[str, int]) -> None:

@@ -1,7 +1,7 @@
 """What a collection's properties say: its kind, whose it is, and the account's rights there."""
 
 from adapters.dav import urls
-from adapters.dav.multistatus import APPLE, CALDAV, CARDDAV, DAV, Entry, path_of, text_of
+from adapters.dav.multistatus import APPLE, CALDAV, CARDDAV, DAV, DavResponse, path_of, text_of
 from guards.model.calendars import Content, Rights
 
 _TRANSPARENCY = CALDAV + "schedule-calendar-transp"
@@ -25,7 +25,7 @@ _NOT_CALENDARS = {
 }
 
 
-def holds(entry: Entry) -> tuple[Content, ...]:
+def holds(entry: DavResponse) -> tuple[Content, ...]:
     """What a calendar is for. Empty for any other collection."""
     kinds = entry.tags(DAV + "resourcetype")
     components = {
@@ -38,15 +38,15 @@ def holds(entry: Entry) -> tuple[Content, ...]:
     return tuple(content for name, content in _CONTENTS.items() if name in components or not components)
 
 
-def is_transparent(entry: Entry) -> bool:
+def is_transparent(entry: DavResponse) -> bool:
     return CALDAV + "transparent" in entry.tags(_TRANSPARENCY)
 
 
-def holds_cards(entry: Entry) -> bool:
+def holds_cards(entry: DavResponse) -> bool:
     return CARDDAV + "addressbook" in entry.tags(DAV + "resourcetype")
 
 
-def is_owned(entry: Entry, principal_url: str, *, radicale: bool) -> bool:
+def is_owned(entry: DavResponse, principal_url: str, *, radicale: bool) -> bool:
     # sabre/dav and iCloud name the sharee as the owner of their view of a shared calendar.
     if APPLE + "shared" in entry.tags(DAV + "resourcetype"):
         return False
@@ -58,7 +58,7 @@ def is_owned(entry: Entry, principal_url: str, *, radicale: bool) -> bool:
     return path_of(principal_url, principal_url).rstrip("/") in owners
 
 
-def owner(entry: Entry, principal_url: str) -> str:
+def owner(entry: DavResponse, principal_url: str) -> str:
     """Who shared a calendar: their name, or else the last part of their principal. Empty if not given."""
     sharers = entry.find(APPLE + "invite", APPLE + "organizer")
     names = [text_of(sharer.find(APPLE + "common-name")) for sharer in sharers]
@@ -68,7 +68,7 @@ def owner(entry: Entry, principal_url: str) -> str:
     return next(filter(None, [*names, *(urls.last_segment(path) for path in paths if path != mine)]), "")
 
 
-def rights(entry: Entry, *, owned: bool, radicale: bool) -> Rights:
+def rights(entry: DavResponse, *, owned: bool, radicale: bool) -> Rights:
     if not entry.tags(DAV + "current-user-privilege-set"):
         # Google reports none. An owner may try, and the server has the last word at the write.
         return Rights(read=True, create=owned, edit=owned, delete=owned)

@@ -8,13 +8,13 @@ from adapters.dav import listing, urls
 from adapters.dav.connection import REPLY_BYTES, Connection
 from adapters.dav.etags import ETAG, strong
 from adapters.dav.multistatus import CALDAV, CARDDAV, DAV, Multistatus, document, propfind, report
-from adapters.dav.replies import GONE, OUTAGES, Reply, Unreadable, garbled, refusal
-from guards.model.calendars import Stored
+from adapters.dav.replies import GONE, OUTAGES, InvalidReply, Reply, garbled, refusal
+from guards.model.calendars import Resource
 
 _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*BEGIN:(VCALENDAR|VCARD)", re.IGNORECASE)
 
 
-async def fetch(connection: Connection, url: str) -> Stored | None:
+async def fetch(connection: Connection, url: str) -> Resource | None:
     """The object as it is now, or None if it is surely gone."""
     reply = await _get(connection, url)
     if reply.status in GONE:
@@ -31,7 +31,7 @@ async def fetch(connection: Connection, url: str) -> Stored | None:
 
 async def multiget(
     connection: Connection, collection_url: str, urls: Sequence[str], *, cards: bool = False
-) -> dict[str, Stored | None]:
+) -> dict[str, Resource | None]:
     """Every one of `urls`: None if it is surely gone, and without data if it cannot be handed over."""
     if not urls:
         return {}
@@ -68,13 +68,13 @@ def _is_object(reply: Reply) -> bool:
     return reply.status == 200 and not reply.is_page and b"BEGIN:" in reply.body[:1000].upper()
 
 
-def _stored(url: str, reply: Reply) -> Stored:
+def _stored(url: str, reply: Reply) -> Resource:
     if not _is_object(reply):
         raise refusal(reply)
-    return Stored(url, strong(reply.headers.get("etag", "")), reply.body)
+    return Resource(url, strong(reply.headers.get("etag", "")), reply.body)
 
 
-async def _fetch_by_report(connection: Connection, url: str, refused: Reply) -> Stored | None:
+async def _fetch_by_report(connection: Connection, url: str, refused: Reply) -> Resource | None:
     found = await _batch(connection, urls.parent(url), [url], cards=False)
     if url in found:
         return found[url]
@@ -99,13 +99,13 @@ def _expect_listing(reply: Reply) -> None:
 
 async def _batch(
     connection: Connection, collection_url: str, wanted: Sequence[str], *, cards: bool
-) -> dict[str, Stored | None]:
+) -> dict[str, Resource | None]:
     """Those of `wanted` that one report settles (RFC 4791, 7.9; RFC 6352, 8.7)."""
     root = CARDDAV + "addressbook-multiget" if cards else CALDAV + "calendar-multiget"
     content = CARDDAV + "address-data" if cards else CALDAV + "calendar-data"
     by_path = {urls.path(url): url for url in wanted}
     request = document(root, [ETAG, content], after=[(DAV + "href", path) for path in by_path])
-    found: dict[str, Stored | None] = {}
+    found: dict[str, Resource | None] = {}
     try:
         reply = await report(connection, collection_url, request)
         if reply.status >= 400 and reply.status not in OUTAGES:
@@ -118,22 +118,22 @@ async def _batch(
                 # XML turns every CRLF into LF.
                 data = (text.replace("\r\n", "\n") + "\n").replace("\n", "\r\n").encode()
                 if len(data) <= REPLY_BYTES and _is_whole(data):
-                    found[url] = Stored(url, strong(entry.text(ETAG)), data)
-    except Unreadable:
+                    found[url] = Resource(url, strong(entry.text(ETAG)), data)
+    except InvalidReply:
         return {}
     return found
 
 
-async def _salvage(connection: Connection, collection_url: str, url: str) -> Stored | None:
+async def _salvage(connection: Connection, collection_url: str, url: str) -> Resource | None:
     """An object that no report delivers. DAViCal leaves out the deleted, and XML cannot carry every byte."""
-    result: Stored | None = Stored(url, "", b"")
+    result: Resource | None = Resource(url, "", b"")
     try:
         reply = await _get(connection, url)
         if reply.status in GONE:
             result = None
         elif reply.status in OUTAGES or _is_object(reply):
             return _stored(url, reply)
-    except Unreadable:
+    except InvalidReply:
         pass
     # Blame the object only while its calendar answers.
     _expect_listing(await propfind(connection, collection_url, [DAV + "resourcetype"]))

@@ -24,7 +24,7 @@ class Reply:
         return self.body[:200].lstrip().lower().startswith((b"<!doctype html", b"<html"))
 
 
-class Unreadable(Failed):
+class InvalidReply(Failed):
     """A reply that a single odd object may have spoiled."""
 
 
@@ -91,15 +91,15 @@ def page() -> Failed:
     )
 
 
-def garbled() -> Unreadable:
-    return Unreadable(
+def garbled() -> InvalidReply:
+    return InvalidReply(
         "unreachable",
         say("The calendar server's reply could not be read. Try again, and check the account's address."),
     )
 
 
-def too_large(limit: int) -> Unreadable:
-    return Unreadable(
+def too_large(limit: int) -> InvalidReply:
+    return InvalidReply(
         "refused",
         say(
             "The calendar server's reply is too large (over {megabytes} MB). "

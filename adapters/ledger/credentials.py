@@ -21,7 +21,7 @@ _GRACE = timedelta(seconds=60)  # for a reply that was lost, or two processes th
 
 
 @dataclass(frozen=True)
-class SignIn:
+class Credential:
     """One client, bearer token or browser of one person. It lasts no longer than its own password."""
 
     id: str
@@ -53,19 +53,19 @@ class Token:
 class Presented:
     """What a token stands for."""
 
-    sign_in: SignIn
+    sign_in: Credential
     terms: Mapping[str, Any]
     choices: str | None  # the person's own settings
 
 
 @dataclass(frozen=True)
-class SignIns:
+class CredentialStore:
     """Where `user` is None, it stands for anyone."""
 
     database: Database
 
     @transaction
-    def add(self, db: Connection, sign_in: SignIn, token: Token) -> None:
+    def add(self, db: Connection, sign_in: Credential, token: Token) -> None:
         """The person stays known as one who came over HTTP, even once their sign-ins have ended."""
         db.execute(upsert(db, people).values(user=sign_in.user, choices="{}").on_conflict_do_nothing())
         db.execute(sign_ins.insert().values(vars(sign_in)))
@@ -117,7 +117,7 @@ class SignIns:
         db.execute(sign_ins.delete().where(sign_ins.c.id == sign_in_id, *owned))
 
     @transaction
-    def of(self, db: Connection, user: str | None, now: datetime) -> list[SignIn]:
+    def of(self, db: Connection, user: str | None, now: datetime) -> list[Credential]:
         """Oldest first."""
         query = select(sign_ins).where(or_(sign_ins.c.expires_at.is_(None), sign_ins.c.expires_at > now))
         owned = [] if user is None else [sign_ins.c.user == user]
@@ -168,5 +168,5 @@ def _amend(db: Connection, sign_in_id: str, **values: object) -> bool:
     return db.execute(sign_ins.update().where(sign_ins.c.id == sign_in_id).values(values)).rowcount == 1
 
 
-def _sign_in(row: Row[Any]) -> SignIn:
-    return SignIn(**{column.name: getattr(row, column.name) for column in sign_ins.columns})
+def _sign_in(row: Row[Any]) -> Credential:
+    return Credential(**{column.name: getattr(row, column.name) for column in sign_ins.columns})

@@ -16,7 +16,7 @@ from adapters.ledger.transactions import transaction, upsert
 
 
 @dataclass(frozen=True)
-class Notes:
+class ExpiringStore:
     database: Database
 
     @transaction

@@ -15,7 +15,7 @@ from adapters.ledger.tables import audit, logins, plans
 from adapters.ledger.transactions import transaction, upsert
 from guards.checks.audit import AuditEntry
 from guards.checks.grants import Today
-from guards.plans.lifecycle import KEEP_BODIES, Progress, Record, erased
+from guards.plans.lifecycle import KEEP_BODIES, PlanRecord, Progress, erased
 
 _PLAIN = [column.name for column in plans.columns if column.name not in ("marks", "progress")]
 _AT_ONCE = 1000  # rows, so that no transaction holds the ledger for long
@@ -50,7 +50,7 @@ class Ledger:
         self.database = Database(folder, address)
 
     @transaction
-    def add(self, db: Connection, record: Record, instead_of: Record | None = None) -> bool:
+    def add(self, db: Connection, record: PlanRecord, instead_of: PlanRecord | None = None) -> bool:
         """Store a new plan, together with the next record of the plan that it replaces, or neither."""
         if instead_of and not _swap(db, instead_of):
             return False
@@ -58,8 +58,8 @@ class Ledger:
         return True
 
     async def swap(
-        self, record: Record, quota: Quota | None = None, queue: Queue | None = None
-    ) -> Record | None:
+        self, record: PlanRecord, quota: Quota | None = None, queue: Queue | None = None
+    ) -> PlanRecord | None:
         """Store the next record of a plan.
 
         None if another got there first, if it would pass `quota`, or if a plan is ahead of it in `queue`.
@@ -76,39 +76,39 @@ class Ledger:
         return replace(record, revision=record.revision + 1) if is_stored else None
 
     @transaction
-    def plan(self, db: Connection, plan_id: str, users: Collection[str] | None) -> Record | None:
+    def plan(self, db: Connection, plan_id: str, users: Collection[str] | None) -> PlanRecord | None:
         row = db.execute(select(plans).where(plans.c.id == plan_id, *_of(users))).first()
         return _record(row) if row else None
 
     @transaction
     def newest(
         self, db: Connection, users: Collection[str] | None, limit: int, offset: int = 0
-    ) -> list[Record]:
+    ) -> list[PlanRecord]:
         query = (
             select(plans).where(*_of(users)).order_by(plans.c.created_at.desc()).limit(limit).offset(offset)
         )
         return [_record(row) for row in db.execute(query)]
 
     @transaction
-    def waiting(self, db: Connection, users: Collection[str] | None, now: datetime) -> list[Record]:
+    def waiting(self, db: Connection, users: Collection[str] | None, now: datetime) -> list[PlanRecord]:
         query = select(plans).where(plans.c.state == "needs_approval", plans.c.expires_at > now, *_of(users))
         return [_record(row) for row in db.execute(query.order_by(plans.c.created_at.desc()))]
 
     @transaction
-    def undos(self, db: Connection, users: Collection[str]) -> list[Record]:
+    def undos(self, db: Connection, users: Collection[str]) -> list[PlanRecord]:
         """The begun plans that take another back, oldest first."""
         return _begun(db, users, _UNDOES)
 
     @transaction
     def begun_at(
         self, db: Connection, urls: Collection[str], users: Collection[str], since: datetime
-    ) -> list[Record]:
+    ) -> list[PlanRecord]:
         """The plans begun from `since` on that name one of the addresses, oldest first."""
         named = (plans.c.body.contains(json.dumps(url, ensure_ascii=False), autoescape=True) for url in urls)
         return _begun(db, users, plans.c.started_at >= since, or_(*named))
 
     @transaction
-    def ahead(self, db: Connection, queue: Queue) -> list[Record]:
+    def ahead(self, db: Connection, queue: Queue) -> list[PlanRecord]:
         return [_record(row) for row in db.execute(select(plans).where(*_ahead(queue)))]
 
     @transaction
@@ -194,7 +194,7 @@ def _of(users: Collection[str] | None) -> list[ColumnElement[bool]]:
     return [] if users is None else [plans.c.user.in_(users)]
 
 
-def _begun(db: Connection, users: Collection[str], *conditions: ColumnElement[bool]) -> list[Record]:
+def _begun(db: Connection, users: Collection[str], *conditions: ColumnElement[bool]) -> list[PlanRecord]:
     query = select(plans).where(*_of(users), plans.c.started_at.is_not(None), *conditions)
     return [_record(row) for row in db.execute(query.order_by(plans.c.started_at))]
 
@@ -208,14 +208,14 @@ def _ahead(queue: Queue) -> list[ColumnElement[bool]]:
     ]
 
 
-def _swap(db: Connection, record: Record) -> bool:
+def _swap(db: Connection, record: PlanRecord) -> bool:
     values = _values(record) | {"revision": record.revision + 1}
     del values["body"]  # a plan is frozen
     unchanged = (plans.c.id == record.id, plans.c.user == record.user, plans.c.revision == record.revision)
     return db.execute(plans.update().where(*unchanged).values(values)).rowcount == 1
 
 
-def _fits(db: Connection, record: Record, quota: Quota) -> bool:
+def _fits(db: Connection, record: PlanRecord, quota: Quota) -> bool:
     used = _used(db, quota.users, quota.since).get(record.authorized_by or "", 0)
     return used + record.step_count <= quota.steps
 
@@ -228,11 +228,13 @@ def _used(db: Connection, users: Collection[str], since: datetime) -> dict[str, 
     }
 
 
-def _values(record: Record) -> dict[str, Any]:
+def _values(record: PlanRecord) -> dict[str, Any]:
     plain = {name: getattr(record, name) for name in _PLAIN}
     return plain | {"marks": sorted(record.marks), "progress": record.progress.model_dump_json()}
 
 
-def _record(row: Row[Any]) -> Record:
+def _record(row: Row[Any]) -> PlanRecord:
     plain = {name: getattr(row, name) for name in _PLAIN}
-    return Record(**plain, marks=frozenset(row.marks), progress=Progress.model_validate_json(row.progress))
+    return PlanRecord(
+        **plain, marks=frozenset(row.marks), progress=Progress.model_validate_json(row.progress)
+    )

@@ -12,7 +12,7 @@ _LIBRARIES = ("icalendar", "dateutil", "vobject", "tyme4py", "tzdata")
 
 
 @cache
-def edition() -> str:
+def cache_fingerprint() -> str:
     """Taken from the code itself, because a version number is easily left as it was."""
     digest = hashlib.sha256(sys.version.encode())
     for package in _READERS:

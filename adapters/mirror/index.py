@@ -7,11 +7,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from adapters.mirror.rows import contact_codec, item_codec, outline_codec, seconds, span_of
+from adapters.mirror.rows import contact_codec, estimate_codec, item_codec, seconds, span_of
 from adapters.mirror.store import Lost, transaction
 from guards.model.calendars import BusyRule, Calendar
 from guards.model.events import Contact, Span
-from guards.query.agenda import REF_LENGTH, Entry, Gap
+from guards.query.agenda import REF_LENGTH, AgendaEntry, UnreadableSource
 
 _ENTRY = "objects.key, url, item, meeting"
 _HAS_REF = "key BETWEEN :ref AND :ref || '~'"
@@ -21,11 +21,11 @@ _OVERLAP = "min(last, :end) - max(first, :start)"
 @dataclass(frozen=True)
 class Index:
     path: Path
-    birth: str
+    file_id: str
 
     def entries(
         self, calendar: Calendar, window: Span, all_of: Sequence[str], any_of: Collection[str]
-    ) -> list[tuple[Entry, str | None]]:
+    ) -> list[tuple[AgendaEntry, str | None]]:
         """The objects that may have an occurrence in `window` and have the words.
 
         With each comes the reason, if expanding it over so long a time has been given up before.
@@ -43,7 +43,7 @@ class Index:
             found = db.execute(query, values).fetchall()
         return [(_entry(calendar, *row), reason) for *row, reason in found]
 
-    def remember_costly(self, entry: Entry, window: Span, reason: str) -> None:
+    def remember_costly(self, entry: AgendaEntry, window: Span, reason: str) -> None:
         """Expanding `entry` over `window` was given up, so it is not tried again for as long a time."""
         query = f"""
             INSERT OR REPLACE INTO costly SELECT key, {_OVERLAP}, :reason
@@ -56,13 +56,13 @@ class Index:
         with suppress(Lost, OSError), transaction(self.path, writing=True, wait=False) as db:
             db.execute(query, values)
 
-    def entry(self, calendar: Calendar, ref: str) -> Entry | None:
+    def entry(self, calendar: Calendar, ref: str) -> AgendaEntry | None:
         query = f"SELECT {_ENTRY} FROM objects WHERE {_HAS_REF} AND item IS NOT NULL"
         with self._reading() as db:
             found = db.execute(query, {"ref": ref}).fetchone()
         return _entry(calendar, *found) if found and len(ref) == REF_LENGTH else None
 
-    def copies(self, calendar: Calendar, meeting: str) -> list[Entry]:
+    def copies(self, calendar: Calendar, meeting: str) -> list[AgendaEntry]:
         """The objects that have this `meeting_key`."""
         with self._reading() as db:
             found = db.execute(f"SELECT {_ENTRY} FROM objects WHERE meeting = ?", [meeting]).fetchall()
@@ -74,17 +74,17 @@ class Index:
         with self._reading() as db:
             return {meeting for (meeting,) in db.execute(query, [json.dumps(list(meetings))])}
 
-    def gaps(self, source: str, busy_rule: BusyRule = "every_event") -> list[Gap]:
+    def gaps(self, source: str, busy_rule: BusyRule = "every_event") -> list[UnreadableSource]:
         query = "SELECT key, problem, first, last, outline FROM objects WHERE problem IS NOT NULL"
         with self._reading() as db:
             found = sorted(db.execute(query))
         return [
-            Gap(
+            UnreadableSource(
                 source,
                 problem,
                 key[:REF_LENGTH],
                 None if first is None else span_of(first, last),
-                outline_codec().validate_json(outline) if outline else None,
+                estimate_codec().validate_json(outline) if outline else None,
                 busy_rule,
             )
             for key, problem, first, last, outline in found
@@ -99,7 +99,7 @@ class Index:
     def _reading(self) -> Iterator[sqlite3.Connection]:
         """A file that is being built anew under the same name must not read as a calendar with holes."""
         with transaction(self.path) as db:
-            if db.execute("SELECT birth FROM state").fetchone() != (self.birth,):
+            if db.execute("SELECT file_id FROM state").fetchone() != (self.file_id,):
                 raise Lost
             yield db
 
@@ -109,8 +109,8 @@ def contacts(indexes: Collection[Index]) -> list[Contact]:
     return [contact_codec().validate_json(line) for line in sorted(lines)]
 
 
-def _entry(calendar: Calendar, key: str, url: str, item: bytes, meeting: str | None) -> Entry:
-    return Entry(calendar, url, item_codec().validate_json(item), key[:REF_LENGTH], meeting or "")
+def _entry(calendar: Calendar, key: str, url: str, item: bytes, meeting: str | None) -> AgendaEntry:
+    return AgendaEntry(calendar, url, item_codec().validate_json(item), key[:REF_LENGTH], meeting or "")
 
 
 def _ends(window: Span) -> dict[str, object]:

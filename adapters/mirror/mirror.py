@@ -14,7 +14,7 @@ from anyio.abc import TaskGroup
 from adapters.dav.connection import Connection
 from adapters.mirror import files, store
 from adapters.mirror.checks import Checks
-from adapters.mirror.fingerprint import edition
+from adapters.mirror.fingerprint import cache_fingerprint
 from adapters.mirror.index import Index
 from adapters.mirror.rows import card_row, event_row
 from adapters.mirror.sync import Progress, Source, Sync, is_current
@@ -97,7 +97,7 @@ class Mirror:
         state = store.state(source.path)
         if not (state and is_current(state.marks, source.version)):
             return None
-        return None if state.lacks_objects and self._may_retry(source) else Index(source.path, state.birth)
+        return None if state.lacks_objects and self._may_retry(source) else Index(source.path, state.file_id)
 
     def _may_retry(self, source: Source) -> bool:
         return time.monotonic() >= self._retry_after.get(source.path, 0)
@@ -132,7 +132,7 @@ class Mirror:
         return self._path(calendar.me.user, "events", calendar.url, shown, *calendar.me.addresses)
 
     def _path(self, user: str, kind: files.Kind, *parts: str) -> Path:
-        return files.copy_path(files.folder_of(self._folder, user), kind, edition(), *parts)
+        return files.copy_path(files.folder_of(self._folder, user), kind, cache_fingerprint(), *parts)
 
     def _keep(self, user: str, kind: files.Kind, wanted: set[Path]) -> None:
         """Only when `wanted` changes, or processes with different policies would keep undoing each other."""

@@ -10,9 +10,9 @@ from pydantic import TypeAdapter
 
 from adapters.dav.vcard import read_card
 from guards import ical
-from guards.model.calendars import Calendar, Stored
+from guards.model.calendars import Calendar, Resource
 from guards.model.events import Contact, Span
-from guards.query.agenda import conceal, is_concealed, meeting_key, object_ref, outline_in
+from guards.query.agenda import conceal, is_concealed, meeting_key, object_ref, redacted_estimate
 from guards.query.index_terms import met_in, searchable
 
 NOT_DELIVERED = "not_delivered"
@@ -36,13 +36,13 @@ class Row(NamedTuple):
 
 
 @cache
-def item_codec() -> TypeAdapter[ical.Item]:
-    return TypeAdapter(ical.Item)
+def item_codec() -> TypeAdapter[ical.CalendarObject]:
+    return TypeAdapter(ical.CalendarObject)
 
 
 @cache
-def outline_codec() -> TypeAdapter[ical.Outline]:
-    return TypeAdapter(ical.Outline)
+def estimate_codec() -> TypeAdapter[ical.BusyEstimate]:
+    return TypeAdapter(ical.BusyEstimate)
 
 
 @cache
@@ -55,7 +55,7 @@ def key_of(user: str, url: str) -> str:
     return object_ref(user, url) + hashlib.sha256(url.encode()).hexdigest()[:12]
 
 
-def event_row(calendar: Calendar, stored: Stored) -> Row:
+def event_row(calendar: Calendar, stored: Resource) -> Row:
     """Some programs build the UID and the file's name from the title, so a concealed row has neither."""
     key = key_of(calendar.me.user, stored.url)
     nameless = Row(key, stored.etag, calendar.url + key)
@@ -65,10 +65,10 @@ def event_row(calendar: Calendar, stored: Stored) -> Row:
         return (nameless if may_be_concealed else row)._replace(problem=NOT_DELIVERED)
     try:
         item = ical.read(stored.data)
-    except ical.Unreadable as problem:
-        outline = outline_in(problem, calendar)
+    except ical.InvalidObject as problem:
+        outline = redacted_estimate(problem, calendar)
         first, last = seconds(outline.bounds) if outline else (None, None)
-        dumped = outline_codec().dump_json(outline, exclude_defaults=True) if outline else None
+        dumped = estimate_codec().dump_json(outline, exclude_defaults=True) if outline else None
         return nameless._replace(problem=problem.reason, first=first, last=last, outline=dumped)
     if item is None:
         return nameless
@@ -86,7 +86,7 @@ def event_row(calendar: Calendar, stored: Stored) -> Row:
     )
 
 
-def card_row(user: str, stored: Stored) -> Row:
+def card_row(user: str, stored: Resource) -> Row:
     row = Row(key_of(user, stored.url), stored.etag, stored.url)
     if not stored.data:
         return row._replace(problem=NOT_DELIVERED)

@@ -19,7 +19,7 @@ from guards.model.i18n import say
 from guards.model.results import Failed
 
 _SCHEMA = (
-    "CREATE TABLE state (birth TEXT, revision INTEGER, version TEXT, token TEXT, listed_at REAL)",
+    "CREATE TABLE state (file_id TEXT, revision INTEGER, version TEXT, token TEXT, listed_at REAL)",
     """CREATE TABLE objects (
         key TEXT UNIQUE, etag TEXT, url TEXT, first INTEGER, last INTEGER, problem TEXT,
         people TEXT, text TEXT, item BLOB, outline BLOB, meeting TEXT, checksum INTEGER)""",
@@ -42,7 +42,7 @@ class Lost(Failed):
         super().__init__("syncing", say("The local copy of the calendar is being rebuilt. Try again."))
 
 
-class Marks(NamedTuple):
+class SyncState(NamedTuple):
     """The state of the collection that the rows equal. Empty where that is not known."""
 
     version: str = ""
@@ -52,9 +52,9 @@ class Marks(NamedTuple):
 
 @dataclass(frozen=True)
 class State:
-    birth: str  # tells this file from any other that has had its name
+    file_id: str  # tells this file from any other that has had its name
     revision: int
-    marks: Marks
+    marks: SyncState
     lacks_objects: bool
 
 
@@ -114,12 +114,12 @@ class Writer:
         with transaction(self._path) as db:
             return [Row(*found) for found in db.execute(query, [NOT_DELIVERED])]
 
-    def write(self, rows: Sequence[Row], gone: Sequence[str], marks: Marks) -> None:
+    def write(self, rows: Sequence[Row], gone: Sequence[str], marks: SyncState) -> None:
         with transaction(self._path, writing=True) as db:
             claim = """UPDATE state
                 SET version = ?, token = ?, listed_at = ?, revision = revision + 1
-                WHERE birth = ? AND revision = ?"""
-            if not db.execute(claim, (*marks, self.state.birth, self.state.revision)).rowcount:
+                WHERE file_id = ? AND revision = ?"""
+            if not db.execute(claim, (*marks, self.state.file_id, self.state.revision)).rowcount:
                 raise Lost
             replaced = [(key,) for key in (*gone, *(row.key for row in rows))]
             db.executemany("DELETE FROM objects WHERE key = ?", replaced)
@@ -152,8 +152,8 @@ def _state(db: sqlite3.Connection) -> State:
     query = "SELECT EXISTS (SELECT 1 FROM objects WHERE problem = ?), * FROM state"
     if not (found := db.execute(query, [NOT_DELIVERED]).fetchone()):
         raise Lost
-    lacks_objects, birth, revision, *marks = found
-    return State(birth, revision, Marks(*marks), lacks_objects)
+    lacks_objects, file_id, revision, *marks = found
+    return State(file_id, revision, SyncState(*marks), lacks_objects)
 
 
 def _examine(db: sqlite3.Connection) -> None:

@@ -16,9 +16,9 @@ from adapters.dav.connection import Connection
 from adapters.dav.listing import Listing, changes
 from adapters.mirror import files, store
 from adapters.mirror.rows import Row, key_of
-from adapters.mirror.store import Marks, State, Writer
+from adapters.mirror.store import State, SyncState, Writer
 from adapters.tasks import task_group
-from guards.model.calendars import Stored
+from guards.model.calendars import Resource
 
 T = TypeVar("T")
 
@@ -28,11 +28,11 @@ _FEW = 50
 TRUST_MARKS_SECONDS = 24 * 3600
 
 
-def is_current(marks: Marks, version: str) -> bool:
+def is_current(marks: SyncState, version: str) -> bool:
     return bool(version) and marks.version == version and _is_recent(marks)
 
 
-def _is_recent(marks: Marks) -> bool:
+def _is_recent(marks: SyncState) -> bool:
     return 0 <= time.time() - marks.listed_at < TRUST_MARKS_SECONDS
 
 
@@ -45,7 +45,7 @@ class Source:
     url: str
     version: str
     path: Path
-    row: Callable[[Stored], Row]
+    row: Callable[[Resource], Row]
     cards: bool = False
 
 
@@ -68,14 +68,14 @@ class Sync:
     _vanished: bool = False  # one was listed, and then said to be gone
 
     async def run(self) -> str:
-        """Gives the birth of the file that is now up to date."""
+        """Gives the file_id of the file that is now up to date."""
         writer = await self._aside(lambda: Writer(self.source.path))
         state = writer.state
         self.retried = self.retry and state.lacks_objects
         missing = await self._aside(writer.undelivered) if self.retried else []
         await self._follow(writer, await self._listing(state.marks, missing), missing)
         await self._look_for_the_vanished(writer)
-        return state.birth
+        return state.file_id
 
     async def check(self, state: State) -> None:
         """Compare the copy, which has `state`, with a whole listing, and mend what differs.
@@ -106,22 +106,22 @@ class Sync:
         reached = self._marks_after(listing, writer.state.marks)
         if stale and listing.whole and is_current(writer.state.marks, self.source.version):
             # The version has missed a change, so no call may go by it even if fetching fails.
-            await self._aside(lambda: writer.write([], [], Marks()))
+            await self._aside(lambda: writer.write([], [], SyncState()))
         async with self.room if len(stale) > _FEW else nullcontext():
             rows = await self._copy(writer, listing, stale)
-            marks = Marks() if self._overtaken else reached
+            marks = SyncState() if self._overtaken else reached
             if rows or gone or marks != writer.state.marks:
                 await self._aside(lambda: writer.write(rows, gone, marks))
         self.progress.done = self.progress.total
 
-    def _marks_after(self, listing: Listing, before: Marks) -> Marks:
+    def _marks_after(self, listing: Listing, before: SyncState) -> SyncState:
         # A version that is a hash of the contents can come back, so it has to be that of these very rows.
         version = self.source.version if listing.stands_for(self.source.version) else ""
         if not (version or listing.token):
-            return Marks()
-        return Marks(version, listing.token, self._began if listing.whole else before.listed_at)
+            return SyncState()
+        return SyncState(version, listing.token, self._began if listing.whole else before.listed_at)
 
-    async def _listing(self, marks: Marks, missing: Sequence[Row]) -> Listing:
+    async def _listing(self, marks: SyncState, missing: Sequence[Row]) -> Listing:
         """What has changed, and the objects that are `missing`."""
         source = self.source
         if any(row.key != key_of(source.user, row.url) for row in missing):  # its address was not kept
@@ -151,7 +151,7 @@ class Sync:
 
         The server works on one batch while the one before is parsed and stored.
         """
-        fetched: list[Stored] = []
+        fetched: list[Resource] = []
         for offset in range(0, len(stale), BATCH):
             async with task_group() as group:
                 if fetched:
@@ -159,19 +159,19 @@ class Sync:
                 fetched = await self._fetch(listing, stale[offset : offset + BATCH])
         return await self._aside(lambda: list(map(self.source.row, fetched)))
 
-    async def _fetch(self, listing: Listing, urls: Sequence[str]) -> list[Stored]:
+    async def _fetch(self, listing: Listing, urls: Sequence[str]) -> list[Resource]:
         source, found = self.source, []
         batch = await reads.multiget(source.connection, source.url, urls, cards=source.cards)
         for url, stored in batch.items():
             self._vanished |= stored is None
             self._overtaken |= stored is None or stored.etag not in ("", listing.etags[url])
             etag, data = (stored.etag, stored.data) if stored else ("", b"")
-            found.append(Stored(url, etag or listing.etags[url], data))
+            found.append(Resource(url, etag or listing.etags[url], data))
         return found
 
-    def _store(self, writer: Writer, objects: Sequence[Stored]) -> None:
+    def _store(self, writer: Writer, objects: Sequence[Resource]) -> None:
         """Part of a sync leaves no marks: the server may return to the state that they stand for."""
-        writer.write(list(map(self.source.row, objects)), [], Marks())
+        writer.write(list(map(self.source.row, objects)), [], SyncState())
         self.progress.done += len(objects)
 
     async def _aside(self, work: Callable[[], T]) -> T:

@@ -5,14 +5,16 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Literal
 
-from guards.plans.lifecycle import Ask, Record, advance
+from guards.plans.lifecycle import Ask, PlanRecord, advance
 
 Channel = Literal["elicitation", "cli", "page", "card"]
 
 _OPEN_CARDS = 16  # a chat shows a card for each confirm, and loads it again at will
 
 
-def decide(record: Record, channel: Channel, approve: bool, shown: str, now: datetime) -> Record | None:
+def decide(
+    record: PlanRecord, channel: Channel, approve: bool, shown: str, now: datetime
+) -> PlanRecord | None:
     """A person's word on the plan whose digest is `shown`. None if there is nothing left to decide."""
     open_states = ("needs_approval",) if approve else ("needs_approval", "approved")
     if record.state_at(now) not in open_states or shown != record.digest:
@@ -22,7 +24,7 @@ def decide(record: Record, channel: Channel, approve: bool, shown: str, now: dat
     return replace(advance(record, "rejected", now, approved_digest=None), authorized_by=None)
 
 
-def ask(record: Record, client: str, token: str, now: datetime) -> Record | None:
+def ask(record: PlanRecord, client: str, token: str, now: datetime) -> PlanRecord | None:
     """None if this client has been asked already."""
     if record.state_at(now) != "needs_approval" or client in record.progress.asks:
         return None
@@ -31,7 +33,7 @@ def ask(record: Record, client: str, token: str, now: datetime) -> Record | None
     )
 
 
-def take_answer(record: Record, token: str, now: datetime) -> tuple[Record, timedelta] | None:
+def take_answer(record: PlanRecord, token: str, now: datetime) -> tuple[PlanRecord, timedelta] | None:
     """Use up `token`, and tell how long its form was open. None if it is not an open form's."""
     for client, asked in record.progress.asks.items():
         if asked.token == _hash(token):
@@ -40,7 +42,7 @@ def take_answer(record: Record, token: str, now: datetime) -> tuple[Record, time
     return None
 
 
-def issue_card_secret(record: Record, secret: str, now: datetime) -> Record | None:
+def issue_card_secret(record: PlanRecord, secret: str, now: datetime) -> PlanRecord | None:
     """None if there is nothing left to decide."""
     if record.state_at(now) not in ("needs_approval", "approved"):
         return None
@@ -48,7 +50,7 @@ def issue_card_secret(record: Record, secret: str, now: datetime) -> Record | No
     return advance(record, record.state, now, card_secrets=issued[-_OPEN_CARDS:])
 
 
-def take_card_secret(record: Record, secret: str, now: datetime) -> Record | None:
+def take_card_secret(record: PlanRecord, secret: str, now: datetime) -> PlanRecord | None:
     """Use up `secret`. None if it was not issued with this very plan."""
     issued, given = record.progress.card_secrets, _hash(secret + record.digest)
     if given not in issued or record.state_at(now) not in ("needs_approval", "approved"):

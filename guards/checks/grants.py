@@ -10,7 +10,7 @@ from guards.model.text import fold
 from guards.plans.changes import Change, changes_in
 from guards.plans.effects import is_meeting
 from guards.plans.plan import Plan, Step
-from guards.query.calendar_list import Directory
+from guards.query.calendar_list import CalendarList
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,10 @@ def basis(grant: Grant) -> str:
     return f"grant:{grant.name}"
 
 
-def covering(plan: Plan, policy: Policy, directory: Directory, today: Today) -> Grant | None:
+def covering(plan: Plan, policy: Policy, directory: CalendarList, today: Today) -> Grant | None:
     if plan.follows_change or (plan.confidence is not None and plan.confidence < policy.review_below):
         return None
-    if today.rejected and not today.rejected.isdisjoint(marks(plan)):
+    if today.rejected and not today.rejected.isdisjoint(fingerprints(plan)):
         return None
     for grant in policy.grants:
         steps_today = today.used.get(basis(grant), 0) + len(plan.steps)
@@ -37,13 +37,13 @@ def covering(plan: Plan, policy: Policy, directory: Directory, today: Today) -> 
     return None
 
 
-def covers(grant: Grant, plan: Plan, directory: Directory) -> bool:
+def covers(grant: Grant, plan: Plan, directory: CalendarList) -> bool:
     """By what the plan does, whatever else has happened today."""
     warnings_allowed = all(caution.code in grant.allow_warnings for caution in plan.cautions)
     return warnings_allowed and all(_covers_step(grant, step, directory) for step in plan.steps)
 
 
-def _covers_step(grant: Grant, step: Step, directory: Directory) -> bool:
+def _covers_step(grant: Grant, step: Step, directory: CalendarList) -> bool:
     if not step.actions <= set(grant.actions) or (not grant.with_attendees and is_meeting(step)):
         return False
     if grant.calendars is None:
@@ -54,7 +54,7 @@ def _covers_step(grant: Grant, step: Step, directory: Directory) -> bool:
     return all(c and granted & {fold(c.name), fold(f"{c.me.account}/{c.server_name}")} for c in calendars)
 
 
-def marks(plan: Plan) -> frozenset[str]:
+def fingerprints(plan: Plan) -> frozenset[str]:
     """What each change comes to, coarsely enough that rewording the request does not hide a repeat."""
     zone = ZoneInfo(plan.zone)
     gists = (gist for step in plan.steps for change in changes_in(step, zone) for gist in _gists(change))

@@ -10,7 +10,7 @@ from guards.model.events import Occurrence, Span
 from guards.plans.effects import Effect
 from guards.plans.plan import Step, item_in
 from guards.query import availability
-from guards.query.agenda import Agenda, Event, Gap, is_busy, meeting_key, takes_time
+from guards.query.agenda import Agenda, Event, UnreadableSource, is_busy, meeting_key, takes_time
 
 _HORIZON = timedelta(days=366)  # how far a series is checked
 
@@ -20,7 +20,7 @@ class Overlaps:
     clashes: list[Event]  # they double-book the user, or the person whose calendar is written to
     harmless: list[Event]  # at the same time, where one of the two does not take the user's time
     neighbours: list[Event]  # of the user's or in the same calendar, whether or not they overlap
-    gaps: list[Gap]
+    gaps: list[UnreadableSource]
 
 
 def overlaps(

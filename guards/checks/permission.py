@@ -4,25 +4,25 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from guards import ical
-from guards.model.calendars import Calendar, Place
+from guards.model.calendars import Calendar, CalendarRef
 from guards.model.events import Occurrence, Person
 from guards.model.i18n import commas, say, sentences
 from guards.model.policy import Access
-from guards.model.results import Blocked, Result, Stop
-from guards.plans.plan import Alter, Step
+from guards.model.results import Blocked, Result, ToolStop
+from guards.plans.plan import Modify, Step
 from guards.query.agenda import is_concealed, is_guest_copy, my_response, others
-from guards.query.calendar_list import Directory
+from guards.query.calendar_list import CalendarList
 from guards.query.labels import cited_people
 
 
-def check_visible(item: ical.Item, calendar: Calendar) -> None:
+def check_visible(item: ical.CalendarObject, calendar: Calendar) -> None:
     """An event whose text is concealed cannot be previewed, let alone changed."""
     if any(is_concealed(details, calendar) for details in item.versions):
         message = say("Only the time of that event is visible to you, and it cannot be changed.")
-        raise Stop(Result("preview_only", message, {"changes": [], "reason": "read_only"}))
+        raise ToolStop(Result("preview_only", message, {"changes": [], "reason": "read_only"}))
 
 
-def check_role(intent: Alter, item: ical.Item, occurrence: Occurrence, calendar: Calendar) -> None:
+def check_role(intent: Modify, item: ical.CalendarObject, occurrence: Occurrence, calendar: Calendar) -> None:
     check_visible(item, calendar)
     # A guest's own reminders, and the calendar that holds their copy, are theirs (RFC 6638, 3.2.2.1).
     personal = intent.kind == "update" and replace(intent.edit, reminders=None) == ical.Edit()
@@ -32,7 +32,7 @@ def check_role(intent: Alter, item: ical.Item, occurrence: Occurrence, calendar:
         check_organizer(item, calendar)
 
 
-def check_organizer(item: ical.Item, calendar: Calendar) -> None:
+def check_organizer(item: ical.CalendarObject, calendar: Calendar) -> None:
     """Some servers let a guest rewrite a meeting. Where nothing can be written, that is the reason given."""
     for details in item.versions:
         if calendar.access == "write" and details.organizer and is_guest_copy(details, calendar):
@@ -79,7 +79,7 @@ def check_guests(guests: Sequence[Person], access: Access) -> None:
             raise Blocked("attendee_not_allowed", message)
 
 
-def check_movable(item: ical.Item, source: Calendar, destination: Calendar) -> None:
+def check_movable(item: ical.CalendarObject, source: Calendar, destination: Calendar) -> None:
     if not destination.owned and any(details.private for details in item.versions):
         message = say(
             "This event is private. In someone else's calendar they could read it and you could not."
@@ -105,7 +105,7 @@ def check_removable(*, honours_conditions: bool) -> None:
         raise Blocked("unsupported", message)
 
 
-def unwritable(steps: Sequence[Step], directory: Directory) -> Place | None:
+def unwritable(steps: Sequence[Step], directory: CalendarList) -> CalendarRef | None:
     """The first calendar in which a step lacks its right (RFC 3744, appendix B)."""
     for step in steps:
         right = {"create": "create", "replace": "edit", "delete": "delete", "move": "delete"}[step.method]

@@ -3,20 +3,20 @@
 from datetime import tzinfo
 
 from guards import ical
-from guards.model.calendars import Stored
+from guards.model.calendars import Resource
 from guards.model.i18n import say
 from guards.model.results import Difference
 from guards.plans.plan import Plan, Step, item_in
-from guards.query.calendar_list import Directory
+from guards.query.calendar_list import CalendarList
 
 
-def vanished(plan: Plan, directory: Directory) -> list[Difference]:
+def vanished(plan: Plan, directory: CalendarList) -> list[Difference]:
     """The plan's calendars that the server no longer lists."""
     names = dict.fromkeys(place.name for place in plan.places() if directory.at(place.url) is None)
     return [Difference("calendar", name, say("absent")) for name in names]
 
 
-def staleness(step: Step, found: Stored | None, zone: tzinfo) -> list[Difference]:
+def staleness(step: Step, found: Resource | None, zone: tzinfo) -> list[Difference]:
     """How the step's object differs from the one that was previewed."""
     data = found.data if found else None
     if step.etag is None:
@@ -53,6 +53,6 @@ def discreet(step: Step, found: bytes | None, differences: list[Difference]) -> 
 def _is_private(data: bytes | None) -> bool:
     try:
         item = item_in(data)
-    except ical.Unreadable:
+    except ical.InvalidObject:
         return False
     return item is not None and any(details.private for details in item.versions)

@@ -5,7 +5,7 @@ from datetime import tzinfo
 from typing import Literal
 
 from guards.checks.recheck import compare, discreet, since_preview
-from guards.model.calendars import Stored
+from guards.model.calendars import Resource
 from guards.model.i18n import say
 from guards.model.results import Difference, Failed
 from guards.plans.lifecycle import Answer, Claim, Outcome
@@ -24,7 +24,7 @@ Held = Literal[
 class Finding:
     held: Held
     source: bytes | None  # what the step's own address holds
-    stored: Stored | None  # what the planned object's address holds
+    stored: Resource | None  # what the planned object's address holds
     differences: tuple[Difference, ...]  # from the planned state
 
     @property
@@ -44,7 +44,7 @@ def edits(
     ]
 
 
-def find(step: Step, source: Stored | None, destination: Stored | None, zone: tzinfo) -> Finding:
+def find(step: Step, source: Resource | None, destination: Resource | None, zone: tzinfo) -> Finding:
     """`source` is what the step's address holds now, and `destination` what a move's does."""
     stored = destination if step.method == "move" else source
     at_source, data = source.data if source else None, stored.data if stored else None
@@ -75,7 +75,7 @@ def covers_up(later: Step, step: Step) -> bool:
 def as_found_by(later: Step, step: Step, zone: tzinfo) -> Finding:
     """What the object that `later` was drawn up on says of the step."""
     assert later.before
-    held = Stored(later.url, later.etag or "", later.before)
+    held = Resource(later.url, later.etag or "", later.before)
     return find(step, held, None, zone) if later.url == step.url else find(step, None, held, zone)
 
 
@@ -94,7 +94,7 @@ def _trace(step: Step, found: bytes | None, zone: tzinfo) -> Held:
     return "overlaid" if set(ours) <= set(since) else "other"
 
 
-def _as_left(step: Step, stored: Stored | None, etag: str | None, zone: tzinfo) -> bytes | None:
+def _as_left(step: Step, stored: Resource | None, etag: str | None, zone: tzinfo) -> bytes | None:
     """What an undo may take away. Servers add properties, but so may someone who came before the read."""
     if stored and (etag in ("", stored.etag) or not edits(step, step.after, stored.data, zone, strict=True)):
         return stored.data

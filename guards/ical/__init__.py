@@ -17,20 +17,20 @@ from guards.ical.editing.scheduling_quirks import ONCE
 from guards.ical.editing.scopes import Reach, reach, scope_options, which_scope
 from guards.ical.editing.splitting import ends_too_late
 from guards.ical.editing.validate_rrule import check_rule
-from guards.ical.limits import Unreadable
-from guards.ical.reading.busy_estimate import Outline, outline_of
+from guards.ical.limits import InvalidObject
+from guards.ical.reading.busy_estimate import BusyEstimate, estimate_of
 from guards.ical.reading.document import read
-from guards.ical.reading.item import Item
+from guards.ical.reading.item import CalendarObject
 
 __all__ = [
     "ONCE",
     "Author",
+    "BusyEstimate",
+    "CalendarObject",
     "Edit",
-    "Item",
-    "Outline",
+    "InvalidObject",
     "Reach",
     "Rewrite",
-    "Unreadable",
     "answers_apart",
     "cancel",
     "change",
@@ -39,8 +39,8 @@ __all__ = [
     "describe_rule",
     "differences",
     "ends_too_late",
+    "estimate_of",
     "extras",
-    "outline_of",
     "reach",
     "read",
     "respond",

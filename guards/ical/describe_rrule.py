@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from datetime import tzinfo
 
-from guards.ical.limits import Unreadable
+from guards.ical.limits import InvalidObject
 from guards.ical.reading.moments import Moment
 from guards.ical.syntax.rules import MONTHS, Rule, read_rule
 from guards.model.i18n import say
@@ -16,7 +16,7 @@ def describe_rule(rule: str, zone: tzinfo) -> str:
         return say("does not repeat")
     try:
         parsed = read_rule(rule)
-    except Unreadable:
+    except InvalidObject:
         return say("by the rule “{rule}”", rule=brief(rule))
     words = _how_often(parsed)
     if parsed.lunar:

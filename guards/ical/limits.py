@@ -30,7 +30,7 @@ Reason = Literal[
 ]
 
 
-class Unreadable(Exception):
+class InvalidObject(Exception):
     """An object cannot be parsed, or costs too much to expand."""
 
     def __init__(self, reason: Reason) -> None:
@@ -47,7 +47,7 @@ class Budget:
     def spend(self, steps: int) -> None:
         self.left -= steps
         if self.left < 0:
-            raise Unreadable("costly_rule")
+            raise InvalidObject("costly_rule")
 
 
 def moved(moment: datetime, by: timedelta = timedelta()) -> datetime:

@@ -32,7 +32,7 @@ class Collection:
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class Resource:
     """One object. `etag` is fit for If-Match, or empty where the server gives none that is."""
 
     url: str
@@ -61,7 +61,7 @@ class Identity:
 
 
 @dataclass(frozen=True)
-class Place:
+class CalendarRef:
     """A calendar as a plan remembers it, without rights: those are asked for afresh."""
 
     url: str
@@ -71,7 +71,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Calendar(Place):
+class Calendar(CalendarRef):
     """A calendar that the user may see, with the server's rights narrowed by their policy."""
 
     access: Literal["write", "read", "busy"]
@@ -84,5 +84,5 @@ class Calendar(Place):
     all_addresses: frozenset[str] = frozenset()  # the user's, on every account
 
     @property
-    def place(self) -> Place:
-        return Place(self.url, self.name, self.server_name, self.me)
+    def place(self) -> CalendarRef:
+        return CalendarRef(self.url, self.name, self.server_name, self.me)

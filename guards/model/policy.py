@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from guards.model.calendars import Place
+from guards.model.calendars import CalendarRef
 from guards.model.i18n import say
 from guards.model.text import brief, fold
 from guards.model.working_hours import Hours, read_hours
@@ -105,7 +105,7 @@ class Access(Section):
     def limits(self) -> list[Limit]:
         return [Limit(level, entry) for level in LEVELS for entry in getattr(self, level)]
 
-    def conceals(self, place: Place) -> bool:
+    def conceals(self, place: CalendarRef) -> bool:
         return bans((*self.hidden, *self.busy_only), place)
 
     def unmatched(self, limit: Limit) -> str | None:
@@ -119,18 +119,18 @@ class Access(Section):
         )
 
 
-def bans(entries: Iterable[str], place: Place) -> bool:
+def bans(entries: Iterable[str], place: CalendarRef) -> bool:
     """A ban holds for every calendar of that name, so that a namesake cannot lift it."""
     names = (place.name, place.server_name, with_account(place), with_folder(place))
     return not {fold(name) for name in names}.isdisjoint(map(fold, entries))
 
 
-def with_account(place: Place) -> str:
+def with_account(place: CalendarRef) -> str:
     """The name that tells namesakes of two accounts apart."""
     return f"{place.me.account}/{place.server_name}"
 
 
-def with_folder(place: Place) -> str:
+def with_folder(place: CalendarRef) -> str:
     """The name that tells namesakes of one account apart, by the last parts of their addresses."""
     return f"{with_account(place)} ({'/'.join(place.url.split('/')[-3:-1])})"
 

@@ -89,7 +89,7 @@ class Result:
     data: dict[str, Any] = field(default_factory=dict)
 
 
-class Stop(Exception):
+class ToolStop(Exception):
     """Ends the call with `result`, from whichever stage found that it cannot go on."""
 
     def __init__(self, result: Result) -> None:
@@ -97,7 +97,7 @@ class Stop(Exception):
         self.result = result
 
 
-class Unclear(Stop):
+class NeedsClarification(ToolStop):
     def __init__(self, *questions: Question) -> None:
         listed = [{**asdict(q), "options": [asdict(option) for option in q.options]} for q in questions]
         message = sentences(*(q.question for q in questions))
@@ -105,13 +105,13 @@ class Unclear(Stop):
         self.questions = questions
 
 
-class Blocked(Stop):
+class Blocked(ToolStop):
     def __init__(self, reason: BlockedReason, message: str) -> None:
         super().__init__(Result("blocked", message, {"reason": reason}))
         self.reason = reason
 
 
-class Failed(Stop):
+class Failed(ToolStop):
     """`message` gives the cause and the next step, and holds no calendar text and no secret."""
 
     def __init__(self, reason: FailedReason, message: str) -> None:
@@ -141,9 +141,9 @@ class Questions:
         """Note the questions that the block raises, and go on after it."""
         try:
             yield
-        except Unclear as unclear:
+        except NeedsClarification as unclear:
             self.add(*unclear.questions)
 
     def ask(self) -> None:
         if self._open:
-            raise Unclear(*self._open)
+            raise NeedsClarification(*self._open)

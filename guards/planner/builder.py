@@ -6,14 +6,14 @@ from datetime import UTC, datetime
 
 from guards import ical
 from guards.checks.permission import check_movable, check_role
-from guards.model.calendars import Calendar, Stored
+from guards.model.calendars import Calendar, Resource
 from guards.model.events import When
 from guards.model.i18n import say
 from guards.model.policy import Action
-from guards.model.results import Blocked, Question, Stop, Unclear
-from guards.plans.plan import Alter, Create, Intent, Revision, Step, item_in
+from guards.model.results import Blocked, NeedsClarification, Question, ToolStop
+from guards.plans.plan import Create, Intent, Modify, ObjectChange, Step, item_in
 from guards.plans.quirks import author_at, check_answerable, check_splittable
-from guards.query.calendar_list import Directory
+from guards.query.calendar_list import CalendarList
 
 MAX_STEPS = 50
 
@@ -22,21 +22,21 @@ MAX_STEPS = 50
 class Move:
     calendar: Calendar
     url: str
-    asked: Revision
+    asked: ObjectChange
 
 
 @dataclass(eq=False)
-class Draft:
+class PendingWrite:
     """One object, as the server holds it and as the requests so far would leave it."""
 
     calendar: Calendar
     url: str
-    stored: Stored | None
+    stored: Resource | None
     data: bytes | None
-    revisions: list[Revision] = field(default_factory=list)
+    revisions: list[ObjectChange] = field(default_factory=list)
     move: Move | None = None
 
-    def revise(self, revision: Revision, *, recurring: bool) -> None:
+    def revise(self, revision: ObjectChange, *, recurring: bool) -> None:
         """A single event's revisions are shown as one. A series' may concern different dates."""
         self.data = revision.after
         if self.revisions and not recurring:
@@ -56,24 +56,26 @@ class Draft:
         self.revisions.append(revision)
 
 
-class Drafts:
+class PlanBuilder:
     """`stored` has the server's present state of every object that the requests name."""
 
-    def __init__(self, directory: Directory, stored: Mapping[str, Stored | None], now: datetime) -> None:
+    def __init__(self, directory: CalendarList, stored: Mapping[str, Resource | None], now: datetime) -> None:
         self._directory, self._stored, self._now = directory, stored, now
-        self._drafts: list[Draft] = []  # in the order of writing
+        self._drafts: list[PendingWrite] = []  # in the order of writing
 
     def calendar(self, url: str) -> Calendar:
         if calendar := self._directory.at(url):
             return calendar
         raise Blocked("changed_since", say("That calendar is no longer available."))
 
-    def draft(self, calendar_url: str, url: str) -> Draft:
+    def draft(self, calendar_url: str, url: str) -> PendingWrite:
         for draft in self._drafts:
             if url == draft.url or (draft.move and url == draft.move.url):
                 return draft
         stored = self._stored.get(url)
-        self._drafts.append(Draft(self.calendar(calendar_url), url, stored, stored.data if stored else None))
+        self._drafts.append(
+            PendingWrite(self.calendar(calendar_url), url, stored, stored.data if stored else None)
+        )
         return self._drafts[-1]
 
     def author(self, calendar: Calendar, zone: str) -> ical.Author:
@@ -85,7 +87,7 @@ class Drafts:
         scope = "all" if intent.edit.rule else None
         draft.revise(_revision(intent, {"create"}, before=None, after=data, scope=scope), recurring=False)
 
-    def alter(self, intent: Alter) -> None:
+    def alter(self, intent: Modify) -> None:
         draft = self.draft(intent.calendar_url, intent.url)
         author = self.author(draft.calendar, intent.zone)
         before = draft.data
@@ -116,7 +118,9 @@ class Drafts:
         if intent.move_to:
             self.move(draft, intent.move_to, f"{intent.move_to}{intent.spare_uid}.ics", revision)
 
-    def _split(self, draft: Draft, intent: Alter, revision: Revision, remainder: bytes | None) -> None:
+    def _split(
+        self, draft: PendingWrite, intent: Modify, revision: ObjectChange, remainder: bytes | None
+    ) -> None:
         check_splittable(item_in(remainder), draft.calendar)
         calendar = draft.move.calendar if draft.move else draft.calendar
         self.draft(calendar.url, f"{calendar.url}{intent.spare_uid}.ics").revise(revision, recurring=True)
@@ -131,7 +135,7 @@ class Drafts:
         self._drafts.remove(draft)
         self._drafts.append(draft)
 
-    def move(self, draft: Draft, calendar_url: str, url: str, revision: Revision) -> None:
+    def move(self, draft: PendingWrite, calendar_url: str, url: str, revision: ObjectChange) -> None:
         destination = self.calendar(calendar_url)
         if draft.stored is None:
             draft.calendar, draft.url = destination, url
@@ -145,20 +149,22 @@ class Drafts:
         return steps
 
 
-def previewed(steps: Sequence[Step]) -> dict[str, Stored | None]:
+def previewed(steps: Sequence[Step]) -> dict[str, Resource | None]:
     """What the server held at each address when `steps` were planned."""
-    held: dict[str, Stored | None] = {step.final_url: None for step in steps}
-    return held | {s.url: Stored(s.url, s.etag, s.before) for s in steps if s.etag and s.before}
+    held: dict[str, Resource | None] = {step.final_url: None for step in steps}
+    return held | {s.url: Resource(s.url, s.etag, s.before) for s in steps if s.etag and s.before}
 
 
-def changes_nothing(intent: Intent, *, emptied: bool) -> Stop:
+def changes_nothing(intent: Intent, *, emptied: bool) -> ToolStop:
     if emptied:
         question = say("That takes back all that the plan would do. Leave the plan unconfirmed instead.")
-        return Unclear(Question("extend_plan", "invalid", question))
+        return NeedsClarification(Question("extend_plan", "invalid", question))
     if intent.kind == "undo":
         return Blocked("nothing_to_undo", say("All that the plan changed is already as it was before."))
     asked = {"reschedule": "start", "respond": "response"}.get(intent.kind, "event_id")
-    return Unclear(Question(asked, "invalid", say("That would change nothing. What should be different?")))
+    return NeedsClarification(
+        Question(asked, "invalid", say("That would change nothing. What should be different?"))
+    )
 
 
 def too_many_steps() -> Blocked:
@@ -167,12 +173,12 @@ def too_many_steps() -> Blocked:
     )
 
 
-def _revision(intent: Create | Alter, actions: set[Action], **versions: object) -> Revision:
+def _revision(intent: Create | Modify, actions: set[Action], **versions: object) -> ObjectChange:
     asked = {"actions": actions, "sources": intent.sources}
-    return Revision.model_validate(asked | versions)
+    return ObjectChange.model_validate(asked | versions)
 
 
-def _rewrite(intent: Alter, edit: ical.Edit, data: bytes, author: ical.Author) -> ical.Rewrite:
+def _rewrite(intent: Modify, edit: ical.Edit, data: bytes, author: ical.Author) -> ical.Rewrite:
     if intent.kind == "cancel":
         return ical.cancel(data, intent.key, intent.scope, author)
     if intent.response:
@@ -180,7 +186,7 @@ def _rewrite(intent: Alter, edit: ical.Edit, data: bytes, author: ical.Author) -
     return ical.change(data, intent.key, intent.scope, edit, author, intent.spare_uid)
 
 
-def _steps(draft: Draft) -> Iterator[Step]:
+def _steps(draft: PendingWrite) -> Iterator[Step]:
     stored, data = draft.stored, draft.data
     write = Step(
         method="create" if stored is None else "delete" if data is None else "replace",
@@ -207,7 +213,7 @@ def _moving(write: Step, source: Calendar, move: Move) -> Sequence[Step]:
     for item in filter(None, map(item_in, (write.before, write.after))):
         check_movable(item, source, move.calendar)
     # What the request did besides is among the write's own revisions, and so are its sources.
-    moving = Revision(
+    moving = ObjectChange(
         actions=frozenset({"update"} | move.asked.actions & {"undo"}),
         before=write.after,
         after=write.after,

@@ -6,21 +6,21 @@ from zoneinfo import ZoneInfo
 from guards import ical
 from guards.checks import verify
 from guards.checks.permission import check_visible
-from guards.model.calendars import Place
+from guards.model.calendars import CalendarRef
 from guards.model.fields import field_name
 from guards.model.i18n import commas, say
 from guards.model.policy import Action
 from guards.model.results import Blocked
-from guards.planner.builder import Draft, Drafts
-from guards.plans.lifecycle import Record
-from guards.plans.plan import Revision, Step, Undo, item_in
+from guards.planner.builder import PendingWrite, PlanBuilder
+from guards.plans.lifecycle import PlanRecord
+from guards.plans.plan import ObjectChange, Step, Undo, item_in
 from guards.plans.quirks import spared_by_undo
 
 _NAMED_FIELDS = 5
 _INVERSE: dict[Action, Action] = {"create": "cancel", "cancel": "create"}
 
 
-def written(record: Record) -> Sequence[tuple[Step, bytes | None]]:
+def written(record: PlanRecord) -> Sequence[tuple[Step, bytes | None]]:
     """The steps that took effect, each with the object as it was left."""
     if record.plan is None:
         raise Blocked("nothing_to_undo", say("That plan ended too long ago: its details have been erased."))
@@ -38,7 +38,7 @@ def written(record: Record) -> Sequence[tuple[Step, bytes | None]]:
     return steps
 
 
-def revert(drafts: Drafts, intent: Undo, record: Record) -> None:
+def revert(drafts: PlanBuilder, intent: Undo, record: PlanRecord) -> None:
     """What is already as it was is passed over, so that an undo that stopped halfway can be finished."""
     for step, left in reversed(written(record)):
         if step.method == "move":
@@ -47,14 +47,14 @@ def revert(drafts: Drafts, intent: Undo, record: Record) -> None:
             _restore(drafts, step, left, intent.zone)
 
 
-def _present(drafts: Drafts, place: Place, url: str) -> Draft:
+def _present(drafts: PlanBuilder, place: CalendarRef, url: str) -> PendingWrite:
     draft = drafts.draft(place.url, url)
     if item := item_in(draft.data):
         check_visible(item, draft.calendar)
     return draft
 
 
-def _move_back(drafts: Drafts, step: Step) -> None:
+def _move_back(drafts: PlanBuilder, step: Step) -> None:
     """A later edit goes along, so it is no obstacle."""
     draft = _present(drafts, step.final_place, step.final_url)
     if draft.data:
@@ -65,7 +65,7 @@ def _move_back(drafts: Drafts, step: Step) -> None:
         raise _gone()
 
 
-def _restore(drafts: Drafts, step: Step, left: bytes | None, zone_name: str) -> None:
+def _restore(drafts: PlanBuilder, step: Step, left: bytes | None, zone_name: str) -> None:
     draft, zone = _present(drafts, step.calendar, step.url), ZoneInfo(zone_name)
     if later := verify.edits(step, left, draft.data, zone, strict=True):
         if not verify.edits(step, step.before, draft.data, zone, strict=True):
@@ -89,7 +89,7 @@ def _restore(drafts: Drafts, step: Step, left: bytes | None, zone_name: str) -> 
         draft.revise(revision, recurring=True)
 
 
-def _unaware(step: Step, left: bytes | None, draft: Draft, zone: ZoneInfo) -> frozenset[str]:
+def _unaware(step: Step, left: bytes | None, draft: PendingWrite, zone: ZoneInfo) -> frozenset[str]:
     """The guests who never heard of the step. Whoever has answered since has heard of it in another way."""
     earlier, as_left, current = map(item_in, (step.before, left, draft.data))
     if not (earlier and as_left and current):
@@ -112,13 +112,13 @@ def _gone() -> Blocked:
     )
 
 
-def _reversed(step: Step, draft: Draft, restored: bytes | None) -> list[Revision]:
+def _reversed(step: Step, draft: PendingWrite, restored: bytes | None) -> list[ObjectChange]:
     if restored is None or draft.data is None:
         # The whole object goes or comes back, whatever the requests were that led there.
         action: Action = "cancel" if restored is None else "create"
         key_before, key_after = step.revisions[-1].key_after, step.revisions[0].key_before
         return [
-            Revision(
+            ObjectChange(
                 actions=frozenset({"undo", action}),
                 before=draft.data,
                 after=restored,
@@ -129,7 +129,7 @@ def _reversed(step: Step, draft: Draft, restored: bytes | None) -> list[Revision
         ]
     last = len(step.revisions) - 1
     return [
-        Revision(
+        ObjectChange(
             actions=frozenset({"undo", *(_INVERSE.get(action, action) for action in revision.actions)}),
             before=draft.data if position == last else revision.after,
             after=restored if position == 0 else revision.before,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from guards.plans.lifecycle import Outcome, Record, State
+from guards.plans.lifecycle import Outcome, PlanRecord, State
 from guards.plans.plan import addresses
 
 
@@ -11,13 +11,13 @@ from guards.plans.plan import addresses
 class Reversal:
     """The latest undo of a plan that still holds."""
 
-    by: Record
+    by: PlanRecord
     whole: bool
 
 
 @dataclass(frozen=True)
 class Aftermath:
-    record: Record
+    record: PlanRecord
     state: State
     reversal: Reversal | None = None
     successor: "Aftermath | None" = None  # the last of the plans that have stood in for this one
@@ -33,7 +33,7 @@ class Aftermath:
         return self.state in ("done", "mismatch", "partial") and not self.undone_by
 
 
-def reversal(record: Record, undos: Sequence[Record]) -> Reversal | None:
+def reversal(record: PlanRecord, undos: Sequence[PlanRecord]) -> Reversal | None:
     """`undos` are the begun plans that undo any other, oldest first. One that was itself undone is void."""
     own = [(undo, reversal(undo, undos)) for undo in undos_of(record, undos)]
     holding = [undo for undo, back in own if not (back and back.whole) and not _is_thwarted(undo, record)]
@@ -45,23 +45,23 @@ def reversal(record: Record, undos: Sequence[Record]) -> Reversal | None:
     return Reversal(last, is_finished and not is_redone and not arrived_after(last, record))
 
 
-def undos_of(record: Record, undos: Sequence[Record]) -> list[Record]:
+def undos_of(record: PlanRecord, undos: Sequence[PlanRecord]) -> list[PlanRecord]:
     """Those that took something of the plan back, or may have."""
     named = (undo for undo in undos if record.id in undo.undoes)
     return [undo for undo in named if set(_states_of(undo, record)) - {"failed", "changed", "not_started"}]
 
 
-def arrived_after(undo: Record, record: Record) -> list[Outcome]:
+def arrived_after(undo: PlanRecord, record: PlanRecord) -> list[Outcome]:
     """The plan's steps that a late request made once `undo` had been drawn up."""
     return [each for each in record.progress.outcomes if each.late and each.at and each.at > undo.created_at]
 
 
-def _is_thwarted(undo: Record, record: Record) -> bool:
+def _is_thwarted(undo: PlanRecord, record: PlanRecord) -> bool:
     written = [outcome for outcome in record.progress.outcomes if outcome.took_effect]
     return bool(written) and written == arrived_after(undo, record)
 
 
-def _states_of(undo: Record, record: Record) -> list[str]:
+def _states_of(undo: PlanRecord, record: PlanRecord) -> list[str]:
     """Of the undo's steps that concern this plan. It may have been extended with others."""
     if undo.state == "done" or not (undo.plan and record.plan):
         return [undo.state]

@@ -7,20 +7,20 @@ from guards import ical
 from guards.model.events import Person
 from guards.model.i18n import say
 from guards.plans.effects import Effect
-from guards.plans.plan import Revision, Step, item_in
+from guards.plans.plan import ObjectChange, Step, item_in
 from guards.plans.quirks import spared_by_undo
 from guards.query.labels import cited_people
 
 Guests = dict[str, Person]  # by address
 
 
-def about_answers(step: Step, revision: Revision, effect: Effect, zone: tzinfo) -> Iterator[str]:
+def about_answers(step: Step, revision: ObjectChange, effect: Effect, zone: tzinfo) -> Iterator[str]:
     if "undo" in revision.actions:
         return _of_an_undo(step, revision, zone)
     return _reset(_lost_in(step, revision, effect, zone))
 
 
-def _lost_in(step: Step, revision: Revision, effect: Effect, zone: tzinfo) -> Guests:
+def _lost_in(step: Step, revision: ObjectChange, effect: Effect, zone: tzinfo) -> Guests:
     before, after = effect.before, effect.after
     if not (before and after) or revision.remainder or revision.actions.isdisjoint({"reschedule", "create"}):
         return {}
@@ -31,7 +31,7 @@ def _lost_in(step: Step, revision: Revision, effect: Effect, zone: tzinfo) -> Gu
     return _lost(ical.answers_apart(old, new, zone, from_key), ical.answers_apart(new, old, zone), step)
 
 
-def _of_an_undo(step: Step, revision: Revision, zone: tzinfo) -> Iterator[str]:
+def _of_an_undo(step: Step, revision: ObjectChange, zone: tzinfo) -> Iterator[str]:
     """Answers are settled once for the whole object, so the last of its changes tells of them."""
     undoing = [each for each in step.revisions if "undo" in each.actions]
     old, new = map(item_in, (undoing[0].before, revision.after)) if revision is undoing[-1] else (None, None)
@@ -49,7 +49,7 @@ def _of_an_undo(step: Step, revision: Revision, zone: tzinfo) -> Iterator[str]:
         yield say("This asks {guests} again. Earlier answers do not come back.", guests=_names(asked))
 
 
-def _moved_by_split(item: ical.Item, revision: Revision, zone: tzinfo) -> tuple[Person, ...]:
+def _moved_by_split(item: ical.CalendarObject, revision: ObjectChange, zone: tzinfo) -> tuple[Person, ...]:
     """The guests of the later dates, if `item` has them and the other half of a split has other times."""
     if not (revision.remainder and "reschedule" in revision.actions):
         return ()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import tzinfo
 
 from guards import ical
-from guards.model.calendars import Place
+from guards.model.calendars import CalendarRef
 from guards.model.events import Details, Person, Scope
 from guards.model.i18n import say
 from guards.model.policy import Action
@@ -13,7 +13,7 @@ from guards.model.results import Source
 from guards.plans import scheduling
 from guards.plans.answers import about_answers
 from guards.plans.effects import Effect, effect_of, is_meeting, on_other_dates
-from guards.plans.plan import Revision, Step, item_in
+from guards.plans.plan import ObjectChange, Step, item_in
 from guards.query.agenda import Event, others
 from guards.query.labels import cited_people
 
@@ -27,7 +27,7 @@ class Series:
 @dataclass(frozen=True)
 class Change:
     action: Action
-    calendar: Place
+    calendar: CalendarRef
     before: Event | None
     after: Event | None
     series: Series | None
@@ -50,7 +50,7 @@ def changes_in(step: Step, zone: tzinfo, read_back: bytes | None = None) -> list
     return [_change(step, revision, zone, unreached) for revision in step.revisions]
 
 
-def _change(step: Step, revision: Revision, zone: tzinfo, unreached: set[str]) -> Change:
+def _change(step: Step, revision: ObjectChange, zone: tzinfo, unreached: set[str]) -> Change:
     effect = effect_of(step, revision, zone)
     before, after = effect.before, effect.after
     wide = revision.scope in ("following", "all")
@@ -88,7 +88,7 @@ def _change(step: Step, revision: Revision, zone: tzinfo, unreached: set[str]) -
     )
 
 
-def _action(step: Step, revision: Revision, before: Event | None, after: Event | None) -> Action:
+def _action(step: Step, revision: ObjectChange, before: Event | None, after: Event | None) -> Action:
     if revision.remainder or step.moves_to:
         return "update"
     if before is None or after is None:
@@ -99,13 +99,13 @@ def _action(step: Step, revision: Revision, before: Event | None, after: Event |
     return "respond" if "respond" in revision.actions else "update"
 
 
-def _series(revision: Revision, effect: Effect, zone: tzinfo) -> Series | None:
+def _series(revision: ObjectChange, effect: Effect, zone: tzinfo) -> Series | None:
     """The occurrences as they will be; where they go, as they are."""
     shown = next((each for each in (effect.after, effect.before) if each and each.entry.item.recurring), None)
     return Series(effect.scope, _reach(revision, shown, zone)) if effect.scope and shown else None
 
 
-def _reach(revision: Revision, event: Event, zone: tzinfo) -> ical.Reach:
+def _reach(revision: ObjectChange, event: Event, zone: tzinfo) -> ical.Reach:
     # The new half of a split is touched from its beginning, which is the chosen occurrence.
     return ical.reach(event.entry.item, event.occurrence.key, revision.scope or "all", zone)
 
@@ -119,7 +119,7 @@ def _guests(event: Event | None, whole_series: bool) -> dict[str, Person]:
 
 
 def _about_the_series(
-    revision: Revision, before: Event | None, after: Event | None, zone: tzinfo
+    revision: ObjectChange, before: Event | None, after: Event | None, zone: tzinfo
 ) -> Iterator[str]:
     if revision.remainder and "undo" in revision.actions:
         yield say("The original series gets its later dates back.")
@@ -139,7 +139,7 @@ def _about_the_series(
             yield say("The old rule's dates are replaced. There were {count}.", count=were)
 
 
-def _about_moved_dates(revision: Revision, effect: Effect, zone: tzinfo) -> Iterator[str]:
+def _about_moved_dates(revision: ObjectChange, effect: Effect, zone: tzinfo) -> Iterator[str]:
     before, after = effect.before, effect.after
     if not (before and after and effect.scope in ("following", "all") and "reschedule" in revision.actions):
         return
@@ -159,7 +159,9 @@ def _about_the_move(step: Step) -> Iterator[str]:
         yield say("Nobody is told. Some servers bring replies and updates only to your default calendar.")
 
 
-def _about_mail(step: Step, revision: Revision, told: list[Person], notifies: list[Person]) -> Iterator[str]:
+def _about_mail(
+    step: Step, revision: ObjectChange, told: list[Person], notifies: list[Person]
+) -> Iterator[str]:
     if told and not step.calendar.me.schedules:
         yield say("This server sends no mail, so nobody will be told. Let them know yourself.")
     elif silent := [person for person in told if person not in notifies]:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from datetime import tzinfo
 
-from guards.model.calendars import Calendar, Place, Rights
+from guards.model.calendars import Calendar, CalendarRef, Rights
 from guards.model.events import Details, Person, Scope
-from guards.plans.plan import Revision, Step, item_in
-from guards.query.agenda import Entry, Event, others
+from guards.plans.plan import ObjectChange, Step, item_in
+from guards.query.agenda import AgendaEntry, Event, others
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Effect:
     scope: Scope | None  # None for a single event, and for the half of a split series that only ends earlier
 
 
-def effect_of(step: Step, revision: Revision, zone: tzinfo) -> Effect:
+def effect_of(step: Step, revision: ObjectChange, zone: tzinfo) -> Effect:
     old = _entry(revision.before, step.moves_from or step.calendar, step.url)
     new = _entry(revision.after, step.final_place, step.final_url)
     if revision.remainder:
@@ -26,7 +26,7 @@ def effect_of(step: Step, revision: Revision, zone: tzinfo) -> Effect:
     return Effect(before, after, (revision.scope or "all") if recurring else None)
 
 
-def on_other_dates(revision: Revision, zone: tzinfo) -> list[tuple[Details, Details]]:
+def on_other_dates(revision: ObjectChange, zone: tzinfo) -> list[tuple[Details, Details]]:
     """All that an edit changes in a series, before and after. The chosen occurrence may be an exception."""
     old, new = item_in(revision.before), item_in(revision.after)
     if revision.remainder or revision.scope == "this" or revision.actions.isdisjoint({"update", "respond"}):
@@ -43,15 +43,15 @@ def on_other_dates(revision: Revision, zone: tzinfo) -> list[tuple[Details, Deta
     return [(before, after) for before, after in dict.fromkeys(pairs) if before != after]
 
 
-def _entry(data: bytes | None, place: Place, url: str) -> Entry | None:
+def _entry(data: bytes | None, place: CalendarRef, url: str) -> AgendaEntry | None:
     item = item_in(data)
     # A plan holds only objects whose text its user may see.
     rights = Rights(read=True, create=False, edit=False, delete=False)
     calendar = Calendar(place.url, place.name, place.server_name, place.me, "read", rights, True, "")
-    return Entry(calendar, url, item) if item else None
+    return AgendaEntry(calendar, url, item) if item else None
 
 
-def _event(entry: Entry | None, key: str, zone: tzinfo) -> Event | None:
+def _event(entry: AgendaEntry | None, key: str, zone: tzinfo) -> Event | None:
     if entry is None or not key:
         return _first(entry, zone)
     occurrence = entry.item.occurrence(key, zone)
@@ -60,12 +60,12 @@ def _event(entry: Entry | None, key: str, zone: tzinfo) -> Event | None:
     return Event(entry, occurrence) if occurrence else None
 
 
-def _first(entry: Entry | None, zone: tzinfo) -> Event | None:
+def _first(entry: AgendaEntry | None, zone: tzinfo) -> Event | None:
     occurrence = entry.item.first(zone) if entry else None
     return Event(entry, occurrence) if entry and occurrence else None
 
 
-def people_in(data: bytes | None, place: Place) -> dict[str, Person]:
+def people_in(data: bytes | None, place: CalendarRef) -> dict[str, Person]:
     """Everyone but the user, in any occurrence of an object."""
     item = item_in(data)
     versions = [details for details in item.versions if details.attendees] if item else []

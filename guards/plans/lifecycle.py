@@ -9,10 +9,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from guards.ical import Unreadable
+from guards.ical import InvalidObject
 from guards.model.i18n import say
 from guards.model.results import Blocked, Difference, FailedReason
-from guards.plans.plan import Caution, Frozen, Plan, Undo, item_in
+from guards.plans.plan import Frozen, Plan, PlanWarning, Undo, item_in
 
 State = Literal[
     "needs_approval",
@@ -83,13 +83,13 @@ class Progress(Frozen):
     claim: Claim | None = None
     # Why the plan is `changed`. Warnings are kept whole, since they say which calendars they quote.
     differences: tuple[Difference, ...] = ()
-    appeared: tuple[Caution, ...] = ()
+    appeared: tuple[PlanWarning, ...] = ()
     successor: str | None = None
     undoes: tuple[str, ...] = ()  # kept here once the plan itself is erased
 
 
 @dataclass(frozen=True)
-class Record:
+class PlanRecord:
     id: str
     user: str
     body: str | None  # the plan as JSON, until it is erased
@@ -111,7 +111,7 @@ class Record:
         try:
             for step in plan.steps if plan else ():
                 item_in(step.before or step.after)
-        except Unreadable:
+        except InvalidObject:
             return None
         return plan
 
@@ -166,7 +166,7 @@ class Record:
         )
 
 
-def advance(record: Record, state: State, now: datetime, **progress: object) -> Record:
+def advance(record: PlanRecord, state: State, now: datetime, **progress: object) -> PlanRecord:
     if state != record.state and state not in TRANSITIONS.get(record.state, ()):
         raise ValueError(f"a plan cannot go from {record.state} to {state}")
     ended_at = None if state in TRANSITIONS else record.ended_at or now
@@ -183,7 +183,7 @@ def expired() -> Blocked:
     return Blocked("expired", say("This plan has expired and nothing was changed. Preview it again."))
 
 
-def check_not_abandoned(record: Record, now: datetime) -> None:
+def check_not_abandoned(record: PlanRecord, now: datetime) -> None:
     state = record.state_at(now)
     if state == "expired":
         raise expired()
@@ -194,45 +194,45 @@ def check_not_abandoned(record: Record, now: datetime) -> None:
         raise Blocked("superseded", say("This plan was extended into plan {plan_id}.", plan_id=successor))
 
 
-def supersede(record: Record, successor: str, now: datetime) -> Record:
+def supersede(record: PlanRecord, successor: str, now: datetime) -> PlanRecord:
     return advance(record, "superseded", now, successor=successor)
 
 
 def outdate(
-    record: Record, differences: Sequence[Difference], appeared: Sequence[Caution], now: datetime
-) -> Record:
+    record: PlanRecord, differences: Sequence[Difference], appeared: Sequence[PlanWarning], now: datetime
+) -> PlanRecord:
     changed = advance(record, "changed", now, differences=tuple(differences), appeared=tuple(appeared))
     return replace(changed, authorized_by=None)
 
 
-def follow(record: Record, successor: str, now: datetime) -> Record:
+def follow(record: PlanRecord, successor: str, now: datetime) -> PlanRecord:
     """Name the fresh plan that stands in for a changed one."""
     return advance(record, "changed", now, successor=successor)
 
 
-def begin(record: Record, authorized_by: str, held: Claim, now: datetime) -> Record:
+def begin(record: PlanRecord, authorized_by: str, held: Claim, now: datetime) -> PlanRecord:
     return replace(claim(record, held, now), authorized_by=authorized_by, started_at=now)
 
 
-def claim(record: Record, held: Claim, now: datetime) -> Record:
+def claim(record: PlanRecord, held: Claim, now: datetime) -> PlanRecord:
     return advance(record, "unknown", now, claim=held)
 
 
-def release(record: Record, now: datetime) -> Record:
+def release(record: PlanRecord, now: datetime) -> PlanRecord:
     """Nothing left this machine, so the plan waits as before. A grant is never kept as an approval."""
     if record.is_approved:
         return replace(advance(record, "approved", now, claim=None), started_at=None)
     return replace(advance(record, "needs_approval", now, claim=None), authorized_by=None, started_at=None)
 
 
-def settle(record: Record, outcome: Outcome, now: datetime) -> Record:
+def settle(record: PlanRecord, outcome: Outcome, now: datetime) -> PlanRecord:
     """Record the step in hand. Anything but `done` stops the plan."""
     outcomes = (*record.progress.outcomes, outcome.model_copy(update={"at": now}))
     state = _state_after(outcomes, record.step_count)
     return advance(record, state, now, outcomes=outcomes, claim=None, differences=outcome.differences)
 
 
-def arrive(record: Record, position: int, found: Outcome, now: datetime) -> Record:
+def arrive(record: PlanRecord, position: int, found: Outcome, now: datetime) -> PlanRecord:
     """Record that a finished plan's unanswered request has arrived. Later steps are not taken up again."""
     earlier = record.progress.outcomes[position]
     news = {"at": now, "late": True, "unanswered": max(earlier.unanswered - 1, 0)}
@@ -244,19 +244,19 @@ def arrive(record: Record, position: int, found: Outcome, now: datetime) -> Reco
     return replace(revised, state="partial" if state == "unknown" else state, progress=progress)
 
 
-def overtake(record: Record, position: int, now: datetime) -> Record:
+def overtake(record: PlanRecord, position: int, now: datetime) -> PlanRecord:
     """Record that a step's unanswered requests can no longer meet their condition."""
     earlier = record.progress.outcomes[position]
     closed = earlier.model_copy(update={"at": earlier.at or now, "unanswered": 0})
     return _with_outcome(record, position, closed)
 
 
-def erased(record: Record) -> Progress:
+def erased(record: PlanRecord) -> Progress:
     """What outlasts a plan's text: the ids that tie it to other plans."""
     return Progress(successor=record.progress.successor, undoes=record.undoes)
 
 
-def _with_outcome(record: Record, position: int, outcome: Outcome) -> Record:
+def _with_outcome(record: PlanRecord, position: int, outcome: Outcome) -> PlanRecord:
     outcomes = list(record.progress.outcomes)
     outcomes[position] = outcome
     return replace(record, progress=record.progress.model_copy(update={"outcomes": tuple(outcomes)}))

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from guards.ical import Edit, Item, read
-from guards.model.calendars import Place
+from guards.ical import CalendarObject, Edit, read
+from guards.model.calendars import CalendarRef
 from guards.model.events import Response, Scope
 from guards.model.policy import Action, WarningCode
 from guards.model.results import Source
@@ -16,7 +16,7 @@ _LARGEST_REMEMBERED = 100_000
 _remembered = lru_cache(maxsize=256)(read)
 
 
-def item_in(data: bytes | None) -> Item | None:
+def item_in(data: bytes | None) -> CalendarObject | None:
     """One of a plan's versions of an object. Every guard asks for the same few, so they are parsed once."""
     if not data:
         return None
@@ -41,7 +41,7 @@ class Create(_Intent):
     edit: Edit
 
 
-class Alter(_Intent):
+class Modify(_Intent):
     kind: Literal["reschedule", "update", "cancel", "respond"]
     calendar_url: str
     url: str
@@ -59,10 +59,10 @@ class Undo(_Intent):
     plan_id: str
 
 
-Intent = Annotated[Create | Alter | Undo, Field(discriminator="kind")]
+Intent = Annotated[Create | Modify | Undo, Field(discriminator="kind")]
 
 
-class Revision(Frozen):
+class ObjectChange(Frozen):
     """What one request does to one object. A person is shown this pair of versions, read at these keys."""
 
     actions: frozenset[Action]
@@ -75,35 +75,35 @@ class Revision(Frozen):
     sources: dict[str, Source] = {}
 
 
-class Caution(Frozen):
+class PlanWarning(Frozen):
     """A warning. `subjects` tell a new one from one that the person has seen."""
 
     code: WarningCode
     message: str
     subjects: frozenset[str] = frozenset()
-    about: tuple[Place, ...] = ()  # the calendars of the events that it warns of
-    quotes: tuple[Place, ...] = ()  # the calendars whose text is in the message
+    about: tuple[CalendarRef, ...] = ()  # the calendars of the events that it warns of
+    quotes: tuple[CalendarRef, ...] = ()  # the calendars whose text is in the message
 
 
 class Step(Frozen):
     """One conditional write."""
 
     method: Literal["create", "replace", "delete", "move"]
-    calendar: Place
+    calendar: CalendarRef
     url: str
     etag: str | None  # None for a new object, and for a move that follows an edit of the same object
     before: bytes | None
     after: bytes | None
-    revisions: tuple[Revision, ...]
+    revisions: tuple[ObjectChange, ...]
     # The calendar that the object leaves or enters, in either step of a move between accounts too.
-    moves_from: Place | None = None
-    moves_to: Place | None = None
+    moves_from: CalendarRef | None = None
+    moves_to: CalendarRef | None = None
     destination: str | None = None
     shared: bool = False  # the calendar is someone else's
-    notes: tuple[Caution, ...] = ()  # overlaps that are no clash; they are shown, and hold up no grant
+    notes: tuple[PlanWarning, ...] = ()  # overlaps that are no clash; they are shown, and hold up no grant
 
     @property
-    def places(self) -> list[Place]:
+    def places(self) -> list[CalendarRef]:
         return [place for place in (self.calendar, self.moves_from, self.moves_to) if place]
 
     @property
@@ -115,7 +115,7 @@ class Step(Frozen):
         return self.destination or self.url
 
     @property
-    def final_place(self) -> Place:
+    def final_place(self) -> CalendarRef:
         return self.moves_to if self.moves_to and self.destination else self.calendar
 
 
@@ -123,11 +123,11 @@ class Plan(Frozen):
     zone: str
     intents: tuple[Intent, ...]
     steps: tuple[Step, ...]
-    cautions: tuple[Caution, ...]
+    cautions: tuple[PlanWarning, ...]
     confidence: float | None
     follows_change: bool
 
-    def places(self) -> Iterator[Place]:
+    def places(self) -> Iterator[CalendarRef]:
         for step in self.steps:
             yield from step.places
 

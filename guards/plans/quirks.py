@@ -4,26 +4,28 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from guards import ical
-from guards.model.calendars import Place
+from guards.model.calendars import CalendarRef
 from guards.model.events import Scope
 from guards.model.i18n import say
 from guards.model.results import Blocked
 
 
-def is_cyrus(place: Place) -> bool:
+def is_cyrus(place: CalendarRef) -> bool:
     return "/dav/calendars/user/" in place.url
 
 
-def is_davical(place: Place) -> bool:
+def is_davical(place: CalendarRef) -> bool:
     return "/caldav.php/" in place.url
 
 
-def heeds_schedule_agent(place: Place) -> bool:
+def heeds_schedule_agent(place: CalendarRef) -> bool:
     """Xandikos tells a guest whatever their SCHEDULE-AGENT says (RFC 6638, 7.1), and so may any other."""
     return is_cyrus(place) or is_davical(place)
 
 
-def spared_by_undo(earlier: ical.Item, current: ical.Item, place: Place) -> frozenset[str]:
+def spared_by_undo(
+    earlier: ical.CalendarObject, current: ical.CalendarObject, place: CalendarRef
+) -> frozenset[str]:
     """The guests whom the server did not tell of `current`, and whose earlier answers it would store."""
     versions = (*earlier.versions, *current.versions)
     if not place.me.schedules:
@@ -42,7 +44,7 @@ def spared_by_undo(earlier: ical.Item, current: ical.Item, place: Place) -> froz
     return frozenset(untold.difference(place.me.addresses))
 
 
-def author_at(place: Place, zone: str, now: datetime) -> ical.Author:
+def author_at(place: CalendarRef, zone: str, now: datetime) -> ical.Author:
     return ical.Author(
         place.me.addresses,
         place.me.name,
@@ -53,7 +55,7 @@ def author_at(place: Place, zone: str, now: datetime) -> ical.Author:
     )
 
 
-def check_answerable(item: ical.Item, scope: Scope | None, place: Place) -> None:
+def check_answerable(item: ical.CalendarObject, scope: Scope | None, place: CalendarRef) -> None:
     if item.series and scope in ("this", "following") and is_davical(place):
         message = say(
             "This server would give the organizer your answer as one for the whole series. "
@@ -62,7 +64,7 @@ def check_answerable(item: ical.Item, scope: Scope | None, place: Place) -> None
         raise Blocked("unsupported", message)
 
 
-def check_splittable(remainder: ical.Item | None, place: Place) -> None:
+def check_splittable(remainder: ical.CalendarObject | None, place: CalendarRef) -> None:
     """Radicale would take the new half and refuse the old. It is known only by sending no invitations."""
     if remainder and not place.me.schedules and ical.ends_too_late(remainder):
         message = say(

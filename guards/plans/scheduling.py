@@ -7,16 +7,16 @@ taken to do as Xandikos does: to name someone who hears nothing is the smaller f
 from dataclasses import replace
 
 from guards import ical
-from guards.model.calendars import Place
+from guards.model.calendars import CalendarRef
 from guards.model.events import Details, Person
 from guards.plans.effects import people_in
-from guards.plans.plan import Revision, Step, item_in
+from guards.plans.plan import ObjectChange, Step, item_in
 from guards.plans.quirks import heeds_schedule_agent, is_cyrus, is_davical
 from guards.query.agenda import Event, is_guest_copy
 
 
 def recipients(
-    step: Step, revision: Revision, before: Event | None, after: Event | None, people: list[Person]
+    step: Step, revision: ObjectChange, before: Event | None, after: Event | None, people: list[Person]
 ) -> list[Person]:
     """`people` are the guests of the occurrences that the revision is about."""
     shown = after or before
@@ -38,7 +38,7 @@ def recipients(
     return everyone if _public(before.entry.item) != _public(after.entry.item) else []
 
 
-def told_anyway(revision: Revision, place: Place) -> set[str]:
+def told_anyway(revision: ObjectChange, place: CalendarRef) -> set[str]:
     """Those with a SCHEDULE-AGENT other than the server, where the server may pay no heed to that."""
     if heeds_schedule_agent(place):
         return set()
@@ -60,6 +60,6 @@ def _seen_by(guest: Person, event: Event) -> object:
     return own, series, {_texts(details) for details in item.versions if invited(details)}
 
 
-def _public(item: ical.Item) -> ical.Item:
+def _public(item: ical.CalendarObject) -> ical.CalendarObject:
     """All but the reminders, which are the user's own."""
     return item.redacted(lambda details: replace(details, reminders=(), reminders_at=()))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from guards.model.calendars import Place
+from guards.model.calendars import CalendarRef
 from guards.model.policy import LEVELS, Access, Level, Limit, Origin, bans
 from guards.model.text import fold
 
@@ -35,7 +35,7 @@ class Known:
         entry = name_digest(limit.entry)
         return {each.url for each in self.bindings if (each.origin, each.entry) == (limit.origin, entry)}
 
-    def after_listing(self, places: Sequence[Place], access: Access) -> "Known":
+    def after_listing(self, places: Sequence[CalendarRef], access: Access) -> "Known":
         """With the user's present calendars. No binding is dropped: another process may have its entry."""
         fresh = {
             Binding(limit.origin, name_digest(limit.entry), place.url)
@@ -45,7 +45,7 @@ class Known:
         }
         return Known(self.bindings | fresh, frozenset(name_digest(place.server_name) for place in places))
 
-    def after_choosing(self, places: Sequence[Place], own: Access) -> "Known":
+    def after_choosing(self, places: Sequence[CalendarRef], own: Access) -> "Known":
         """With a person's new settings, which give each of `places` its level by its present name.
 
         A binding goes only where it would hold a calendar tighter than they chose. The others stay for the
@@ -75,20 +75,20 @@ class Limits:
             for limit in self.access.limits()
         }
 
-    def on(self, place: Place) -> list[Limit]:
+    def on(self, place: CalendarRef) -> list[Limit]:
         """The entries that limit a calendar, by its name or by its URL."""
         return [
             limit for limit, urls in self._urls.items() if place.url in urls or bans([limit.entry], place)
         ]
 
-    def reaches(self, level: Level, place: Place) -> bool:
+    def reaches(self, level: Level, place: CalendarRef) -> bool:
         """Whether a calendar is limited at least as far as `level`."""
         return any(LEVELS.index(limit.level) >= LEVELS.index(level) for limit in self.on(place))
 
-    def hides(self, place: Place) -> bool:
+    def hides(self, place: CalendarRef) -> bool:
         return self.reaches("hidden", place)
 
-    def conceals(self, place: Place) -> bool:
+    def conceals(self, place: CalendarRef) -> bool:
         return self.reaches("busy_only", place)
 
     @property
@@ -96,7 +96,7 @@ class Limits:
         """The URLs that `hidden` and `busy_only` are bound to, whether or not they are listed now."""
         return frozenset(url for limit, urls in self._urls.items() if limit.conceals for url in urls)
 
-    def stray(self, places: Sequence[Place], down: Collection[str]) -> list[Limit]:
+    def stray(self, places: Sequence[CalendarRef], down: Collection[str]) -> list[Limit]:
         """The entries that limit none of `places`, and are not known to be meant for an account that is down.
 
         `down` holds the names of accounts.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 
 from guards import ical
-from guards.model.calendars import BusyRule, Calendar, Place
+from guards.model.calendars import BusyRule, Calendar, CalendarRef
 from guards.model.events import Details, Occurrence, Person, Response, Scope, Span, When, instant
 from guards.model.text import fold
 
@@ -27,31 +27,31 @@ def participants(details: Details) -> list[Person]:
     return list({person.email: person for person in reversed(everyone)}.values())[::-1]
 
 
-def others(details: Details, place: Place) -> list[Person]:
+def others(details: Details, place: CalendarRef) -> list[Person]:
     return [person for person in participants(details) if person.email not in place.me.addresses]
 
 
-def my_response(details: Details, place: Place) -> Response | None:
+def my_response(details: Details, place: CalendarRef) -> Response | None:
     mine = [person.response for person in details.attendees if person.email in place.me.addresses]
     return next((response for response in mine if response != "needs_action"), mine[0] if mine else None)
 
 
-def is_guest_copy(details: Details, place: Place) -> bool:
+def is_guest_copy(details: Details, place: CalendarRef) -> bool:
     """Whether this is a meeting that someone else organizes. A ticket with no guests is no meeting."""
     organizer = details.organizer
     return bool(details.attendees) and organizer is not None and organizer.email not in place.me.addresses
 
 
-def organizes(item: ical.Item, place: Place) -> bool:
+def organizes(item: ical.CalendarObject, place: CalendarRef) -> bool:
     """Whether no part of an object is someone else's meeting."""
     return not any(is_guest_copy(details, place) for details in item.versions)
 
 
-def is_busy(details: Details, place: Place) -> bool:
+def is_busy(details: Details, place: CalendarRef) -> bool:
     return not details.transparent and my_response(details, place) != "declined"
 
 
-def takes_part(details: Details, place: Place) -> bool:
+def takes_part(details: Details, place: CalendarRef) -> bool:
     """Whether this is a meeting that the user organizes or is a guest of."""
     people = participants(details) if details.attendees else []
     return any(person.email in place.me.addresses for person in people)
@@ -66,7 +66,7 @@ def takes_time(details: Details, calendar: Calendar) -> bool:
     return not details.transparent and any(person.response != "declined" for person in mine)
 
 
-def meeting_key(item: ical.Item) -> str:
+def meeting_key(item: ical.CalendarObject) -> str:
     """What all copies of one meeting have in common (RFC 5546, 2.1.5). Empty for any other event.
 
     It is a digest, because some programs build the UID from the title.
@@ -81,20 +81,20 @@ def is_concealed(details: Details, calendar: Calendar) -> bool:
     return calendar.access == "busy" or (details.private and not calendar.owned)
 
 
-def _time_alone(details: Details, place: Place) -> Details:
+def _time_alone(details: Details, place: CalendarRef) -> Details:
     """Only what `takes_time` asks: whether the event is busy, and whether the user takes part."""
     if not is_busy(details, place):
         return Details(transparent=True)
     return Details(attendees=(Person(place.me.addresses[0]),) if takes_part(details, place) else ())
 
 
-def outline_in(problem: ical.Unreadable, place: Place) -> ical.Outline | None:
+def redacted_estimate(problem: ical.InvalidObject, place: CalendarRef) -> ical.BusyEstimate | None:
     """When an unreadable object could be, with nothing of its text or of other people."""
-    estimate = ical.outline_of(problem)
+    estimate = ical.estimate_of(problem)
     return estimate and estimate.redacted(lambda details: _time_alone(details, place))
 
 
-def conceal(item: ical.Item, calendar: Calendar) -> ical.Item:
+def conceal(item: ical.CalendarObject, calendar: Calendar) -> ical.CalendarObject:
     """`item` without the text that this user may not see."""
 
     def keep(details: Details) -> Details:
@@ -109,12 +109,12 @@ def conceal(item: ical.Item, calendar: Calendar) -> ical.Item:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class AgendaEntry:
     """A stored object that could be read."""
 
     calendar: Calendar
     url: str
-    item: ical.Item
+    item: ical.CalendarObject
     stored_ref: str = ""  # where `url` only stands in for the address, which may tell the title
     meeting: str = ""  # its `meeting_key`
     defers: bool = False  # someone else's copy of a meeting, where the user's own copy says if they are busy
@@ -126,7 +126,7 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    entry: Entry
+    entry: AgendaEntry
     occurrence: Occurrence
 
     @property
@@ -162,14 +162,14 @@ class Event:
 
 
 @dataclass(frozen=True, slots=True)
-class Gap:
+class UnreadableSource:
     """An object, a calendar or an account that could not be read. `span` bounds it, where that is known."""
 
     source: str  # the calendar's name, or the account's
     reason: str
     ref: str = ""
     span: Span | None = None
-    outline: ical.Outline | None = None  # narrows `span` down
+    outline: ical.BusyEstimate | None = None  # narrows `span` down
     busy_rule: BusyRule = "every_event"  # of its calendar
 
     def may_touch(self, span: Span, zone: tzinfo | None = None) -> bool:
@@ -193,25 +193,27 @@ class Gap:
 @dataclass(frozen=True)
 class Agenda:
     events: Sequence[Event]  # by start
-    gaps: Sequence[Gap]
+    gaps: Sequence[UnreadableSource]
 
 
-def gap_for(entry: Entry, reason: str) -> Gap:
+def gap_for(entry: AgendaEntry, reason: str) -> UnreadableSource:
     """The gap that stands for a readable object whose occurrences are too many to list."""
     calendar = entry.calendar
     counts = not entry.defers and any(takes_time(details, calendar) for details in entry.item.versions)
-    return Gap(
+    return UnreadableSource(
         calendar.name, reason, entry.ref, entry.item.bounds, None, "every_event" if counts else "never"
     )
 
 
-def expand(entries: Iterable[Entry], gaps: Iterable[Gap], window: Span, zone: tzinfo) -> Agenda:
+def expand(
+    entries: Iterable[AgendaEntry], gaps: Iterable[UnreadableSource], window: Span, zone: tzinfo
+) -> Agenda:
     events: list[Event] = []
     unread = [gap for gap in gaps if gap.may_touch(window, zone)]
     for entry in entries:
         try:
             events += [Event(entry, occurrence) for occurrence in entry.item.occurrences(window, zone)]
-        except ical.Unreadable as problem:
+        except ical.InvalidObject as problem:
             unread.append(gap_for(entry, problem.reason))
     # All that a concealed event tells is that the time is taken.
     shown = [event for event in events if event.busy or not event.concealed]

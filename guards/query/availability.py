@@ -9,7 +9,7 @@ from itertools import accumulate, islice, pairwise, zip_longest
 from guards.model.calendars import Calendar
 from guards.model.events import Person, Span
 from guards.model.working_hours import Hours
-from guards.query.agenda import Agenda, Event, Gap
+from guards.query.agenda import Agenda, Event, UnreadableSource
 
 _GRID = timedelta(minutes=15)
 
@@ -56,7 +56,7 @@ def clash(new: Event, other: Event, zone: tzinfo) -> bool:
     return (new.takes_time and other.takes_time) or (new.busy and double_books(other, new.entry.calendar))
 
 
-def in_doubt(gaps: Iterable[Gap], window: Span, zone: tzinfo) -> list[Span]:
+def in_doubt(gaps: Iterable[UnreadableSource], window: Span, zone: tzinfo) -> list[Span]:
     """The times that may be taken by what could not be read. They are never offered as free."""
     return [span for gap in gaps for span in gap.may_take(window, zone)]
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from guards.model.calendars import Calendar, Collection, Identity, Place, Rights
+from guards.model.calendars import Calendar, CalendarRef, Collection, Identity, Rights
 from guards.model.i18n import say, sentences
 from guards.model.policy import Access, Limit, Preferences, bans, with_account, with_folder
-from guards.model.results import Failed, Option, Question, QuestionReason, Source, Unclear
+from guards.model.results import Failed, NeedsClarification, Option, Question, QuestionReason, Source
 from guards.model.text import brief, fold
 from guards.query.access_limits import Known, Limits, strictest
 from guards.query.busy_rules import with_busy_rules
@@ -17,7 +17,7 @@ Listed = Sequence[tuple[Identity, Collection]]
 
 
 @dataclass(frozen=True)
-class Directory:
+class CalendarList:
     calendars: Sequence[Calendar]  # without the hidden ones
     concealed: frozenset[str]  # the addresses of hidden and busy-only calendars
     outages: Mapping[str, Failed]  # by account
@@ -67,21 +67,23 @@ class Directory:
         return [c for c in self.calendars if c.rights.create] or self.calendars
 
 
-def _which(field: str, reason: QuestionReason, question: str, calendars: Sequence[Calendar]) -> Unclear:
-    return Unclear(Question(field, reason, question, [Option(c.name, c.name) for c in calendars]))
+def _which(
+    field: str, reason: QuestionReason, question: str, calendars: Sequence[Calendar]
+) -> NeedsClarification:
+    return NeedsClarification(Question(field, reason, question, [Option(c.name, c.name) for c in calendars]))
 
 
-def places_in(listed: Listed) -> list[Place]:
-    return [Place(collection.url, collection.name, collection.name, me) for me, collection in listed]
+def places_in(listed: Listed) -> list[CalendarRef]:
+    return [CalendarRef(collection.url, collection.name, collection.name, me) for me, collection in listed]
 
 
-def directory(
+def calendar_list(
     listed: Listed,
     outages: Mapping[str, Failed],
     access: Access,
     preferences: Preferences | None = None,
     known: Mapping[str, Known] | None = None,
-) -> Directory:
+) -> CalendarList:
     """Apply the user's `access` and `preferences` to what the servers list.
 
     An entry that limits no calendar may be misspelt, or meant for one that was renamed before it was ever
@@ -97,7 +99,7 @@ def directory(
         # An account that has never answered may well have that calendar, and no text is given away.
         seen = limits.known.keys() - {me.user for me, _ in listed}
         return found if len(outages) > len(seen) else replace(found, writes_stopped=cause)
-    return Directory([], found.concealed, {me.account: cause for me, _ in listed} | dict(outages))
+    return CalendarList([], found.concealed, {me.account: cause for me, _ in listed} | dict(outages))
 
 
 def _why_stopped(stray: Limit, access: Access, outages: Mapping[str, Failed]) -> Failed:
@@ -113,7 +115,7 @@ def _why_stopped(stray: Limit, access: Access, outages: Mapping[str, Failed]) ->
     return Failed(outage.reason, sentences(outage.result.message, why))
 
 
-def arranged(listed: Listed, limits: Limits, preferences: Preferences) -> Directory:
+def arranged(listed: Listed, limits: Limits, preferences: Preferences) -> CalendarList:
     """The listed calendars, named apart and limited. Entries that limit none of them are passed over."""
     collections = {collection.url: collection for _, collection in listed}
     everything = places_in(listed)
@@ -130,10 +132,10 @@ def arranged(listed: Listed, limits: Limits, preferences: Preferences) -> Direct
         transparent={url for url, collection in collections.items() if collection.transparent},
     )
     task_lists = [replace(each, busy_rule="never") for each in shown if "events" not in each.holds]
-    return Directory(calendars, concealed, {}, task_lists)
+    return CalendarList(calendars, concealed, {}, task_lists)
 
 
-def _named_apart(places: Sequence[Place], limits: Limits) -> list[Place]:
+def _named_apart(places: Sequence[CalendarRef], limits: Limits) -> list[CalendarRef]:
     """Namesakes become `account/Name`, and then gain the last part of their address.
 
     A hidden calendar is no namesake, unless its own entry calls it by its address.
@@ -147,7 +149,7 @@ def _named_apart(places: Sequence[Place], limits: Limits) -> list[Place]:
     return places
 
 
-def _narrowed(place: Place, collection: Collection, limits: Limits) -> Calendar:
+def _narrowed(place: CalendarRef, collection: Collection, limits: Limits) -> Calendar:
     rights = collection.rights
     level: Literal["write", "read", "busy"] = "write"
     if limits.conceals(place) or not rights.read:

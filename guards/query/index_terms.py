@@ -14,7 +14,7 @@ HYPHEN = re.compile(r"(?<=[a-z])-(?=[a-z])")
 ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(\.[\w-]+)*")
 
 
-def met_in(item: ical.Item, calendar: Calendar) -> Iterator[Contact]:
+def met_in(item: ical.CalendarObject, calendar: Calendar) -> Iterator[Contact]:
     """The people in an event. They count as known only if the user organized or accepted it."""
     for details in item.versions:
         if is_guest_copy(details, calendar):

@@ -8,7 +8,7 @@ from guards import ical, times
 from guards.model.calendars import Calendar
 from guards.model.events import SHOWN_DESCRIPTION, Contact, Person, Span, When
 from guards.plans.changes import Change
-from guards.query.agenda import Event, Gap, is_guest_copy, my_response, others
+from guards.query.agenda import Event, UnreadableSource, is_guest_copy, my_response, others
 from guards.query.availability import Slot
 from guards.query.labels import person_label, shown_address
 from guards.request.arguments import MAX_PEOPLE
@@ -148,8 +148,8 @@ def uncertain(slots: Sequence[Slot], zone: tzinfo) -> Json:
     return _present(uncertain_slots=[period(each.span, zone) for each in slots])
 
 
-def unreadable(gaps: Sequence[Gap], zone: tzinfo) -> Json:
-    def one(gap: Gap) -> Json:
+def unreadable(gaps: Sequence[UnreadableSource], zone: tzinfo) -> Json:
+    def one(gap: UnreadableSource) -> Json:
         start = gap.span and gap.span.start.year > 1 and times.iso(gap.span.start, zone)
         return {"calendar": gap.source, "reason": gap.reason, **_present(id=gap.ref, not_before=start)}
 

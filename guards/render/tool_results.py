@@ -6,15 +6,15 @@ from datetime import tzinfo
 from typing import cast
 
 from guards import times
-from guards.model.calendars import Place
+from guards.model.calendars import CalendarRef
 from guards.model.events import SHOWN_DESCRIPTION
 from guards.model.i18n import say, sentences
 from guards.model.results import Difference, Failed, Result, Status
 from guards.model.text import brief
 from guards.plans.aftermath import Aftermath
 from guards.plans.changes import changes_in
-from guards.plans.lifecycle import Record
-from guards.plans.plan import Caution, Plan, Step
+from guards.plans.lifecycle import PlanRecord
+from guards.plans.plan import Plan, PlanWarning, Step
 from guards.render import as_json, as_text, sequel
 from guards.render.as_json import Json
 
@@ -30,7 +30,7 @@ def summary_in(plan: Plan, zone: tzinfo) -> str:
     return as_text.summary(plan.model_copy(update={"zone": str(zone)}))
 
 
-def changes_so_far(record: Record, zone: tzinfo) -> list[Json]:
+def changes_so_far(record: PlanRecord, zone: tzinfo) -> list[Json]:
     """Each with its step's state, and with what the read-back says of the invitations.
 
     The notes on overlaps are left out: they are for the decision, and may quote what this reader cannot see.
@@ -46,8 +46,10 @@ def changes_so_far(record: Record, zone: tzinfo) -> list[Json]:
 
 
 def readable(
-    cautions: Sequence[Caution], conceals: Callable[[Place], bool], hides: Callable[[Place], bool]
-) -> list[Caution]:
+    cautions: Sequence[PlanWarning],
+    conceals: Callable[[CalendarRef], bool],
+    hides: Callable[[CalendarRef], bool],
+) -> list[PlanWarning]:
     """A warning may tell of a calendar that this reader's policy conceals, though the writer's did not."""
     shown = []
     for caution in cautions:
@@ -60,14 +62,16 @@ def readable(
     return shown
 
 
-def as_seen(plan: Plan, conceals: Callable[[Place], bool], hides: Callable[[Place], bool]) -> Plan:
+def as_seen(
+    plan: Plan, conceals: Callable[[CalendarRef], bool], hides: Callable[[CalendarRef], bool]
+) -> Plan:
     """`plan`, with its warnings and notes as this reader may see them."""
     steps = (s.model_copy(update={"notes": tuple(readable(s.notes, conceals, hides))}) for s in plan.steps)
     cautions = readable(plan.cautions, conceals, hides)
     return plan.model_copy(update={"steps": tuple(steps), "cautions": tuple(cautions)})
 
 
-def waiting(record: Record, plan: Plan, zone: tzinfo) -> Json:
+def waiting(record: PlanRecord, plan: Plan, zone: tzinfo) -> Json:
     return {
         "plan_id": record.id,
         "changes": changes(plan.steps, zone),
@@ -76,7 +80,7 @@ def waiting(record: Record, plan: Plan, zone: tzinfo) -> Json:
     }
 
 
-def proposal(record: Record, plan: Plan, authorized_by: str | None, zone: tzinfo) -> Result:
+def proposal(record: PlanRecord, plan: Plan, authorized_by: str | None, zone: tzinfo) -> Result:
     data, summary = waiting(record, plan, zone), as_text.summary(plan)
     if authorized_by:
         message = say("{summary}. A standing grant covers this: call confirm to apply it.", summary=summary)
@@ -87,7 +91,7 @@ def proposal(record: Record, plan: Plan, authorized_by: str | None, zone: tzinfo
     return Result("needs_approval", message, data)
 
 
-def unwritable(steps: Sequence[Step], place: Place | None, zone: tzinfo) -> Result:
+def unwritable(steps: Sequence[Step], place: CalendarRef | None, zone: tzinfo) -> Result:
     """`place` is the calendar that may not be written; None where no tool can write at all."""
     if place:
         message = say("“{name}” is read-only for you, so this is only a preview.", name=brief(place.name))
@@ -101,11 +105,11 @@ def _differences(differences: Sequence[Difference]) -> Json:
     return {"differences": [{key: value[:SHOWN_DESCRIPTION] for key, value in d.items()} for d in shown]}
 
 
-def _named(record: Record) -> Json:
+def _named(record: PlanRecord) -> Json:
     return {"plan_id": record.id, "authorized_by": record.authorized_by}
 
 
-def unknown(record: Record) -> Result:
+def unknown(record: PlanRecord) -> Result:
     message = say(
         "The change may or may not have been made; the server has not shown which. "
         "Call confirm again with this plan_id to find out. Do not make a new plan for it."
@@ -115,7 +119,7 @@ def unknown(record: Record) -> Result:
     return Result("unknown", message, _named(record))
 
 
-def untold(record: Record, cause: Failed | None) -> Result:
+def untold(record: PlanRecord, cause: Failed | None) -> Result:
     """For a plan that may have written, when a fault keeps the call from giving its result."""
     message = say(
         "This plan was started, but its result cannot be given just now. "
@@ -134,18 +138,18 @@ def unrecorded(plan_id: str, outage: Failed) -> Result:
     return Result("unknown", message, {"plan_id": plan_id, "reason": outage.reason})
 
 
-def unheard(record: Record) -> Result:
+def unheard(record: PlanRecord) -> Result:
     """For the audit trail, where the client gave up during the write."""
     status = cast(Status, record.state) if record.is_finished else "unknown"
     return Result(status, "", _named(record) | {"reason": "cancelled"})
 
 
-def settled(record: Record) -> Result:
+def settled(record: PlanRecord) -> Result:
     """For the audit trail, where a later look found how the plan ended."""
     return Result(cast(Status, record.state), "", _named(record))
 
 
-def changed(after: Aftermath, appeared: Sequence[Caution], fresh: Json | None) -> Result:
+def changed(after: Aftermath, appeared: Sequence[PlanWarning], fresh: Json | None) -> Result:
     advice = say("Tell the user what changed. If they still want it, confirm the new plan_id.")
     warnings = (Difference(caution.code, say("none"), caution.message) for caution in appeared)
     data = _differences([*after.record.progress.differences, *warnings]) | (fresh or {})
@@ -163,13 +167,13 @@ def why_changed(after: Aftermath) -> str:
     return sentences((outcomes and outcomes[-1].message) or cause, sequel.told(after))
 
 
-def why_failed(record: Record) -> str:
+def why_failed(record: PlanRecord) -> str:
     """What is not stored now may have been for a while, if someone has removed it since."""
     is_certain = record.progress.outcomes[-1].reason != "not_stored"
     return sentences(say("Nothing was changed.") if is_certain else "", why_stopped(record))
 
 
-def why_stopped(record: Record) -> str:
+def why_stopped(record: PlanRecord) -> str:
     """What became of the last step that a plan came to."""
     last = record.progress.outcomes[-1]
     if last.state == "done":
@@ -179,13 +183,13 @@ def why_stopped(record: Record) -> str:
     return sentences(cause, delayed if record.may_yet_write else "")
 
 
-def late_request() -> Caution:
+def late_request() -> PlanWarning:
     """For an undo of a plan that has a request unanswered."""
     message = say(
         "A request of the plan that this undoes went unanswered, and may yet arrive. "
         "If it does, that change can come back."
     )
-    return Caution(code="request_may_arrive", message=message)
+    return PlanWarning(code="request_may_arrive", message=message)
 
 
 def ended(after: Aftermath, zone: tzinfo) -> Result:

@@ -9,7 +9,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from guards.model.events import Span
 from guards.model.i18n import say
-from guards.model.results import Question, Unclear
+from guards.model.results import NeedsClarification, Question
 from guards.request.arguments import ListEvents
 from guards.request.validation import validate
 
@@ -47,7 +47,7 @@ def resume(request: ListEvents) -> tuple[ListEvents, Cursor | None]:
         if search_of(resumed) == cursor.search:
             return resumed, cursor
     question = say("That cursor does not belong to this search. Leave it out to start from the beginning.")
-    raise Unclear(Question("cursor", "invalid", question))
+    raise NeedsClarification(Question("cursor", "invalid", question))
 
 
 def _decode(text: str) -> Cursor | None:

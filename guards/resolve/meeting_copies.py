@@ -8,7 +8,15 @@ from guards.model.events import Person
 from guards.model.i18n import say
 from guards.model.results import Blocked, Failed
 from guards.model.text import fold
-from guards.query.agenda import Entry, Event, Gap, is_guest_copy, my_response, organizes, others
+from guards.query.agenda import (
+    AgendaEntry,
+    Event,
+    UnreadableSource,
+    is_guest_copy,
+    my_response,
+    organizes,
+    others,
+)
 
 # What a request does: the organizer's work, a guest's answer, or the user's own reminders and filing.
 Purpose = Literal["organize", "respond", "personal"]
@@ -20,7 +28,7 @@ def is_owner(person: Person, calendar: Calendar) -> bool:
     return bool(calendar.owner) and fold(calendar.owner) in names
 
 
-def _is_held_by_a_guest(entry: Entry) -> bool:
+def _is_held_by_a_guest(entry: AgendaEntry) -> bool:
     return any(
         is_owner(person, entry.calendar)
         and not (details.organizer and details.organizer.email == person.email)
@@ -29,7 +37,7 @@ def _is_held_by_a_guest(entry: Entry) -> bool:
     )
 
 
-def _rank(entry: Entry, purpose: Purpose) -> tuple[bool, ...]:
+def _rank(entry: AgendaEntry, purpose: Purpose) -> tuple[bool, ...]:
     """Lowest for the copy from which a change reaches everyone whom it concerns."""
     calendar = entry.calendar
     invitations = [details for details in entry.item.versions if is_guest_copy(details, calendar)]
@@ -42,12 +50,12 @@ def _rank(entry: Entry, purpose: Purpose) -> tuple[bool, ...]:
     return unfit and calendar.access != "busy", not calendar.owned, _is_held_by_a_guest(entry)
 
 
-def right_copy(named: Entry, copies: Iterable[Entry], purpose: Purpose) -> Entry:
+def right_copy(named: AgendaEntry, copies: Iterable[AgendaEntry], purpose: Purpose) -> AgendaEntry:
     """The copy that serves `purpose`. It is `named` unless another is better."""
     return min([named, *copies], key=lambda entry: _rank(entry, purpose))
 
 
-def check_not_a_guests_copy(entry: Entry, gaps: Iterable[Gap], *, hidden: bool) -> None:
+def check_not_a_guests_copy(entry: AgendaEntry, gaps: Iterable[UnreadableSource], *, hidden: bool) -> None:
     """Refuse a change to the user's meeting in someone else's calendar, if their own copy may be unseen.
 
     It may be among the `gaps` at the meeting's time, or in a calendar that is `hidden`.

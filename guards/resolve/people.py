@@ -7,7 +7,7 @@ from email.utils import getaddresses
 
 from guards.model.events import Contact, Person
 from guards.model.i18n import say, sentences
-from guards.model.results import Option, Question, Questions, Unclear
+from guards.model.results import NeedsClarification, Option, Question, Questions
 from guards.model.text import brief
 from guards.query.index_terms import ADDRESS
 from guards.query.labels import person_label
@@ -46,7 +46,9 @@ def _by_address(text: str, contacts: Sequence[Contact], field: str) -> list[Pers
     # The parser closes gaps, which makes an address of "a@example.org 老师" that nobody typed.
     sound = all(ADDRESS.fullmatch(each) and each in typed and not _GLUED.search(each) for each in addresses)
     if "\n" in typed or len(addresses) != typed.count("@") or not sound:
-        raise Unclear(Question(field, "invalid", say("“{text}” is not a mail address.", text=brief(text))))
+        raise NeedsClarification(
+            Question(field, "invalid", say("“{text}” is not a mail address.", text=brief(text)))
+        )
     # The name comes from the user's own records, or a model could dress a stranger as a friend.
     known = (c for c in contacts if c.email in addresses and is_known(c))
     named = {c.email: c.name for c in sorted(known, key=lambda c: (c.source == "address_book", c.name))}
@@ -59,7 +61,9 @@ def _by_name(text: str, contacts: Sequence[Contact], field: str, complete: bool)
     if len(known.close) == 1 and known.close[0].email and complete:
         return Person(known.close[0].email, known.close[0].name)
     strangers = names.match(text, (contact for contact in contacts if not is_known(contact)))
-    raise Unclear(who_is(text, [*known.close, *strangers.close] or [*known.loose, *strangers.loose], field))
+    raise NeedsClarification(
+        who_is(text, [*known.close, *strangers.close] or [*known.loose, *strangers.loose], field)
+    )
 
 
 def who_is(text: str, candidates: Sequence[Contact], field: str) -> Question:

@@ -44,7 +44,7 @@ def in_both_zones(
 
 
 def with_options(
-    timing: times.Timing,
+    timing: times.ResolvedTime,
     taken: Taken,
     hours: Hours | None,
     current: When | None,

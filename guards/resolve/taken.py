@@ -6,7 +6,7 @@ from datetime import timedelta, tzinfo
 
 from guards.model.events import Person, Span
 from guards.model.i18n import say
-from guards.query.agenda import Event, Gap
+from guards.query.agenda import Event, UnreadableSource
 from guards.query.availability import overlap_test
 from guards.query.labels import cited_events, cited_people
 from guards.resolve import meeting_copies
@@ -19,7 +19,7 @@ class Taken:
     events: Sequence[tuple[Span, Event]]
     guests: dict[Person, list[Span]] = field(default_factory=dict)  # when each is busy
     doubts: Sequence[Span] = ()  # what could not be read may be then
-    gaps: Sequence[Gap] = ()
+    gaps: Sequence[UnreadableSource] = ()
     unchecked: Sequence[Person] = ()
     blind: bool = False  # for want of the user's mail address, it is not known which meetings they attend
 

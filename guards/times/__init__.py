@@ -1,13 +1,13 @@
 """Times as people write them, in English and Chinese. What has one reading resolves; the rest is asked."""
 
 from guards.times.event_time import read_timing
-from guards.times.event_time_state import Timing, how_long
+from guards.times.event_time_state import ResolvedTime, how_long
 from guards.times.formatting import describe, iso
 from guards.times.ranges import check_range, read_match, read_range
 from guards.times.zones import read_zone
 
 __all__ = [
-    "Timing",
+    "ResolvedTime",
     "check_range",
     "describe",
     "how_long",

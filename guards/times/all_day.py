@@ -6,12 +6,12 @@ from guards.model.events import When, instant
 from guards.model.i18n import say
 from guards.model.results import Option
 from guards.times.days import DAY, Days
-from guards.times.event_time_state import MINUTE, Draft, Timing
+from guards.times.event_time_state import MINUTE, EventTimeState, ResolvedTime
 from guards.times.interpretations import Reading, Readings, backwards, offer
 from guards.times.phrase import YEARS
 
 
-def settle_all_day(draft: Draft) -> Timing:
+def settle_all_day(draft: EventTimeState) -> ResolvedTime:
     draft.sources.setdefault("all_day", "context" if draft.current else "request")
     first = _first_day(draft)
     length = _stated_length(draft)
@@ -28,7 +28,7 @@ def settle_all_day(draft: Draft) -> Timing:
     return draft.finish(When(first, first + length) if length else None)
 
 
-def _first_day(draft: Draft) -> date | None:
+def _first_day(draft: EventTimeState) -> date | None:
     if draft.current and draft.keeps_start:
         draft.sources["start"] = "context"
         return draft.setting.anchor.astimezone(draft.setting.zone).date()
@@ -43,7 +43,7 @@ def _first_day(draft: Draft) -> date | None:
     return None
 
 
-def _stated_length(draft: Draft) -> timedelta | None:
+def _stated_length(draft: EventTimeState) -> timedelta | None:
     start, duration = draft.start.sole if draft.start else None, draft.duration
     if start and start.kind == "days":
         draft.sources["end"] = "request"
@@ -58,7 +58,7 @@ def _stated_length(draft: Draft) -> timedelta | None:
     return duration
 
 
-def _usual_length(draft: Draft) -> timedelta | None:
+def _usual_length(draft: EventTimeState) -> timedelta | None:
     current, zone = draft.current, draft.setting.zone
     if current is None:
         return None if draft.awaits_event else DAY
@@ -69,7 +69,9 @@ def _usual_length(draft: Draft) -> timedelta | None:
     return (span.end - MINUTE).astimezone(zone).date() - span.start.astimezone(zone).date() + DAY
 
 
-def _length_until(draft: Draft, end: Readings, first: date, stated: timedelta | None) -> timedelta | None:
+def _length_until(
+    draft: EventTimeState, end: Readings, first: date, stated: timedelta | None
+) -> timedelta | None:
     zone = draft.setting.zone
     if end.has_time:
         question = say("An all-day event has no time of day. Which is its last day?")
@@ -101,12 +103,12 @@ def _last_days(end: Reading, first: date) -> list[date]:
     return [max(day, first) for day in days]
 
 
-def _days_in(draft: Draft, period: Reading) -> list[Reading]:
+def _days_in(draft: EventTimeState, period: Reading) -> list[Reading]:
     count = period.when.length.days
     return [_day(draft, day) for day in Days(period.when.start, count).each()] if count <= 7 else []
 
 
-def _day(draft: Draft, day: date) -> Reading:
+def _day(draft: EventTimeState, day: date) -> Reading:
     return Reading("day", When(day, day + DAY), draft.setting.zone)
 
 

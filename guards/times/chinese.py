@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 
-from guards.times.phrase import Clock, Phrase, Unreadable, counted, rule
+from guards.times.phrase import Clock, InvalidPhrase, Phrase, counted, rule
 
 SIMPLIFIED = str.maketrans(
     "後點週時間號兩個禮這現鐘鍾從過來裡裏區東約國臺灣紐倫爾舊磯圖遲長縮續開變樣順黃兒頭於換調為協標準廣門韓蘭亞歐頓溫華淩農曆歷陰陽臘",
@@ -73,9 +73,9 @@ def _clock(found: re.Match[str]) -> Phrase:
     else:
         minute = 30 if "半" in found[0] else _number(found["minute"] or "0")
     if found["minute"] and len(found["minute"]) == 1 and minute < 10 and not found["unit"]:
-        raise Unreadable  # 三点五 is 3:05 to some and 3:50 to others
+        raise InvalidPhrase  # 三点五 is 3:05 to some and 3:50 to others
     if found["unit"] == "分钟" and not re.search("[过差]", found[0]):
-        raise Unreadable  # "3点 30分钟" gives a length
+        raise InvalidPhrase  # "3点 30分钟" gives a length
     clock = Clock(
         _number(found["hour"]),
         -minute if "差" in found[0] else minute,

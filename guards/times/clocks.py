@@ -3,7 +3,7 @@
 from collections.abc import Container
 from datetime import UTC, datetime, timedelta, tzinfo
 
-from guards.times.phrase import Clock, Doubt, Part, Phrase, Unreadable
+from guards.times.phrase import Clock, Doubt, InvalidPhrase, Part, Phrase
 
 WINDOWS: dict[Part, tuple[int, int]] = {
     "before dawn": (0, 6),
@@ -29,12 +29,12 @@ _HOURS: dict[Part, Container[int]] = {
 def find_times(clock: Clock, phrase: Phrase, *, ending: bool) -> list[timedelta]:
     """Each reading of `clock`, as wall-clock time since the day began."""
     if clock.hour > 24 or abs(clock.minute) > 59 or clock.second > 59:
-        raise Unreadable("impossible")
+        raise InvalidPhrase("impossible")
     hours = _hours(clock, phrase, ending)
     if phrase.part:
         hours = [h for hour in hours for h in (hour, hour + 24) if h in _HOURS[phrase.part]]
     if not hours or (clock.hour == 24 and (clock.minute > 0 or clock.second)):
-        raise Unreadable("impossible")
+        raise InvalidPhrase("impossible")
     return [
         timedelta(hours=hour, minutes=clock.minute, seconds=clock.second) for hour in dict.fromkeys(hours)
     ]

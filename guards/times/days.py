@@ -7,7 +7,7 @@ from typing import Literal
 from dateutil.relativedelta import relativedelta
 
 from guards.model.lunar import lunar_months
-from guards.times.phrase import YEARS, Doubt, Phrase, Unreadable
+from guards.times.phrase import YEARS, Doubt, InvalidPhrase, Phrase
 
 Purpose = Literal["read", "match", "plan"]
 
@@ -49,10 +49,10 @@ def find_days(phrase: Phrase, view: Viewpoint) -> tuple[list[Days], set[Doubt]]:
     if not claims:
         return _by_name(phrase, view), set()
     if phrase.weekend and (len(claims) > 1 or phrase.weeks is None or phrase.weekday is not None):
-        raise Unreadable
+        raise InvalidPhrase
     narrowest, *others = sorted(claims, key=lambda claim: claim[0].count)
     if narrowest[0].count > 1 and (others or phrase.weekday is not None):
-        raise Unreadable
+        raise InvalidPhrase
     if phrase.which:
         others.append(_by_name(phrase, view))
     agreed = [
@@ -90,7 +90,7 @@ def _by_count(phrase: Phrase, today: date) -> list[list[Days]]:
 def _by_name(phrase: Phrase, view: Viewpoint) -> list[Days]:
     if phrase.weekend:
         if phrase.weekday is not None:
-            raise Unreadable
+            raise InvalidPhrase
         return [
             Days(day, 2)
             for day in sorted({_weekday_from(view.today + DAY, 5), _monday(view.today) + 12 * DAY})
@@ -130,7 +130,7 @@ def _by_date(phrase: Phrase, view: Viewpoint) -> list[Days]:
         return [Days(day) for day in _by_lunar_date(phrase, year, view)]
     if month is None and year is not None:
         if phrase.said - {"year", "years", "zones"}:
-            raise Unreadable
+            raise InvalidPhrase
         return [_whole(date(year, 1, 1), relativedelta(years=1))]
     if month is None:
         return [] if phrase.day is None else [Days(day) for day in _without_month(phrase.day, view)]
@@ -146,9 +146,9 @@ def _year_and_month(phrase: Phrase, today: date) -> tuple[int | None, int | None
     if {"year", "years"} <= phrase.said or (
         phrase.months is not None and {"year", "years", "month"} & phrase.said
     ):
-        raise Unreadable
+        raise InvalidPhrase
     if phrase.year is not None and phrase.year not in YEARS:
-        raise Unreadable("year")
+        raise InvalidPhrase("year")
     if phrase.months is not None:
         day = today + relativedelta(months=phrase.months)
         return day.year, day.month
@@ -158,14 +158,14 @@ def _year_and_month(phrase: Phrase, today: date) -> tuple[int | None, int | None
 def _by_lunar_date(phrase: Phrase, year: int | None, view: Viewpoint) -> list[date]:
     day = phrase.day
     if day is None or phrase.months is not None or (year and not phrase.month):
-        raise Unreadable
+        raise InvalidPhrase
     years = [year] if year else _years_around(view.origin)
     if year and phrase.years is not None and view.today < lunar_months(view.today.year)[0].first:
         years = [year - 1, year]  # until the Spring Festival, 今年 may still be the old year
     months = (month for each in years for month in lunar_months(each) if phrase.month in (None, month.number))
     dates = [month.first + DAY * (day - 1) for month in months if 0 < day <= month.days]
     if not dates:
-        raise Unreadable("impossible")
+        raise InvalidPhrase("impossible")
     if year:
         return dates
     past, coming = _around(view.origin, dates)
@@ -208,7 +208,7 @@ def _without_month(day: int, view: Viewpoint) -> list[date]:
 def _existing(numbers: list[tuple[int, int, int]]) -> list[date]:
     real = [day for year, month, n in numbers if (day := date(year, month, 1) + DAY * (n - 1)).month == month]
     if not real:
-        raise Unreadable("impossible")
+        raise InvalidPhrase("impossible")
     return real
 
 

@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 
-from guards.times.phrase import Clock, Phrase, Unreadable, rule
+from guards.times.phrase import Clock, InvalidPhrase, Phrase, rule
 
 _SECONDS = r":(?P<second>\d\d)(?:[.,]\d{1,9})?"
 # Zones had offsets with seconds into the twentieth century.
@@ -61,7 +61,7 @@ def _bare_number(found: re.Match[str]) -> Phrase:
 
 def _date_without_year(found: re.Match[str]) -> Phrase:
     if int(found["second"]) <= 12 or int(found[1]) > 12:
-        raise Unreadable
+        raise InvalidPhrase
     return _either_order(found)
 
 

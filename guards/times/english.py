@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import timedelta
 
-from guards.times.phrase import Clock, Phrase, Unreadable, counted, rule
+from guards.times.phrase import Clock, InvalidPhrase, Phrase, counted, rule
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
@@ -72,7 +72,7 @@ def _length(found: re.Match[str], sign: int = 1) -> Phrase:
     amount = 0.5 if written.startswith("half") else _NUMBERS.get(written) or float(written)
     unit = _UNITS.get(found["unit"], found["unit"])
     if found["minutes"] and unit != "hour":
-        raise Unreadable
+        raise InvalidPhrase
     extra = 0.5 if found["and_half"] else int(found["minutes"] or 0) / 60
     return counted(sign * (amount + extra), unit)
 

@@ -7,13 +7,13 @@ from zoneinfo import ZoneInfo
 
 from guards.model.events import When, instant
 from guards.model.i18n import say
-from guards.model.results import Option, Question, Unclear
+from guards.model.results import NeedsClarification, Option, Question
 from guards.model.retiming import EndSaid, Retiming
 from guards.times import near_event, relative
 from guards.times.all_day import settle_all_day
 from guards.times.days import DAY
-from guards.times.event_time_state import MINUTE, Draft, Timing
-from guards.times.interpret import Setting, read, read_end
+from guards.times.event_time_state import MINUTE, EventTimeState, ResolvedTime
+from guards.times.interpret import ParseContext, read, read_end
 from guards.times.interpretations import Reading, Readings
 from guards.times.phrase import YEARS
 from guards.times.timed_event import settle_timed
@@ -35,7 +35,7 @@ def read_timing(
     moving: bool = False,
     recurring: bool = False,
     default_minutes: int | None = None,
-) -> Timing:
+) -> ResolvedTime:
     """Never raises. `moving` without `current` asks only what does not depend on the event."""
     start, end = (start or "").strip(), (end or "").strip()
     if all_day is not False and (days := relative.without_all_day(start)):
@@ -48,8 +48,10 @@ def read_timing(
         "all_day": all_day,
     }
     given = [name for name, value in passed.items() if value is not None]
-    setting = Setting(zone, now, "plan", anchor=now, all_day=bool(all_day))
-    draft = Draft(setting, set(given), current, awaits_event=moving and current is None, recurring=recurring)
+    setting = ParseContext(zone, now, "plan", anchor=now, all_day=bool(all_day))
+    draft = EventTimeState(
+        setting, set(given), current, awaits_event=moving and current is None, recurring=recurring
+    )
     draft.sources = dict.fromkeys(given, "request")
     try:
         _read_start(draft, start, end, all_day)
@@ -91,7 +93,7 @@ def _with_length(
     return start, end, minutes, stretched
 
 
-def _retiming(draft: Draft, current: When, when: When, *, stretched: bool) -> Retiming:
+def _retiming(draft: EventTimeState, current: When, when: When, *, stretched: bool) -> Retiming:
     """Which parts of `when` were said, and which were taken from the event."""
     start, same_kind = draft.start, when.all_day == current.all_day
     end: EndSaid = "length"
@@ -112,7 +114,7 @@ def _retiming(draft: Draft, current: When, when: When, *, stretched: bool) -> Re
     return replace(said, start="weekday") if near_event.names_weekday(start.text) else said
 
 
-def _read_start(draft: Draft, text: str, end: str, all_day: bool | None) -> None:
+def _read_start(draft: EventTimeState, text: str, end: str, all_day: bool | None) -> None:
     current = draft.current
     if current:
         zone = draft.setting.zone
@@ -128,7 +130,7 @@ def _read_start(draft: Draft, text: str, end: str, all_day: bool | None) -> None
         return
     try:
         draft.start = start = _starts(draft, text, end)
-    except Unclear as unclear:
+    except NeedsClarification as unclear:
         draft.questions += unclear.questions
         return
     if start and draft.awaits_event and not start.dated:
@@ -139,8 +141,8 @@ def _read_start(draft: Draft, text: str, end: str, all_day: bool | None) -> None
         )
 
 
-def _starts(draft: Draft, text: str, end: str) -> Readings | None:
-    """None while they depend on an event that is not known yet. Raises Unclear."""
+def _starts(draft: EventTimeState, text: str, end: str) -> Readings | None:
+    """None while they depend on an event that is not known yet. Raises NeedsClarification."""
     current, setting = draft.current, draft.setting
     if current:
         start = relative.read_move(text, current, setting) or near_event.read_near(text, current, setting)
@@ -153,13 +155,13 @@ def _starts(draft: Draft, text: str, end: str) -> Readings | None:
     return start if start.dated else _on_likely_days(start, end, setting)
 
 
-def _on_likely_days(start: Readings, end: str, setting: Setting) -> Readings:
+def _on_likely_days(start: Readings, end: str, setting: ParseContext) -> Readings:
     """For a new event a time alone is today, unless that has passed or the end names another day."""
-    with suppress(Unclear):
+    with suppress(NeedsClarification):
         if end and (until := read("end", end, setting.after(setting.now))).dated:
             anchor = until.each[0].span.start
             return read("start", start.text, replace(setting, anchor=anchor)).plus(start, "day")
-    with suppress(Unclear):
+    with suppress(NeedsClarification):
         if all((r.span.end if r.part else r.span.start) < setting.now for r in start.each):
             return read("start", start.text, setting.next_day()).plus(start, "day")
     return start
@@ -180,7 +182,7 @@ def _without_day(start: Readings) -> list[Question]:
     return [replace(start.question(), options=[Option(value, value) for value in values])]
 
 
-def _read_end(draft: Draft, text: str) -> None:
+def _read_end(draft: EventTimeState, text: str) -> None:
     if not text or (draft.awaits_event and relative.needs_event(text)):
         return
     setting = draft.setting
@@ -192,11 +194,11 @@ def _read_end(draft: Draft, text: str) -> None:
         start = Reading.at(setting.anchor if draft.current else setting.now, setting.zone)
     try:
         draft.end = read_end(text, start, setting)
-    except Unclear as unclear:
+    except NeedsClarification as unclear:
         draft.questions += unclear.questions
 
 
-def _read_duration(draft: Draft, minutes: int | None) -> None:
+def _read_duration(draft: EventTimeState, minutes: int | None) -> None:
     if minutes is None:
         return
     if 0 < minutes <= _MOST_MINUTES:
@@ -206,7 +208,7 @@ def _read_duration(draft: Draft, minutes: int | None) -> None:
         draft.ask("duration_minutes", "invalid", question)
 
 
-def _is_all_day(draft: Draft, all_day: bool | None) -> bool | None:
+def _is_all_day(draft: EventTimeState, all_day: bool | None) -> bool | None:
     """None where that is open."""
     start, end, current = draft.start, draft.end, draft.current
     if start and start.has_time:
@@ -228,7 +230,7 @@ def _is_all_day(draft: Draft, all_day: bool | None) -> bool | None:
     return False
 
 
-def _for_dates_alone(draft: Draft, start: Reading) -> bool | None:
+def _for_dates_alone(draft: EventTimeState, start: Reading) -> bool | None:
     """A first and a last day make a new event all-day. One day, or a timed event, may only lack its time."""
     if draft.awaits_event:
         return None

@@ -8,7 +8,7 @@ from guards.model.events import Span, When
 from guards.model.i18n import say
 from guards.model.results import Option, Question, QuestionReason, Source
 from guards.model.retiming import Retiming
-from guards.times.interpret import Setting
+from guards.times.interpret import ParseContext
 from guards.times.interpretations import Readings
 from guards.times.phrase import YEARS
 
@@ -16,7 +16,7 @@ MINUTE = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
-class Timing:
+class ResolvedTime:
     when: When | None  # None while anything is open
     questions: list[Question]
     sources: dict[str, Source]
@@ -27,10 +27,10 @@ class Timing:
 
 
 @dataclass
-class Draft:
+class EventTimeState:
     """`start` and `end` are None both where they were not given and where they could not be read."""
 
-    setting: Setting
+    setting: ParseContext
     given: set[str]
     current: When | None
     awaits_event: bool  # a reschedule whose event is not known yet
@@ -62,11 +62,11 @@ class Draft:
         if self.end and self.end.dated and self.end.must_ask:
             self.questions.append(self.end.question())
 
-    def finish(self, when: When | None = None, length: timedelta | None = None) -> Timing:
+    def finish(self, when: When | None = None, length: timedelta | None = None) -> ResolvedTime:
         if when:
             length = when.length
         order = ["start", "end", "duration_minutes", "all_day"]
-        return Timing(
+        return ResolvedTime(
             when=None if self.questions or self.awaits_event else when,
             questions=sorted(self.questions, key=lambda question: order.index(question.field)),
             sources=self.sources,

@@ -7,11 +7,11 @@ from zoneinfo import ZoneInfo
 
 from guards.model.events import When
 from guards.model.i18n import say
-from guards.model.results import Unclear
+from guards.model.results import NeedsClarification
 from guards.times.clocks import WINDOWS, find_instants, find_times
 from guards.times.days import DAY, Days, Purpose, Viewpoint, find_days
 from guards.times.interpretations import Reading, Readings, unreadable
-from guards.times.phrase import Clock, Doubt, Part, Phrase, Unreadable, Until
+from guards.times.phrase import Clock, Doubt, InvalidPhrase, Part, Phrase, Until
 from guards.times.scanner import scan
 
 _MIDNIGHT = Clock(0, style="24h")
@@ -19,7 +19,7 @@ _HALF_DAY = timedelta(hours=12)
 
 
 @dataclass(frozen=True)
-class Setting:
+class ParseContext:
     """A time alone falls on the day of `anchor`, which for an `ending` is the start."""
 
     zone: ZoneInfo
@@ -30,15 +30,15 @@ class Setting:
     all_day: bool = False
     ahead: bool = False  # a read that has no use for the past
 
-    def after(self, start: datetime) -> "Setting":
+    def after(self, start: datetime) -> "ParseContext":
         return replace(self, anchor=start, ending=True)
 
-    def next_day(self) -> "Setting":
+    def next_day(self) -> "ParseContext":
         return replace(self, anchor=(self.anchor.astimezone(self.zone) + DAY).astimezone(UTC))
 
 
-def read(field: str, text: str, setting: Setting) -> Readings:
-    """Raises Unclear where `text` has no reading at all."""
+def read(field: str, text: str, setting: ParseContext) -> Readings:
+    """Raises NeedsClarification where `text` has no reading at all."""
     doubts: set[Doubt] = set()
     try:
         first, last = scan(text, ending=setting.ending)
@@ -46,18 +46,18 @@ def read(field: str, text: str, setting: Setting) -> Readings:
             first = replace(first, clock=None, offset=None)  # how programs write a date
         found = _in_its_calendars(first, last, setting, doubts)
         if not all(reading.in_known_years(setting.zone) for reading in found):
-            raise Unreadable("year")
-    except Unreadable as error:
-        raise Unclear(unreadable(field, text, error.fault)) from None
+            raise InvalidPhrase("year")
+    except InvalidPhrase as error:
+        raise NeedsClarification(unreadable(field, text, error.fault)) from None
     except OverflowError:
-        raise Unclear(unreadable(field, text, "year")) from None
+        raise NeedsClarification(unreadable(field, text, "year")) from None
     except ValueError:
-        raise Unclear(unreadable(field, text, "impossible")) from None
+        raise NeedsClarification(unreadable(field, text, "impossible")) from None
     return Readings(field, text, setting.zone, tuple(found), frozenset(doubts), first.dated)
 
 
 def _in_its_calendars(
-    first: Phrase, last: Until | None, setting: Setting, doubts: set[Doubt]
+    first: Phrase, last: Until | None, setting: ParseContext, doubts: set[Doubt]
 ) -> list[Reading]:
     """A lunar date is only offered. Where it may be Gregorian as well, both days are."""
     ends = [first, last.phrase] if last else [first]
@@ -65,7 +65,7 @@ def _in_its_calendars(
     sounds = {end.sounds_lunar for end in ends} - {None}
     if named == {True} or "surely" in sounds:
         if False in named or not any(end.day for end in ends):
-            raise Unreadable
+            raise InvalidPhrase
         calendars = [True]
     elif sounds and not named:
         calendars = [True, False]
@@ -77,7 +77,7 @@ def _in_its_calendars(
         start, end = (replace(each, lunar=lunar) if each.day else each for each in (ends[0], ends[-1]))
         try:
             laid = _laid(start, last and replace(last, phrase=end), setting, doubts)
-        except (Unreadable, ValueError):  # 二月三十 is in one of the two only
+        except (InvalidPhrase, ValueError):  # 二月三十 is in one of the two only
             if not found and lunar == calendars[-1]:
                 raise
         else:
@@ -86,17 +86,17 @@ def _in_its_calendars(
     return found
 
 
-def _laid(first: Phrase, last: Until | None, setting: Setting, doubts: set[Doubt]) -> list[Reading]:
+def _laid(first: Phrase, last: Until | None, setting: ParseContext, doubts: set[Doubt]) -> list[Reading]:
     return _range(first, last, setting, doubts) if last else _single(first, setting, doubts)
 
 
-def _single(phrase: Phrase, setting: Setting, doubts: set[Doubt]) -> list[Reading]:
+def _single(phrase: Phrase, setting: ParseContext, doubts: set[Doubt]) -> list[Reading]:
     if phrase.from_now is not None:
         return [_from_now(phrase, phrase.from_now, setting)]
     if not phrase.clock and (
         not (phrase.dated or phrase.part) or (phrase.offset is not None and not phrase.zones)
     ):
-        raise Unreadable
+        raise InvalidPhrase
     if phrase.clock and phrase.clock.style == "bare":  # in "Friday 15" the number may be the date
         doubts.add("rough")
     if phrase.doubt and not (phrase.doubt == "range" and setting.ending):
@@ -112,15 +112,15 @@ def _single(phrase: Phrase, setting: Setting, doubts: set[Doubt]) -> list[Readin
     ]
 
 
-def _from_now(phrase: Phrase, length: timedelta, setting: Setting) -> Reading:
+def _from_now(phrase: Phrase, length: timedelta, setting: ParseContext) -> Reading:
     if phrase.said != {"from_now"}:
-        raise Unreadable
+        raise InvalidPhrase
     # Rounded up, so that "now" is not already in the past.
     moment = setting.now + length + timedelta(minutes=1, microseconds=-1)
     return Reading.at(moment.replace(second=0, microsecond=0), setting.zone)
 
 
-def _days(phrase: Phrase, zone: ZoneInfo, setting: Setting, doubts: set[Doubt]) -> list[Days]:
+def _days(phrase: Phrase, zone: ZoneInfo, setting: ParseContext, doubts: set[Doubt]) -> list[Days]:
     found: list[Days] = []
     for view in _viewpoints(phrase, zone, setting):
         days, raised = find_days(phrase, view)
@@ -128,14 +128,14 @@ def _days(phrase: Phrase, zone: ZoneInfo, setting: Setting, doubts: set[Doubt]) 
         doubts |= raised
     if phrase.clock or phrase.part:
         if any(days.count > 7 for days in found):
-            raise Unreadable
+            raise InvalidPhrase
         found = [Days(day) for days in found for day in days.each()]
     if len(set(found)) > 1:
         doubts.add("day")
     return list(dict.fromkeys(found))
 
 
-def _viewpoints(phrase: Phrase, zone: ZoneInfo, setting: Setting) -> Iterator[Viewpoint]:
+def _viewpoints(phrase: Phrase, zone: ZoneInfo, setting: ParseContext) -> Iterator[Viewpoint]:
     """In "tomorrow 3pm New York time", tomorrow may be the user's or New York's."""
     for where in dict.fromkeys((setting.zone, zone)):
         now, anchor = (
@@ -159,7 +159,7 @@ def _is_same_night(phrase: Phrase, local: datetime) -> bool:
 
 
 def _within(
-    days: Days, phrase: Phrase, zone: ZoneInfo, setting: Setting, doubts: set[Doubt]
+    days: Days, phrase: Phrase, zone: ZoneInfo, setting: ParseContext, doubts: set[Doubt]
 ) -> list[Reading]:
     if phrase.clock:
         times = find_times(phrase.clock, phrase, ending=setting.ending)
@@ -181,7 +181,7 @@ def _part(day: date, part: Part, zone: tzinfo) -> Reading:
 
 
 def _clock(
-    wall: datetime, phrase: Phrase, zone: ZoneInfo, setting: Setting, doubts: set[Doubt]
+    wall: datetime, phrase: Phrase, zone: ZoneInfo, setting: ParseContext, doubts: set[Doubt]
 ) -> list[Reading]:
     converted = []
     if phrase.offset is not None:
@@ -203,7 +203,7 @@ def _note(wall: datetime, zone: tzinfo) -> str:
     return say("{time} in {zone}", time=f"{wall:%H:%M}", zone=zone)
 
 
-def _range(first: Phrase, until: Until, setting: Setting, doubts: set[Doubt]) -> list[Reading]:
+def _range(first: Phrase, until: Until, setting: ParseContext, doubts: set[Doubt]) -> list[Reading]:
     last, pairs = until.phrase, []
     for start in _single(first, setting, doubts):
         # One zone serves both ends.
@@ -213,11 +213,11 @@ def _range(first: Phrase, until: Until, setting: Setting, doubts: set[Doubt]) ->
     if until.near and "hour" in doubts:
         pairs = [(a, b) for a, b in pairs if b.span.end - a.span.start <= _HALF_DAY] or pairs
     if not pairs:
-        raise Unreadable("backwards")
+        raise InvalidPhrase("backwards")
     return [_joined(start, end, setting) for start, end in pairs]
 
 
-def _ends(start: Reading, last: Phrase, setting: Setting, doubts: set[Doubt]) -> list[Reading]:
+def _ends(start: Reading, last: Phrase, setting: ParseContext, doubts: set[Doubt]) -> list[Reading]:
     begin = start.span.start
     ends = [end for end in _single(last, setting, doubts) if end.span.end > begin]
     if ends or last.dated:
@@ -226,17 +226,17 @@ def _ends(start: Reading, last: Phrase, setting: Setting, doubts: set[Doubt]) ->
     return [end for end in overnight if timedelta() < end.span.end - begin <= _HALF_DAY]
 
 
-def _joined(start: Reading, end: Reading, setting: Setting) -> Reading:
+def _joined(start: Reading, end: Reading, setting: ParseContext) -> Reading:
     if start.when.all_day and end.when.all_day:
         if setting.purpose == "plan" and "period" in (start.kind, end.kind):
-            raise Unreadable
+            raise InvalidPhrase
         return Reading("days", When(start.when.start, end.when.end), start.zone)
     if setting.purpose == "plan" and not start.kind == end.kind == "instant":
-        raise Unreadable
+        raise InvalidPhrase
     return Reading("times", When(start.span.start, end.span.end), start.zone, note=start.note)
 
 
-def read_end(text: str, start: Reading, setting: Setting) -> Readings:
+def read_end(text: str, start: Reading, setting: ParseContext) -> Readings:
     """After "3pm New York time", an end of "4pm" may be New York's too."""
     setting = setting.after(start.span.start)
     end = read("end", text, setting)
@@ -249,10 +249,10 @@ def read_end(text: str, start: Reading, setting: Setting) -> Readings:
     return end.only(there.each).plus(end, "hour") if end.each[0].kind == "instant" else end.only(there.each)
 
 
-def read_next_day(end: Readings, begin: datetime, setting: Setting) -> list[Reading]:
+def read_next_day(end: Readings, begin: datetime, setting: ParseContext) -> list[Reading]:
     """An end that is a time alone, on the day after the start's."""
     try:
         readings = read("end", end.text, setting.after(begin).next_day()).each
-    except Unclear:  # the day after the last that can be named
+    except NeedsClarification:  # the day after the last that can be named
         return []
     return [reading for reading in readings if reading.span.end > begin]

@@ -8,12 +8,12 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from guards.model.events import When, instant
-from guards.model.results import Question, Unclear
+from guards.model.results import NeedsClarification, Question
 from guards.model.retiming import day_of
 from guards.times.days import DAY
-from guards.times.interpret import Setting, read
+from guards.times.interpret import ParseContext, read
 from guards.times.interpretations import Reading, Readings
-from guards.times.phrase import Phrase, Unreadable
+from guards.times.phrase import InvalidPhrase, Phrase
 from guards.times.scanner import scan
 
 _PARTIAL = {"weekday", "day", "month", "swappable"}
@@ -27,7 +27,7 @@ def _phrases(text: str, *, ending: bool = False) -> list[Phrase]:
     """The start of `text` and, in a range, its end. Empty where it cannot be read."""
     try:
         first, until = scan(text, ending=ending)
-    except (Unreadable, OverflowError, ValueError):
+    except (InvalidPhrase, OverflowError, ValueError):
         return []
     return [first, until.phrase] if until else [first]
 
@@ -43,8 +43,8 @@ def names_weekday(text: str) -> bool:
     return any(phrase.weekday is not None for phrase in _phrases(text)[:1])
 
 
-def read_near(text: str, current: When, setting: Setting) -> Readings:
-    """The readings of a new start, those that are counted from the event first. Raises Unclear."""
+def read_near(text: str, current: When, setting: ParseContext) -> Readings:
+    """The readings of a new start, those that are counted from the event first. Raises NeedsClarification."""
     from_today = read("start", text, setting)
     if not is_partly_named(text):
         return from_today
@@ -102,9 +102,9 @@ def _existing(years: list[int], month: int, day: int) -> list[date]:
     return found
 
 
-def _read_on(day: date, text: str, setting: Setting) -> Readings | None:
+def _read_on(day: date, text: str, setting: ParseContext) -> Readings | None:
     """None where `text` has no reading on `day`, as at the edge of the known years."""
-    with suppress(Unclear, OverflowError):
+    with suppress(NeedsClarification, OverflowError):
         readings = read("start", text, replace(setting, now=instant(day - _RUN_UP, setting.zone)))
         return readings.only(
             r for r in readings.each if abs(day_of(r.when.start, setting.zone) - day) <= _RUN_UP

@@ -26,7 +26,7 @@ Doubt = Literal[
 ]
 
 
-class Unreadable(Exception):
+class InvalidPhrase(Exception):
     def __init__(self, fault: Fault = "words") -> None:
         super().__init__(fault)
         self.fault = fault
@@ -79,7 +79,7 @@ class Phrase:
     def __add__(self, other: "Phrase") -> "Phrase":
         """Saying one thing twice is refused: keeping either would be reading the phrase in part."""
         if self.said & other.said:
-            raise Unreadable
+            raise InvalidPhrase
         return replace(self, **{name: getattr(other, name) for name in other.said})
 
 
@@ -105,7 +105,7 @@ def counted(amount: float, unit: str) -> Phrase:
     if unit in ("minute", "hour"):
         return Phrase(from_now=timedelta(minutes=amount * (60 if unit == "hour" else 1)))
     if amount != int(amount):
-        raise Unreadable
+        raise InvalidPhrase
     if unit in ("day", "week"):
         return Phrase(days=int(amount) * (7 if unit == "week" else 1))
     return Phrase(months_on=int(amount) * (12 if unit == "year" else 1))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from guards.times.clocks import find_times
-from guards.times.phrase import Clock, Phrase, Unreadable, Until
+from guards.times.phrase import Clock, InvalidPhrase, Phrase, Until
 
 _TIME = {"part", "clock", "offset", "zones", "doubt"}
 _DAWN = 6
@@ -55,7 +55,7 @@ def _is_day_of(day: Phrase, time: Phrase) -> bool:
     if day.part:  # "tomorrow morning - 3pm" is a range
         try:
             find_times(time.clock, day, ending=False)
-        except Unreadable:
+        except InvalidPhrase:
             return False
     return not (day.day and time.clock == Clock(time.clock.hour, style="bare"))  # "March 4-6"
 
@@ -71,7 +71,7 @@ def share(start: Side, end: Side) -> tuple[Phrase, Until]:
         day = _only(last, last.said - _TIME)
         first, last = first + day, last if last.clock else _only(last, _TIME)
     elif last.dated and not first.dated:
-        raise Unreadable
+        raise InvalidPhrase
     elif last.dated:
         first, last = (first, last) if chinese else _share_date(first, last)
         return _as_time(first), Until(_as_time(last), near=False)
@@ -107,13 +107,13 @@ def _is_weekday_alone(phrase: Phrase) -> bool:
 def _share_date(first: Phrase, last: Phrase) -> tuple[Phrase, Phrase]:
     if _is_weekday_alone(first) and first.weekday is not None and last.weekday is not None:
         if last.day:  # in "Monday to Wednesday 12 March" it need not be the coming Monday
-            raise Unreadable
+            raise InvalidPhrase
         return replace(first, weeks=last.weeks if last.weekday > first.weekday else None), last
     if first.day and last.day and first.month is None and first.months is None:
         if first.day <= last.day:
             first = replace(first, month=last.month, months=last.months)
         elif last.month:
-            raise Unreadable
+            raise InvalidPhrase
     if first.month and first.year is None and first.years is None:
         earlier = first.month > (last.month or first.month)  # "Dec 30 - Jan 2, 2032"
         year, years = (None if each is None else each - earlier for each in (last.year, last.years))
@@ -128,7 +128,7 @@ def _share_half(first: Phrase, last: Phrase, *, chinese: bool) -> tuple[Phrase, 
     if not (first.clock and last.clock):
         return first, Until(last, near=True)
     if first.clock.style == last.clock.style == "bare" and not first.dated:
-        raise Unreadable  # "3-4" is as much a date
+        raise InvalidPhrase  # "3-4" is as much a date
     start, end = (replace(c, style="open") if c.style == "bare" else c for c in (first.clock, last.clock))
     # "8点到22点" and "8点到晚上9点" say nothing of the start's half, but 2点到下午4点 begins by day.
     near = end.hour <= 12 and not (chinese and last.part and not first.part and start.hour >= _DAWN)

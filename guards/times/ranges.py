@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo
 
 from guards.model.events import Span, When, instant
 from guards.model.i18n import say
-from guards.model.results import Blocked, Question, Unclear
+from guards.model.results import Blocked, NeedsClarification, Question
 from guards.times.days import DAY, WEEK
-from guards.times.interpret import Setting, read, read_end, read_next_day
+from guards.times.interpret import ParseContext, read, read_end, read_next_day
 from guards.times.interpretations import Reading, Readings, backwards, offer
 from guards.times.relative import without_all_day
 
@@ -24,24 +24,24 @@ def read_range(
     searching: bool = False,
     ahead: bool = False,
 ) -> Span:
-    """The range that a read covers. Raises Unclear with every question.
+    """The range that a read covers. Raises NeedsClarification with every question.
 
     `searching` widens the default to a year either way. With `ahead`, words that may also mean a day to come
     never mean one that is over.
     """
-    setting = Setting(zone, now, "read", anchor=now, ahead=ahead)
+    setting = ParseContext(zone, now, "read", anchor=now, ahead=ahead)
     start, end = (start or "").strip(), (end or "").strip()
     start = without_all_day(start) or start
     if not start:
         return _without_start(end, setting, searching)
     try:
         first = _settle(_on_possible_days(read("start", start, setting), end, setting))
-    except Unclear as unclear:
-        raise Unclear(*unclear.questions, *_questions_of_end(end, setting)) from None
+    except NeedsClarification as unclear:
+        raise NeedsClarification(*unclear.questions, *_questions_of_end(end, setting)) from None
     return _span(first, end, setting)
 
 
-def _span(first: Reading, end: str, setting: Setting) -> Span:
+def _span(first: Reading, end: str, setting: ParseContext) -> Span:
     if end:
         return Span(first.span.start, _until(end, first, setting))
     if first.kind != "instant":
@@ -52,9 +52,9 @@ def _span(first: Reading, end: str, setting: Setting) -> Span:
 
 def read_match(text: str, *, zone: ZoneInfo, now: datetime) -> list[Span]:
     """Where to look for an event: several spans where the events themselves can settle the reading."""
-    readings = read("match_date", without_all_day(text) or text, Setting(zone, now, "match", anchor=now))
+    readings = read("match_date", without_all_day(text) or text, ParseContext(zone, now, "match", anchor=now))
     if readings.must_ask:
-        raise Unclear(readings.question())
+        raise NeedsClarification(readings.question())
     return sorted({reading.span for reading in readings.each}, key=lambda span: (span.start, span.end))
 
 
@@ -63,7 +63,7 @@ def check_range(window: Span, limit: timedelta = _LONGEST) -> None:
         raise Blocked("too_large", say("A range covers at most {days} days.", days=limit.days))
 
 
-def _on_possible_days(start: Readings, end: str, setting: Setting) -> Readings:
+def _on_possible_days(start: Readings, end: str, setting: ParseContext) -> Readings:
     """Where only the day is open, the end or the purpose may rule some out."""
     if start.doubts != {"day"}:
         return start
@@ -71,7 +71,7 @@ def _on_possible_days(start: Readings, end: str, setting: Setting) -> Readings:
     for reading in start.each:
         try:
             spans[reading] = _span(reading, end, setting)
-        except Unclear as unclear:
+        except NeedsClarification as unclear:
             if any(question.reason == "ambiguous" for question in unclear.questions):
                 return start
     possible = list(spans)
@@ -83,11 +83,11 @@ def _on_possible_days(start: Readings, end: str, setting: Setting) -> Readings:
 
 def _settle(readings: Readings) -> Reading:
     if readings.sole is None:
-        raise Unclear(readings.question())
+        raise NeedsClarification(readings.question())
     return readings.sole
 
 
-def _without_start(end: str, setting: Setting, searching: bool) -> Span:
+def _without_start(end: str, setting: ParseContext, searching: bool) -> Span:
     today = setting.now.astimezone(setting.zone).date()
     usual = When(today - _YEAR, today + _YEAR + DAY) if searching else When(today, today + WEEK)
     span = usual.span(setting.zone)
@@ -95,34 +95,34 @@ def _without_start(end: str, setting: Setting, searching: bool) -> Span:
         return span
     until = _settle(read("end", end, setting.after(setting.now))).span.end
     if until <= span.start:
-        raise Unclear(
+        raise NeedsClarification(
             Question("start", "missing", say("The end is in the past. From when should the search run?"))
         )
     return Span(span.start, until)
 
 
-def _until(text: str, first: Reading, setting: Setting) -> datetime:
+def _until(text: str, first: Reading, setting: ParseContext) -> datetime:
     begin = first.span.start
     end = read_end(text, first, setting)
     if first.kind in ("times", "days"):
         if all(reading.span.end != first.span.end for reading in end.each):
             question = say("The start is a range that has another end. When should it end?")
             options = offer([Reading.at(first.span.end, setting.zone)], setting.zone)
-            raise Unclear(Question("end", "invalid", question, options))
+            raise NeedsClarification(Question("end", "invalid", question, options))
         return first.span.end
     later = [reading for reading in end.each if reading.span.end > begin]
     if not later:
         next_day = [] if end.dated else read_next_day(end, begin, setting)
-        raise Unclear(backwards(offer(next_day, setting.zone)))
+        raise NeedsClarification(backwards(offer(next_day, setting.zone)))
     return _settle(end.only(later)).span.end
 
 
-def _questions_of_end(text: str, setting: Setting) -> list[Question]:
+def _questions_of_end(text: str, setting: ParseContext) -> list[Question]:
     """What is wrong with the end whatever the start turns out to be."""
     if not text:
         return []
     try:
         end = read("end", text, setting.after(setting.now))
-    except Unclear as unclear:
+    except NeedsClarification as unclear:
         return list(unclear.questions)
     return [end.question()] if end.dated and end.must_ask else []

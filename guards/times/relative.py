@@ -9,14 +9,14 @@ from zoneinfo import ZoneInfo
 from dateutil.relativedelta import relativedelta
 
 from guards.model.events import When
-from guards.model.results import Option, Question, Unclear
+from guards.model.results import NeedsClarification, Option, Question
 from guards.model.retiming import Shift, StartSaid, day_of
 from guards.times.clocks import find_instants
 from guards.times.days import DAY, WEEK
-from guards.times.interpret import Setting
+from guards.times.interpret import ParseContext
 from guards.times.interpretations import Reading, Readings, unreadable
 from guards.times.near_event import read_near
-from guards.times.phrase import MAX_LENGTH, Doubt, Phrase, Unreadable
+from guards.times.phrase import MAX_LENGTH, Doubt, InvalidPhrase, Phrase
 from guards.times.scanner import scan, tidy
 
 _BY = r"(?:by )?(?P<amount>.+?)"
@@ -57,7 +57,7 @@ def _amount(text: str) -> Phrase | None:
     try:
         english = re.search(_ENGLISH_UNIT, text)
         phrase, last = scan(f"in {text}" if english else re.sub("日$", "天", text) + "后")
-    except (Unreadable, OverflowError, ValueError):
+    except (InvalidPhrase, OverflowError, ValueError):
         return None
     return phrase if last is None and phrase.said in ({"from_now"}, {"days"}, {"months_on"}) else None
 
@@ -138,8 +138,8 @@ class Move(Readings):
         return replace(question, options=[Option(*each) for each in zip(labels, self.words, strict=True)])
 
 
-def read_move(text: str, current: When, setting: Setting) -> Move | None:
-    """None where `text` does not speak of the event's present time. Raises Unclear."""
+def read_move(text: str, current: When, setting: ParseContext) -> Move | None:
+    """None where `text` does not speak of the event's present time. Raises NeedsClarification."""
     zone, doubts = setting.zone, set[Doubt]()
     old = day_of(current.start, zone)
     said: StartSaid = "shift"
@@ -155,7 +155,7 @@ def read_move(text: str, current: When, setting: Setting) -> Move | None:
     elif rest := _without(_SAME_TIME, text):
         named = read_near(rest, current, setting)
         if not all(each.zone == zone and _is_day_or_week(each) for each in named.each):
-            raise Unclear(unreadable("start", text, "words"))
+            raise NeedsClarification(unreadable("start", text, "words"))
         doubts |= named.doubts
         said = "day" if named.each[0].kind == "day" else "week"
         days = dict.fromkeys(day_within(each.when, old) for each in named.each)
@@ -164,7 +164,7 @@ def read_move(text: str, current: When, setting: Setting) -> Move | None:
         return None
     found = [reading for shift in shifts for reading in _shifted(current, shift, zone, doubts)]
     if not (found and all(reading.in_known_years(zone) for reading in found)):
-        raise Unclear(unreadable("start", text, "year"))
+        raise NeedsClarification(unreadable("start", text, "year"))
     return Move("start", text, zone, tuple(found), frozenset(doubts), True, said, shifts[0], tuple(words))
 
 

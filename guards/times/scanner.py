@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from guards.times import chinese, digits, english
-from guards.times.phrase import MAX_LENGTH, Phrase, Unreadable, Until
+from guards.times.phrase import MAX_LENGTH, InvalidPhrase, Phrase, Until
 from guards.times.range_ellipsis import Side, joined, share
 from guards.times.zones import zone_at
 
@@ -17,12 +17,12 @@ _UNTIL = re.compile(r"-+|直?到|至|/(?=\d{4}-)|(?:to|until|till|through|thru)(
 def scan(text: str, *, ending: bool = False) -> tuple[Phrase, Until | None]:
     """What `text` says and, where it is a range, what it says of the end."""
     if len(text) > MAX_LENGTH:
-        raise Unreadable
+        raise InvalidPhrase
     sides = joined(_sides(tidy(text)))
     if ending and len(sides) == 2 and not sides[0].pieces:  # "until 5pm"
         del sides[0]
     if not all(side.pieces for side in sides) or len(sides) > (1 if ending else 2):
-        raise Unreadable
+        raise InvalidPhrase
     return (sides[0].phrase, None) if len(sides) == 1 else share(*sides)
 
 

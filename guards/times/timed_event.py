@@ -7,7 +7,7 @@ from guards.model.i18n import say
 from guards.model.results import Option
 from guards.times.clocks import find_instants
 from guards.times.days import DAY
-from guards.times.event_time_state import MINUTE, Draft, Timing, how_long, lengths
+from guards.times.event_time_state import MINUTE, EventTimeState, ResolvedTime, how_long, lengths
 from guards.times.formatting import describe, name_days, name_part
 from guards.times.interpret import read_next_day
 from guards.times.interpretations import Reading, Readings, backwards, offer
@@ -16,7 +16,7 @@ from guards.times.relative import day_within
 _HOUR = timedelta(hours=1)
 
 
-def settle_timed(draft: Draft, default_minutes: int | None) -> Timing:
+def settle_timed(draft: EventTimeState, default_minutes: int | None) -> ResolvedTime:
     begin = _begin(draft)
     length = _stated_length(draft)
     if not draft.given & {"end", "duration_minutes"} and not _starts_with_range(draft):
@@ -32,7 +32,7 @@ def settle_timed(draft: Draft, default_minutes: int | None) -> Timing:
     return draft.finish(None if length is None else When(begin, begin + length))
 
 
-def _begin(draft: Draft) -> datetime | None:
+def _begin(draft: EventTimeState) -> datetime | None:
     current, zone = draft.current, draft.setting.zone
     if current and draft.keeps_start:
         if isinstance(current.start, datetime):
@@ -49,7 +49,7 @@ def _begin(draft: Draft) -> datetime | None:
     return None
 
 
-def _ask_time(draft: Draft, start: Reading) -> None:
+def _ask_time(draft: EventTimeState, start: Reading) -> None:
     draft.window, draft.part_of_day = start.span, start.part is not None
     if start.part:
         when = name_part(start.span.start.astimezone(start.zone).date(), start.part)
@@ -59,7 +59,7 @@ def _ask_time(draft: Draft, start: Reading) -> None:
         draft.ask("start", "missing", question, _same_time(draft, start.when))
 
 
-def _same_time(draft: Draft, days: When) -> list[Option]:
+def _same_time(draft: EventTimeState, days: When) -> list[Option]:
     """The event's present clock time on the new day or, within a week, on its present weekday."""
     if not (draft.current and isinstance(draft.current.start, datetime)):
         return []
@@ -72,11 +72,11 @@ def _same_time(draft: Draft, days: When) -> list[Option]:
     )
 
 
-def _starts_with_range(draft: Draft) -> bool:
+def _starts_with_range(draft: EventTimeState) -> bool:
     return draft.start is not None and draft.start.each[0].kind == "times"
 
 
-def _stated_length(draft: Draft) -> timedelta | None:
+def _stated_length(draft: EventTimeState) -> timedelta | None:
     if not (draft.start and _starts_with_range(draft)):
         return draft.duration
     draft.sources["end"] = "request"
@@ -93,7 +93,7 @@ def _stated_length(draft: Draft) -> timedelta | None:
     return length
 
 
-def _usual_length(draft: Draft, default_minutes: int | None) -> timedelta | None:
+def _usual_length(draft: EventTimeState, default_minutes: int | None) -> timedelta | None:
     if draft.awaits_event:
         return None
     if draft.current and not draft.current.all_day:
@@ -106,7 +106,7 @@ def _usual_length(draft: Draft, default_minutes: int | None) -> timedelta | None
     return None
 
 
-def _ends_in_known_years(draft: Draft, begin: datetime, length: timedelta) -> bool:
+def _ends_in_known_years(draft: EventTimeState, begin: datetime, length: timedelta) -> bool:
     zone = draft.setting.zone
     if Reading.at(begin + length, zone).in_known_years(zone):
         return True
@@ -114,7 +114,7 @@ def _ends_in_known_years(draft: Draft, begin: datetime, length: timedelta) -> bo
     return False
 
 
-def _agreed(draft: Draft, end: Readings, begin: datetime, length: timedelta) -> datetime | None:
+def _agreed(draft: EventTimeState, end: Readings, begin: datetime, length: timedelta) -> datetime | None:
     """With a length as well, the end only has to allow it."""
     zone, finish = draft.setting.zone, begin + length
     by_length = Reading.at(finish, zone)
@@ -134,7 +134,7 @@ def _agreed(draft: Draft, end: Readings, begin: datetime, length: timedelta) -> 
     return None
 
 
-def _finish(draft: Draft, end: Readings, begin: datetime) -> datetime | None:
+def _finish(draft: EventTimeState, end: Readings, begin: datetime) -> datetime | None:
     zone = draft.setting.zone
     later = end.only(reading for reading in end.each if reading.span.end > begin)
     if not later.each:

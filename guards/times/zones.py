@@ -7,11 +7,11 @@ from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from guards.model.i18n import say
-from guards.model.results import Option, Question, Unclear
+from guards.model.results import NeedsClarification, Option, Question
 from guards.model.text import fold
 from guards.times.chinese import SIMPLIFIED
 from guards.times.formatting import quoted
-from guards.times.phrase import MAX_LENGTH, Phrase, Unreadable
+from guards.times.phrase import MAX_LENGTH, InvalidPhrase, Phrase
 
 _EVERYDAY = {
     "UTC": "utc, gmt, z, zulu, coordinated universal, greenwich mean, 协调世界, 世界标准, 格林尼治, 格林威治",
@@ -88,14 +88,18 @@ def read_zone(text: str) -> ZoneInfo:
         return ZoneInfo(names[0])
     if names:
         question = say("“{text}” can mean several time zones. Which one is meant?", text=quoted(text))
-        raise Unclear(Question("timezone", "ambiguous", question, [Option(name, name) for name in names]))
+        raise NeedsClarification(
+            Question("timezone", "ambiguous", question, [Option(name, name) for name in names])
+        )
     known = {**_cities(), **_iana(), **_everyday()}
     alike = dict.fromkeys(name for near in get_close_matches(key, known, cutoff=0.8) for name in known[near])
     question = say(
         "“{text}” is not a known time zone. Which one is meant? A name such as Asia/Shanghai will do.",
         text=quoted(text),
     )
-    raise Unclear(Question("timezone", "invalid", question, [Option(name, name) for name in alike]))
+    raise NeedsClarification(
+        Question("timezone", "invalid", question, [Option(name, name) for name in alike])
+    )
 
 
 def zone_at(text: str, start: int) -> tuple[Phrase, int]:
@@ -112,7 +116,7 @@ def zone_at(text: str, start: int) -> tuple[Phrase, int]:
             return Phrase(
                 zones=names, offset=timedelta(hours=_SEASONAL[key]) if key in _SEASONAL else None
             ), end
-    raise Unreadable
+    raise InvalidPhrase
 
 
 def _key(name: str) -> str:

@@ -13,7 +13,7 @@ from guards.model.i18n import say, sentences
 from guards.model.results import Blocked
 from guards.model.text import clean
 from guards.plans import lifecycle
-from guards.plans.lifecycle import Record
+from guards.plans.lifecycle import PlanRecord
 from guards.query.access_limits import Limits
 from guards.render import as_text, sequel, tool_results
 from server.cli.interrupts import interruptible
@@ -29,7 +29,7 @@ from server.runtime.context import Service, now
 @dataclass(frozen=True)
 class _Found:
     ledger: Ledger
-    record: Record
+    record: PlanRecord
     limits: Limits
     is_own: bool = True
 
@@ -100,7 +100,9 @@ async def _named(settings: Settings, folder: Path, plan_id: str) -> _Found:
     raise Blocked("unknown_plan", message)
 
 
-async def _sequel(settings: Settings, folder: Path, ledger: Ledger, record: Record, own: list[str]) -> str:
+async def _sequel(
+    settings: Settings, folder: Path, ledger: Ledger, record: PlanRecord, own: list[str]
+) -> str:
     """What has become of the plan, by the ledger alone."""
     async with task_group() as background:
         call = Call(Service(settings, folder, background, ledger))

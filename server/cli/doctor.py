@@ -14,10 +14,10 @@ from adapters.tasks import task_group
 from guards.model.calendars import Calendar, Identity, is_mail
 from guards.model.i18n import commas, say, semicolons
 from guards.model.policy import Access, Limit, Preferences, bans, with_account
-from guards.model.results import Failed, Unclear
+from guards.model.results import Failed, NeedsClarification
 from guards.model.text import brief, fold
 from guards.query.access_limits import Limits
-from guards.query.calendar_list import Directory, Listed, arranged, places_in
+from guards.query.calendar_list import CalendarList, Listed, arranged, places_in
 from server.cli.prompts import heading, tell
 from server.config.settings import Account, Settings, database_url
 from server.runtime.access_limits import recall_limits
@@ -256,16 +256,16 @@ def _busy_entries(report: _Report, calendars: Sequence[Calendar], preferences: P
                 report.fault(message)
 
 
-def _preferred_calendar(report: _Report, allowed: Directory, name: str | None) -> None:
+def _preferred_calendar(report: _Report, allowed: CalendarList, name: str | None) -> None:
     try:
         if name is None or allowed.named(name, "calendar").rights.create:
             return
-    except Unclear:
+    except NeedsClarification:
         pass
     report.fault(_not_writable("preferences.calendar", name or ""))
 
 
-def _granted_calendars(report: _Report, allowed: Directory, grant: str, names: Sequence[str]) -> None:
+def _granted_calendars(report: _Report, allowed: CalendarList, grant: str, names: Sequence[str]) -> None:
     writable = [calendar for calendar in allowed.calendars if calendar.access == "write"]
     known = {fold(name) for c in writable for name in (c.name, with_account(c))}
     for name in names:

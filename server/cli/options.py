@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from guards.model.i18n import language
-from guards.model.results import Stop
+from guards.model.results import ToolStop
 from server.config import settings
 
 Config = Annotated[Path | None, typer.Option("--config", help="The configuration file.")]
@@ -21,7 +21,7 @@ StateDir = Annotated[
 def plain_errors() -> Iterator[None]:
     try:
         yield
-    except Stop as stop:
+    except ToolStop as stop:
         typer.echo(stop.result.message, err=True)
         raise typer.Exit(1) from None
 

@@ -9,15 +9,15 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from adapters.tasks import task_group
 from guards.model.i18n import say
-from guards.query.agenda import Gap
+from guards.query.agenda import UnreadableSource
 from server.config.settings import Settings
 from server.runtime import sync_progress
 from server.runtime.context import Service
-from server.runtime.discovery import survey
-from server.runtime.snapshot import look
+from server.runtime.discovery import list_calendars
+from server.runtime.snapshot import sync
 
 
-async def fill_mirror(settings: Settings, folder: Path) -> list[Gap]:
+async def fill_mirror(settings: Settings, folder: Path) -> list[UnreadableSource]:
     """Bring the mirror up to date, with a bar on standard error. Gives what could not be read."""
     console = Console(stderr=True)
     label = TextColumn(say("Reading the calendar."))
@@ -37,9 +37,9 @@ async def fill_mirror(settings: Settings, folder: Path) -> list[Gap]:
             bar.remove_task(task)
 
 
-async def _fill(service: Service) -> list[Gap]:
+async def _fill(service: Service) -> list[UnreadableSource]:
     try:
-        return (await look(service, await survey(service), patience=math.inf)).gaps()
+        return (await sync(service, await list_calendars(service), sync_timeout=math.inf)).gaps()
     finally:
         with anyio.CancelScope(shield=True):
             await service.aclose()

@@ -9,7 +9,7 @@ from adapters import browser
 from guards.model.i18n import say
 from guards.model.results import Blocked
 from server.config.settings import Settings
-from server.flows.review import Desk
+from server.flows.review import PlanReview
 from server.runtime.context import Service
 from server.runtime.logs import log_as_text
 from server.web.loopback import Loopback
@@ -21,7 +21,7 @@ async def review(settings: Settings, folder: Path) -> None:
     async with anyio.create_task_group() as background:
         service = Service(settings, folder, background)
         try:
-            if browser.may_exist() and await Loopback(Desk(service, "page", operator=True)).open():
+            if browser.may_exist() and await Loopback(PlanReview(service, "page", operator=True)).open():
                 typer.echo(say("Your plans are open in your browser. Press Ctrl+C here when you are done."))
                 await anyio.sleep_forever()
         finally:

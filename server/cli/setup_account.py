@@ -15,7 +15,7 @@ from guards.model.calendars import Calendar, Identity
 from guards.model.i18n import say
 from guards.model.policy import Access
 from guards.model.results import Failed
-from guards.query.calendar_list import Listed, directory
+from guards.query.calendar_list import Listed, calendar_list
 from server.cli.prompts import ask, ask_unseen, heading, tell
 from server.cli.providers import Provider, other, providers
 from server.config.environment import same_address
@@ -31,7 +31,7 @@ class SignedIn:
 
     @property
     def calendars(self) -> Sequence[Calendar]:
-        return directory(self.listed, {}, Access()).calendars
+        return calendar_list(self.listed, {}, Access()).calendars
 
 
 def working_account(current: Settings, ca_file: Path | None) -> SignedIn:

@@ -10,7 +10,7 @@ import typer
 from anyio import to_thread
 from rich.cells import cell_len, set_cell_size
 
-from adapters.ledger.credentials import SignIn
+from adapters.ledger.credentials import Credential
 from guards.model.i18n import commas, say, semicolons
 from guards.model.policy import ToolName
 from guards.model.results import Blocked, Failed
@@ -18,7 +18,7 @@ from guards.model.text import brief, one_line
 from server.config.settings import Settings
 from server.hosted.auth import api_tokens
 from server.hosted.core.allowlist import admits
-from server.hosted.core.deployment import Site
+from server.hosted.core.deployment import Deployment
 from server.hosted.core.user_settings import READING_TOOLS
 from server.runtime.accounts import password_of
 from server.runtime.context import now
@@ -38,7 +38,7 @@ def allowlist(given: Sequence[str] | None, *, read_only: bool) -> list[str] | No
 async def create(
     settings: Settings, folder: Path, name: str, tools: list[str] | None, approves: bool
 ) -> None:
-    site = Site(settings, folder)
+    site = Deployment(settings, folder)
     account = site.configured
     if not account.username:
         message = say(
@@ -57,7 +57,7 @@ async def create(
 
 
 async def show(settings: Settings, folder: Path) -> None:
-    listed = await _connected(Site(settings, folder))
+    listed = await _connected(Deployment(settings, folder))
     if not listed:
         typer.echo(say("There is no token and no connected client."), err=True)
         return
@@ -71,7 +71,7 @@ async def show(settings: Settings, folder: Path) -> None:
 
 
 async def revoke(settings: Settings, folder: Path, name: str) -> None:
-    site, name = Site(settings, folder), " ".join(name.split())
+    site, name = Deployment(settings, folder), " ".join(name.split())
     listed, username = await _connected(site), site.configured.username
     # With an account configured, a name never reaches someone else's token. An id does.
     meant = [each for each in listed if each.id == name] or [
@@ -87,7 +87,7 @@ async def revoke(settings: Settings, folder: Path, name: str) -> None:
     typer.echo(say("Revoked “{name}”.", name=meant[0].name))
 
 
-async def _connected(site: Site) -> list[SignIn]:
+async def _connected(site: Deployment) -> list[Credential]:
     return [each for each in await site.sign_ins.of(None, now()) if each.kind != "browser"]
 
 

@@ -28,7 +28,7 @@ from adapters.dav import urls
 from adapters.folders import default_config_file, default_state_dir
 from guards.model.i18n import Language, commas, language, say, semicolons, sentences
 from guards.model.policy import Action, Name, Policy, Section
-from guards.model.results import Failed, Unclear
+from guards.model.results import Failed, NeedsClarification
 from server.config.environment import (
     ACCOUNT_VARIABLES,
     HOSTING_VARIABLES,
@@ -80,7 +80,7 @@ def _a_zone(text: str | None) -> str | None:
 
     try:
         return read_zone(text).key
-    except Unclear as unclear:
+    except NeedsClarification as unclear:
         choices = [str(option.value) for option in unclear.questions[0].options]
         raise ValueError(sentences(unclear.result.message, commas(choices))) from None
 

@@ -9,7 +9,7 @@ import anyio
 
 from guards.checks import audit
 from guards.model.i18n import say
-from guards.model.results import Failed, Result, Stop
+from guards.model.results import Failed, Result, ToolStop
 from server.flows.call import Call
 from server.runtime.context import Service
 
@@ -29,7 +29,7 @@ async def run(call: Call, tool: str, flow: Callable[[], Awaitable[Result | T]]) 
 
 
 def result_of(error: Exception, service: Service) -> Result:
-    if isinstance(error, Stop):
+    if isinstance(error, ToolStop):
         return error.result
     # An exception's own words may quote an event, so the log gets only its kind and its place.
     places = "".join(traceback.format_tb(error.__traceback__))

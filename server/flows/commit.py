@@ -14,9 +14,9 @@ import anyio
 from adapters.dav import writes
 from guards.checks import recheck, verify
 from guards.model.i18n import say
-from guards.model.results import Failed, Stop
+from guards.model.results import Failed, ToolStop
 from guards.plans import lifecycle
-from guards.plans.lifecycle import Answer, Claim, Outcome, Record
+from guards.plans.lifecycle import Answer, Claim, Outcome, PlanRecord
 from guards.plans.plan import Plan, Step
 from server.flows import read_back
 from server.runtime.context import Service, now
@@ -34,13 +34,13 @@ class Commit:
     """Carries a begun plan as far as it can go. `permitted` raises where a later step may not be written."""
 
     def __init__(
-        self, service: Service, record: Record, permitted: Callable[[Record, Plan], Awaitable[None]]
+        self, service: Service, record: PlanRecord, permitted: Callable[[PlanRecord, Plan], Awaitable[None]]
     ) -> None:
         self._service, self.record, self._permitted = service, record, permitted
         self._undelivered: Failed | None = None
         self._sent_step: int | None = None
 
-    async def run(self, *, holding: bool) -> Record:
+    async def run(self, *, holding: bool) -> PlanRecord:
         """The plan's record afterwards. It is `unknown` unless the server has shown what happened."""
         in_flight.add(self)
         try:
@@ -70,7 +70,7 @@ class Commit:
     def _step(self) -> Step:
         return self._plan.steps[len(self.record.progress.outcomes)]
 
-    async def _store(self, record: Record) -> bool:
+    async def _store(self, record: PlanRecord) -> bool:
         """False if another call moved the plan on first; its record is then the one in hand."""
         ledger = self._service.ledger
         stored = await ledger.swap(record)
@@ -101,7 +101,7 @@ class Commit:
                 raise Failed("not_stored", say("The plan expired before this step was written."))
             await self._permitted(self.record, self._plan)
             found = await read_back.fetch(self._service, step, step.url) if step.before else None
-        except Stop as stop:
+        except ToolStop as stop:
             reason = stop.reason if isinstance(stop, Failed) else "refused"
             await self._settle(Outcome(state="failed", reason=reason, message=stop.result.message))
             return
@@ -155,8 +155,8 @@ class Commit:
         claimed, ledger = self.record, self._service.ledger
         claim = claimed.progress.claim
         assert claim
-        patience = anyio.current_time() + _WATCH_SECONDS  # no read is cut short: a slow one must count too
-        while self.record.revision == claimed.revision and anyio.current_time() < patience:
+        deadline = anyio.current_time() + _WATCH_SECONDS  # no read is cut short: a slow one must count too
+        while self.record.revision == claimed.revision and anyio.current_time() < deadline:
             over = now() >= claim.until  # before the read, which is then the last word
             finding = await self._find()
             if finding is None:

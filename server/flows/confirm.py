@@ -14,20 +14,20 @@ import anyio
 from adapters.ledger.database import Unavailable
 from guards.checks import plan_warnings
 from guards.checks.recheck import vanished
-from guards.model.results import Failed, Result, Stop
+from guards.model.results import Failed, Result, ToolStop
 from guards.plans import lifecycle
 from guards.plans.aftermath import Aftermath
-from guards.plans.lifecycle import Claim, Record
+from guards.plans.lifecycle import Claim, PlanRecord
 from guards.plans.plan import Plan
-from guards.query.calendar_list import Directory
+from guards.query.calendar_list import CalendarList
 from guards.render import as_text, tool_results
 from server.flows import approve, audit, history, preview, recheck, turn
 from server.flows.call import Call
 from server.flows.commit import Commit
 from server.flows.permit import permit
 from server.runtime.context import now
-from server.runtime.discovery import survey
-from server.runtime.snapshot import look
+from server.runtime.discovery import list_calendars
+from server.runtime.snapshot import sync
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ T = TypeVar("T")
 class Waiting:
     """A plan that is sound, and lacks only a person's approval."""
 
-    record: Record
+    record: PlanRecord
     plan: Plan  # as this reader may see it
 
     @property
@@ -51,15 +51,15 @@ async def confirm(call: Call, plan_id: str) -> Result | Waiting:
             pass
         return answer
 
-    return await truthfully(call, plan_id, attempts)
+    return await report_unknown_on_error(call, plan_id, attempts)
 
 
-async def truthfully(call: Call, plan_id: str, work: Callable[[], Awaitable[T]]) -> T | Result:
+async def report_unknown_on_error(call: Call, plan_id: str, work: Callable[[], Awaitable[T]]) -> T | Result:
     """A fault is reported as "nothing was changed", so the ledger is asked whether that is true."""
     try:
         return await work()
     except Exception as error:
-        is_fault = isinstance(error, Failed) or not isinstance(error, Stop)
+        is_fault = isinstance(error, Failed) or not isinstance(error, ToolStop)
         if is_fault and (doubt := await _doubt(call, plan_id, error)):
             return doubt
         raise
@@ -79,7 +79,7 @@ async def _doubt(call: Call, plan_id: str, fault: Exception) -> Result | None:
 async def _attempt(call: Call, plan_id: str, until: float) -> Result | Waiting | None:
     """None, here and below, means that another call moved this plan on, or wrote one in its way."""
     own_turn = await turn.Turn.take(call, until)
-    directory = await survey(call.service)
+    directory = await list_calendars(call.service)
     record = await history.load(call, directory, plan_id)
     lifecycle.check_not_abandoned(record, now())
     if record.is_finished:
@@ -88,20 +88,20 @@ async def _attempt(call: Call, plan_id: str, until: float) -> Result | Waiting |
         return await _commit(call, directory, record, holding=False)
     try:
         cleared = await _clear(call, directory, record, own_turn)
-    except Stop:
+    except ToolStop:
         if await _moved_on(call, record):
             return None
         raise
-    if not isinstance(cleared, Record):
+    if not isinstance(cleared, PlanRecord):
         return cleared
     if cleared.state == "changed":
-        return await _start_afresh(call, directory, cleared)
+        return await _rebase(call, directory, cleared)
     return await _commit(call, directory, cleared, holding=True)
 
 
 async def _clear(
-    call: Call, directory: Directory, record: Record, own_turn: turn.Turn
-) -> Record | Waiting | None:
+    call: Call, directory: CalendarList, record: PlanRecord, own_turn: turn.Turn
+) -> PlanRecord | Waiting | None:
     """The plan's next record: `changed`, or with its first step claimed."""
     plan, ledger = record.plan, call.service.ledger
     if plan is None:
@@ -130,15 +130,15 @@ async def _clear(
     return await own_turn.begin(begun, authority.quota, prospect.is_outdated_by)
 
 
-async def _moved_on(call: Call, record: Record) -> bool:
+async def _moved_on(call: Call, record: PlanRecord) -> bool:
     latest = await call.service.ledger.plan(record.id, [record.user])
     return latest is not None and latest.revision != record.revision
 
 
-async def _commit(call: Call, directory: Directory, record: Record, *, holding: bool) -> Result | None:
+async def _commit(call: Call, directory: CalendarList, record: PlanRecord, *, holding: bool) -> Result | None:
     has_lapsed = not holding and record.writing_until(call.service.lease) <= now()
 
-    async def still_allowed(so_far: Record, plan: Plan) -> None:
+    async def still_allowed(so_far: PlanRecord, plan: Plan) -> None:
         nonlocal has_lapsed
         permit(call.settings, directory, plan.intents, plan.steps)
         approve.check_standing(call, directory, record, plan)
@@ -152,7 +152,7 @@ async def _commit(call: Call, directory: Directory, record: Record, *, holding: 
         if record.state == "unknown":
             return tool_results.unknown(record)
         if record.state == "changed" and record.progress.successor is None:
-            return await _start_afresh(call, await survey(call.service), record)
+            return await _rebase(call, await list_calendars(call.service), record)
         if record.state == "changed" or not record.is_finished:
             return None
         return tool_results.ended(Aftermath(record, record.state), call.settings.zone)
@@ -161,20 +161,20 @@ async def _commit(call: Call, directory: Directory, record: Record, *, holding: 
         raise
 
 
-async def _start_afresh(call: Call, directory: Directory, outdated: Record) -> Result:
+async def _rebase(call: Call, directory: CalendarList, outdated: PlanRecord) -> Result:
     """Make the same requests of the calendar as it is now, where they still make sense."""
     assert outdated.plan
-    with suppress(Stop):
-        view = await look(call.service, directory)
-        plan = await preview.draw_up(
-            call, view, outdated.plan.intents, confidence=outdated.plan.confidence, follows_change=True
+    with suppress(ToolStop):
+        snapshot = await sync(call.service, directory)
+        plan = await preview.build_plan(
+            call, snapshot, outdated.plan.intents, confidence=outdated.plan.confidence, follows_change=True
         )
         fresh = preview.new_record(call, plan)
         await call.service.ledger.add(fresh, lifecycle.follow(outdated, fresh.id, now()))
     return await _looking_back(call, directory, await history.load(call, directory, outdated.id))
 
 
-async def _looking_back(call: Call, directory: Directory, record: Record) -> Result:
+async def _looking_back(call: Call, directory: CalendarList, record: PlanRecord) -> Result:
     """The result of a finished plan, with the fresh plan for a changed one while that is still open."""
     after, zone = await history.aftermath(call, record), call.settings.zone
     if after.state != "changed":

@@ -11,7 +11,7 @@ from guards import times
 from guards.model.calendars import Calendar
 from guards.model.events import Person, Span
 from guards.model.i18n import say, sentences
-from guards.model.results import Question, Result, Stop
+from guards.model.results import Question, Result, ToolStop
 from guards.model.working_hours import WAKING_HOURS
 from guards.query import availability
 from guards.query.agenda import Agenda, Event, is_guest_copy
@@ -21,15 +21,15 @@ from guards.resolve import meeting_copies, people, suggestions
 from guards.resolve.taken import Taken, causes, caveats
 from server.flows.call import Call
 from server.flows.read import found, zone_of
-from server.runtime.discovery import survey
-from server.runtime.snapshot import View, look
+from server.runtime.discovery import list_calendars
+from server.runtime.snapshot import Snapshot, sync
 
 _MAX_RANGE = timedelta(days=366)
 
 
 async def _taken(
     call: Call,
-    view: View,
+    snapshot: Snapshot,
     agenda: Agenda,
     window: Span,
     guests: Sequence[Person],
@@ -38,11 +38,11 @@ async def _taken(
     destination: Calendar | None = None,
 ) -> Taken:
     """What takes the user's time and their guests' in `window`, apart from the event that is `moving`."""
-    zone, sessions = call.settings.zone, view.service.sessions.values()
+    zone, sessions = call.settings.zone, snapshot.service.sessions.values()
     if moving:
         agenda = replace(agenda, events=[e for e in agenda.events if e.identity != moving.identity])
     unchecked = {g.email: g for g in guests if not any(g.email in s.me.addresses for s in sessions)}
-    theirs = {guest: _in_shared_calendars(guest, view, agenda, zone) for guest in unchecked.values()}
+    theirs = {guest: _in_shared_calendars(guest, snapshot, agenda, zone) for guest in unchecked.values()}
     own = moving.occurrence.when.span(zone) if moving else None  # the guests are busy with this very meeting
     for session in sessions:
         if unchecked and session.principal.outbox:
@@ -53,7 +53,7 @@ async def _taken(
                 theirs[unchecked.pop(email)] += [span for span in busy if span != own]
     doubts = []
     if agenda.gaps:
-        doubts = await call.service.aside(lambda: availability.in_doubt(agenda.gaps, window, zone))
+        doubts = await call.service.run_in_thread(lambda: availability.in_doubt(agenda.gaps, window, zone))
     return Taken(
         events=availability.occupied(agenda, zone, destination),
         guests=theirs,
@@ -64,9 +64,9 @@ async def _taken(
     )
 
 
-def _in_shared_calendars(guest: Person, view: View, agenda: Agenda, zone: ZoneInfo) -> list[Span]:
+def _in_shared_calendars(guest: Person, snapshot: Snapshot, agenda: Agenda, zone: ZoneInfo) -> list[Span]:
     """When a guest is busy by the calendars that they share. They may have others."""
-    shared = {calendar.url for calendar in view.copies if meeting_copies.is_owner(guest, calendar)}
+    shared = {calendar.url for calendar in snapshot.copies if meeting_copies.is_owner(guest, calendar)}
     events = (event for event in agenda.events if event.entry.calendar.url in shared)
     return [e.occurrence.when.span(zone) for e in events if availability.is_busy_for(guest, e)]
 
@@ -86,17 +86,17 @@ async def find_free_slots(call: Call, request: arguments.FindFreeSlots) -> Resul
     minutes = request.duration_minutes or preferences.duration_minutes or 0
     if not minutes:
         call.questions.add(times.how_long())
-    view = await look(call.service, await survey(call.service))
+    snapshot = await sync(call.service, await list_calendars(call.service))
     guests: list[Person] = []
     if request.attendees:
-        everyone = await view.people()
+        everyone = await snapshot.people()
         guests = people.resolve(
             request.attendees, everyone.contacts, "attendees", call.questions, complete=not everyone.gaps
         )
     call.questions.ask()
 
-    agenda = await view.agenda_aside(window, home)
-    taken = await _taken(call, view, agenda, window, guests)
+    agenda = await snapshot.agenda_in_thread(window, home)
+    taken = await _taken(call, snapshot, agenda, window, guests)
     ahead, length = suggestions.still_ahead(window, call.now), timedelta(minutes=minutes)
     working = availability.open_periods(ahead, preferences.hours or WAKING_HOURS, home)
     searched, about_zones = suggestions.in_both_zones(working, length, home, zone)
@@ -121,7 +121,7 @@ async def find_free_slots(call: Call, request: arguments.FindFreeSlots) -> Resul
         slots=[as_json.slot(slot, zone, home if request.timezone else None) for slot in slots],
         **as_json.uncertain(uncertain, zone),
         unchecked=[person.email for person in taken.unchecked],
-        **as_json.not_counted(view.directory.calendars),
+        **as_json.not_counted(snapshot.directory.calendars),
         **as_json.whole_days(_whole_days(agenda, window, zone), zone),
     )
 
@@ -144,8 +144,8 @@ def _whole_days(agenda: Agenda, window: Span, zone: ZoneInfo) -> list[Event]:
 
 async def with_free_slots(
     call: Call,
-    view: View,
-    timing: times.Timing,
+    snapshot: Snapshot,
+    timing: times.ResolvedTime,
     zone: ZoneInfo,
     guests: Sequence[Person],
     moving: Event | None,
@@ -156,9 +156,11 @@ async def with_free_slots(
     home = call.settings.zone
     destination = moving.entry.calendar if moving else None
     if isinstance(call.request, arguments.PreviewCreate) and call.request.calendar:
-        with suppress(Stop):  # which calendar is meant is asked elsewhere
-            destination = view.directory.named(call.request.calendar, "calendar")
-    agenda = await view.agenda_aside(timing.window, home)
-    taken = await _taken(call, view, agenda, timing.window, guests, moving=moving, destination=destination)
+        with suppress(ToolStop):  # which calendar is meant is asked elsewhere
+            destination = snapshot.directory.named(call.request.calendar, "calendar")
+    agenda = await snapshot.agenda_in_thread(timing.window, home)
+    taken = await _taken(
+        call, snapshot, agenda, timing.window, guests, moving=moving, destination=destination
+    )
     hours, current = call.settings.preferences.hours, moving.occurrence.when if moving else None
     return suggestions.with_options(timing, taken, hours, current, home, zone, call.now)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from adapters.ledger.database import Unavailable
 from guards.plans import aftermath
 from guards.plans.aftermath import Aftermath
-from guards.plans.lifecycle import Record
+from guards.plans.lifecycle import PlanRecord
 from server.flows.call import Call
 from server.flows.late_requests import SecondLook
 
@@ -19,15 +19,15 @@ class Hindsight:
     def __init__(self, call: Call, users: Collection[str], seconds: float = _READ_SECONDS) -> None:
         self._call, self._users, self._ledger = call, users, call.service.ledger
         self._look = SecondLook(call, seconds)
-        self._records: dict[str, Record] = {}
+        self._records: dict[str, PlanRecord] = {}
         self._looked_at: set[str] = set()
         self._undo_ids: list[str] | None = None
 
-    def know(self, records: Iterable[Record]) -> None:
+    def know(self, records: Iterable[PlanRecord]) -> None:
         """Records that the caller has at hand, and that need not be fetched again."""
         self._records = {record.id: record for record in records} | self._records
 
-    async def of(self, record: Record) -> Aftermath:
+    async def of(self, record: PlanRecord) -> Aftermath:
         record = await self._current(record)
         state = record.state_at(self._call.now)
         if not record.may_have_written:
@@ -41,7 +41,7 @@ class Hindsight:
         came_back = bool(own and aftermath.arrived_after(own[-1], record))
         return Aftermath(record, state, aftermath.reversal(record, undos), None, came_back, thwarted)
 
-    async def _current(self, record: Record) -> Record:
+    async def _current(self, record: PlanRecord) -> PlanRecord:
         """The record, once the late requests of this plan and of its undos have been looked for."""
         if record.id not in self._looked_at:
             self._looked_at.add(record.id)
@@ -54,7 +54,7 @@ class Hindsight:
                     self._records[record.id] = await self._look.since_its_undo(record, reversal.by)
         return self._records[record.id]
 
-    async def _successor(self, record: Record) -> Aftermath | None:
+    async def _successor(self, record: PlanRecord) -> Aftermath | None:
         """The last in the chain: a fresh plan may have been extended, or found outdated in its turn."""
         last = record
         with suppress(Unavailable):  # the plan's own end is known all the same
@@ -62,12 +62,12 @@ class Hindsight:
                 last = await self._current(following)
         return None if last is record else await self.of(last)
 
-    async def _record(self, plan_id: str) -> Record | None:
+    async def _record(self, plan_id: str) -> PlanRecord | None:
         if plan_id not in self._records and (record := await self._ledger.plan(plan_id, self._users)):
             self.know([record])
         return self._records.get(plan_id)
 
-    async def _undos(self) -> list[Record]:
+    async def _undos(self) -> list[PlanRecord]:
         if self._undo_ids is None:
             self.know(undos := await self._ledger.undos(self._users))
             self._undo_ids = [undo.id for undo in undos]

@@ -4,72 +4,72 @@ from collections.abc import AsyncIterator, Collection, Sequence
 from functools import partial
 
 from guards import times
-from guards.model.calendars import Place
+from guards.model.calendars import CalendarRef
 from guards.model.i18n import say, sentences
 from guards.model.results import Option, Question, Result
 from guards.plans import lifecycle
 from guards.plans.aftermath import Aftermath
-from guards.plans.lifecycle import Record
-from guards.plans.plan import Caution, Plan
-from guards.query.calendar_list import Directory
+from guards.plans.lifecycle import PlanRecord
+from guards.plans.plan import Plan, PlanWarning
+from guards.query.calendar_list import CalendarList
 from guards.render import sequel, tool_results
 from guards.render.as_json import Json
 from guards.request import arguments
 from server.flows.call import Call
 from server.flows.hindsight import Hindsight
-from server.runtime.discovery import reachable, survey
+from server.runtime.discovery import list_calendars, reachable
 
 _PAGE = 50
 _OFFERED = 10
 
 
-def _is_locked_out(directory: Directory) -> bool:
+def _is_locked_out(directory: CalendarList) -> bool:
     return any(outage.reason in ("auth_failed", "not_configured") for outage in directory.outages.values())
 
 
-def _doubts_the_unlisted(call: Call, directory: Directory) -> bool:
+def _doubts_the_unlisted(call: Call, directory: CalendarList) -> bool:
     """A calendar that cannot be listed may have been renamed, and be concealed under its new name."""
     access = call.settings.access
     return bool(directory.outages and (access.hidden or access.busy_only))
 
 
-async def _users(call: Call, directory: Directory) -> Collection[str]:
+async def _users(call: Call, directory: CalendarList) -> Collection[str]:
     """Whose plans may be read. They are while the server is down, but not with a password that it refuses."""
     if _is_locked_out(directory):
         return {calendar.me.user for calendar in directory.calendars}
     return await call.service.users()
 
 
-def _conceals(call: Call, directory: Directory, place: Place) -> bool:
+def _conceals(call: Call, directory: CalendarList, place: CalendarRef) -> bool:
     if _doubts_the_unlisted(call, directory) and directory.at(place.url) is None:
         return True
     return place.url in directory.concealed or call.settings.access.conceals(place)
 
 
-def _is_visible(call: Call, directory: Directory, users: Collection[str], record: Record) -> bool:
+def _is_visible(call: Call, directory: CalendarList, users: Collection[str], record: PlanRecord) -> bool:
     places = record.plan.places() if record.plan else ()
     return all(place.me.user in users and not _conceals(call, directory, place) for place in places)
 
 
-def _hides(call: Call, directory: Directory, place: Place) -> bool:
+def _hides(call: Call, directory: CalendarList, place: CalendarRef) -> bool:
     return _conceals(call, directory, place) and not directory.at(place.url)
 
 
-def readable(call: Call, directory: Directory, cautions: Sequence[Caution]) -> list[Caution]:
+def readable(call: Call, directory: CalendarList, cautions: Sequence[PlanWarning]) -> list[PlanWarning]:
     return tool_results.readable(
         cautions, partial(_conceals, call, directory), partial(_hides, call, directory)
     )
 
 
-def as_seen(call: Call, directory: Directory, plan: Plan) -> Plan:
+def as_seen(call: Call, directory: CalendarList, plan: Plan) -> Plan:
     return tool_results.as_seen(plan, partial(_conceals, call, directory), partial(_hides, call, directory))
 
 
-async def is_readable(call: Call, directory: Directory, record: Record) -> bool:
+async def is_readable(call: Call, directory: CalendarList, record: PlanRecord) -> bool:
     return _is_visible(call, directory, await _users(call, directory), record)
 
 
-async def load(call: Call, directory: Directory, plan_id: str) -> Record:
+async def load(call: Call, directory: CalendarList, plan_id: str) -> PlanRecord:
     users = await _users(call, directory)
     record = await call.service.ledger.plan(plan_id, users)
     if record is None or not _is_visible(call, directory, users, record):
@@ -79,11 +79,11 @@ async def load(call: Call, directory: Directory, plan_id: str) -> Record:
     return record
 
 
-async def aftermath(call: Call, record: Record) -> Aftermath:
+async def aftermath(call: Call, record: PlanRecord) -> Aftermath:
     return await Hindsight(call, await call.service.users()).of(record)
 
 
-async def _newest(call: Call, directory: Directory) -> AsyncIterator[Aftermath]:
+async def _newest(call: Call, directory: CalendarList) -> AsyncIterator[Aftermath]:
     users, offset = await _users(call, directory), 0
     hindsight = Hindsight(call, users)
     while page := await call.service.ledger.newest(users, _PAGE, offset):
@@ -94,7 +94,7 @@ async def _newest(call: Call, directory: Directory) -> AsyncIterator[Aftermath]:
                 yield await hindsight.of(record)
 
 
-def _summary(call: Call, record: Record) -> str:
+def _summary(call: Call, record: PlanRecord) -> str:
     return (
         tool_results.summary_in(record.plan, call.settings.zone) if record.plan else say("(details erased)")
     )
@@ -113,7 +113,7 @@ def _listed(call: Call, after: Aftermath) -> Json:
 
 async def list_changes(call: Call, request: arguments.ListChanges) -> Result:
     call.questions.ask()
-    directory, plans = await survey(call.service), list[Json]()
+    directory, plans = await list_calendars(call.service), list[Json]()
     withholds = _is_locked_out(directory) or _doubts_the_unlisted(call, directory)
     if withholds or not await _users(call, directory):
         reachable(directory)
@@ -133,7 +133,7 @@ async def list_changes(call: Call, request: arguments.ListChanges) -> Result:
     return Result("ok", message, {"plans": plans})
 
 
-async def which_to_undo(call: Call, directory: Directory) -> Question:
+async def which_to_undo(call: Call, directory: CalendarList) -> Question:
     options: list[Option] = []
     async for after in _newest(call, directory):
         if after.record.plan is None or len(options) == _OFFERED:

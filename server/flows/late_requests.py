@@ -12,13 +12,13 @@ import anyio
 from guards.checks import verify
 from guards.model.results import Failed
 from guards.plans import lifecycle
-from guards.plans.lifecycle import Record
+from guards.plans.lifecycle import PlanRecord
 from guards.plans.plan import Step, addresses
 from guards.render import tool_results
 from server.flows import audit, read_back
 from server.flows.call import Call
 from server.runtime.context import now
-from server.runtime.discovery import survey
+from server.runtime.discovery import list_calendars
 
 
 class SecondLook:
@@ -28,7 +28,7 @@ class SecondLook:
         self._call, self._service = call, call.service
         self._seconds = seconds
 
-    async def at_its_end(self, record: Record) -> Record:
+    async def at_its_end(self, record: PlanRecord) -> PlanRecord:
         """The plan's record, once the step that stopped it has been looked for."""
         outcomes, claim = record.progress.outcomes, record.progress.claim
         if claim and claim.until <= now():
@@ -37,14 +37,14 @@ class SecondLook:
             return await self._look_for(record, len(outcomes) - 1)
         return record
 
-    async def since_its_undo(self, record: Record, undo: Record) -> Record:
+    async def since_its_undo(self, record: PlanRecord, undo: PlanRecord) -> PlanRecord:
         """The record of an undone plan, once second copies of its requests have been looked for."""
         for position, ended in enumerate(record.progress.outcomes):
             if ended.took_effect and ended.may_arrive:
                 record = await self._look_for(record, position, undo)
         return record
 
-    async def _settle(self, record: Record, claim: lifecycle.Claim) -> Record:
+    async def _settle(self, record: PlanRecord, claim: lifecycle.Claim) -> PlanRecord:
         """Where the plan could go on, or be made afresh, that is left to `confirm`."""
         if record.plan is None:
             return record
@@ -55,7 +55,9 @@ class SecondLook:
                 return await self._store(record, settled)
         return record
 
-    async def _look_for(self, record: Record, position: int, undo: Record | None = None) -> Record:
+    async def _look_for(
+        self, record: PlanRecord, position: int, undo: PlanRecord | None = None
+    ) -> PlanRecord:
         """Where a later plan has written the object, what that plan found there counts instead of a read."""
         if record.plan is None:
             return record
@@ -73,7 +75,9 @@ class SecondLook:
             return await self._store(record, lifecycle.overtake(record, position, now()))
         return record
 
-    async def _next_write(self, record: Record, step: Step, undo: Record | None) -> tuple[Step, str] | None:
+    async def _next_write(
+        self, record: PlanRecord, step: Step, undo: PlanRecord | None
+    ) -> tuple[Step, str] | None:
         """The first later step that could pass for this one, with its state. After an undo, no redo is."""
         since, users = undo or record, {record.user, *await self._service.users()}
         begun = await self._service.ledger.begun_at(addresses([step]), users, since.started_at or now())
@@ -89,12 +93,12 @@ class SecondLook:
         if self._seconds > 0:
             with suppress(Failed), anyio.move_on_after(self._seconds):
                 if self._service.session_of(step.calendar.me.user) is None:
-                    await survey(self._service)
+                    await list_calendars(self._service)
                 finding = await read_back.find(self._service, step, zone)
         self._seconds -= anyio.current_time() - began
         return finding
 
-    async def _store(self, earlier: Record, record: Record) -> Record:
+    async def _store(self, earlier: PlanRecord, record: PlanRecord) -> PlanRecord:
         ledger = self._service.ledger
         stored = await ledger.swap(record)
         if stored and stored.state != earlier.state:

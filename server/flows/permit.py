@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from guards.checks import permission
 from guards.model.i18n import say
-from guards.model.results import Blocked, Stop
+from guards.model.results import Blocked, ToolStop
 from guards.plans.effects import newcomers
 from guards.plans.plan import Intent, Step
-from guards.query.calendar_list import Directory
+from guards.query.calendar_list import CalendarList
 from guards.render import tool_results
 from server.config.settings import Settings
 
 
 def permit(
-    settings: Settings, directory: Directory, intents: Sequence[Intent], steps: Sequence[Step]
+    settings: Settings, directory: CalendarList, intents: Sequence[Intent], steps: Sequence[Step]
 ) -> None:
     """Raises unless every step may be written, whichever process planned them under whatever policy."""
     if any(f"preview_{intent.kind}" not in settings.tools for intent in intents):
@@ -23,8 +23,8 @@ def permit(
     if place := permission.unwritable(steps, directory):
         if directory.outages and directory.at(place.url) is None:
             raise next(iter(directory.outages.values()))
-        raise Stop(tool_results.unwritable(steps, place, settings.zone))
+        raise ToolStop(tool_results.unwritable(steps, place, settings.zone))
     for step in steps:
         permission.check_guests(newcomers(step), settings.access)
     if "confirm" not in settings.tools:
-        raise Stop(tool_results.unwritable(steps, None, settings.zone))
+        raise ToolStop(tool_results.unwritable(steps, None, settings.zone))

@@ -7,16 +7,16 @@ from functools import cache
 from zoneinfo import ZoneInfo
 
 from guards.checks import grants, permission, plan_warnings
-from guards.model.calendars import Place
+from guards.model.calendars import CalendarRef
 from guards.model.i18n import say
-from guards.model.results import Blocked, Question, Result, Unclear
+from guards.model.results import Blocked, NeedsClarification, Question, Result
 from guards.planner import undo
-from guards.planner.builder import MAX_STEPS, Drafts, changes_nothing, previewed, too_many_steps
+from guards.planner.builder import MAX_STEPS, PlanBuilder, changes_nothing, previewed, too_many_steps
 from guards.plans import lifecycle
 from guards.plans.effects import newcomers
-from guards.plans.lifecycle import Record
-from guards.plans.plan import Alter, Create, Intent, Plan, Step, Undo
-from guards.query.calendar_list import Directory
+from guards.plans.lifecycle import PlanRecord
+from guards.plans.plan import Create, Intent, Modify, Plan, Step, Undo
+from guards.query.calendar_list import CalendarList
 from guards.render.tool_results import late_request, proposal, why_failed
 from guards.request import arguments
 from guards.resolve import people
@@ -25,26 +25,26 @@ from server.flows.call import Call
 from server.flows.permit import permit
 from server.flows.read import zone_of
 from server.flows.resolve import Resolver
-from server.runtime.discovery import survey
-from server.runtime.snapshot import View, look
+from server.runtime.discovery import list_calendars
+from server.runtime.snapshot import Snapshot, sync
 
 
 async def preview(call: Call, request: arguments.Preview) -> Result:
-    view = await look(call.service, await survey(call.service))
+    snapshot = await sync(call.service, await list_calendars(call.service))
     zone = zone_of(call, request.timezone if isinstance(request, arguments.Time) else None)
     extended = None
     with call.questions.gathering():
         extended = (
-            await _extendable(call, view.directory, request.extend_plan) if request.extend_plan else None
+            await _extendable(call, snapshot.directory, request.extend_plan) if request.extend_plan else None
         )
     earlier = extended.plan if extended else None
     if earlier and len(earlier.intents) >= MAX_STEPS:
         raise too_many_steps()
-    intent = await Resolver(call, view.after(earlier.steps if earlier else ()), zone).intent(request)
+    intent = await Resolver(call, snapshot.after(earlier.steps if earlier else ()), zone).intent(request)
     confidences = [request.confidence, earlier.confidence if earlier else None]
-    plan = await draw_up(
+    plan = await build_plan(
         call,
-        view,
+        snapshot,
         [*(earlier.intents if earlier else ()), intent],
         confidence=min((value for value in confidences if value is not None), default=None),
         follows_change=bool(earlier and earlier.follows_change),
@@ -54,11 +54,11 @@ async def preview(call: Call, request: arguments.Preview) -> Result:
     replaced = lifecycle.supersede(extended, record.id, call.now) if extended else None
     if not await call.service.ledger.add(record, replaced):
         raise _already_decided()
-    grant = await approve.grant_for(call, plan, view.directory)
+    grant = await approve.grant_for(call, plan, snapshot.directory)
     return proposal(record, plan, grants.basis(grant) if grant else None, call.settings.zone)
 
 
-async def _extendable(call: Call, directory: Directory, plan_id: str) -> Record:
+async def _extendable(call: Call, directory: CalendarList, plan_id: str) -> PlanRecord:
     record = await history.load(call, directory, plan_id)
     lifecycle.check_not_abandoned(record, call.now)
     if record.state != "needs_approval":
@@ -66,16 +66,16 @@ async def _extendable(call: Call, directory: Directory, plan_id: str) -> Record:
     return record
 
 
-def _already_decided() -> Unclear:
+def _already_decided() -> NeedsClarification:
     question = say(
         "That plan has been decided, so it cannot be extended. Leave extend_plan out for a new plan."
     )
-    return Unclear(Question("extend_plan", "invalid", question))
+    return NeedsClarification(Question("extend_plan", "invalid", question))
 
 
-async def draw_up(
+async def build_plan(
     call: Call,
-    view: View,
+    snapshot: Snapshot,
     intents: Sequence[Intent],
     *,
     confidence: float | None,
@@ -83,13 +83,13 @@ async def draw_up(
     extends: Plan | None = None,
 ) -> Plan:
     """The plan for `intents`, on the objects as the server holds them now."""
-    undone = {i.plan_id: await _to_undo(call, view.directory, i) for i in intents if isinstance(i, Undo)}
-    steps = await _steps(call, view.directory, intents, undone, extends)
+    undone = {i.plan_id: await _to_undo(call, snapshot.directory, i) for i in intents if isinstance(i, Undo)}
+    steps = await _steps(call, snapshot.directory, intents, undone, extends)
     zone = call.settings.zone
-    permit(call.settings, view.directory, intents, steps)
-    around = await surroundings(call, view, steps, zone, call.now)
-    noted, warnings = await call.service.aside(
-        lambda: (plan_warnings.with_notes(steps, around), plan_warnings.cautions(steps, around))
+    permit(call.settings, snapshot.directory, intents, steps)
+    around = await surroundings(call, snapshot, steps, zone, call.now)
+    noted, warnings = await call.service.run_in_thread(
+        lambda: (plan_warnings.with_notes(steps, around), plan_warnings.warnings_for(steps, around))
     )
     if any(each.may_arrive for record in undone.values() for each in record.progress.outcomes):
         warnings += (late_request(),)
@@ -103,7 +103,7 @@ async def draw_up(
     )
 
 
-async def _to_undo(call: Call, directory: Directory, intent: Undo) -> Record:
+async def _to_undo(call: Call, directory: CalendarList, intent: Undo) -> PlanRecord:
     after = await history.aftermath(call, await history.load(call, directory, intent.plan_id))
     if after.successor and after.successor.can_be_undone:
         message = say(
@@ -119,22 +119,22 @@ async def _to_undo(call: Call, directory: Directory, intent: Undo) -> Record:
 
 async def _steps(
     call: Call,
-    directory: Directory,
+    directory: CalendarList,
     intents: Sequence[Intent],
-    undone: Mapping[str, Record],
+    undone: Mapping[str, PlanRecord],
     extends: Plan | None,
 ) -> tuple[Step, ...]:
     # The earlier steps keep the versions that they were previewed on, which confirm checks in any case.
     stored = previewed(extends.steps) if extends else {}
     unknown = [(place, url) for place, url in _objects(intents, directory, undone) if url not in stored]
     stored |= await call.service.fetch(unknown)
-    drafts, previous = Drafts(directory, stored, call.now), None
+    drafts, previous = PlanBuilder(directory, stored, call.now), None
     for intent in intents:
         if extends and intent is intents[-1]:
             previous = drafts.steps()
         if isinstance(intent, Create):
             drafts.create(intent)
-        elif isinstance(intent, Alter):
+        elif isinstance(intent, Modify):
             drafts.alter(intent)
         else:
             undo.revert(drafts, intent, undone[intent.plan_id])
@@ -149,10 +149,10 @@ async def _steps(
 
 
 def _objects(
-    intents: Sequence[Intent], directory: Directory, undone: Mapping[str, Record]
-) -> Iterator[tuple[Place, str]]:
+    intents: Sequence[Intent], directory: CalendarList, undone: Mapping[str, PlanRecord]
+) -> Iterator[tuple[CalendarRef, str]]:
     for intent in intents:
-        if isinstance(intent, Alter) and (calendar := directory.at(intent.calendar_url)):
+        if isinstance(intent, Modify) and (calendar := directory.at(intent.calendar_url)):
             yield calendar, intent.url
     for record in undone.values():
         for step, _ in undo.written(record):
@@ -160,17 +160,22 @@ def _objects(
 
 
 async def surroundings(
-    call: Call, view: View, steps: Sequence[Step], zone: ZoneInfo, now: datetime, ahead: Sequence[Step] = ()
+    call: Call,
+    snapshot: Snapshot,
+    steps: Sequence[Step],
+    zone: ZoneInfo,
+    now: datetime,
+    ahead: Sequence[Step] = (),
 ) -> plan_warnings.Surroundings:
     """The calendar as `steps` would leave it, and all else that their warnings depend on.
 
     `ahead` are the steps of another plan, which is written first.
     """
-    contacts = (await view.people()).contacts if any(map(newcomers, steps)) else []
-    afterwards = view.after([*ahead, *steps])
+    contacts = (await snapshot.people()).contacts if any(map(newcomers, steps)) else []
+    afterwards = snapshot.after([*ahead, *steps])
     return plan_warnings.Surroundings(
         agenda=cache(lambda window: afterwards.agenda(window, zone)),
-        directory=view.directory,
+        directory=snapshot.directory,
         known_addresses={contact.email for contact in contacts if people.is_known(contact)},
         hours=call.settings.preferences.hours,
         zone=zone,
@@ -178,13 +183,13 @@ async def surroundings(
     )
 
 
-def new_record(call: Call, plan: Plan) -> Record:
-    return Record(
+def new_record(call: Call, plan: Plan) -> PlanRecord:
+    return PlanRecord(
         id=f"p{secrets.token_hex(12)}",
         user=plan.steps[0].calendar.me.user,
         body=plan.model_dump_json(),
         created_at=call.now,
         expires_at=call.now + timedelta(minutes=call.settings.plan_minutes),
         step_count=len(plan.steps),
-        marks=grants.marks(plan),
+        marks=grants.fingerprints(plan),
     )

@@ -4,13 +4,13 @@ from datetime import tzinfo
 
 from adapters.dav import reads
 from guards.checks import verify
-from guards.model.calendars import Stored
+from guards.model.calendars import Resource
 from guards.model.results import Failed
 from guards.plans.plan import Step
 from server.runtime.context import Service
 
 
-async def fetch(service: Service, step: Step, url: str) -> Stored | None:
+async def fetch(service: Service, step: Step, url: str) -> Resource | None:
     return await reads.fetch(service.connection_to(step.calendar), url)
 
 

@@ -7,12 +7,12 @@ from zoneinfo import ZoneInfo
 from guards.checks import plan_warnings, recheck
 from guards.model.i18n import say
 from guards.model.results import Difference, Failed
-from guards.plans.lifecycle import Record
-from guards.plans.plan import Caution, Plan, Step, addresses
-from guards.query.calendar_list import Directory
+from guards.plans.lifecycle import PlanRecord
+from guards.plans.plan import Plan, PlanWarning, Step, addresses
+from guards.query.calendar_list import CalendarList
 from server.flows import preview
 from server.flows.call import Call
-from server.runtime.snapshot import View, look
+from server.runtime.snapshot import Snapshot, sync
 
 
 @dataclass(frozen=True)
@@ -20,18 +20,20 @@ class Prospect:
     """A plan's unwritten steps, in the calendar as it is now."""
 
     call: Call
-    record: Record
+    record: PlanRecord
     plan: Plan
     steps: Sequence[Step]
-    view: View | None  # None where no other event matters, so that a retitle or a cancellation needs no sync
+    snapshot: (
+        Snapshot | None
+    )  # None where no other event matters, so that a retitle or a cancellation needs no sync
 
-    async def warnings(self, ahead: Sequence[Step] = ()) -> tuple[Caution, ...]:
+    async def warnings(self, ahead: Sequence[Step] = ()) -> tuple[PlanWarning, ...]:
         """As they would be once the steps `ahead` are written."""
-        if self.view is None:
+        if self.snapshot is None:
             return ()
         zone, previewed_at = ZoneInfo(self.plan.zone), self.record.created_at
-        around = await preview.surroundings(self.call, self.view, self.steps, zone, previewed_at, ahead)
-        return await self.call.service.aside(lambda: plan_warnings.cautions(self.steps, around))
+        around = await preview.surroundings(self.call, self.snapshot, self.steps, zone, previewed_at, ahead)
+        return await self.call.service.run_in_thread(lambda: plan_warnings.warnings_for(self.steps, around))
 
     async def is_outdated_by(self, other: Plan) -> bool:
         """Whether writing `other` first could make this plan `changed`."""
@@ -40,13 +42,15 @@ class Prospect:
         return bool(plan_warnings.appeared(await self.warnings(other.steps), self.plan.cautions))
 
 
-async def prospect(call: Call, directory: Directory, record: Record, plan: Plan) -> Prospect:
+async def prospect(call: Call, directory: CalendarList, record: PlanRecord, plan: Plan) -> Prospect:
     zone, steps = ZoneInfo(plan.zone), plan.steps[len(record.progress.outcomes) :]
-    depends = await call.service.aside(lambda: plan_warnings.depend_on_others(steps, zone, record.created_at))
-    return Prospect(call, record, plan, steps, await look(call.service, directory) if depends else None)
+    depends = await call.service.run_in_thread(
+        lambda: plan_warnings.depend_on_others(steps, zone, record.created_at)
+    )
+    return Prospect(call, record, plan, steps, await sync(call.service, directory) if depends else None)
 
 
-async def check_the_rest(call: Call, directory: Directory, record: Record, plan: Plan) -> None:
+async def check_the_rest(call: Call, directory: CalendarList, record: PlanRecord, plan: Plan) -> None:
     """Raises if the steps that an interrupted plan has left have a warning that nobody was shown."""
     rest = await prospect(call, directory, record, plan)
     if plan_warnings.appeared(await rest.warnings(), plan.cautions):

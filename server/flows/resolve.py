@@ -16,7 +16,7 @@ from guards.checks import permission
 from guards.model.events import Person, Scope, When
 from guards.model.i18n import say
 from guards.model.results import Question, Source
-from guards.plans.plan import Alter, Create, Intent, Undo
+from guards.plans.plan import Create, Intent, Modify, Undo
 from guards.query.agenda import Event, others
 from guards.query.labels import cited_people
 from guards.request import arguments
@@ -36,7 +36,7 @@ from guards.resolve.questions import (
 from server.flows import history, target
 from server.flows.call import Call
 from server.flows.free_time import with_free_slots
-from server.runtime.snapshot import View
+from server.runtime.snapshot import Snapshot
 
 _TEXTS = ("title", "location", "description")
 
@@ -44,7 +44,7 @@ _TEXTS = ("title", "location", "description")
 @dataclass
 class Resolver:
     call: Call
-    view: View
+    snapshot: Snapshot
     zone: ZoneInfo
     sources: dict[str, Source] = field(default_factory=dict)
     likely: When | None = None  # stands in for the event's time while the event is in question
@@ -63,7 +63,7 @@ class Resolver:
                 return await self.respond(request)
         assert isinstance(request, arguments.PreviewUndo)
         if request.plan_id is None:
-            self.call.questions.add(await history.which_to_undo(self.call, self.view.directory))
+            self.call.questions.add(await history.which_to_undo(self.call, self.snapshot.directory))
         self.call.questions.ask()
         return Undo(plan_id=request.plan_id or "", zone=self.zone.key)
 
@@ -74,14 +74,14 @@ class Resolver:
             questions.add(Question("title", "missing", say("What should the event be called?")))
         when = (await self._new_time(request, guests, None, moving=False)).when
         with questions.gathering():
-            calendar, self.sources["calendar"] = self.view.directory.for_new_event(
+            calendar, self.sources["calendar"] = self.snapshot.directory.for_new_event(
                 request.calendar, preferences.calendar
             )
             guests = [guest for guest in guests if guest.email not in calendar.me.addresses]
         rule = self._rule(request.repeat, when)
         if when:
             self._check_past(request, None, when)
-            around = (await self.view.agenda_aside(when.span(self.zone), self.zone)).events
+            around = (await self.snapshot.agenda_in_thread(when.span(self.zone), self.zone)).events
             questions.add(*about_duplicates(request, when, around, self.zone))
         questions.ask()
         self._as_requested(request, *_TEXTS, "reminder_minutes", "repeat")
@@ -102,7 +102,7 @@ class Resolver:
             sources=self.sources,
         )
 
-    async def reschedule(self, request: arguments.PreviewReschedule) -> Alter:
+    async def reschedule(self, request: arguments.PreviewReschedule) -> Modify:
         event, scope = await self._target(request)
         guests = others(event.occurrence.details, event.entry.calendar) if event else []
         edit = await self._new_time(request, guests, event, moving=True)
@@ -110,7 +110,7 @@ class Resolver:
             self._check_past(request, event, edit.when)
         return self._alter("reschedule", event, scope, edit=edit)
 
-    async def update(self, request: arguments.PreviewUpdate) -> Alter:
+    async def update(self, request: arguments.PreviewUpdate) -> Modify:
         questions = self.call.questions
         event, scope = await self._target(request)
         if request.model_fields_set.isdisjoint(CHANGES) and not questions.about(*CHANGES):
@@ -138,12 +138,12 @@ class Resolver:
         self._check_past(request, event, None)
         return self._alter("update", event, scope, edit=edit, move_to=self._destination(request))
 
-    async def cancel(self, request: arguments.PreviewCancel) -> Alter:
+    async def cancel(self, request: arguments.PreviewCancel) -> Modify:
         event, scope = await self._target(request)
         self._check_past(request, event, None)
         return self._alter("cancel", event, scope)
 
-    async def respond(self, request: arguments.PreviewRespond) -> Alter:
+    async def respond(self, request: arguments.PreviewRespond) -> Modify:
         event, scope = await self._target(request)
         if request.response is None:
             self.call.questions.add(which_answer())
@@ -171,14 +171,16 @@ class Resolver:
 
     async def _event(self, request: arguments.Target) -> Event | None:
         """An id wins over a description, since it is the answer to "which of these?"."""
-        call, view, zone = self.call, self.view, self.zone
+        call, snapshot, zone = self.call, self.snapshot, self.zone
         purpose = purpose_of(request)
         with call.questions.gathering():
             if request.event_id:
-                return target.to_change(call, view, request.event_id, purpose, zone)
-            found = await target.by_description(call, view, request, zone)
+                return target.to_change(call, snapshot, request.event_id, purpose, zone)
+            found = await target.by_description(call, snapshot, request, zone)
             if event := found.sole(whole_series=request.scope == "all"):
-                return target.to_change(call, view, event.id, purpose, zone)  # as an extended plan leaves it
+                return target.to_change(
+                    call, snapshot, event.id, purpose, zone
+                )  # as an extended plan leaves it
             call.questions.add(found.question(zone), *about_scope_of_any(found.events, request.scope))
             self.likely = found.likely_time(zone)
         return None
@@ -186,7 +188,7 @@ class Resolver:
     async def _guests(self, wanted: Sequence[str], name: str) -> list[Person]:
         if not wanted:
             return []
-        known = await self.view.people()
+        known = await self.snapshot.people()
         guests = people.resolve(wanted, known.contacts, name, self.call.questions, complete=not known.gaps)
         permission.check_guests(guests, self.call.settings.access)
         self.sources["attendees"] = "request" if all("@" in text for text in wanted) else "context"
@@ -205,7 +207,7 @@ class Resolver:
         adding = {guest.email for guest in added}
         if "attendees" in request.clear:
             return [guest.email for guest in guests if guest.email not in adding]
-        contacts = (await self.view.people()).contacts
+        contacts = (await self.snapshot.people()).contacts
         removed = people.among_guests(request.remove_attendees, guests, contacts, self.call.questions)
         for address in adding.intersection(removed):
             question = say(
@@ -219,7 +221,9 @@ class Resolver:
             return None
         self.sources["calendar"] = "request"
         with self.call.questions.gathering():
-            return self.view.directory.named(request.move_to_calendar, "move_to_calendar", writing=True).url
+            return self.snapshot.directory.named(
+                request.move_to_calendar, "move_to_calendar", writing=True
+            ).url
         return None
 
     async def _new_time(
@@ -242,7 +246,7 @@ class Resolver:
         if self.likely and (vague := read(current=self.likely)).part_of_day:
             timing = vague
         self.call.questions.add(
-            *await with_free_slots(self.call, self.view, timing, self.zone, guests, event)
+            *await with_free_slots(self.call, self.snapshot, timing, self.zone, guests, event)
         )
         self.sources |= timing.sources
         self.sources["timezone"] = (
@@ -268,10 +272,10 @@ class Resolver:
         event: Event | None,
         scope: Scope | None,
         **change: Any,
-    ) -> Alter:
+    ) -> Modify:
         self.call.questions.ask()
         assert event, "an event that was not found leaves a question"
-        return Alter(
+        return Modify(
             kind=kind,
             calendar_url=event.entry.calendar.url,
             url=event.entry.url,

@@ -10,14 +10,14 @@ from zoneinfo import ZoneInfo
 import anyio
 
 from guards.model.events import Span
-from guards.model.results import Failed, Result, Stop
+from guards.model.results import Failed, Result, ToolStop
 from guards.plans import lifecycle
 from guards.plans.aftermath import Aftermath
-from guards.plans.lifecycle import Record
-from guards.plans.plan import Caution, Plan
+from guards.plans.lifecycle import PlanRecord
+from guards.plans.plan import Plan, PlanWarning
 from guards.query.access_limits import Limits
 from guards.query.agenda import Agenda
-from guards.query.calendar_list import Directory
+from guards.query.calendar_list import CalendarList
 from guards.request import arguments
 from server.flows import approve, audit, history, preview
 from server.flows.call import Call
@@ -25,8 +25,8 @@ from server.flows.confirm import confirm
 from server.flows.hindsight import Hindsight
 from server.runtime.access_limits import recall_limits
 from server.runtime.context import Service, now
-from server.runtime.discovery import survey
-from server.runtime.snapshot import look
+from server.runtime.discovery import list_calendars
+from server.runtime.snapshot import sync
 
 Action = Literal["approve", "reject", "retry", "undo"]
 
@@ -36,36 +36,36 @@ _LOOKED_AT = 300  # a plan of many steps leaves a superseded one behind for each
 
 
 @dataclass(frozen=True)
-class Shown:
+class PlanView:
     """A plan as this reader may see it now."""
 
     after: Aftermath
     plan: Plan | None
-    appeared: Sequence[Caution]  # the warnings that made it `changed`
+    appeared: Sequence[PlanWarning]  # the warnings that made it `changed`
     agenda: Callable[[Span], Agenda] | None  # with the plan applied; None where it is not at hand
     can_write: bool
     can_undo: bool
 
 
 @dataclass(frozen=True)
-class Acted:
+class ActionResult:
     plan_id: str  # the plan to show next
     notice: str = ""  # what went wrong, where that plan's state does not tell
 
 
-def _is_visible(record: Record, limits: Limits) -> bool:
+def _is_visible(record: PlanRecord, limits: Limits) -> bool:
     return not any(map(limits.conceals, record.plan.places() if record.plan else ()))
 
 
 @dataclass(frozen=True)
-class Desk:
+class PlanReview:
     """An `operator` owns the state folder, as at the terminal, and needs no password for local plans."""
 
     service: Service
     channel: approve.Channel
     operator: bool = False
 
-    async def show(self, plan_id: str) -> Shown:
+    async def show(self, plan_id: str) -> PlanView:
         call, directory = Call(self.service), await self._directory()
         hindsight = Hindsight(call, await self._users(), _GLANCE_SECONDS)
         after = await hindsight.of(await self._load(call, directory, plan_id))
@@ -73,10 +73,10 @@ class Desk:
         stands = after.state == "done" and not (after.reversal or after.thwarted)
         if plan and directory.calendars and (stands or after.state in ("needs_approval", "approved")):
             with suppress(Failed):
-                view = await look(self.service, directory, patience=_GLANCE_SECONDS)
-                agenda = partial(view.after(plan.steps).agenda, zone=ZoneInfo(plan.zone))
+                snapshot = await sync(self.service, directory, sync_timeout=_GLANCE_SECONDS)
+                agenda = partial(snapshot.after(plan.steps).agenda, zone=ZoneInfo(plan.zone))
         can_write = self._can_write(record)
-        return Shown(
+        return PlanView(
             after=after,
             plan=plan and history.as_seen(call, directory, plan),
             appeared=history.readable(call, directory, record.progress.appeared),
@@ -98,7 +98,7 @@ class Desk:
             await hindsight.of(each) for each in records.values() if each.plan and _is_visible(each, limits)
         ]
 
-    async def record(self, plan_id: str) -> Record:
+    async def record(self, plan_id: str) -> PlanRecord:
         """From the ledger alone, so that a decision does not wait for the calendar's server."""
         record = await self.service.ledger.plan(plan_id, await self._users())
         if record is None or not _is_visible(record, await self._limits()):
@@ -110,7 +110,7 @@ class Desk:
         hindsight = Hindsight(Call(self.service), await self._users(), seconds=0)
         return await hindsight.of(await self.record(plan_id))
 
-    async def act(self, shown: Record, action: Action) -> Acted:
+    async def act(self, shown: PlanRecord, action: Action) -> ActionResult:
         """`shown` is the plan that the person had before them. A click that comes too late does nothing."""
         if action == "undo":
             return await self._propose_undo(shown)
@@ -121,31 +121,31 @@ class Desk:
             )
         record = await self.record(shown.id)
         if action == "reject" or record.state not in ("approved", "unknown") or not self._can_write(record):
-            return Acted(record.id)
+            return ActionResult(record.id)
         call = Call(self.service, request=arguments.Confirm(plan_id=record.id))
         result = await audit.run(call, "confirm", partial(confirm, call, record.id))
         still_waits = (await self.record(shown.id)).state_at(now()) == "approved"
-        return Acted(record.id, result.message if still_waits and isinstance(result, Result) else "")
+        return ActionResult(record.id, result.message if still_waits and isinstance(result, Result) else "")
 
-    async def _propose_undo(self, shown: Record) -> Acted:
+    async def _propose_undo(self, shown: PlanRecord) -> ActionResult:
         if "preview_undo" not in self.service.settings.tools:
-            return Acted(shown.id)
+            return ActionResult(shown.id)
         request = arguments.PreviewUndo(plan_id=shown.id)
         call = Call(self.service, request=request)
         result: Result = await audit.run(call, "preview_undo", partial(preview.preview, call, request))
         if result.status in ("needs_approval", "ready"):
-            return Acted(result.data["plan_id"])
-        return Acted(shown.id, result.message)
+            return ActionResult(result.data["plan_id"])
+        return ActionResult(shown.id, result.message)
 
-    async def _directory(self) -> Directory:
+    async def _directory(self) -> CalendarList:
         with suppress(Failed), anyio.move_on_after(_GLANCE_SECONDS):
-            return await survey(self.service)
-        return Directory([], (await self._limits()).concealed, {})
+            return await list_calendars(self.service)
+        return CalendarList([], (await self._limits()).concealed, {})
 
-    async def _load(self, call: Call, directory: Directory, plan_id: str) -> Record:
+    async def _load(self, call: Call, directory: CalendarList, plan_id: str) -> PlanRecord:
         try:
             return await history.load(call, directory, plan_id)
-        except Stop:
+        except ToolStop:
             if self.operator:
                 return await self.record(plan_id)
             raise
@@ -157,7 +157,7 @@ class Desk:
     async def _limits(self) -> Limits:
         return await recall_limits(self.service.ledger, self.service.settings.access, await self._users())
 
-    def _can_write(self, record: Record) -> bool:
+    def _can_write(self, record: PlanRecord) -> bool:
         """An operator may have no password. What they approve is then written by the next `confirm`."""
         places = record.plan.places() if record.plan else ()
         signed_in = not self.operator or all(self.service.session_of(place.me.user) for place in places)

@@ -13,7 +13,7 @@ import anyio
 from adapters.ledger.store import Queue, Quota
 from guards.model.i18n import say
 from guards.model.results import Failed
-from guards.plans.lifecycle import Record
+from guards.plans.lifecycle import PlanRecord
 from guards.plans.plan import Plan
 from server.flows import approve
 from server.flows.call import Call
@@ -25,7 +25,7 @@ _LEAST_SECONDS = 5  # for a call that has spent its time on waiting for a person
 
 def deadline(call: Call) -> float:
     """Until when the call waits for other plans, all together."""
-    left = call.service.patience - (now() - call.now).total_seconds()
+    left = call.service.sync_timeout - (now() - call.now).total_seconds()
     return anyio.current_time() + max(left, _LEAST_SECONDS)
 
 
@@ -43,8 +43,8 @@ class Turn:
         return cls(call, await call.service.ledger.pass_ended(queue), until)
 
     async def begin(
-        self, begun: Record, quota: Quota | None, is_in_the_way: Callable[[Plan], Awaitable[bool]]
-    ) -> Record | None:
+        self, begun: PlanRecord, quota: Quota | None, is_in_the_way: Callable[[Plan], Awaitable[bool]]
+    ) -> PlanRecord | None:
         """Store the plan as begun. None if it has to be checked again."""
         ledger, users = self._service.ledger, await self._service.users()
         queue = replace(self._queue, users=users, passed=self._queue.passed | {begun.id})
@@ -58,14 +58,14 @@ class Turn:
             queue = replace(queue, passed=queue.passed.union(other.id for other in ahead))
         return stored
 
-    def _may_be_unseen(self, other: Record) -> bool:
+    def _may_be_unseen(self, other: PlanRecord) -> bool:
         """A plan whose lease was over when this turn was taken holds up nobody."""
         if other.is_finished:
             return other.may_have_written
         return other.writing_until(self._service.lease) > self._taken_at
 
-    async def _wait_for(self, other: Record) -> None:
-        def is_over(latest: Record) -> bool:
+    async def _wait_for(self, other: PlanRecord) -> None:
+        def is_over(latest: PlanRecord) -> bool:
             return latest.state != "unknown" or latest.writing_until(self._service.lease) <= now()
 
         if is_over(other):

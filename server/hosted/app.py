@@ -9,18 +9,18 @@ from starlette.types import ASGIApp
 
 from server.hosted.auth.routes import OAuth
 from server.hosted.core import paths
-from server.hosted.core.deployment import Site
+from server.hosted.core.deployment import Deployment
 from server.hosted.mcp import error_responses
 from server.hosted.mcp.endpoint import Endpoint
 from server.hosted.mcp.metrics import Monitor
-from server.hosted.middleware import Gate
+from server.hosted.middleware import HostOriginMiddleware
 from server.hosted.ops import cleanup, health
 from server.hosted.pages.routes import Pages
 from server.runtime.preload import preload
 
 
 @asynccontextmanager
-async def application(site: Site) -> AsyncIterator[ASGIApp]:
+async def application(site: Deployment) -> AsyncIterator[ASGIApp]:
     await preload()
     await site.ledger.database.check()
     await site.reseal()
@@ -34,4 +34,4 @@ async def application(site: Site) -> AsyncIterator[ASGIApp]:
     )
     app.router.redirect_slashes = False  # behind a proxy, it would redirect to the inner address
     async with site.seats.running(), endpoint.running(), cleanup.regularly(site, monitor.swept):
-        yield monitor.requests(Gate(app, site.settings))
+        yield monitor.requests(HostOriginMiddleware(app, site.settings))

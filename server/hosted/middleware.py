@@ -18,7 +18,7 @@ FORM_BYTES = 100_000
 _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d{1,5})?")
 
 
-class Gate:
+class HostOriginMiddleware:
     """Leaves this site's own origin in `request.state.origin`."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:

@@ -13,7 +13,7 @@ from guards.model.results import Failed
 from server.config.settings import Settings
 from server.hosted.app import application
 from server.hosted.core import allowlist, paths
-from server.hosted.core.deployment import Site
+from server.hosted.core.deployment import Deployment
 from server.hosted.ops.shutdown import Requests, WebServer
 from server.runtime.logs import fields, log_as_json
 
@@ -25,7 +25,7 @@ async def serve_http(settings: Settings, folder: Path, address: tuple[str, int])
     # A call asks for the interpreter's lock hundreds of times, and waits this long each time that another
     # user's thread is parsing or expanding. Python's own 5 ms would add seconds.
     sys.setswitchinterval(0.0002)
-    site = Site(settings, folder)
+    site = Deployment(settings, folder)
     if allowlist.welcomes_nobody(settings):
         log.warning("Nobody can sign in: the calendar server is a public provider's, so set hosting.users")
     with _listen(*address) as listener:

@@ -7,7 +7,7 @@ from functools import partial
 from adapters.ledger.database import Unavailable
 from adapters.ledger.known_calendars import KnownCalendars
 from adapters.ledger.store import Ledger
-from guards.model.calendars import Place
+from guards.model.calendars import CalendarRef
 from guards.model.policy import Access
 from guards.query.access_limits import Known, Limits
 from server.runtime.context import Service
@@ -18,7 +18,7 @@ async def recall_limits(ledger: Ledger, access: Access, users: Collection[str]) 
     return Limits(access, await KnownCalendars(ledger.database).recall(users) if access.limits() else {})
 
 
-async def bind_limits(service: Service, places: Sequence[Place]) -> Limits:
+async def bind_limits(service: Service, places: Sequence[CalendarRef]) -> Limits:
     """Bind the limits to the calendars among `places` that they name, and return them.
 
     The ledger is read each time, since another process may have seen a name that is gone by now. Without the
@@ -33,7 +33,7 @@ async def bind_limits(service: Service, places: Sequence[Place]) -> Limits:
     return Limits(access)
 
 
-async def _note(service: Service, places: Sequence[Place]) -> dict[str, Known]:
+async def _note(service: Service, places: Sequence[CalendarRef]) -> dict[str, Known]:
     changes = {
         user: partial(
             Known.after_listing,

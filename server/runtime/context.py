@@ -20,7 +20,7 @@ from adapters.ledger.store import Ledger
 from adapters.mirror.files import remove_unused
 from adapters.mirror.mirror import Mirror
 from adapters.tasks import all_of
-from guards.model.calendars import Collection, Place, Stored
+from guards.model.calendars import CalendarRef, Collection, Resource
 from guards.model.i18n import say
 from guards.model.results import Failed
 from guards.plans.lifecycle import KEEP_BODIES
@@ -50,7 +50,7 @@ class Service:
         self._thread = anyio.CapacityLimiter(1)
 
     @property
-    def patience(self) -> float:
+    def sync_timeout(self) -> float:
         """The seconds for which a call waits for a sync. Clients give up on a call from 60."""
         return min(4 * self.settings.timeout_seconds, 30)
 
@@ -59,7 +59,7 @@ class Service:
         """How long a write may be on its way."""
         return timedelta(seconds=2 * self.settings.timeout_seconds)
 
-    async def aside(self, work: Callable[[], T]) -> T:
+    async def run_in_thread(self, work: Callable[[], T]) -> T:
         """For work that grows with a calendar. It takes this user's one thread, and holds up nobody else."""
         return await to_thread.run_sync(work, limiter=self._thread)
 
@@ -86,13 +86,13 @@ class Service:
     def session_of(self, user: str) -> Session | None:
         return next((session for session in self.sessions.values() if session.me.user == user), None)
 
-    def connection_to(self, place: Place) -> Connection:
+    def connection_to(self, place: CalendarRef) -> Connection:
         if session := self.session_of(place.me.user):
             return session.connection
         message = say("The account {name} cannot be reached. Try again.", name=place.me.account)
         raise Failed("unreachable", message)
 
-    async def fetch(self, objects: Iterable[tuple[Place, str]]) -> dict[str, Stored | None]:
+    async def fetch(self, objects: Iterable[tuple[CalendarRef, str]]) -> dict[str, Resource | None]:
         """Objects by address, straight from the server. None for one that is gone."""
         places = {url: place for place, url in objects}
         return await all_of(lambda url: reads.fetch(self.connection_to(places[url]), url), places)

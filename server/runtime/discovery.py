@@ -5,13 +5,13 @@ from guards.model import calendars
 from guards.model.calendars import Identity
 from guards.model.i18n import say
 from guards.model.results import Failed
-from guards.query.calendar_list import Directory, directory, places_in
+from guards.query.calendar_list import CalendarList, calendar_list, places_in
 from server.config.settings import Account
 from server.runtime.access_limits import bind_limits
 from server.runtime.context import Service
 
 
-async def survey(service: Service) -> Directory:
+async def list_calendars(service: Service) -> CalendarList:
     """Ask every account for its calendars and rights. One that cannot be asked is an outage."""
 
     async def ask(account: Account) -> list[tuple[Identity, calendars.Collection]]:
@@ -28,14 +28,14 @@ async def survey(service: Service) -> Directory:
     outages = {account.name: answer for account, answer in answers if isinstance(answer, Failed)}
     listed = [found for _, answer in answers if not isinstance(answer, Failed) for found in answer]
     limits = await bind_limits(service, places_in(listed))
-    found = directory(listed, outages, limits.access, service.settings.preferences, limits.known)
+    found = calendar_list(listed, outages, limits.access, service.settings.preferences, limits.known)
     users = {name: session.me.user for name, session in service.sessions.items()}
     for user in set(users.values()) - {users.get(name) for name in found.outages}:
         service.mirror.keep_calendars(user, [c for c in found.calendars if c.me.user == user])
     return found
 
 
-def reachable(found: Directory) -> Directory:
+def reachable(found: CalendarList) -> CalendarList:
     if found.outages and not found.calendars:
         raise next(iter(found.outages.values()))
     return found

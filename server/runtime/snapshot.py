@@ -14,8 +14,18 @@ from guards.model.i18n import say
 from guards.model.results import Failed
 from guards.model.text import brief
 from guards.plans.plan import Step, item_in
-from guards.query.agenda import REF_LENGTH, Agenda, Entry, Event, Gap, expand, gap_for, meeting_key, organizes
-from guards.query.calendar_list import Directory
+from guards.query.agenda import (
+    REF_LENGTH,
+    Agenda,
+    AgendaEntry,
+    Event,
+    UnreadableSource,
+    expand,
+    gap_for,
+    meeting_key,
+    organizes,
+)
+from guards.query.calendar_list import CalendarList
 from server.runtime.contacts import People, find_people
 from server.runtime.context import Service
 from server.runtime.discovery import reachable
@@ -23,12 +33,14 @@ from server.runtime.sync_progress import Watch
 
 
 @dataclass(frozen=True)
-class View:
+class Snapshot:
     service: Service
-    directory: Directory
+    directory: CalendarList
     copies: Mapping[Calendar, Index]
-    outages: Sequence[Gap]  # whole calendars and accounts
-    pending: Mapping[str, Entry | None] = field(default_factory=dict)  # what a plan would make of objects
+    outages: Sequence[UnreadableSource]  # whole calendars and accounts
+    pending: Mapping[str, AgendaEntry | None] = field(
+        default_factory=dict
+    )  # what a plan would make of objects
     changing: frozenset[str] = frozenset()  # the keys of the user's meetings among them
     _people: list[People] = field(default_factory=list)  # once they have been asked for
 
@@ -40,12 +52,14 @@ class View:
         self, window: Span, zone: tzinfo, *, all_of: Sequence[str] = (), any_of: Collection[str] = ()
     ) -> Agenda:
         """The words only narrow the search down to objects; each occurrence is still to be matched."""
-        found: list[tuple[Entry, str | None]] = [(entry, None) for entry in self.pending.values() if entry]
+        found: list[tuple[AgendaEntry, str | None]] = [
+            (entry, None) for entry in self.pending.values() if entry
+        ]
         for calendar, index in self.copies.items():
             stored = index.entries(calendar, window, all_of, any_of)
             found += [(entry, costly) for entry, costly in stored if entry.url not in self.pending]
         deferring = self._with_own_copy([entry for entry, _ in found])
-        entries, gaps = list[Entry](), self.gaps()
+        entries, gaps = list[AgendaEntry](), self.gaps()
         for entry, costly in found:
             if entry.meeting in deferring and entry.calendar.busy_rule == "my_meetings":
                 entry = replace(entry, defers=True)
@@ -57,10 +71,12 @@ class View:
         self._remember(set(agenda.gaps) - set(gaps), entries, window)
         return Agenda(self._as_followed(agenda.events), sorted(agenda.gaps, key=lambda gap: gap.ref))
 
-    async def agenda_aside(
+    async def agenda_in_thread(
         self, window: Span, zone: tzinfo, *, all_of: Sequence[str] = (), any_of: Collection[str] = ()
     ) -> Agenda:
-        return await self.service.aside(lambda: self.agenda(window, zone, all_of=all_of, any_of=any_of))
+        return await self.service.run_in_thread(
+            lambda: self.agenda(window, zone, all_of=all_of, any_of=any_of)
+        )
 
     def _as_followed(self, events: Sequence[Event]) -> Sequence[Event]:
         """`events`, less a meeting's other copies at the times that the plan takes from it."""
@@ -74,25 +90,27 @@ class View:
             if e.entry.meeting not in self.changing or (e.identity, e.occurrence.when) in kept
         ]
 
-    def _with_own_copy(self, entries: Sequence[Entry]) -> set[str]:
+    def _with_own_copy(self, entries: Sequence[AgendaEntry]) -> set[str]:
         """The meetings in others' calendars of which the user has a copy that counts, at whatever time."""
         meetings = {e.meeting for e in entries if e.meeting and e.calendar.busy_rule == "my_meetings"}
         own = [i for c, i in self.copies.items() if meetings and c.owned and c.busy_rule == "every_event"]
         return {meeting for index in own for meeting in index.meetings_among(meetings)}
 
-    def copies_of(self, entry: Entry) -> list[Entry]:
+    def copies_of(self, entry: AgendaEntry) -> list[AgendaEntry]:
         """Every stored copy of the meeting that `entry` is a copy of."""
         indexes = self.copies.items() if entry.meeting else ()
         return [copy for calendar, index in indexes for copy in index.copies(calendar, entry.meeting)]
 
-    def _remember(self, found: Collection[Gap], entries: Sequence[Entry], window: Span) -> None:
+    def _remember(
+        self, found: Collection[UnreadableSource], entries: Sequence[AgendaEntry], window: Span
+    ) -> None:
         """Giving up on a rule takes a good part of a second, and anyone can send an invitation."""
         by_ref = {gap.ref: gap for gap in found}
         for entry in entries:
             if (gap := by_ref.get(entry.ref)) and entry.url not in self.pending:
                 self.copies[entry.calendar].remember_costly(entry, window, gap.reason)
 
-    def gaps(self) -> list[Gap]:
+    def gaps(self) -> list[UnreadableSource]:
         unread = (gap for c, index in self.copies.items() for gap in index.gaps(c.name, c.busy_rule))
         return [*self.outages, *unread]
 
@@ -106,21 +124,21 @@ class View:
                 entry = planned
         try:
             occurrence = entry.item.occurrence(key, zone) if entry else None
-        except ical.Unreadable:
+        except ical.InvalidObject:
             return None
         return Event(entry, occurrence) if entry and occurrence else None
 
-    def before(self) -> "View":
+    def before(self) -> "Snapshot":
         return replace(self, pending={}, changing=frozenset())
 
-    def after(self, steps: Sequence[Step]) -> "View":
+    def after(self, steps: Sequence[Step]) -> "Snapshot":
         """This view, as it would be once `steps` are written."""
-        pending: dict[str, Entry | None] = {}
+        pending: dict[str, AgendaEntry | None] = {}
         for step in steps:
             item = item_in(step.after)
             calendar = self.directory.at(step.final_place.url)
             pending[step.url] = (
-                Entry(calendar, step.final_url, item, meeting=meeting_key(item))
+                AgendaEntry(calendar, step.final_url, item, meeting=meeting_key(item))
                 if item and calendar
                 else None
             )
@@ -135,9 +153,9 @@ class View:
         return self._people[0]
 
 
-async def look(
-    service: Service, found: Directory, only: Calendar | None = None, *, patience: float | None = None
-) -> View:
+async def sync(
+    service: Service, found: CalendarList, only: Calendar | None = None, *, sync_timeout: float | None = None
+) -> Snapshot:
     """Bring the mirror up to date. It is read only where the server has just vouched for it."""
     # Someone else's calendar that this account may not read at all is no part of its time.
     wanted = [only] if only else [c for c in reachable(found).calendars if c.rights.read or c.owned]
@@ -152,11 +170,19 @@ async def look(
         return await service.mirror.current(sources[calendar])
 
     watch = Watch(service.mirror, list(sources.values()))
-    answers = await watch.wait_for(partial(side_by_side, update, wanted), patience or service.patience)
+    answers = await watch.wait_for(
+        partial(side_by_side, update, wanted), sync_timeout or service.sync_timeout
+    )
     copies = {calendar: answer for calendar, answer in answers if not isinstance(answer, Failed)}
     failures = {calendar: answer for calendar, answer in answers if isinstance(answer, Failed)}
     if failures and not copies:
         raise next(iter(failures.values()))
-    outages = [Gap(c.name, failure.reason, busy_rule=c.busy_rule) for c, failure in failures.items()]
-    outages += [] if only else [Gap(account, failure.reason) for account, failure in found.outages.items()]
-    return View(service, found, copies, outages)
+    outages = [
+        UnreadableSource(c.name, failure.reason, busy_rule=c.busy_rule) for c, failure in failures.items()
+    ]
+    outages += (
+        []
+        if only
+        else [UnreadableSource(account, failure.reason) for account, failure in found.outages.items()]
+    )
+    return Snapshot(service, found, copies, outages)

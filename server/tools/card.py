@@ -13,7 +13,7 @@ from guards.model.i18n import say, sentences
 from guards.model.results import Blocked, Result
 from guards.render import sequel
 from server.flows import approve
-from server.flows.review import Acted, Action, Desk
+from server.flows.review import Action, ActionResult, PlanReview
 from server.runtime.context import Service, now
 from server.tools import apps
 from server.web.plan_view import sheet
@@ -34,8 +34,8 @@ async def answer(service: Service, tool: str, arguments: Mapping[str, Any]) -> t
         click = _Click.model_validate(arguments)
     except ValidationError:
         raise Blocked("unsupported", say("Only the approval card can use this tool.")) from None
-    desk = Desk(service, "card")
-    acted = await _act(desk, click) if tool == apps.ACT else Acted(click.plan_id)
+    desk = PlanReview(service, "card")
+    acted = await _act(desk, click) if tool == apps.ACT else ActionResult(click.plan_id)
     shown = await desk.show(acted.plan_id)
     after = shown.after
     plan_id, state = after.record.id, after.state
@@ -54,14 +54,14 @@ async def answer(service: Service, tool: str, arguments: Mapping[str, Any]) -> t
     return Result("ok", sentences(message, sequel.told(after)), data), {META: card}
 
 
-async def _act(desk: Desk, click: _Click) -> Acted:
+async def _act(desk: PlanReview, click: _Click) -> ActionResult:
     record = await desk.record(click.plan_id)
     if click.action is None:
-        return Acted(record.id)
+        return ActionResult(record.id)
     if click.action in ("approve", "reject") and not await approve.take_card_secret(
         desk.service.ledger, record, click.secret
     ):
         if approve.is_decided(await desk.record(record.id)):
-            return Acted(record.id)  # a second click, or a late one
+            return ActionResult(record.id)  # a second click, or a late one
         raise Blocked("unsupported", say("Only the user can decide, on a card that shows the plan."))
     return await desk.act(record, click.action)

@@ -25,8 +25,8 @@ from guards.render import tool_results
 from guards.request import arguments
 from server.flows import approve
 from server.flows.call import Call
-from server.flows.confirm import Waiting, confirm, truthfully
-from server.flows.review import Desk
+from server.flows.confirm import Waiting, confirm, report_unknown_on_error
+from server.flows.review import PlanReview
 from server.runtime.context import Service, now
 from server.tools import capabilities, elicitation
 from server.tools.capabilities import Context
@@ -62,7 +62,9 @@ class Approval:
         call.questions.ask()
         assert request.plan_id
         plan_id = request.plan_id
-        return await truthfully(call, plan_id, lambda: self._confirm(call, plan_id, context, params))
+        return await report_unknown_on_error(
+            call, plan_id, lambda: self._confirm(call, plan_id, context, params)
+        )
 
     async def _confirm(
         self, call: Call, plan_id: str, context: Context, params: CallToolRequestParams
@@ -123,7 +125,7 @@ class Approval:
         if not isinstance(opened, elicitation.OpenForm):
             return opened
         self._last_form = opened
-        with patience(call) as wait:
+        with sync_timeout(call) as wait:
             await opened.ended()
         if not wait.cancelled_caught:
             return _dismissed() if opened.was_read or await self._is_decided(waiting) else None
@@ -144,7 +146,7 @@ class Approval:
             if page.tabs.claim(record) and not await page.open(record.id):
                 page.tabs.release(record.id)
                 return None
-        with patience(call):
+        with sync_timeout(call):
             await approve.until(self.service.ledger, record, approve.is_at_rest)
             await page.answered(record.id)
         return Asked(
@@ -175,10 +177,10 @@ class Approval:
     def _page(self) -> "Loopback":
         from server.web.loopback import Loopback
 
-        return Loopback(Desk(self.service, "page"))
+        return Loopback(PlanReview(self.service, "page"))
 
 
-def patience(call: Call) -> anyio.CancelScope:
+def sync_timeout(call: Call) -> anyio.CancelScope:
     """For all of a call's waiting together."""
     return anyio.move_on_after(WAIT_SECONDS - (now() - call.now).total_seconds())
 

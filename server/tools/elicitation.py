@@ -16,11 +16,11 @@ from mcp_types import (
 from pydantic import ValidationError
 
 from guards.model.i18n import say
-from guards.plans.lifecycle import Record
+from guards.plans.lifecycle import PlanRecord
 from server.flows import approve, audit
 from server.flows.call import Call
 from server.flows.confirm import Waiting
-from server.flows.review import Desk
+from server.flows.review import PlanReview
 from server.runtime import sync_progress
 from server.runtime.context import Service
 from server.tools import capabilities
@@ -60,7 +60,7 @@ class OpenForm:
                 with anyio.CancelScope(shield=True):
                     self.was_read = await _record(Call(self.service), record, self.token, answer)
             if self.was_read and not self._awaited:
-                await Desk(self.service, "elicitation").act(record, "retry")
+                await PlanReview(self.service, "elicitation").act(record, "retry")
         except Exception as error:
             audit.result_of(error, self.service)
         finally:
@@ -108,7 +108,7 @@ async def take_answer(call: Call, params: CallToolRequestParams, plan_id: str) -
     return record is not None and await _record(call, record, params.request_state, answer)
 
 
-async def _record(call: Call, record: Record, token: str, answer: ElicitResult) -> bool:
+async def _record(call: Call, record: PlanRecord, token: str, answer: ElicitResult) -> bool:
     value = (answer.content or {}).get("approve") if answer.action == "accept" else None
     approved = value if isinstance(value, bool) else None
     return await approve.close_form(call, record, token, approved, declined=answer.action == "decline")

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from server.tools.channels import Approval
 
 
-class Frontend:
+class McpServer:
     """With a configuration that could not be read, nothing runs, and every call says why."""
 
     def __init__(self, settings: Settings | Failed, folder: Path) -> None:
@@ -127,5 +127,5 @@ class Frontend:
 
 
 async def serve_stdio(settings: Settings | Failed, folder: Path) -> None:
-    async with Frontend(settings, folder).running() as server, stdio_server() as (incoming, outgoing):
+    async with McpServer(settings, folder).running() as server, stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())

@@ -19,7 +19,7 @@ from starlette.routing import Route
 from adapters import browser
 from guards.model.i18n import language, say
 from server.flows import audit
-from server.flows.review import Desk
+from server.flows.review import PlanReview
 from server.runtime import sync_progress
 from server.web.page import Page, refusal
 from server.web.tabs import Tabs
@@ -37,7 +37,7 @@ class _Server(uvicorn.Server):
 class Loopback:
     """Serves from when it is made until the service's background work ends."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: PlanReview) -> None:
         self._desk, self._service = desk, desk.service
         self._key = secrets.token_bytes(32)
         self._socket = socket.create_server(("127.0.0.1", 0))

@@ -9,7 +9,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 
 from guards.model.i18n import say
 from guards.render import tool_results
-from server.flows.review import Action, Desk
+from server.flows.review import Action, PlanReview
 from server.web.plan_view import moment, phase, sheet, standing, status
 from server.web.render import content_policy, render
 
@@ -44,7 +44,7 @@ class Page:
     """`address` gives the path of a plan. `home` is the path of the list of plans, where there is one."""
 
     def __init__(
-        self, desk: Desk, address: Callable[[str], str], home: str | None, menu: Menu | None = None
+        self, desk: PlanReview, address: Callable[[str], str], home: str | None, menu: Menu | None = None
     ) -> None:
         self._desk, self._address, self._home, self._menu = desk, address, home, menu
 

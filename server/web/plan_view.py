@@ -10,12 +10,12 @@ from zoneinfo import ZoneInfo
 from guards.model.i18n import say, sentences
 from guards.plans.aftermath import Aftermath
 from guards.plans.changes import Change, changes_in
-from guards.plans.lifecycle import Record, State
+from guards.plans.lifecycle import PlanRecord, State
 from guards.plans.plan import Plan
 from guards.render import as_text, sequel, tool_results
 from guards.render.as_text import Row
 from guards.times.formatting import name_day
-from server.flows.review import Action, Shown
+from server.flows.review import Action, PlanView
 from server.web.day_view import Picture, picture
 
 Tone = Literal["waiting", "good", "bad", "careful", "quiet"]
@@ -28,7 +28,7 @@ class Status:
 
 
 @dataclass(frozen=True)
-class Item:
+class ChangeViewModel:
     """One change."""
 
     change: Change
@@ -48,7 +48,7 @@ class Link:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class PlanViewModel:
     plan_id: str
     digest: str
     state: State
@@ -59,7 +59,7 @@ class Sheet:
     overview: Sequence[Row]
     differences: Sequence[Row]  # what was expected, and what the server has
     warnings: Sequence[str]
-    items: Sequence[Item]
+    items: Sequence[ChangeViewModel]
     picture: Picture | None
     footnote: str
     actions: frozenset[Action]
@@ -105,12 +105,12 @@ def phase(after: Aftermath) -> str:
     return f"{after.state} {undo.by.id} {undo.by.state} {undo.whole}" if undo else after.state
 
 
-def sheet(shown: Shown) -> Sheet:
+def sheet(shown: PlanView) -> PlanViewModel:
     after, record, plan = shown.after, shown.after.record, shown.plan
     items = _items(plan, after) if plan else []
     is_open = after.state in ("needs_approval", "approved")
     warned = [*(plan.cautions if plan and is_open else ()), *shown.appeared]
-    return Sheet(
+    return PlanViewModel(
         plan_id=record.id,
         digest=record.digest,
         state=after.state,
@@ -140,7 +140,7 @@ def _link(after: Aftermath) -> Link | None:
     return Link(after.reversal.by.id, say("See the undo")) if after.reversal else None
 
 
-def _items(plan: Plan, after: Aftermath) -> list[Item]:
+def _items(plan: Plan, after: Aftermath) -> list[ChangeViewModel]:
     zone, record = ZoneInfo(plan.zone), after.record
     has_badges = record.state == "partial" and not after.reversal
     items = []
@@ -149,7 +149,7 @@ def _items(plan: Plan, after: Aftermath) -> list[Item]:
         for change in changes_in(step, zone, ended.read_back if ended else None):
             headline = as_text.headline(change)
             rows = [row for row in as_text.step_rows(step, change, zone) if not _repeats(row, headline)]
-            items.append(Item(change, headline, rows, as_text.origins(change), badge))
+            items.append(ChangeViewModel(change, headline, rows, as_text.origins(change), badge))
     return items
 
 
@@ -158,7 +158,7 @@ def _repeats(row: Row, headline: str) -> bool:
     return row.name == say("Title") and row.old is None and f"“{row.new}”" in headline
 
 
-def _title(items: Sequence[Item]) -> str:
+def _title(items: Sequence[ChangeViewModel]) -> str:
     if len(items) == 1:
         return items[0].headline
     return say("{count} changes", count=len(items)) if items else say("(details erased)")
@@ -170,7 +170,7 @@ def _preface(plan: Plan | None) -> list[str]:
     return []
 
 
-def _explanation(shown: Shown) -> str:
+def _explanation(shown: PlanView) -> str:
     after, record = shown.after, shown.after.record
     if after.state == "needs_approval":
         undoes = shown.plan and all(intent.kind == "undo" for intent in shown.plan.intents)
@@ -185,7 +185,7 @@ def _explanation(shown: Shown) -> str:
     return since or _how_it_ended(after.state, record)
 
 
-def _how_it_ended(state: State, record: Record) -> str:
+def _how_it_ended(state: State, record: PlanRecord) -> str:
     cause = tool_results.why_stopped(record) if record.progress.outcomes else ""
     if state == "failed" and cause:
         return tool_results.why_failed(record)
@@ -202,7 +202,7 @@ def _how_it_ended(state: State, record: Record) -> str:
     }.get(state, say("This plan ended long ago, and its details have been erased."))
 
 
-def _actions(shown: Shown) -> frozenset[Action]:
+def _actions(shown: PlanView) -> frozenset[Action]:
     after = shown.after
     offered: dict[Action, bool] = {
         "approve": after.state == "needs_approval",
@@ -213,7 +213,7 @@ def _actions(shown: Shown) -> frozenset[Action]:
     return frozenset(action for action, is_offered in offered.items() if is_offered)
 
 
-def _footnote(record: Record, plan: Plan, is_open: bool) -> str:
+def _footnote(record: PlanRecord, plan: Plan, is_open: bool) -> str:
     zone = ZoneInfo(plan.zone)
     parts = [say("Times are in {zone}.", zone=plan.zone)]
     if is_open:

@@ -9,7 +9,7 @@ from pathlib import Path
 import anyio
 from filelock import FileLock, Timeout
 
-from guards.plans.lifecycle import Record
+from guards.plans.lifecycle import PlanRecord
 from server.flows import approve, audit
 from server.runtime.context import Service
 
@@ -22,7 +22,7 @@ class Tabs:
         self._locks: dict[str, FileLock] = {}
         self._closed_at: dict[str, float] = {}  # when a tab's silence will mean that it was closed
 
-    def claim(self, record: Record) -> bool:
+    def claim(self, record: PlanRecord) -> bool:
         """False if the plan has a tab already."""
         if record.id in self._locks:
             return False
@@ -36,7 +36,7 @@ class Tabs:
         self._service.background.start_soon(self._hold, record, lock)
         return True
 
-    def heard_from(self, record: Record) -> None:
+    def heard_from(self, record: PlanRecord) -> None:
         if not approve.is_decided(record):
             self.claim(record)
         if record.id in self._locks:
@@ -52,8 +52,8 @@ class Tabs:
             with suppress(OSError):
                 Path(lock.lock_file).unlink()
 
-    async def _hold(self, record: Record, lock: FileLock) -> None:
-        def is_over(latest: Record) -> bool:
+    async def _hold(self, record: PlanRecord, lock: FileLock) -> None:
+        def is_over(latest: PlanRecord) -> bool:
             if not lock.is_locked:
                 return True
             return approve.is_decided(latest) or anyio.current_time() > self._closed_at[record.id]

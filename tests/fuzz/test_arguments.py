@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from guards.model.events import Contact
-from guards.model.results import Blocked, Questions, Unclear
+from guards.model.results import Blocked, NeedsClarification, Questions
 from guards.request.validation import schema, validate
 from guards.resolve import people
 from server.tools.catalogue import CATALOGUE
@@ -188,7 +188,7 @@ def test_each_argument_is_kept_or_asked_about_and_a_bad_one_spoils_no_other(tool
     kept, asked = request.model_dump(exclude_unset=True), []
     try:
         questions.ask()
-    except Unclear as unclear:
+    except NeedsClarification as unclear:
         asked = unclear.questions
         assert json.dumps(unclear.result.data, ensure_ascii=False).encode()
     assert {name: kept.get(name) for name in good} == good

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
-from guards.ical import Unreadable, differences
+from guards.ical import InvalidObject, differences
 from tests.fuzz.calendar_damage import HARMLESS, damaged, everywhere, once
 from tests.fuzz.calendar_series import Sample
 from tests.guards.ical.samples import NEW_YORK, SHANGHAI, occurrences
@@ -67,7 +67,7 @@ def with_a_range(data, random):
 def seen(data):
     try:
         found = [occurrences(data, zone=zone) for zone in (SHANGHAI, NEW_YORK)]
-    except Unreadable:
+    except InvalidObject:
         return None
     return [
         [(each.when, each.details.title, each.details.transparent) for each in listed] for listed in found

@@ -10,11 +10,21 @@ from hypothesis import given, note, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from guards.ical import Edit, Item, Unreadable, cancel, change, describe_rule, differences, outline_of, read
+from guards.ical import (
+    CalendarObject,
+    Edit,
+    InvalidObject,
+    cancel,
+    change,
+    describe_rule,
+    differences,
+    estimate_of,
+    read,
+)
 from guards.ical.syntax.lines import parse
 from guards.model.events import Span
-from guards.model.results import Stop
-from guards.query.agenda import Gap
+from guards.model.results import ToolStop
+from guards.query.agenda import UnreadableSource
 from guards.query.availability import free_periods
 from tests.fuzz.calendar_damage import HARMFUL, HARMLESS, damaged, zone_of_its_own
 from tests.fuzz.calendar_series import WEEKDAYS, Sample
@@ -22,7 +32,7 @@ from tests.guards.ical.samples import ME, MONDAY, SHANGHAI, at, single
 
 RANDOM = st.randoms(use_true_random=True)
 HALF = settings(max_examples=settings.default.max_examples // 2)
-ITEM, GAP = TypeAdapter(Item), TypeAdapter(Gap)
+ITEM, GAP = TypeAdapter(CalendarObject), TypeAdapter(UnreadableSource)
 CASES = [
     each.read_bytes() for each in sorted((Path(__file__).parents[1] / "guards/ical/cases").glob("*.ics"))
 ]
@@ -38,9 +48,9 @@ SCRAPS = [
 
 def gap_of(problem):
     """As the mirror hands it back."""
-    estimate = outline_of(problem)
+    estimate = estimate_of(problem)
     return GAP.validate_json(
-        GAP.dump_json(Gap("", problem.reason, "", estimate and estimate.bounds, estimate))
+        GAP.dump_json(UnreadableSource("", problem.reason, "", estimate and estimate.bounds, estimate))
     )
 
 
@@ -62,7 +72,7 @@ def test_a_broken_object_has_its_real_times_or_is_unreadable_with_an_outline_tha
     real = [when for when, *_ in sample.expected(sample.entries)]
     try:
         assert sorted((when for when, *_ in sample.found(data)), key=repr) == sorted(real, key=repr)
-    except Unreadable as problem:
+    except InvalidObject as problem:
         gap = gap_of(problem)
         for span in (when.span(sample.viewer) for when in random.sample(real, min(3, len(real)))):
             assert gap.may_touch(span) and gap.may_touch(span, sample.viewer)
@@ -83,7 +93,7 @@ def test_no_bytes_raise_anything_but_a_refusal_in_a_read_an_edit_or_a_comparison
     try:
         item = read(data)
         found = [each for window in windows for each in item.occurrences(window, SHANGHAI)] if item else []
-    except Unreadable as problem:
+    except InvalidObject as problem:
         assert all(span.overlaps(w) for w in windows for span in gap_of(problem).may_take(w, SHANGHAI))
         return
     assert bytes(parse(data)) == data
@@ -106,7 +116,7 @@ EDITS = [
 def edit_somehow(data, key, random):
     scope, edit = random.choice(["this", "following", "all"]), random.choice([None, *EDITS])
     note((key, scope, edit))
-    with suppress(Stop):
+    with suppress(ToolStop):
         result = change(data, key, scope, edit, ME, "split") if edit else cancel(data, key, scope, ME)
         assert all(read(each) for each in (result.data, result.split) if each)
         if edit:

@@ -18,7 +18,7 @@ from guards.model.calendars import Identity
 from guards.model.events import Span
 from guards.model.policy import Access
 from guards.model.results import Failed
-from guards.query.calendar_list import directory
+from guards.query.calendar_list import calendar_list
 from tests.support import damage, servers
 from tests.support.client import Installation
 from tests.support.damage import BREAKS, LIES, OMISSIONS, RESPELLINGS
@@ -103,7 +103,7 @@ class World:
     async def calendar(self):
         me = Identity("main", self.principal.user, "", (self.account.email,), False)
         listed = await discovery.calendars(Replayed(self), self.principal)
-        return directory([(me, each) for each in listed], {}, Access()).at(self.work.url)
+        return calendar_list([(me, each) for each in listed], {}, Access()).at(self.work.url)
 
     async def mirrored(self, connection, calendar, folder):
         """The titles that the mirror gives, and the number of objects that it says it lacks."""

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from guards.model.results import Unclear
+from guards.model.results import NeedsClarification
 from guards.request.arguments import ListEvents
 from guards.request.cursor import Cursor, resume
 from guards.times.phrase import YEARS
@@ -75,7 +75,7 @@ def test_a_miscopied_cursor_goes_on_from_the_same_place_or_is_refused(dice, sear
     assert resume(ListEvents(cursor=text)) == (ListEvents(**search), cursor)
     try:
         resumed = resume(ListEvents(cursor=mutated(text, [text[::-1]], dice)))
-    except Unclear as unclear:
+    except NeedsClarification as unclear:
         assert [question.field for question in unclear.questions] == ["cursor"]
     else:
         assert resumed == (ListEvents(**search), cursor)

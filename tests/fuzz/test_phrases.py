@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from guards.model.events import Span, When
-from guards.model.results import Unclear
+from guards.model.results import NeedsClarification
 from guards.times import iso, read_match, read_range, read_timing
 from tests.support.phrasing import Chinese, English, Said
 
@@ -109,7 +109,7 @@ def test_a_day_and_a_time_are_read_as_meant_or_the_meaning_is_offered(scene):
     for question in timing.questions:
         offered = {datetime.fromisoformat(option.value).astimezone(UTC) for option in question.options}
         assert offered >= set(moments), (said, question)
-    with suppress(Unclear):
+    with suppress(NeedsClarification):
         spans = read_match(said.text, zone=scene.zone, now=scene.now)
         assert {span.start for span in spans} >= set(moments) or is_far_off(scene), said
 
@@ -170,7 +170,7 @@ def test_days_are_read_as_meant(scene):
     said = scene.typed([writer.day(last) if last == scene.day else writer.days(scene.day, last)])
     assert_means(scene.timing(said.text, all_day=True), said, [When(scene.day, last + DAY)])
     if said.plain and not is_far_off(scene):
-        with suppress(Unclear):
+        with suppress(NeedsClarification):
             span = read_range(said.text, None, zone=scene.zone, now=scene.now)
             assert span == Span(scene.midnight(scene.day), scene.midnight(last + DAY)), said
 
@@ -205,9 +205,9 @@ def test_no_word_that_spoils_a_phrase_is_dropped(scene):
     text = scene.typed(pieces).text
     assert scene.timing(text, all_day=None if timed else True).when is None, text
     assert scene.timing("1999-01-01T10:00", text).when is None, text
-    with suppress(Unclear):
+    with suppress(NeedsClarification):
         raise AssertionError(text, read_range(text, None, zone=scene.zone, now=scene.now))
-    with suppress(Unclear):
+    with suppress(NeedsClarification):
         raise AssertionError(text, read_match(text, zone=scene.zone, now=scene.now))
 
 
@@ -247,8 +247,8 @@ def test_a_mangled_phrase_is_a_question_or_a_time_that_reads_back_as_itself(scen
     if when := timing.when:
         edges = when.start, when.end - DAY if when.all_day else when.end
         assert scene.timing(*(iso(edge, scene.zone) for edge in edges), all_day=when.all_day).when == when
-    with suppress(Unclear):
+    with suppress(NeedsClarification):
         span = read_range(start, end, zone=scene.zone, now=scene.now)
         assert span.start < span.end
-    with suppress(Unclear):
+    with suppress(NeedsClarification):
         assert read_match(start, zone=scene.zone, now=scene.now)

@@ -4,10 +4,10 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from guards.model.calendars import Calendar, Identity, Rights, Stored
-from guards.plans.lifecycle import Progress, Record
-from guards.plans.plan import Plan, Revision, Step
-from guards.query.calendar_list import Directory
+from guards.model.calendars import Calendar, Identity, Resource, Rights
+from guards.plans.lifecycle import PlanRecord, Progress
+from guards.plans.plan import ObjectChange, Plan, Step
+from guards.query.calendar_list import CalendarList
 from tests.support import objects
 
 ZONE = ZoneInfo("Asia/Shanghai")
@@ -17,7 +17,7 @@ ETAG = '"1"'
 
 NOW = datetime(2031, 3, 1, tzinfo=UTC)
 EXPIRY = NOW + timedelta(minutes=15)
-WAITING = Record("p1", "me", "{}", NOW, EXPIRY, step_count=2)
+WAITING = PlanRecord("p1", "me", "{}", NOW, EXPIRY, step_count=2)
 APPROVED = replace(
     WAITING, state="approved", authorized_by="cli", progress=Progress(approved_digest=WAITING.digest)
 )
@@ -32,7 +32,7 @@ WORK, HOME = calendar("Work"), calendar("Home")
 
 
 def directory(*calendars):
-    return Directory(calendars or (WORK, HOME), frozenset(), {})
+    return CalendarList(calendars or (WORK, HOME), frozenset(), {})
 
 
 def event(*lines, title="Review", **times):
@@ -67,7 +67,7 @@ def step(before, after, *actions, at=WORK, name="a.ics", **unusual):
         "etag": ETAG if before else None,
         "before": before,
         "after": after,
-        "revisions": (Revision(actions=frozenset(actions or [action]), before=before, after=after),),
+        "revisions": (ObjectChange(actions=frozenset(actions or [action]), before=before, after=after),),
     }
     return Step(**usual | unusual)
 
@@ -83,4 +83,4 @@ def plan(*steps, **unusual):
 
 def stored(data, etag='"2"'):
     """What a read finds. Unless `etag` says otherwise, it has been saved since the preview."""
-    return Stored("", etag, data) if data else None
+    return Resource("", etag, data) if data else None

@@ -57,7 +57,7 @@ async def test_another_edition_reads_everything_anew_and_leaves_nothing_old(acco
     account.add_calendar("Work")
     name = account.put("Work", event())
     for edition in ("old", "old", "new"):
-        with mock.patch("adapters.mirror.mirror.edition", return_value=edition):
+        with mock.patch("adapters.mirror.mirror.cache_fingerprint", return_value=edition):
             async with calwarden.connect() as assistant:
                 assert await titles(assistant) == ["Standup"]
     assert fetched(proxy) == [name, name]
@@ -162,7 +162,7 @@ async def test_a_rule_that_was_given_up_on_is_not_expanded_again_until_it_change
     assert [gap["reason"] for gap in first["unreadable"]] == ["costly_rule"]
 
     async with calwarden.connect() as assistant:
-        with mock.patch.object(ical.Item, "occurrences", side_effect=AssertionError):
+        with mock.patch.object(ical.CalendarObject, "occurrences", side_effect=AssertionError):
             assert (await assistant.list_events(**decade))["unreadable"] == first["unreadable"]
             assert (await assistant.list_events(start="2032-01-01", end="2041-06-01"))["unreadable"]
         assert await titles(assistant, limit=1) == ["Flood"]

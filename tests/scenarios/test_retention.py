@@ -7,7 +7,7 @@ import pytest
 from adapters.ledger import store
 from adapters.ledger.clock import now
 from guards.checks.audit import AuditEntry
-from guards.plans.lifecycle import Record
+from guards.plans.lifecycle import PlanRecord
 from server.config.settings import Settings
 from server.runtime import retention
 from tests.support import databases
@@ -18,8 +18,8 @@ pytestmark = pytest.mark.anyio
 
 async def test_a_server_that_is_never_called_erases_old_text(calwarden):
     ledger, long_ago = calwarden.ledger, now() - timedelta(days=8)
-    await ledger.add(Record("old", "me", '"Biopsy"', long_ago, long_ago))
-    await ledger.add(Record("new", "me", '"Lunch"', now(), now()))
+    await ledger.add(PlanRecord("old", "me", '"Biopsy"', long_ago, long_ago))
+    await ledger.add(PlanRecord("new", "me", '"Lunch"', now(), now()))
 
     async with calwarden.connect(process=True):
         await eventually(lambda: "Biopsy" not in databases.contents(ledger, calwarden.state_dir))

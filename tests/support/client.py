@@ -22,7 +22,7 @@ from adapters.ledger.store import Ledger
 from adapters.ledger.tables import plans
 from guards.plans.lifecycle import Progress
 from server.config import settings
-from server.tools.mcp_server import Frontend
+from server.tools.mcp_server import McpServer
 from tests.support import databases
 from tests.support.terminal import until_asleep
 
@@ -131,7 +131,7 @@ class Installation:
                     yield Assistant(client, person)
             return
         with _ungrouped(), mock.patch.dict(os.environ, self.env):
-            frontend = Frontend(settings.load(), self.state_dir)
+            frontend = McpServer(settings.load(), self.state_dir)
             async with frontend.running() as server, Client(server, **options) as client:
                 yield Assistant(client, person)
 

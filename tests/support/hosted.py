@@ -20,7 +20,7 @@ from mcp.client.streamable_http import streamable_http_client
 from server.config import settings
 from server.hosted.app import application
 from server.hosted.auth import api_tokens
-from server.hosted.core.deployment import Site
+from server.hosted.core.deployment import Deployment
 from server.hosted.serving import web_server
 from tests.support.approving import Sheet
 from tests.support.client import CALWARDEN, Assistant, Installation, Person, _ungrouped
@@ -52,7 +52,7 @@ class Host(Installation):
 
     def site(self):
         with mock.patch.dict(os.environ, self.env):
-            return Site(settings.load(kind=settings.OperatorSettings), self.state_dir)
+            return Deployment(settings.load(kind=settings.OperatorSettings), self.state_dir)
 
     async def token(self, account, tools=None, approves=False):
         """As `calwarden token create` would, without the cost of a command."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
 from guards.ical.limits import DAWN
-from guards.ical.reading.item import Item
+from guards.ical.reading.item import CalendarObject
 from guards.ical.reading.series import Series, key_of, slot_of
 from guards.ical.syntax.rules import read_rule
 from guards.model.events import Details, Occurrence, Person
@@ -18,7 +18,9 @@ def schedule(series: Series | None) -> object:
     )
 
 
-def answers_apart(one: Item, other: Item, zone: tzinfo, from_key: str = "") -> list[Person]:
+def answers_apart(
+    one: CalendarObject, other: CalendarObject, zone: tzinfo, from_key: str = ""
+) -> list[Person]:
     """The guests of `one`, with each answer that `other` does not have from them for the same time.
 
     Occurrences before that of `from_key` are left out.
@@ -31,7 +33,7 @@ def answers_apart(one: Item, other: Item, zone: tzinfo, from_key: str = "") -> l
 
 
 def _at_the_same_times(
-    one: Item, other: Item, zone: tzinfo, low: datetime
+    one: CalendarObject, other: CalendarObject, zone: tzinfo, low: datetime
 ) -> Iterator[tuple[Details, Details]]:
     """The series, and each date that is an exception in either, beside what `other` says for that time."""
     if one.series:
@@ -39,7 +41,7 @@ def _at_the_same_times(
         yield one.series.details, other.series.details if other.series and is_same else Details()
     slots = sorted({each.slot for each in (*one.overrides, *other.overrides)})
 
-    def exceptions(item: Item, low: datetime) -> Iterator[Occurrence]:
+    def exceptions(item: CalendarObject, low: datetime) -> Iterator[Occurrence]:
         return filter(None, (item.occurrence(key_of(slot), zone) for slot in slots if slot >= low))
 
     by_time = {each.when: each.details for each in exceptions(other, DAWN)}

@@ -7,10 +7,10 @@ from itertools import islice
 
 from guards.ical.comparing.normalize import main_facts, other_facts, times
 from guards.ical.describe_rrule import describe_rule
-from guards.ical.limits import DAY, Budget, Unreadable, moved
+from guards.ical.limits import DAY, Budget, InvalidObject, moved
 from guards.ical.reading.document import Document, open_document
-from guards.ical.reading.item import Item
-from guards.ical.reading.moments import Timing
+from guards.ical.reading.item import CalendarObject
+from guards.ical.reading.moments import EventTime
 from guards.ical.reading.series import Series, between, key_of
 from guards.ical.reading.zones import clock
 from guards.ical.syntax.lines import Component
@@ -26,7 +26,7 @@ _MAX_DIFFERENCES = 50
 class _Version:
     event: Component
     details: Details
-    timing: Timing
+    timing: EventTime
     when: When
 
 
@@ -103,7 +103,7 @@ def differences(
         ours, theirs = open_document(expected), open_document(found)
         if ours and theirs:
             return list(islice(_Comparison(zone, answers, strict).objects(ours, theirs), _MAX_DIFFERENCES))
-    except Unreadable:
+    except InvalidObject:
         pass
     return [Difference("event", say("a readable event"), say("something that cannot be read as an event"))]
 
@@ -112,7 +112,7 @@ def _of(start: str, value: str) -> str:
     return say("{value} (the occurrence at {start})", value=value, start=start).strip()
 
 
-def _special(item: Item) -> set[datetime]:
+def _special(item: CalendarObject) -> set[datetime]:
     """The slots at which a series may do something other than its rule says."""
     slots = {each.slot for each in item.overrides}
     if not item.series:
@@ -135,7 +135,7 @@ def _of_the_series(expected: Document, found: Document, zone: tzinfo) -> Iterato
         yield Difference("timezone", _zone_name(expected), _zone_name(found))
 
 
-def _course(item: Item) -> object:
+def _course(item: CalendarObject) -> object:
     """Equal where the rules give the same slots, whether they end by COUNT or by UNTIL."""
     series = item.series
     if not series:
@@ -151,7 +151,7 @@ def _course(item: Item) -> object:
     return item.recurring, len(series.repeats), sorted(map(repr, rules)), ranges
 
 
-def _in_words(item: Item, zone: tzinfo) -> str:
+def _in_words(item: CalendarObject, zone: tzinfo) -> str:
     if not item.series:
         return say("single occurrences of a series")
     words = [describe_rule(each.rule, zone) for each in item.series.repeats]
@@ -162,7 +162,7 @@ def _in_words(item: Item, zone: tzinfo) -> str:
     return semicolons(words) or (say("on listed dates") if item.recurring else describe_rule("", zone))
 
 
-def _same_clock(item: Item, ours: Series, theirs: Series) -> bool:
+def _same_clock(item: CalendarObject, ours: Series, theirs: Series) -> bool:
     """A series that has lost its zone starts right, and is an hour off once the clocks change."""
     if ours.timing.zone == theirs.timing.zone:
         return True

@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 
 from guards.ical.limits import DAY
 from guards.ical.reading.details import address, alarms, trigger
-from guards.ical.reading.moments import Timing
+from guards.ical.reading.moments import EventTime
 from guards.ical.syntax.lines import Component, Line, parse
 from guards.model.events import Details, When
 from guards.model.i18n import say
@@ -33,7 +33,7 @@ _LISTS = ("CATEGORIES", "RESOURCES")
 
 
 def main_facts(
-    event: Component, details: Details, timing: Timing, when: When, zone: tzinfo
+    event: Component, details: Details, timing: EventTime, when: When, zone: tzinfo
 ) -> dict[str, str]:
     """Those that every event has, if only by default."""
     start, end = times(when, zone, floating=not timing.zone)
@@ -99,7 +99,7 @@ def _guest(line: Line) -> str:
     return address(line) + (f" ({', '.join(unusual)})" if unusual else "")
 
 
-def _reminder(alarm: Component, timing: Timing) -> str:
+def _reminder(alarm: Component, timing: EventTime) -> str:
     when, minutes = alarm.text("TRIGGER").strip(), trigger(alarm, timing)
     if isinstance(minutes, int):
         when = say("{minutes} minutes before", minutes=minutes)

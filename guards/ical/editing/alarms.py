@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 
 from guards.ical.comparing.normalize import MOZILLA_SNOOZE
-from guards.ical.limits import DAY, Unreadable, moved
+from guards.ical.limits import DAY, InvalidObject, moved
 from guards.ical.reading.details import alarms
 from guards.ical.reading.moments import Moment, read_moment
 from guards.ical.reading.zones import Zones
@@ -22,7 +22,7 @@ def carry_alarms(event: Component, old: Moment, new: Moment, zones: Zones, viewe
         if any(line.parameter("RELTYPE").upper() == "SNOOZE" for line in alarm.lines("RELATED-TO")):
             event.swap({alarm: None})
         elif (line := alarm.line("TRIGGER")) and not any(map(alarm.line, _AT_A_PLACE)):
-            with suppress(Unreadable):  # it is counted from the event, or broken
+            with suppress(InvalidObject):  # it is counted from the event, or broken
                 fixed = read_moment(line, zones)
                 carried = fixed.showing(_carried(fixed, old, new, viewer), viewer)
                 alarm.put(Line.of("TRIGGER", carried.value, line.parameters.values()))
@@ -48,6 +48,6 @@ def rearm(event: Component, zones: Zones, now: datetime) -> None:
     repeats = event.line("RRULE") or event.line("RDATE")
     for holder in (event, *alarms(event)):
         for line in (line for name in _DISMISSED for line in holder.lines(name)):
-            with suppress(Unreadable):
+            with suppress(InvalidObject):
                 if not repeats or read_moment(line, zones).utc > now:
                     holder.remove(line.name)

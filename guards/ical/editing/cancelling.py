@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from guards.ical.editing.datetimes import add_dates
-from guards.ical.editing.editor import Draft, refusing_the_unreadable
+from guards.ical.editing.editor import ObjectEditor, refusing_the_unreadable
 from guards.ical.editing.edits import Author, Rewrite
 from guards.ical.editing.scheduling_quirks import deliverable
 from guards.ical.editing.scopes import chosen_occurrence, is_only_one, one_by_one, real_scope
@@ -15,7 +15,7 @@ from guards.model.events import Scope
 def cancel(data: bytes, key: str, scope: Scope | None, author: Author) -> Rewrite:
     """Cancelling the last live occurrence deletes the object."""
     with refusing_the_unreadable():
-        draft = Draft(data, author)
+        draft = ObjectEditor(data, author)
         chosen_occurrence(draft.item, key, author.zone)
         slot = slot_of(key)
         if slot is None:
@@ -32,7 +32,7 @@ def cancel(data: bytes, key: str, scope: Scope | None, author: Author) -> Rewrit
         return Rewrite(deliverable(draft.item, draft.finish(), author), None, key)
 
 
-def _skip(draft: Draft, slots: list[datetime]) -> None:
+def _skip(draft: ObjectEditor, slots: list[datetime]) -> None:
     for slot in slots:
         if slot in draft.overrides:
             draft.detach(slot)  # a range that begins here goes on without it

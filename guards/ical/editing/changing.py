@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from guards.ical.editing.editor import Draft, refusing_the_unreadable
+from guards.ical.editing.editor import ObjectEditor, refusing_the_unreadable
 from guards.ical.editing.edits import Author, Edit, Rewrite
 from guards.ical.editing.properties import amend, inherited
 from guards.ical.editing.scheduling_quirks import deliverable
@@ -19,7 +19,7 @@ from guards.ical.syntax.lines import Component, Line, escape
 from guards.ical.syntax.values import write_stamp
 from guards.model.events import Scope, When
 from guards.model.i18n import say
-from guards.model.results import Blocked, Question, Unclear
+from guards.model.results import Blocked, NeedsClarification, Question
 
 
 def create(edit: Edit, uid: str, author: Author) -> bytes:
@@ -37,7 +37,7 @@ def create(edit: Edit, uid: str, author: Author) -> bytes:
     )
     header = Line.of("VERSION", "2.0"), Line.of("PRODID", "-//Calwarden//Calwarden//EN")
     with refusing_the_unreadable():
-        draft = Draft(bytes(Component.of("VCALENDAR", *header, event)), author)
+        draft = ObjectEditor(bytes(Component.of("VCALENDAR", *header, event)), author)
         draft.next_sequence = 0
         draft.move(draft.events[0], edit.when, draft.home(edit.when))
         return _change_single(draft, edit.when, replace(edit, when=None))[0]
@@ -46,7 +46,7 @@ def create(edit: Edit, uid: str, author: Author) -> bytes:
 def change(data: bytes, key: str, scope: Scope | None, edit: Edit, author: Author, split_uid: str) -> Rewrite:
     """The result holds `data` itself if nothing would change."""
     with refusing_the_unreadable():
-        draft = Draft(data, author)
+        draft = ObjectEditor(data, author)
         now = chosen_occurrence(draft.item, key, author.zone).when
         if edit.when and edit.retiming:
             edit = replace(edit, when=edit.retiming.applied(edit.when, now, author.zone))
@@ -67,7 +67,7 @@ def change(data: bytes, key: str, scope: Scope | None, edit: Edit, author: Autho
         return Rewrite(deliverable(draft.item, written, author), None, key)
 
 
-def _change_single(draft: Draft, now: When, edit: Edit) -> tuple[bytes, str]:
+def _change_single(draft: ObjectEditor, now: When, edit: Edit) -> tuple[bytes, str]:
     event, when = draft.events[0], edit.when or now
     if when != now and not edit.rule:
         draft.move(event, when)
@@ -76,10 +76,10 @@ def _change_single(draft: Draft, now: When, edit: Edit) -> tuple[bytes, str]:
     return (_exactly_at(draft.reopened(), slot, when), key_of(slot)) if slot else (draft.finish(), "")
 
 
-def _change_this(draft: Draft, slot: datetime, now: When, edit: Edit) -> Rewrite:
+def _change_this(draft: ObjectEditor, slot: datetime, now: When, edit: Edit) -> Rewrite:
     if edit.rule is not None:
         question = say("A rule belongs to a series, not to one occurrence. From when should it hold?")
-        raise Unclear(Question("scope", "invalid", question, scope_options("following", "all")))
+        raise NeedsClarification(Question("scope", "invalid", question, scope_options("following", "all")))
     event = draft.detach(slot)
     if edit.when and edit.when != now:
         draft.move(event, edit.when)
@@ -87,7 +87,7 @@ def _change_this(draft: Draft, slot: datetime, now: When, edit: Edit) -> Rewrite
     return Rewrite(draft.finish(), None, key_of(slot))
 
 
-def _change_those_held(draft: Draft, low: datetime, slot: datetime, now: When, edit: Edit) -> Rewrite:
+def _change_those_held(draft: ObjectEditor, low: datetime, slot: datetime, now: When, edit: Edit) -> Rewrite:
     """Of a series whose master is elsewhere."""
     slots = [each for each, _ in draft.item.by_slot(low, None, draft.author.zone)]
     if edit.rule is not None or (edit.when and len(slots) > 1):
@@ -97,14 +97,14 @@ def _change_those_held(draft: Draft, low: datetime, slot: datetime, now: When, e
     return _change_this(draft, slot, now, Edit(when=edit.when))
 
 
-def _change_following(draft: Draft, slot: datetime, now: When, edit: Edit, uid: str) -> Rewrite:
+def _change_following(draft: ObjectEditor, slot: datetime, now: When, edit: Edit, uid: str) -> Rewrite:
     if draft.invited and edit == Edit(reminders=edit.reminders):
         for each in one_by_one(draft.item, slot, draft.author.zone):
             amend(draft, draft.detach(each), edit)
         return Rewrite(draft.finish(), None, key_of(slot))
     if edit.rule == "":
         keep_before(draft, slot + SECOND)
-        ended = Draft(deliverable(draft.item, draft.finish(), draft.author), draft.author)
+        ended = ObjectEditor(deliverable(draft.item, draft.finish(), draft.author), draft.author)
         ended.next_sequence = draft.next_sequence
         return _change_this(ended, slot, now, replace(edit, rule=None))
     _refuse_the_intricate(draft)
@@ -122,7 +122,7 @@ def _change_following(draft: Draft, slot: datetime, now: When, edit: Edit, uid: 
     return Rewrite(deliverable(draft.item, draft.finish(), draft.author), split, key)
 
 
-def _change_all(draft: Draft, slot: datetime, now: When, edit: Edit) -> tuple[bytes, str]:
+def _change_all(draft: ObjectEditor, slot: datetime, now: When, edit: Edit) -> tuple[bytes, str]:
     if edit.rule == "":
         draft = with_dates(draft)
         stop_repeating(draft, slot)
@@ -143,7 +143,7 @@ def _change_all(draft: Draft, slot: datetime, now: When, edit: Edit) -> tuple[by
     return draft.finish(), _nearest(draft, slot)
 
 
-def _amend_all(draft: Draft, slot: datetime, edit: Edit) -> None:
+def _amend_all(draft: ObjectEditor, slot: datetime, edit: Edit) -> None:
     master, series = draft.whole_series()
     chosen = draft.document.event_at(slot)
     amend(draft, master, edit)
@@ -152,27 +152,27 @@ def _amend_all(draft: Draft, slot: datetime, edit: Edit) -> None:
         amend(draft, event, edit if event is chosen else inherited(edit, series.details, override.details))
 
 
-def _exactly_at(draft: Draft, slot: datetime, when: When) -> bytes:
+def _exactly_at(draft: ObjectEditor, slot: datetime, when: When) -> bytes:
     """A rule cannot give the second of a repeated hour, for one; an override can."""
     occurrence = draft.item.occurrence(key_of(slot), draft.author.zone)
     if not occurrence:
         question = say("The new time does not fit the new rule. How should the series repeat?")
-        raise Unclear(Question("repeat", "invalid", question))
+        raise NeedsClarification(Question("repeat", "invalid", question))
     if occurrence.when != when:
         draft.move(draft.detach(slot), when)
     return draft.finish()
 
 
-def _nearest(draft: Draft, slot: datetime) -> str:
+def _nearest(draft: ObjectEditor, slot: datetime) -> str:
     """A new rule may pass the chosen occurrence by. The next one then stands for it, or else the first."""
     for low in (slot, DAWN):
         for _, occurrence in draft.item.by_slot(low, None, draft.author.zone):
             return occurrence.key
     question = say("That rule leaves no occurrence that is not cancelled. How should the series repeat?")
-    raise Unclear(Question("repeat", "invalid", question))
+    raise NeedsClarification(Question("repeat", "invalid", question))
 
 
-def _refuse_the_intricate(draft: Draft) -> None:
+def _refuse_the_intricate(draft: ObjectEditor) -> None:
     _, series = draft.whole_series()
     if len(series.repeats) > 1 or series.exclusions or any(o.shift is not None for o in draft.item.overrides):
         message = say(

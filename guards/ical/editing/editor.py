@@ -9,7 +9,7 @@ from guards.ical.editing.datetimes import RECURRENCE, length_of, moment_of, plac
 from guards.ical.editing.edits import Author
 from guards.ical.editing.guests import ask_again, is_someone_elses
 from guards.ical.editing.vtimezone import covers, vtimezone
-from guards.ical.limits import SECOND, Budget, Unreadable, moved
+from guards.ical.limits import SECOND, Budget, InvalidObject, moved
 from guards.ical.reading.document import open_document, sequence
 from guards.ical.reading.moments import Moment
 from guards.ical.reading.series import Series
@@ -26,20 +26,20 @@ from guards.model.results import Blocked
 def refusing_the_unreadable() -> Iterator[None]:
     try:
         yield
-    except Unreadable:
+    except InvalidObject:
         message = say(
             "This event cannot be read well enough to change it safely. Change it in a calendar app."
         )
         raise Blocked("unsupported", message) from None
 
 
-class Draft:
+class ObjectEditor:
     """`item` stays what the object meant when the draft was opened; `master` and `overrides` are edited."""
 
     def __init__(self, data: bytes, author: Author) -> None:
         document = open_document(data)
         if document is None:
-            raise Unreadable("not_icalendar")
+            raise InvalidObject("not_icalendar")
         self.author, self.document, self.item, self.zones = author, document, document.item, document.zones
         self.master, self.overrides = document.master, dict(document.overrides)
         self.next_sequence = max(sequence(event) for event in self.events) + 1
@@ -68,7 +68,7 @@ class Draft:
         """As it is written, but on the organizer's clock for a series of whole days that is in UTC."""
         found = moment_of(event, "DTSTART", self.zones) or moment_of(event, "RECURRENCE-ID", self.zones)
         if not found:
-            raise Unreadable("bad_time")
+            raise InvalidObject("bad_time")
         series = self.item.series
         if event is self.master and series and series.midnights and found.wall.time() != time():
             midnight = Moment(datetime.min, series.midnights, in_utc=True).showing(found.utc, UTC)
@@ -178,9 +178,9 @@ class Draft:
         data = bytes(self.document.root)
         return data if b"\r\n" in self._data else data.replace(b"\r\n", b"\n")
 
-    def reopened(self) -> "Draft":
+    def reopened(self) -> "ObjectEditor":
         """For a further step of the same revision."""
-        draft = Draft(self.finish(), self.author)
+        draft = ObjectEditor(self.finish(), self.author)
         draft.next_sequence = self.next_sequence
         return draft
 

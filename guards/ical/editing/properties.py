@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from guards.ical.editing.editor import Draft
+from guards.ical.editing.editor import ObjectEditor
 from guards.ical.editing.edits import Edit
 from guards.ical.editing.guests import calendar_user, invite, uninvite
 from guards.ical.reading.details import alarms, trigger
@@ -31,7 +31,7 @@ _TEXTS = {
 }
 
 
-def amend(draft: Draft, event: Component, edit: Edit) -> None:
+def amend(draft: ObjectEditor, event: Component, edit: Edit) -> None:
     for field, (name, *copies) in _TEXTS.items():
         text = getattr(edit, field)
         if text is not None and clean(text) != event.text(name):
@@ -84,7 +84,7 @@ def _retitle_alarms(event: Component, old: str, new: str) -> None:
                 alarm.put(Line.of(name, escape(new)))
 
 
-def _organize(draft: Draft) -> None:
+def _organize(draft: ObjectEditor) -> None:
     """Servers demand one organizer in all of an object's events (RFC 6638, 3.2.4.2)."""
     organizer = next((line for event in draft.events for line in event.lines("ORGANIZER")), None)
     if not organizer:
@@ -97,7 +97,7 @@ def _organize(draft: Draft) -> None:
             event.put(organizer)
 
 
-def _set_reminders(draft: Draft, event: Component, wanted: set[int]) -> None:
+def _set_reminders(draft: ObjectEditor, event: Component, wanted: set[int]) -> None:
     """An alarm that is still wanted stays as it is, with its sound or its e-mail. So does a broken one,
     which no preview shows.
     """

@@ -1,6 +1,6 @@
 """Answers an invitation. A guest may change little else (RFC 6638, 3.2.2.1)."""
 
-from guards.ical.editing.editor import Draft, refusing_the_unreadable
+from guards.ical.editing.editor import ObjectEditor, refusing_the_unreadable
 from guards.ical.editing.edits import Author, Rewrite
 from guards.ical.editing.guests import lines_for, set_answers
 from guards.ical.editing.scopes import chosen_occurrence, one_by_one, real_scope
@@ -14,7 +14,7 @@ from guards.model.results import Blocked
 
 def respond(data: bytes, key: str, scope: Scope | None, response: Response, author: Author) -> Rewrite:
     with refusing_the_unreadable():
-        draft = Draft(data, author)
+        draft = ObjectEditor(data, author)
         chosen_occurrence(draft.item, key, author.zone)
         own = {event: lines_for(event, author.addresses) for event in _events(draft, key, scope)}
         if not any(own.values()):
@@ -24,7 +24,7 @@ def respond(data: bytes, key: str, scope: Scope | None, response: Response, auth
         return Rewrite(draft.finish(), None, key)
 
 
-def _events(draft: Draft, key: str, scope: Scope | None) -> list[Component]:
+def _events(draft: ObjectEditor, key: str, scope: Scope | None) -> list[Component]:
     slot, zone = slot_of(key), draft.author.zone
     if slot is None or real_scope(draft.item, slot, scope, zone) == "all":
         return draft.events

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from guards.ical.comparing.answers import schedule
-from guards.ical.editing.editor import Draft, refusing_the_unreadable
+from guards.ical.editing.editor import ObjectEditor, refusing_the_unreadable
 from guards.ical.editing.edits import Author
 from guards.ical.editing.guests import answered, answers, ask_again, lines_for, set_answers, status
 from guards.ical.editing.scheduling_quirks import deliverable
@@ -26,8 +26,8 @@ def restore(
     the others are asked again even if the series begins as before: its later dates were at another time.
     """
     with refusing_the_unreadable():
-        past = Draft(earlier, author)
-        present = None if current is None else Draft(current, author)
+        past = ObjectEditor(earlier, author)
+        present = None if current is None else ObjectEditor(current, author)
         if present:
             if past.invited:
                 return _take_back(present, past)
@@ -39,7 +39,9 @@ def restore(
         return deliverable(present.item, past.finish(), author) if present else past.finish()
 
 
-def _keep_replies(past: Draft, present: Draft, unaware: frozenset[str], *, reschedules: bool) -> None:
+def _keep_replies(
+    past: ObjectEditor, present: ObjectEditor, unaware: frozenset[str], *, reschedules: bool
+) -> None:
     """An answer holds as long as the time does. Whoever has been told of another is asked again."""
     zone, spared = past.author.zone, (*past.author.addresses, *unaware)
 
@@ -72,7 +74,7 @@ def _differ(usual: dict[str, str], replies: dict[str, str]) -> bool:
     return any(usual.get(guest, answer) != answer for guest, answer in replies.items())
 
 
-def _take_back(present: Draft, past: Draft) -> bytes:
+def _take_back(present: ObjectEditor, past: ObjectEditor) -> bytes:
     """Only what is the guest's own goes back. All else is the organizer's, and stays as it is now."""
     if present.next_sequence <= past.next_sequence:
         _bring_back_removed(present, past)
@@ -89,7 +91,7 @@ def _take_back(present: Draft, past: Draft) -> bytes:
     return present.finish()
 
 
-def _bring_back_removed(present: Draft, past: Draft) -> None:
+def _bring_back_removed(present: ObjectEditor, past: ObjectEditor) -> None:
     """With no newer revision from the organizer, it was the guest who removed those occurrences."""
     then, now = past.item.series, present.item.series
     if past.master and present.master and then and now and then.skipped != now.skipped:

@@ -6,21 +6,21 @@ Nothing here alters an occurrence.
 from itertools import islice
 
 from guards.ical.editing.datetimes import RECURRENCE, add_dates
-from guards.ical.editing.editor import Draft
+from guards.ical.editing.editor import ObjectEditor
 from guards.ical.editing.edits import Author
 from guards.ical.limits import DAWN
-from guards.ical.reading.item import Item
+from guards.ical.reading.item import CalendarObject
 from guards.ical.reading.series import Added, key_of
 from guards.ical.syntax.lines import Line
 
 ONCE = "FREQ=DAILY;COUNT=1"
 
 
-def deliverable(before: Item, data: bytes, author: Author) -> bytes:
+def deliverable(before: CalendarObject, data: bytes, author: Author) -> bytes:
     """`data` is what the object that meant `before` is about to become."""
     if not any(details.attendees for details in before.versions):
         return data
-    draft = Draft(data, author)
+    draft = ObjectEditor(data, author)
     if draft.invited or not draft.master:
         return data
     draft.next_sequence -= 1  # still the same revision
@@ -37,14 +37,14 @@ def deliverable(before: Item, data: bytes, author: Author) -> bytes:
     return draft.finish()
 
 
-def _would_leave_dates(before: Item, author: Author) -> bool:
+def _would_leave_dates(before: CalendarObject, author: Author) -> bool:
     """If the series became a single event, which can have neither an override nor an exception."""
     if author.whole_series_needs_override:
         return before.recurring
     return author.dropped_overrides_stay and bool(before.overrides)
 
 
-def _withdraw_overrides(before: Item, draft: Draft) -> None:
+def _withdraw_overrides(before: CalendarObject, draft: ObjectEditor) -> None:
     """An override that goes is cancelled, or else rewritten to say what the series says."""
     master, series = draft.whole_series()
     gone = []

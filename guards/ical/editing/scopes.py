@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from itertools import islice
 
-from guards.ical.limits import DAWN, SECOND, Unreadable
-from guards.ical.reading.item import Item
+from guards.ical.limits import DAWN, SECOND, InvalidObject
+from guards.ical.reading.item import CalendarObject
 from guards.ical.reading.series import slot_of
 from guards.model.events import Occurrence, Scope, When
 from guards.model.i18n import say
-from guards.model.results import Option, Question, Unclear
+from guards.model.results import NeedsClarification, Option, Question
 
 _SHOWN = 3
 _MAX_ONE_BY_ONE = 60
@@ -21,7 +21,7 @@ class Reach:
     first: list[When]
 
 
-def reach(item: Item, key: str, scope: Scope, zone: tzinfo) -> Reach:
+def reach(item: CalendarObject, key: str, scope: Scope, zone: tzinfo) -> Reach:
     """The live occurrences that `scope` touches from `key`."""
     slot = slot_of(key)
     if not item.recurring or scope == "this" or (scope == "following" and not slot):
@@ -32,38 +32,38 @@ def reach(item: Item, key: str, scope: Scope, zone: tzinfo) -> Reach:
     try:
         for _, each in touched if whole else islice(touched, 10 * _SHOWN):
             whens.append(each.when)
-    except Unreadable:
+    except InvalidObject:
         whole = False
     return Reach(len(whens) if whole else None, sorted(whens, key=lambda w: w.span(zone).start)[:_SHOWN])
 
 
-def chosen_occurrence(item: Item, key: str, zone: tzinfo) -> Occurrence:
+def chosen_occurrence(item: CalendarObject, key: str, zone: tzinfo) -> Occurrence:
     occurrence = item.occurrence(key, zone)
     if not occurrence:
         question = say("That occurrence is no longer in the calendar. Which event is meant?")
-        raise Unclear(Question("event_id", "not_found", question))
+        raise NeedsClarification(Question("event_id", "not_found", question))
     return occurrence
 
 
-def real_scope(item: Item, slot: datetime, scope: Scope | None, zone: tzinfo) -> Scope:
+def real_scope(item: CalendarObject, slot: datetime, scope: Scope | None, zone: tzinfo) -> Scope:
     """`following` with nothing live before it is `all`."""
     if scope is None:
-        raise Unclear(which_scope())
+        raise NeedsClarification(which_scope())
     if scope == "following" and not any(item.by_slot(DAWN, slot - SECOND, zone)):
         return "all"
     return scope
 
 
-def is_only_one(item: Item, slot: datetime, zone: tzinfo) -> bool:
+def is_only_one(item: CalendarObject, slot: datetime, zone: tzinfo) -> bool:
     return not any(each != slot for each, _ in item.by_slot(DAWN, None, zone))
 
 
-def one_by_one(item: Item, slot: datetime, zone: tzinfo) -> list[datetime]:
+def one_by_one(item: CalendarObject, slot: datetime, zone: tzinfo) -> list[datetime]:
     """The live slots from `slot` on, for a guest, who may not split a series (RFC 6638, 3.2.2.1)."""
     slots = [each for each, _ in islice(item.by_slot(slot, None, zone), _MAX_ONE_BY_ONE + 1)]
     if len(slots) > _MAX_ONE_BY_ONE or item.endless:
         question = say("A guest cannot split a series as long as this one. Is this occurrence meant, or all?")
-        raise Unclear(Question("scope", "invalid", question, scope_options("this", "all")))
+        raise NeedsClarification(Question("scope", "invalid", question, scope_options("this", "all")))
     return slots
 
 

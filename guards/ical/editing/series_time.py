@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 
 from guards.ical.editing.datetimes import length_of
-from guards.ical.editing.editor import Draft
+from guards.ical.editing.editor import ObjectEditor
 from guards.ical.limits import DAY, moved
 from guards.ical.reading.moments import Moment, timing_of
 from guards.ical.reading.series import Series
@@ -26,7 +26,7 @@ class SeriesTime:
 
 
 def series_time(
-    draft: Draft, slot: datetime, now: When, wanted: When, said: Retiming | None
+    draft: ObjectEditor, slot: datetime, now: When, wanted: When, said: Retiming | None
 ) -> SeriesTime | None:
     """None where the request makes no sense for the series, as hours do not for whole days."""
     master, series = draft.whole_series()

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from guards.ical.editing.datetimes import RECURRENCE, add_dates, length_of
-from guards.ical.editing.editor import Draft
+from guards.ical.editing.editor import ObjectEditor
 from guards.ical.editing.shift_rrule import rotated
 from guards.ical.editing.validate_rrule import check_start, ending_like
 from guards.ical.limits import FOREVER, Budget
@@ -19,7 +19,7 @@ from guards.model.i18n import say
 from guards.model.results import Blocked
 
 
-def start_repeating(draft: Draft, when: When, text: str) -> datetime:
+def start_repeating(draft: ObjectEditor, when: When, text: str) -> datetime:
     """Make a single event at `when` the first of a series. Gives its slot."""
     master, _ = draft.whole_series()
     zone = draft.author.zone
@@ -37,7 +37,7 @@ def start_repeating(draft: Draft, when: When, text: str) -> datetime:
     return start.utc
 
 
-def stop_repeating(draft: Draft, slot: datetime) -> None:
+def stop_repeating(draft: ObjectEditor, slot: datetime) -> None:
     """The occurrence at `slot` is all that remains, as a single event."""
     master, series = draft.whole_series()
     event = draft.overrides.get(slot) or draft.derive(slot)
@@ -56,7 +56,7 @@ def stop_repeating(draft: Draft, slot: datetime) -> None:
     draft.revise(master)
 
 
-def is_current_rule(draft: Draft, text: str) -> bool:
+def is_current_rule(draft: ObjectEditor, text: str) -> bool:
     if not text or not draft.master or not draft.item.series:
         return False
     series = draft.item.series
@@ -64,7 +64,7 @@ def is_current_rule(draft: Draft, text: str) -> bool:
     return _same_pattern(series, rule) and _end(_under(series, rule)) == _end(series)
 
 
-def replace_rule(draft: Draft, text: str) -> None:
+def replace_rule(draft: ObjectEditor, text: str) -> None:
     """The series begins on the first day, from its old start on, that fits the new rule."""
     master, old = draft.whole_series()
     zone, start = draft.author.zone, draft.start(master)
@@ -88,7 +88,7 @@ def replace_rule(draft: Draft, text: str) -> None:
     _keep_the_moved(draft, new, start)
 
 
-def _keep_the_moved(draft: Draft, new: Series, start: Moment) -> None:
+def _keep_the_moved(draft: ObjectEditor, new: Series, start: Moment) -> None:
     """An occurrence that was moved outlives its slot, unless the series now ends before that."""
     master, old = draft.whole_series()
     zone, kept = draft.author.zone, []
@@ -104,13 +104,13 @@ def _keep_the_moved(draft: Draft, new: Series, start: Moment) -> None:
     add_dates(master, "RDATE", start, new, kept)
 
 
-def _typed(rule: Rule, start: Moment, draft: Draft) -> Rule:
+def _typed(rule: Rule, start: Moment, draft: ObjectEditor) -> Rule:
     if start.is_date:
         rule = rule.replace(**dict.fromkeys(CLOCK_PARTS))
     return ending_like(rule, start, draft.author.zone)
 
 
-def _on_own_clock(rule: Rule, start: Moment, draft: Draft) -> Rule:
+def _on_own_clock(rule: Rule, start: Moment, draft: ObjectEditor) -> Rule:
     """The author's Monday morning may be Sunday where the series is kept."""
     days = (start.wall.date() - start.utc.astimezone(draft.author.zone).date()).days if start.zone else 0
     if not days or not rule.has(*DAY_PARTS):

@@ -7,7 +7,7 @@ from itertools import islice
 
 from guards.ical.describe_rrule import describe_rule
 from guards.ical.editing.datetimes import ending_with, put_dates, put_moment
-from guards.ical.editing.editor import Draft
+from guards.ical.editing.editor import ObjectEditor
 from guards.ical.editing.scopes import scope_options
 from guards.ical.editing.series_time import series_time
 from guards.ical.editing.shift_rrule import shifted_rule
@@ -20,7 +20,7 @@ from guards.ical.syntax.lines import Line
 from guards.ical.syntax.rules import MONTHS, Rule, read_rule
 from guards.model.events import When
 from guards.model.i18n import say
-from guards.model.results import Question, Unclear
+from guards.model.results import NeedsClarification, Question
 from guards.model.retiming import Retiming
 
 _CHECKED = 60  # instances on which the moved rule is compared with the moved instances
@@ -49,7 +49,7 @@ class _Shift:
 
 
 def shift(
-    draft: Draft, slot: datetime, now: When, wanted: When, said: Retiming | None, *, with_rule: bool
+    draft: ObjectEditor, slot: datetime, now: When, wanted: When, said: Retiming | None, *, with_rule: bool
 ) -> tuple[datetime, When]:
     """Move the series with the occurrence at `slot`, from `now` to `wanted`. Gives its new slot and time."""
     master, old = draft.whole_series()
@@ -144,7 +144,7 @@ def _alike(old: Series, new: Series, carry: _Shift, overridden: list[datetime]) 
     )
 
 
-def _carry_overrides(draft: Draft, new: Series, carry: _Shift, chosen: datetime, wanted: When) -> None:
+def _carry_overrides(draft: ObjectEditor, new: Series, carry: _Shift, chosen: datetime, wanted: When) -> None:
     """One that was moved keeps its own time. One that only says something else goes with the series."""
     _, old = draft.whole_series()
     zone = draft.author.zone
@@ -166,10 +166,10 @@ def _carry_overrides(draft: Draft, new: Series, carry: _Shift, chosen: datetime,
                 draft.retime(event, start, length)
 
 
-def _no_one_meaning(series: Series, zone: tzinfo) -> Unclear:
+def _no_one_meaning(series: Series, zone: tzinfo) -> NeedsClarification:
     question = say(
         "This series repeats {rule}, and moving all of it like that could mean more than one thing. "
         "Should only this occurrence move? To move the series, say how it should repeat instead.",
         rule=describe_rule(series.repeats[0].rule, zone) if series.repeats else say("on listed dates"),
     )
-    return Unclear(Question("scope", "ambiguous", question, scope_options("this")))
+    return NeedsClarification(Question("scope", "ambiguous", question, scope_options("this")))

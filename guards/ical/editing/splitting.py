@@ -5,9 +5,9 @@ from datetime import datetime
 from itertools import islice
 
 from guards.ical.editing.datetimes import ending_with
-from guards.ical.editing.editor import Draft
+from guards.ical.editing.editor import ObjectEditor
 from guards.ical.limits import DAWN, SECOND, Budget
-from guards.ical.reading.item import Item
+from guards.ical.reading.item import CalendarObject
 from guards.ical.reading.masters import listed, read_added, read_repeat, slots_named
 from guards.ical.reading.moments import read_moment
 from guards.ical.reading.rscale import day_in_scale
@@ -20,7 +20,7 @@ from guards.model.results import Blocked
 _MOST_ON_RADICALE = 10_000  # its max_vevent_rrule_occurrence
 
 
-def keep_before(draft: Draft, slot: datetime) -> None:
+def keep_before(draft: ObjectEditor, slot: datetime) -> None:
     _keep(draft, lambda each: each < slot)
     master, series = draft.master, draft.item.series
     if not master or not series:
@@ -34,7 +34,7 @@ def keep_before(draft: Draft, slot: datetime) -> None:
     master.swap({line: _ended(draft, line, slot) for line in lines})
 
 
-def _ended(draft: Draft, line: Line, slot: datetime) -> Line:
+def _ended(draft: ObjectEditor, line: Line, slot: datetime) -> Line:
     master, whole = draft.whole_series()
     rule = read_rule(line.value)
     series = Series(whole.timing, whole.details, repeats=(read_repeat(whole, rule, Budget()),))
@@ -49,7 +49,7 @@ def _ended(draft: Draft, line: Line, slot: datetime) -> Line:
     return Line.of("RRULE", str(ended))
 
 
-def ends_too_late(item: Item) -> bool:
+def ends_too_late(item: CalendarObject) -> bool:
     """Whether Radicale, as it comes, refuses the object."""
     series = item.series
     return series is not None and any(
@@ -64,7 +64,7 @@ def _periods(rule: Rule, series: Series) -> float:
     return rule.count or 0
 
 
-def keep_from(draft: Draft, slot: datetime, uid: str) -> None:
+def keep_from(draft: ObjectEditor, slot: datetime, uid: str) -> None:
     master, series = draft.whole_series()
     _keep(draft, lambda each: each >= slot)
     first = next((each for each, _ in series.ruled(slot, None, Budget())), None)
@@ -98,12 +98,12 @@ def _count_before(series: Series, slot: datetime) -> int:
     return sum(1 for _ in series.ruled(DAWN, slot - SECOND, Budget()))
 
 
-def _begin_at(draft: Draft, slot: datetime) -> None:
+def _begin_at(draft: ObjectEditor, slot: datetime) -> None:
     master, series = draft.whole_series()
     draft.place(master, draft.start(master).at(series.wall(slot)), series.timing.length)
 
 
-def _keep(draft: Draft, wanted: Callable[[datetime], bool]) -> None:
+def _keep(draft: ObjectEditor, wanted: Callable[[datetime], bool]) -> None:
     draft.overrides = {slot: event for slot, event in draft.overrides.items() if wanted(slot)}
     master, series = draft.master, draft.item.series
     if not master or not series:

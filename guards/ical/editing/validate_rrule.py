@@ -5,14 +5,14 @@ import unicodedata
 from datetime import UTC, datetime, tzinfo
 
 from guards.ical.describe_rrule import describe_rule
-from guards.ical.limits import DAY, SECOND, Budget, Unreadable, moved
+from guards.ical.limits import DAY, SECOND, Budget, InvalidObject, moved
 from guards.ical.reading.moments import Moment
 from guards.ical.reading.recurrence import gives, instances
 from guards.ical.syntax.rules import CLOCK_PARTS, DAY_PARTS, KNOWN_PARTS, MONTHS, WEEKDAYS, Rule, read_rule
 from guards.ical.syntax.values import write_stamp
 from guards.model.events import When
 from guards.model.i18n import say
-from guards.model.results import Option, Question, Unclear
+from guards.model.results import NeedsClarification, Option, Question
 
 _COMMON = {
     "FREQ=DAILY": "daily|everyday|eachday|每天|每日|天天",
@@ -74,16 +74,16 @@ def _last(until: Moment, zone: tzinfo) -> datetime:
     return (until.wall + DAY - SECOND if until.is_date else until.wall).replace(tzinfo=zone)
 
 
-def _ask(question: str, zone: tzinfo, *rules: str) -> Unclear:
+def _ask(question: str, zone: tzinfo, *rules: str) -> NeedsClarification:
     options = [Option(describe_rule(rule, zone), rule) for rule in rules]
-    return Unclear(Question("repeat", "invalid", question, options))
+    return NeedsClarification(Question("repeat", "invalid", question, options))
 
 
 def _understood(text: str, zone: tzinfo) -> Rule:
     compact = "".join(unicodedata.normalize("NFKC", text).split()).lower()
     try:
         rule = read_rule(compact.removeprefix("rrule:"))
-    except Unreadable:
+    except InvalidObject:
         meant = [rule for rule, words in (_COMMON | _ON_ONE_DAY).items() if re.fullmatch(words, compact)]
         question = say("How should it repeat? Give an RRULE value, such as FREQ=WEEKLY;BYDAY=MO;COUNT=10.")
         raise _ask(question, zone, *(meant or _COMMON)) from None
@@ -106,7 +106,7 @@ def _check_parts(rule: Rule, zone: tzinfo) -> None:
         every = rule.replace(INTERVAL=None)
         high = moved(_ANY_START, 28 * 366 * DAY)  # holds every kind of year
         fires = any(instances(every, _ANY_START, _ANY_START, high, Budget()))
-    except Unreadable:
+    except InvalidObject:
         fires = False
     if not fires:
         raise _ask(say("No day ever fits this rule. How should it repeat?"), zone)

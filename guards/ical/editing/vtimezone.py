@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
 
-from guards.ical.limits import DAY, Unreadable, moved
+from guards.ical.limits import DAY, InvalidObject, moved
 from guards.ical.reading.moments import Moment
 from guards.ical.reading.vtimezone import definition
 from guards.ical.reading.zones import clock
@@ -34,7 +34,7 @@ def covers(defined: Component, moment: Moment, *, onward: bool) -> bool:
     text = definition(defined)
     try:
         return bool(text) and all(clock(text).utcoffset(w) == clock(moment.zone).utcoffset(w) for w in walls)
-    except Unreadable:
+    except InvalidObject:
         return False
 
 

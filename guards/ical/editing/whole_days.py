@@ -1,13 +1,13 @@
 """Outlook's whole days, which are a flag beside times from midnight to midnight."""
 
 from guards.ical.editing.datetimes import ending_with, place, put_dates, put_moment
-from guards.ical.editing.editor import Draft
+from guards.ical.editing.editor import ObjectEditor
 from guards.ical.reading.moments import Moment
 from guards.ical.syntax.lines import Line
 from guards.ical.syntax.rules import read_rule
 
 
-def with_dates(draft: Draft) -> Draft:
+def with_dates(draft: ObjectEditor) -> ObjectEditor:
     """The same series, written with dates if it lasts whole days. Its rule and exceptions need one form."""
     master, series = draft.whole_series()
     if not series.timing.all_day or draft.start(master).is_date:

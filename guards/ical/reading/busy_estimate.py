@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
-from guards.ical.limits import DAY, FOREVER, MAX_RULES, Budget, Reason, Unreadable, moved
+from guards.ical.limits import DAY, FOREVER, MAX_RULES, Budget, InvalidObject, Reason, moved
 from guards.ical.reading.details import read_details
 from guards.ical.reading.masters import listed, read_repeat
-from guards.ical.reading.moments import Moment, Timing, length_between, read_moment, timing_of
+from guards.ical.reading.moments import EventTime, Moment, length_between, read_moment, timing_of
 from guards.ical.reading.series import Repeat, Series
 from guards.ical.reading.whole_days import as_flagged
 from guards.ical.reading.zones import Zones
@@ -56,7 +56,7 @@ class Part:
 
 
 @dataclass(frozen=True, slots=True)
-class Outline:
+class BusyEstimate:
     parts: tuple[Part, ...]
 
     @property
@@ -64,8 +64,8 @@ class Outline:
         spans = [part.bounds for part in self.parts]
         return Span(min(span.start for span in spans), max(span.end for span in spans))
 
-    def redacted(self, keep: Callable[[Details], Details]) -> "Outline":
-        return Outline(tuple(part.saying(keep(part.series.details)) for part in self.parts))
+    def redacted(self, keep: Callable[[Details], Details]) -> "BusyEstimate":
+        return BusyEstimate(tuple(part.saying(keep(part.series.details)) for part in self.parts))
 
     def spans(self, window: Span, zone: tzinfo | None) -> Iterator[tuple[Span, Details]]:
         """The times that overlap `window`, for a viewer in `zone` or, without one, anywhere."""
@@ -75,24 +75,26 @@ class Outline:
                 try:
                     spans = part.spans(window, zone, budget)
                     yield from ((span, part.series.details) for span in spans if span.overlaps(window))
-                except Unreadable:
+                except InvalidObject:
                     yield part.bounds, part.series.details
 
 
-class InvalidButDated(Unreadable):
+class InvalidButDated(InvalidObject):
     """An object cannot be parsed, but enough of it can to estimate when it is busy."""
 
-    def __init__(self, reason: Reason, outline: Outline) -> None:
+    def __init__(self, reason: Reason, outline: BusyEstimate) -> None:
         super().__init__(reason)
         self.outline = outline
 
 
-def outline_of(problem: Unreadable) -> Outline | None:
+def estimate_of(problem: InvalidObject) -> BusyEstimate | None:
     """Return the estimate that came with `problem`. Without one, the object could be at any time."""
     return problem.outline if isinstance(problem, InvalidButDated) else None
 
 
-def outline(calendars: list[Component], events: list[Component], zones: Zones) -> Outline | None:
+def estimate_busy_time(
+    calendars: list[Component], events: list[Component], zones: Zones
+) -> BusyEstimate | None:
     """None where a start is not evident, so that the object could be anywhere."""
     lunar = any(calendar.word("X-MICROSOFT-CALSCALE") == "CHINESELUNAR" for calendar in calendars)
     sketch = _Sketch(zones, lunar, Budget(_STEPS))
@@ -101,16 +103,16 @@ def outline(calendars: list[Component], events: list[Component], zones: Zones) -
         parts = [part for event in masters for part in sketch.master(event)]
         usual = max((part.series.timing.length for part in parts), key=lambda n: n.roughly, default=Length())
         parts += [part for e in events if e.line("RECURRENCE-ID") for part in sketch.override(e, usual)]
-    except Unreadable:
+    except InvalidObject:
         return None
     if len(parts) > _MAX_PARTS:
-        return Outline((_throughout(Outline(tuple(parts)).bounds, Details()),))
-    return Outline(tuple(parts))
+        return BusyEstimate((_throughout(BusyEstimate(tuple(parts)).bounds, Details()),))
+    return BusyEstimate(tuple(parts))
 
 
 def _throughout(span: Span, details: Details) -> Part:
     length = Length(exact=int((span.end - span.start).total_seconds()))
-    return Part(Series(Timing(span.start.replace(tzinfo=None), "UTC", False, length), details), False)
+    return Part(Series(EventTime(span.start.replace(tzinfo=None), "UTC", False, length), details), False)
 
 
 @dataclass(frozen=True)
@@ -145,7 +147,7 @@ class _Sketch:
         ends = event.lines("DTEND") or event.lines("DURATION")
         end = _sole(event, ends[0].name) if ends else None
         part = self._part(start, start.value, end, end.value if end else "", usual)
-        with suppress(Unreadable):
+        with suppress(InvalidObject):
             if (days := as_flagged(event, part.series.timing)) != part.series.timing and not part.sooner:
                 part = Part(Series(days, Details()), False)
         said = read_details(event, part.series.timing)
@@ -163,7 +165,7 @@ class _Sketch:
                 if not (known and end_known and (begins.zone or begins.is_date or not ends.zone)):
                     begins, ends, known = Moment(begins.wall, "UTC"), Moment(ends.wall, "UTC"), False
                 length = length_between(begins, ends)
-        except Unreadable:
+        except InvalidObject:
             length = max(usual, _A_WEEK if begins.is_date else _A_DAY, key=lambda each: each.roughly)
         if length.roughly.days < 0:  # the two are swapped, or the end belongs to the next day
             return Part(Series(timing_of(begins, _A_DAY), Details()), not known, -length.roughly)
@@ -171,7 +173,7 @@ class _Sketch:
 
     def _moment(self, line: Line, text: str) -> tuple[Moment, bool]:
         """Also whether its zone is known."""
-        with suppress(Unreadable):
+        with suppress(InvalidObject):
             return read_moment(line, self.zones, text), True
         return Moment(read_stamp(text).wall, "UTC"), False
 
@@ -190,7 +192,7 @@ class _Sketch:
     def _repeated(self, first: Part, line: Line) -> Part:
         text = line.value.upper()
         last = _written_end(text)
-        with suppress(Unreadable):
+        with suppress(InvalidObject):
             rule = read_rule(self._outlooks(text) if line.name == OUTLOOKS_RULE else text)
             counted = read_repeat(first.series, rule.replace(UNTIL=None), self.budget).last
             last = min(filter(None, (last, counted and moved(counted, DAY))), default=None)
@@ -202,7 +204,7 @@ class _Sketch:
     def _outlooks(self, text: str) -> str:
         """The start gives the day, so nothing rests on how Outlook numbers the months of a leap year."""
         if not self.lunar or "FREQ=YEARLY" not in text or "BYDAY" in text:
-            raise Unreadable("bad_rule")
+            raise InvalidObject("bad_rule")
         return "FREQ=LUNAR_YEARLY"
 
 
@@ -212,7 +214,7 @@ def _under(first: Part, repeat: Repeat) -> Part:
 
 def _written_end(rule: str) -> datetime | None:
     """With room for any zone, and for a date that means the whole day."""
-    with suppress(Unreadable):
+    with suppress(InvalidObject):
         ends = [read_stamp(text).wall for text in _UNTIL.findall(rule)]
         return moved(max(ends).replace(tzinfo=UTC), 2 * DAY) if ends else None
     return None
@@ -221,4 +223,4 @@ def _written_end(rule: str) -> datetime | None:
 def _sole(event: Component, name: str) -> Line:
     if line := event.sole(name):
         return line
-    raise Unreadable("bad_time")
+    raise InvalidObject("bad_time")

@@ -3,8 +3,8 @@
 from datetime import UTC, datetime, timedelta
 from urllib.parse import unquote
 
-from guards.ical.limits import Unreadable
-from guards.ical.reading.moments import Moment, Timing
+from guards.ical.limits import InvalidObject
+from guards.ical.reading.moments import EventTime, Moment
 from guards.ical.syntax.lines import Component, Line
 from guards.ical.syntax.values import read_length, read_stamp
 from guards.model.events import Details, Person, Response
@@ -23,7 +23,7 @@ _FREE = (
 )  # those for which Outlook writes TRANSPARENT (MS-OXCICAL, 2.1.3.1.1.20.25)
 
 
-def read_details(event: Component, timing: Timing, *, private: bool = False) -> Details:
+def read_details(event: Component, timing: EventTime, *, private: bool = False) -> Details:
     organizer, guests = event.line("ORGANIZER"), event.lines("ATTENDEE")
     everyone = [*guests, organizer] if organizer else guests
     attendees: dict[str, Person] = {}
@@ -110,7 +110,7 @@ def alarms(event: Component) -> list[Component]:
     return [alarm for alarm in event.components("VALARM") if alarm.word("ACTION") != "NONE"]
 
 
-def trigger(alarm: Component, timing: Timing) -> int | datetime | None:
+def trigger(alarm: Component, timing: EventTime) -> int | datetime | None:
     """Minutes before the start, or a fixed time where the start depends on the viewer. None if broken."""
     line = alarm.line("TRIGGER")
     if not line:
@@ -124,6 +124,6 @@ def trigger(alarm: Component, timing: Timing) -> int | datetime | None:
             if not timing.zone:
                 return fixed
             after = fixed - timing.when(UTC).span(UTC).start
-    except Unreadable:
+    except InvalidObject:
         return None
     return -after // timedelta(minutes=1)

@@ -3,19 +3,10 @@
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from guards.ical.limits import (
-    DAY,
-    FOREVER,
-    MAX_EVENTS,
-    MAX_RANGES,
-    SECOND,
-    Budget,
-    Unreadable,
-    moved,
-)
-from guards.ical.reading.busy_estimate import InvalidButDated, outline
+from guards.ical.limits import DAY, FOREVER, MAX_EVENTS, MAX_RANGES, SECOND, Budget, InvalidObject, moved
+from guards.ical.reading.busy_estimate import InvalidButDated, estimate_busy_time
 from guards.ical.reading.details import read_details
-from guards.ical.reading.item import Item, Override
+from guards.ical.reading.item import CalendarObject, Override
 from guards.ical.reading.masters import read_series, slot_overridden
 from guards.ical.reading.moments import Moment, read_moment, read_timing
 from guards.ical.reading.series import Series
@@ -31,7 +22,7 @@ class Document:
 
     root: Component
     zones: Zones
-    item: Item
+    item: CalendarObject
     master: Component | None
     overrides: dict[datetime, Component]
 
@@ -50,8 +41,8 @@ class Document:
         return self.overrides[onward.slot] if onward else self.master
 
 
-def read(data: bytes) -> Item | None:
-    """None where `data` holds no event, as a task does not. Raises Unreadable, and nothing else."""
+def read(data: bytes) -> CalendarObject | None:
+    """None where `data` holds no event, as a task does not. Raises InvalidObject, and nothing else."""
     document = open_document(data)
     return document.item if document else None
 
@@ -60,21 +51,21 @@ def open_document(data: bytes) -> Document | None:
     root = parse(data)
     calendars = root.components("VCALENDAR")
     if not calendars or root.components("VEVENT"):
-        raise Unreadable("not_icalendar")
+        raise InvalidObject("not_icalendar")
     events = [event for calendar in calendars for event in calendar.components("VEVENT")]
     if not calendars[-1].end and not _is_whole(events):
-        raise Unreadable("truncated")
+        raise InvalidObject("truncated")
     if not events:
         return None
     if len(events) > MAX_EVENTS:
-        raise Unreadable("too_large")
+        raise InvalidObject("too_large")
     for event in events:
         drop_false_date_marks(event)
     zones = Zones(calendars, zones_of_whole_days(events))
     try:
         return _document(root, events, zones)
-    except Unreadable as error:
-        if estimate := outline(calendars, events, zones):
+    except InvalidObject as error:
+        if estimate := estimate_busy_time(calendars, events, zones):
             raise InvalidButDated(error.reason, estimate) from None
         raise
 
@@ -98,7 +89,7 @@ def _age(event: Component) -> tuple[int, str]:
 def _document(root: Component, events: list[Component], zones: Zones) -> Document:
     uids = {event.text("UID").strip() for event in events} - {""}
     if len(uids) > 1:
-        raise Unreadable("several_events")
+        raise InvalidObject("several_events")
     budget = Budget()
     events = sorted(events, key=_age) if len(events) > 1 else events
     master = _master([event for event in events if not event.line("RECURRENCE-ID")])
@@ -109,19 +100,19 @@ def _document(root: Component, events: list[Component], zones: Zones) -> Documen
             override = _override(event, line, series, zones, budget)
             components[override.slot], overrides[override.slot] = event, override
     if sum(each.shift is not None for each in overrides.values()) > MAX_RANGES:
-        raise Unreadable("too_large")
+        raise InvalidObject("too_large")
     recurring = bool(overrides or (series and (series.repeats or series.added)))
     if series and not recurring:
         series = Series(series.timing.settled(), series.details, series.cancelled)
     rule = series.repeats[0].rule if series and series.repeats else ""
     ordered = tuple(overrides[slot] for slot in sorted(overrides))
-    item = Item(min(uids, default=""), recurring, rule, _bounds(series, ordered), series, ordered)
+    item = CalendarObject(min(uids, default=""), recurring, rule, _bounds(series, ordered), series, ordered)
     return Document(root, zones, item, master, components)
 
 
 def _master(by_age: list[Component]) -> Component | None:
     if len(by_age) > 1 and _age(by_age[-1]) == _age(by_age[-2]) and bytes(by_age[-1]) != bytes(by_age[-2]):
-        raise Unreadable("several_events")
+        raise InvalidObject("several_events")
     return by_age[-1] if by_age else None
 
 

@@ -7,7 +7,7 @@ from heapq import merge
 from operator import itemgetter
 
 from guards.ical.limits import DAWN, DAY, FOREVER, SECOND, Budget, moved
-from guards.ical.reading.moments import Timing
+from guards.ical.reading.moments import EventTime
 from guards.ical.reading.series import Series, between, key_of, slot_of
 from guards.model.events import Details, Occurrence, Span
 
@@ -15,7 +15,7 @@ from guards.model.events import Details, Occurrence, Span
 @dataclass(frozen=True, slots=True)
 class Override:
     slot: datetime
-    timing: Timing
+    timing: EventTime
     details: Details
     cancelled: bool = False
     shift: int | None = (
@@ -34,7 +34,7 @@ class _Stretch:
 
 
 @dataclass(frozen=True)
-class Item:
+class CalendarObject:
     uid: str
     recurring: bool
     rule: str
@@ -91,12 +91,12 @@ class Item:
         generated = (each for s in self._stretches() for each in self._generated(s, low, high, zone, budget))
         return merge(self._overridden(low, high or FOREVER, zone), generated, key=itemgetter(0))
 
-    def redacted(self, keep: Callable[[Details], Details]) -> "Item":
+    def redacted(self, keep: Callable[[Details], Details]) -> "CalendarObject":
         series = self.series and replace(self.series, details=keep(self.series.details))
         overrides = tuple(replace(each, details=keep(each.details)) for each in self.overrides)
         return replace(self, series=series, overrides=overrides)
 
-    def _longest(self, timing: Timing) -> timedelta:
+    def _longest(self, timing: EventTime) -> timedelta:
         periods = [each.length for each in self.series.added if each.length] if self.series else []
         return max(length.roughly for length in (timing.length, *periods))
 

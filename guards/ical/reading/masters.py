@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, time
 
-from guards.ical.limits import DAY, FOREVER, MAX_DATES, MAX_RULES, SECOND, Budget, Unreadable, moved
+from guards.ical.limits import DAY, FOREVER, MAX_DATES, MAX_RULES, SECOND, Budget, InvalidObject, moved
 from guards.ical.reading.details import read_details
 from guards.ical.reading.moments import Moment, length_between, read_moment, read_timing, timing_of
 from guards.ical.reading.recurrence import counted_end, gives
@@ -23,9 +23,9 @@ _SAMPLE_DAYS = 28  # these stand for the year of a rule that fires more often
 def read_series(event: Component, zones: Zones, budget: Budget) -> Series:
     start = event.sole("DTSTART")
     if not start:
-        raise Unreadable("bad_time")
+        raise InvalidObject("bad_time")
     if event.line(OUTLOOKS_RULE):
-        raise Unreadable("bad_rule")
+        raise InvalidObject("bad_rule")
     written = read_timing(event, read_moment(start, zones), zones)
     timing = as_flagged(event, written)
     series = Series(timing, read_details(event, timing), event.word("STATUS") == "CANCELLED")
@@ -50,26 +50,26 @@ def listed(line: Line) -> list[str]:
 def _dates(event: Component, name: str) -> Iterator[tuple[Line, str]]:
     lines = event.lines(name)
     if sum(line.value.count(",") + 1 for line in lines) > MAX_DATES:
-        raise Unreadable("too_large")
+        raise InvalidObject("too_large")
     return ((line, text) for line in lines for text in listed(line))
 
 
 def _repeats(series: Series, lines: list[Line], budget: Budget) -> tuple[Repeat, ...]:
     texts = dict.fromkeys(line.value for line in lines)
     if len(texts) > MAX_RULES:
-        raise Unreadable("costly_rule")
+        raise InvalidObject("costly_rule")
     return tuple(read_repeat(series, read_rule(text), budget) for text in texts)
 
 
 def read_repeat(series: Series, rule: Rule, budget: Budget) -> Repeat:
     if series.timing.all_day and not rule.once_a_day:
         if rule.sub_daily:
-            raise Unreadable("bad_rule")
+            raise InvalidObject("bad_rule")
         rule = rule.replace(BYHOUR=None, BYMINUTE=None, BYSECOND=None)  # RFC 5545, 3.3.10
     start = series.timing.start
     # A lunar start may be out of range. In an unofficial rule, only the start shows that BYMONTH is lunar.
     if rule.lunar and not gives(rule, start, start) and rule.unofficial:
-        raise Unreadable("bad_rule")
+        raise InvalidObject("bad_rule")
     ends = []
     if rule.until:
         until = Moment.of(rule.until)
@@ -89,11 +89,11 @@ def _try_out(series: Series) -> int:
     if len(rules) < 2 and length.days < 366 and all(r.once_a_day and not r.has("BYSETPOS") for r in rules):
         return 0
     if sum(rule.timetable.size for rule in rules if rule.timetable) > DAY // SECOND:
-        raise Unreadable("costly_rule")  # even to count their times
+        raise InvalidObject("costly_rule")  # even to count their times
     days, most = 366, max((rule.times_a_day for rule in rules), default=0)
     if most > _MAX_TIMES_A_DAY:
         if series.endless:
-            raise Unreadable("costly_rule")
+            raise InvalidObject("costly_rule")
         _cost_until(series, FOREVER)
         return 0
     if most > 24 and len(rules) == 1 and length <= DAY:

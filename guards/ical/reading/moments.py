@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
-from guards.ical.limits import DAY, Unreadable, moved
+from guards.ical.limits import DAY, InvalidObject, moved
 from guards.ical.reading.zones import FLOATING, Zones, clock
 from guards.ical.syntax.lines import Component, Line, parameter
 from guards.ical.syntax.values import Length, Stamp, read_length, read_stamp, write_offset, write_stamp
@@ -63,7 +63,7 @@ def read_moment(line: Line, zones: Zones, text: str | None = None) -> Moment:
 
 
 @dataclass(frozen=True, slots=True)
-class Timing:
+class EventTime:
     start: datetime  # naive
     zone: str
     all_day: bool
@@ -80,16 +80,16 @@ class Timing:
         last = first if end is wall else max(first, end.replace(tzinfo=zone).astimezone(UTC))
         return When(first, moved(last, timedelta(seconds=self.length.exact)))
 
-    def settled(self) -> "Timing":
+    def settled(self) -> "EventTime":
         """The same time with no zone to look up, for what does not repeat."""
         if not self.zone:
             return self
         span = self.when(UTC).span(UTC)
         length = Length(exact=int((span.end - span.start).total_seconds()))
-        return Timing(span.start.replace(tzinfo=None), "UTC", False, length)
+        return EventTime(span.start.replace(tzinfo=None), "UTC", False, length)
 
 
-def read_timing(event: Component, start: Moment, zones: Zones, usual: Length | None = None) -> Timing:
+def read_timing(event: Component, start: Moment, zones: Zones, usual: Length | None = None) -> EventTime:
     """`usual` is the length of an event that gives none."""
     if end := event.sole("DTEND"):
         length = length_between(start, read_moment(end, zones))
@@ -100,12 +100,12 @@ def read_timing(event: Component, start: Moment, zones: Zones, usual: Length | N
     return timing_of(start, length)
 
 
-def timing_of(start: Moment, length: Length) -> Timing:
+def timing_of(start: Moment, length: Length) -> EventTime:
     if length.roughly.days < 0:
-        raise Unreadable("bad_time")
+        raise InvalidObject("bad_time")
     if start.is_date:
         length = Length(nominal=max(1, -(-length.roughly // DAY)) * 86400)
-    return Timing(start.wall, start.zone, start.is_date, length)
+    return EventTime(start.wall, start.zone, start.is_date, length)
 
 
 def length_between(start: Moment, end: Moment) -> Length:
@@ -115,7 +115,7 @@ def length_between(start: Moment, end: Moment) -> Length:
     if start.is_date or not (start.zone or end.zone):
         return Length(nominal=on_the_wall)
     if not start.zone:
-        raise Unreadable("bad_time")  # how long it lasts would depend on who is looking
+        raise InvalidObject("bad_time")  # how long it lasts would depend on who is looking
     end = end if end.zone else replace(end, zone=start.zone)
     passed = int((end.utc - start.utc).total_seconds())
     # A start at a clock time that is skipped can land after an end that follows it on the clock.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from guards.ical.limits import DAY, SECOND, Budget, Unreadable, moved
+from guards.ical.limits import DAY, SECOND, Budget, InvalidObject, moved
 from guards.ical.reading.rscale import rescaled_instances
 from guards.ical.syntax.rules import CLOCK_PARTS, DAY_PARTS, MONTHS, SECONDS, Rule
 from guards.ical.syntax.timetable import Timetable
@@ -58,7 +58,7 @@ def _by_timetable(
     origin, midnight = _beginning(rule, _period(rule, start)), datetime.combine(low, time())
     offsets = timetable.offsets((start - _MONDAY).seconds)
     if not (offsets and timetable.is_reached_from((origin - _MONDAY).seconds)):
-        raise Unreadable("bad_rule")
+        raise InvalidObject("bad_rule")
     daily = rule.replace(FREQ="DAILY", **dict.fromkeys(("INTERVAL", "BYSETPOS", *CLOCK_PARTS)))
     for day in _from_dateutil(daily, midnight, midnight, high, budget):
         periods = timetable.periods((origin - day) // SECOND % timetable.step)
@@ -95,7 +95,7 @@ def _from_dateutil(
     except _Past:
         return
     except (ValueError, IndexError):
-        raise Unreadable("bad_rule") from None
+        raise InvalidObject("bad_rule") from None
 
 
 def gives(rule: Rule, start: datetime, wall: datetime) -> bool:
@@ -157,7 +157,7 @@ def _arguments(rule: Rule, start: datetime, budget: Budget) -> dict[str, Any]:
     from dateutil.rrule import weekday
 
     if rule.clock_times > _MAX_CLOCK_TIMES:
-        raise Unreadable("costly_rule")
+        raise InvalidObject("costly_rule")
     budget.spend(rule.clock_times // 4)
     arguments: dict[str, Any] = {
         n.lower(): values for n, values in rule.numbers.items() if n.startswith("BY")

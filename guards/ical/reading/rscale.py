@@ -4,7 +4,7 @@ from calendar import monthrange
 from collections.abc import Iterator
 from datetime import date, datetime
 
-from guards.ical.limits import DAY, Budget, Unreadable
+from guards.ical.limits import DAY, Budget, InvalidObject
 from guards.ical.syntax.rules import Rule
 from guards.model.lunar import Month, lunar_months
 
@@ -68,7 +68,7 @@ def _day(month: Month, day: int, skip: str) -> date | None:
 
 def _month_of(rule: Rule, day: date) -> Month:
     if rule.lunar and day.year not in _LUNAR_YEARS:
-        raise Unreadable("bad_rule")
+        raise InvalidObject("bad_rule")
     months = _months(rule, day.year - 1) + _months(rule, day.year)
     return next(month for month in reversed(months) if month.first <= day)
 

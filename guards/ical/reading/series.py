@@ -15,7 +15,7 @@ from string import ascii_lowercase, digits
 from typing import Protocol, TypeVar
 
 from guards.ical.limits import DAWN, DAY, FOREVER, Budget, moved
-from guards.ical.reading.moments import Timing
+from guards.ical.reading.moments import EventTime
 from guards.ical.reading.recurrence import horizon, instances
 from guards.ical.reading.zones import clock
 from guards.ical.syntax.rules import read_rule
@@ -74,7 +74,7 @@ class Added:
 class Series:
     """A single event is a series of one."""
 
-    timing: Timing
+    timing: EventTime
     details: Details
     cancelled: bool = False
     repeats: tuple[Repeat, ...] = ()
@@ -104,11 +104,11 @@ class Series:
             return next((wall for _, wall in self.ruled(slot, slot, Budget())), shown)
         return shown
 
-    def timing_at(self, slot: datetime) -> Timing:
+    def timing_at(self, slot: datetime) -> EventTime:
         timing = self.timing
         for added in between(self.added, slot, slot):
             if added.length:
-                return Timing(timing.start, timing.zone, timing.all_day, added.length)
+                return EventTime(timing.start, timing.zone, timing.all_day, added.length)
         return timing
 
     def has(self, slot: datetime, budget: Budget) -> bool:

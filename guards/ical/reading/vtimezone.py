@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta, tzinfo
 from functools import lru_cache
 from itertools import islice
 
-from guards.ical.limits import DAY, FOREVER, Budget, Unreadable, moved
+from guards.ical.limits import DAY, FOREVER, Budget, InvalidObject, moved
 from guards.ical.reading.recurrence import instances
 from guards.ical.syntax.lines import Component
 from guards.ical.syntax.rules import Rule, read_rule
@@ -56,14 +56,14 @@ def _onsets(text: str, start: datetime, year: int) -> tuple[datetime, ...]:
     first, last = datetime(year, 1, 1), datetime(year, 12, 31, 23, 59, 59)
     onsets = tuple(islice(instances(read_rule(text), start.replace(year=2000), first, last, Budget(120)), 2))
     if len(onsets) > 1:
-        raise Unreadable("unknown_zone")
+        raise InvalidObject("unknown_zone")
     return onsets
 
 
 def _yearly(text: str, start: datetime, before: timedelta, after: timedelta) -> _Yearly:
     rule = read_rule(text)
     if rule.frequency != "YEARLY" or rule.interval != 1 or rule.rescaled:
-        raise Unreadable("unknown_zone")
+        raise InvalidObject("unknown_zone")
     last = FOREVER.replace(tzinfo=None)
     if rule.until:
         # A day's grace, because programs differ on whether UNTIL is in UTC.
@@ -84,9 +84,9 @@ class DefinedZone(tzinfo):
     def __init__(self, text: str) -> None:
         observances = [line.split("|") for line in text.splitlines()]
         if not observances or len(text) > _MAX_DEFINITION or any(len(o) != len(_FIELDS) for o in observances):
-            raise Unreadable("unknown_zone")
+            raise InvalidObject("unknown_zone")
         if sum(1 for *_, rule in observances if rule) > _MAX_RULES:
-            raise Unreadable("unknown_zone")
+            raise InvalidObject("unknown_zone")
         self._rules: list[_Yearly] = []
         dated = []
         for offset_from, offset_to, start, dates, rule in observances:
@@ -97,7 +97,7 @@ class DefinedZone(tzinfo):
                 self._rules.append(_yearly(rule, stamps[0].wall, before, after))
         for each in self._rules:
             if sum(other.start <= each.start <= other.last for other in self._rules) > _MAX_RULES_AT_ONCE:
-                raise Unreadable("unknown_zone")
+                raise InvalidObject("unknown_zone")
         ends = [change for each in self._rules for change in each.changes(each.last.year - 1, each.last.year)]
         self._dated = sorted([(datetime.min, min(dated)[2]), *(change[:2] for change in dated), *ends])
         self._around = lru_cache(maxsize=64)(self._ruled)

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from datetime import datetime, time, timedelta
 
-from guards.ical.limits import DAY, Unreadable
-from guards.ical.reading.moments import Moment, Timing, timing_of
+from guards.ical.limits import DAY, InvalidObject
+from guards.ical.reading.moments import EventTime, Moment, timing_of
 from guards.ical.syntax.lines import Component, Line
 from guards.ical.syntax.rules import DAY_PARTS, MONTHS, read_rule
 from guards.ical.syntax.values import Length, read_length, read_stamp
@@ -23,7 +23,7 @@ def drop_false_date_marks(event: Component) -> None:
     start, end = (_marked_time(event, name) for name in ("DTSTART", "DTEND"))
     if not (start or end):
         return
-    with suppress(Unreadable):
+    with suppress(InvalidObject):
         length = _length(event)
         if start and _is_midnight(start) and _is_whole_days(length):
             return
@@ -42,7 +42,7 @@ def _is_midnight(line: Line) -> bool:
     return read_stamp(line.value).wall.time() == time()
 
 
-def as_flagged(event: Component, timing: Timing, *, by_default: bool = False) -> Timing:
+def as_flagged(event: Component, timing: EventTime, *, by_default: bool = False) -> EventTime:
     """The whole days that Outlook's flag makes of `timing` (MS-OXCICAL, 2.1.3.1.1.20.28).
 
     Other programs leave the flag behind when they give an event a time, so it counts only from midnight to
@@ -98,7 +98,7 @@ def zones_of_whole_days(events: list[Component]) -> set[str]:
 
 def _is_flagged_days(event: Component) -> bool:
     """Whatever its zone is."""
-    with suppress(Unreadable):
+    with suppress(InvalidObject):
         start = event.line("DTSTART")
         return bool(
             _flag(event) == "TRUE" and start and _is_midnight(start) and _is_whole_days(_length(event))

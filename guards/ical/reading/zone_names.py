@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import cache, lru_cache
 from zoneinfo import ZoneInfo
 
-from guards.ical.limits import Unreadable
+from guards.ical.limits import InvalidObject
 from guards.ical.syntax.values import read_offset, write_offset
 from guards.model.text import fold
 
@@ -75,7 +75,7 @@ def iana_place(name: str) -> str | None:
 
 @lru_cache(maxsize=128)
 def zone_named(name: str) -> str:
-    """The zone of a name that its object does not define. Raises Unreadable.
+    """The zone of a name that its object does not define. Raises InvalidObject.
 
     An offset beside other words holds for one season only, so it never decides alone.
     """
@@ -101,14 +101,14 @@ def _at_offset(text: str, offset: timedelta) -> str:
         fitting = [[zone for zone in zones if season(_seasons(zone)) == offset] for zones in places]
         if any(fitting):
             return _agreed(list(filter(None, fitting)))
-    raise Unreadable("unknown_zone")
+    raise InvalidObject("unknown_zone")
 
 
 def _agreed(places: list[list[str]]) -> str:
     """The zone of the first place, if all of them keep one time throughout the year."""
     shared = set.intersection(*(set(map(_seasons, zones)) for zones in places))
     if len(shared) != 1:
-        raise Unreadable("unknown_zone")
+        raise InvalidObject("unknown_zone")
     return next(zone for zone in places[0] if _seasons(zone) in shared)
 
 

@@ -10,7 +10,7 @@ from datetime import UTC, timezone, tzinfo
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-from guards.ical.limits import MAX_ZONES, Unreadable
+from guards.ical.limits import MAX_ZONES, InvalidObject
 from guards.ical.reading.vtimezone import DefinedZone, definition
 from guards.ical.reading.zone_names import iana_place, zone_named
 from guards.ical.syntax.lines import Component, unescape
@@ -46,7 +46,7 @@ class Zones:
         if tzid not in self._known:
             try:
                 self._known[tzid] = self._decide(unescape(tzid).strip(), self.definition_of(tzid))
-            except Unreadable as error:
+            except InvalidObject as error:
                 if error.reason != "unknown_zone" or tzid not in self._optional:
                     raise
                 self._known[tzid] = FLOATING
@@ -58,15 +58,15 @@ class Zones:
         Any other name, even EST or GMT, means what the object says it means.
         """
         if len(name) > _MAX_NAME:
-            raise Unreadable("unknown_zone")
+            raise InvalidObject("unknown_zone")
         if place := iana_place(name):
             return place
         if vtimezone:
             self._own += 1
             if self._own > MAX_ZONES:
-                raise Unreadable("too_large")
+                raise InvalidObject("too_large")
             if text := definition(vtimezone):
-                with suppress(Unreadable):
+                with suppress(InvalidObject):
                     clock(text)
                     return text
             if place := iana_place(vtimezone.text("X-LIC-LOCATION")[:_MAX_NAME]):

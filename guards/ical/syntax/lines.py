@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from guards.ical.limits import MAX_BYTES, MAX_DEPTH, MAX_LINES, Unreadable
+from guards.ical.limits import MAX_BYTES, MAX_DEPTH, MAX_LINES, InvalidObject
 from guards.model.text import clean
 
 # A line with its folds and any blank lines after it, and its name, which may be folded too.
@@ -136,7 +136,7 @@ class Component:
         """For a time, of which two that differ leave no way to tell which holds."""
         lines = self.lines(name)
         if any((each.value, each.parameters) != (lines[0].value, lines[0].parameters) for each in lines[1:]):
-            raise Unreadable("bad_time")
+            raise InvalidObject("bad_time")
         return lines[0] if lines else None
 
     def text(self, name: str) -> str:
@@ -176,12 +176,12 @@ class Component:
 def parse(data: bytes) -> Component:
     """The nameless root of `data`: `bytes(parse(data)) == data`."""
     if len(data) > MAX_BYTES or data.count(b"\n") > 4 * MAX_LINES:
-        raise Unreadable("too_large")
+        raise InvalidObject("too_large")
     found = _LINE.findall(data)
     if len(found) > MAX_LINES:
-        raise Unreadable("too_large")
+        raise InvalidObject("too_large")
     if _AFTER_A_BARE_RETURN.search(data):  # a line of its own to some programs, and text to others
-        raise Unreadable("not_icalendar")
+        raise InvalidObject("not_icalendar")
     path = [Component("")]
     for raw, name in found:
         line = Line(raw, (name if name.isalpha() else b"".join(name.split())).decode().upper())
@@ -190,11 +190,11 @@ def parse(data: bytes) -> Component:
         elif line.name == "END":
             _end(path, line)
         elif line.name in _VITAL and line.name != "CLASS" and path[-1].name in ("", "VCALENDAR", "VTIMEZONE"):
-            raise Unreadable("truncated")  # its component lacks a BEGIN
+            raise InvalidObject("truncated")  # its component lacks a BEGIN
         elif raw:
             path[-1].children.append(line)
     if len(path) > 2:
-        raise Unreadable("truncated")
+        raise InvalidObject("truncated")
     return path[0]
 
 
@@ -202,7 +202,7 @@ def _begin(path: list[Component], line: Line) -> None:
     component = Component(line.value.strip().upper(), line.raw)
     _close(path, _DEPTHS.get(component.name, len(path)))
     if len(path) > MAX_DEPTH:
-        raise Unreadable("too_large")
+        raise InvalidObject("too_large")
     path[-1].children.append(component)
     path.append(component)
 
@@ -221,7 +221,7 @@ def _close(path: list[Component], depth: int) -> None:
     """Whatever is open from `depth` on lacks its END, and may have taken in its parent's lines."""
     for component in path[depth:]:
         if component.name not in _DEPTHS and any(child.name in _VITAL for child in component.children):
-            raise Unreadable("truncated")
+            raise InvalidObject("truncated")
     del path[depth:]
 
 

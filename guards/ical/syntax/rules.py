@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from math import prod
 
-from guards.ical.limits import Unreadable
+from guards.ical.limits import InvalidObject
 from guards.ical.syntax.timetable import Timetable
 from guards.ical.syntax.values import Stamp, read_stamp
 
@@ -151,23 +151,23 @@ class Rule:
 def read_rule(text: str) -> Rule:
     parts = _parts(text)
     if parts.get("FREQ") not in SECONDS | MONTHS | _UNOFFICIAL or parts.get("WKST", "MO") not in WEEKDAYS:
-        raise Unreadable("bad_rule")
+        raise InvalidObject("bad_rule")
     numbers = {name: _numbers(name, value) for name, value in parts.items() if name in _RANGES}
     try:
         until = read_stamp(parts["UNTIL"]) if "UNTIL" in parts else None
-    except Unreadable:
-        raise Unreadable("bad_rule") from None
+    except InvalidObject:
+        raise InvalidObject("bad_rule") from None
     rule = Rule(parts, numbers, _days(parts), until)
     by_date = rule.frequency in MONTHS and not rule.days and numbers.keys() <= _PARTS_OF_A_DATE
     if (rule.rescaled and not by_date) or (min(numbers.get("BYMONTH", (1,))) < 0 and not rule.lunar):
-        raise Unreadable("bad_rule")
+        raise InvalidObject("bad_rule")
     return rule
 
 
 def _parts(text: str) -> dict[str, str]:
     """icalendar's vRecur will not do: it drops a part that is malformed or repeated without a word."""
     if len(text) > _MAX_LENGTH:
-        raise Unreadable("bad_rule")
+        raise InvalidObject("bad_rule")
     parts: dict[str, str] = {}
     text = "".join(text.upper().replace("\\", "").split()).removeprefix("RRULE:")
     for part in filter(None, text.split(";")):
@@ -177,7 +177,7 @@ def _parts(text: str) -> dict[str, str]:
             value = _DAY_NAME.sub(lambda day: day[0][:2], value)
         known = name in KNOWN_PARTS or name.startswith("X-") or value in _SCALE_PARTS.get(name, ())
         if not (known and equals) or parts.get(name, value) != value:
-            raise Unreadable("bad_rule")
+            raise InvalidObject("bad_rule")
         if value:
             parts[name] = value
     if "UNTIL" in parts and parts.get("COUNT") in ("0", "-1"):  # how some programs write "no count"
@@ -195,7 +195,7 @@ def _number(name: str, text: str) -> int:
         return -int(text[:-1])
     low, high = _RANGES[name]
     if not _NUMBER.fullmatch(text) or not low <= int(text) <= high or (low < 0 and int(text) == 0):
-        raise Unreadable("bad_rule")
+        raise InvalidObject("bad_rule")
     return int(text)
 
 
@@ -205,6 +205,6 @@ def _days(parts: dict[str, str]) -> tuple[tuple[int, int], ...]:
     for each in parts["BYDAY"].split(",") if "BYDAY" in parts else ():
         match = _DAY.fullmatch(each)
         if not match or abs(int(match[1] or 0)) > most:
-            raise Unreadable("bad_rule")
+            raise InvalidObject("bad_rule")
         days.add((int(match[1] or 0), WEEKDAYS.index(match[2])))
     return tuple(sorted(days))

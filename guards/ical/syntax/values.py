@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from guards.ical.limits import Unreadable, moved
+from guards.ical.limits import InvalidObject, moved
 
 _STAMP = re.compile(
     r"(\d{4})-?(\d\d)-?(\d\d)(?:[T ](\d\d):?(\d\d)(?::?(\d\d)(?:\.\d+)?)?)?(Z|[+-]\d\d:?\d\d)?", re.ASCII
@@ -42,12 +42,12 @@ class Length:
 def read_stamp(text: str) -> Stamp:
     match = _STAMP.fullmatch(text.strip().upper())
     if not match:
-        raise Unreadable("bad_time")
+        raise InvalidObject("bad_time")
     year, month, day, hour, minute, second = (int(part or 0) for part in match.groups()[:6])
     try:
         wall = moved(datetime(year, month, day, 0 if hour == 24 else hour, minute, second - (second == 60)))
     except ValueError:
-        raise Unreadable("bad_time") from None
+        raise InvalidObject("bad_time") from None
     if match[4] is None:
         return Stamp(wall, True, None)
     offset = timedelta() if match[7] == "Z" else read_offset(match[7]) if match[7] else None
@@ -62,7 +62,7 @@ def write_stamp(wall: datetime, *, is_date: bool = False) -> str:
 def read_offset(text: str) -> timedelta:
     match = _OFFSET.fullmatch(text.strip())
     if not match or int(match[2]) > 23:
-        raise Unreadable("unknown_zone")
+        raise InvalidObject("unknown_zone")
     offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0), seconds=int(match[4] or 0))
     return -offset if match[1] == "-" else offset
 
@@ -81,7 +81,7 @@ def read_length(text: str) -> Length:
     text = "".join(text.upper().split())
     match = _DURATION.fullmatch(text.replace("T", ""))
     if not match or _MAY_BE_MONTHS.search(text):
-        raise Unreadable("bad_time")
+        raise InvalidObject("bad_time")
     weeks, days, hours, minutes, seconds = (float(part or 0) for part in match.groups()[1:])
     sign = -1 if match[1] else 1
     return Length(sign * int(weeks * 7 + days) * 86400, sign * round(hours * 3600 + minutes * 60 + seconds))

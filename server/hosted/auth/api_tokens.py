@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import partial
 
-from adapters.ledger.credentials import SignIn, Token
+from adapters.ledger.credentials import Credential, Token
 from guards.model.i18n import commas, say
 from guards.model.results import Blocked
 from guards.model.text import one_line
-from server.hosted.core.deployment import Login, Site, new_secret
-from server.hosted.core.user_settings import READING_TOOLS, Choices, offer
+from server.hosted.core.deployment import Deployment, Login, new_secret
+from server.hosted.core.user_settings import READING_TOOLS, UserSettings, offer
 from server.runtime.context import now
 
 LONGEST_NAME = 80
@@ -17,7 +17,7 @@ _MOST = 100  # for one person
 
 
 async def create(
-    site: Site, login: Login | SignIn, name: str, tools: Sequence[str] | None, *, approves: bool
+    site: Deployment, login: Login | Credential, name: str, tools: Sequence[str] | None, *, approves: bool
 ) -> str:
     name = " ".join(name.split())
     held = [each.name for each in await site.sign_ins.of(login.user, now()) if each.kind == "token"]
@@ -37,7 +37,7 @@ async def create(
     return token.secret
 
 
-def _as_configured(site: Site, choices: Choices) -> Choices:
+def _as_configured(site: Deployment, choices: UserSettings) -> UserSettings:
     """The server may run without this account in its environment. What the person has chosen stays."""
     own = {
         "email": choices.email or site.configured.email,
@@ -46,7 +46,7 @@ def _as_configured(site: Site, choices: Choices) -> Choices:
     return choices.model_copy(update=own)
 
 
-def rights(found: SignIn) -> list[str]:
+def rights(found: Credential) -> list[str]:
     """What a client or a token may do, for a list of them."""
     words = [say("Reads, and proposes changes")]
     if found.tools is not None:

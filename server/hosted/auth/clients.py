@@ -7,7 +7,7 @@ from mcp.shared.auth import OAuthClientInformationFull
 from pydantic import AnyUrl
 
 from guards.model.text import brief
-from server.hosted.core.deployment import Site
+from server.hosted.core.deployment import Deployment
 from server.runtime.context import now
 
 KEPT_UNUSED = timedelta(days=7)
@@ -53,7 +53,7 @@ def _is_safe(uri: AnyUrl) -> bool:
     return is_on_this_computer(uri) if uri.scheme == "http" else uri.scheme not in _NOT_AN_APP
 
 
-async def register(site: Site, client: OAuthClientInformationFull) -> None:
+async def register(site: Deployment, client: OAuthClientInformationFull) -> None:
     if not all(map(_is_safe, client.redirect_uris or ())):
         fault = (
             "A redirect URI must be https, http on loopback or an app's own scheme, with no fragment or user"
@@ -65,12 +65,12 @@ async def register(site: Site, client: OAuthClientInformationFull) -> None:
     await keep(site, client, KEPT_UNUSED)
 
 
-async def keep(site: Site, client: OAuthClientInformationFull, period: timedelta) -> None:
+async def keep(site: Deployment, client: OAuthClientInformationFull, period: timedelta) -> None:
     sealed = site.vault.seal("client", client.model_dump_json(include=_USED))
     await site.notes.put(f"client {client.client_id}", sealed, now() + period)
 
 
-async def find(site: Site, client_id: str) -> Client | None:
+async def find(site: Deployment, client_id: str) -> Client | None:
     sealed = await site.notes.get(f"client {client_id}", now())
     kept = site.vault.open("client", sealed) if sealed else None
     return Client.model_validate_json(kept) if kept else None

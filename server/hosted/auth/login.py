@@ -21,10 +21,10 @@ from server.config.settings import Address
 from server.hosted.auth import clients, cookie
 from server.hosted.auth.provider import Provider
 from server.hosted.core import allowlist, login_throttle, paths
-from server.hosted.core.deployment import Login, Site, new_secret
+from server.hosted.core.deployment import Deployment, Login, new_secret
 from server.hosted.core.layout import form_page, notice, outdated_form, owner_mark, speak_as_the_browser
 from server.hosted.core.parsing import plain
-from server.hosted.core.user_settings import READING_TOOLS, Choices
+from server.hosted.core.user_settings import READING_TOOLS, UserSettings
 from server.runtime.context import now
 
 COOKIE_LASTS = timedelta(days=14)
@@ -42,8 +42,8 @@ _NO_FAULT = _Fault("", 200)
 
 
 @dataclass(frozen=True)
-class Entrance:
-    site: Site
+class LoginPages:
+    site: Deployment
 
     def form(self, request: Request) -> Response:
         """Shown at the address that was asked for and posted there, so nothing says where to go next."""
@@ -152,7 +152,7 @@ class Entrance:
         cookie.put(request, reply, token.secret, COOKIE_LASTS)
         return reply
 
-    def _learnt(self, login: Login, form: FormData, before: Choices) -> Choices | None:
+    def _learnt(self, login: Login, form: FormData, before: UserSettings) -> UserSettings | None:
         """The person's choices, with their gaps filled from the sign-in form. None if it fills none.
 
         Where nobody has chosen, the browser's zone and language suit a person better than the server's.
@@ -164,7 +164,7 @@ class Entrance:
             learnt["email"] = _email(form)
         for name, value in learnt.items():
             with suppress(ValidationError):  # a zone that only the browser knows
-                choices = Choices(**choices.model_dump(exclude_unset=True) | {name: value})
+                choices = UserSettings(**choices.model_dump(exclude_unset=True) | {name: value})
         return None if choices is before else choices
 
     async def _end_cookie(self, request: Request) -> None:

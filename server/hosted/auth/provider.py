@@ -21,7 +21,7 @@ from adapters.ledger.credentials import Presented, Token, TokenKind
 from guards.model.i18n import say
 from server.hosted.auth import clients
 from server.hosted.core import paths
-from server.hosted.core.deployment import Login, Site, new_secret
+from server.hosted.core.deployment import Deployment, Login, new_secret
 from server.runtime.context import now
 
 REQUEST_LASTS = timedelta(minutes=30)
@@ -30,7 +30,7 @@ ACCESS_LASTS = timedelta(hours=1)
 REFRESH_LASTS = timedelta(days=90)
 
 
-class Wish(AuthorizationParams):
+class AuthorizationRequest(AuthorizationParams):
     """A client's request to be connected. It travels sealed, so nothing is stored before a sign-in."""
 
     client_id: str
@@ -41,7 +41,7 @@ class Wish(AuthorizationParams):
 class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken, AccessToken]):
     """The `subject` of each code and token is its sign-in's id."""
 
-    site: Site
+    site: Deployment
     origin: str
     repeats_redirect_uri: bool = True  # the token request does; OAuth 2.1, 10.2 leaves that to PKCE
 
@@ -64,14 +64,18 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
     async def authorize(self, client: OAuthClientInformationFull, params: AuthorizationParams) -> str:
         if not self.serves(params.resource):
             raise AuthorizeError("invalid_target", f"The resource must be {self.origin}{paths.MCP}")
-        wish = Wish(**dict(params), client_id=client.client_id, client_name=client.client_name)
+        wish = AuthorizationRequest(
+            **dict(params), client_id=client.client_id, client_name=client.client_name
+        )
         return f"{paths.CONNECT}?request={self.site.vault.seal('wish', wish.model_dump_json())}"
 
-    def wish(self, sealed: str) -> Wish | None:
+    def wish(self, sealed: str) -> AuthorizationRequest | None:
         text = self.site.vault.open("wish", sealed, int(REQUEST_LASTS.total_seconds()))
-        return Wish.model_validate_json(text) if text else None
+        return AuthorizationRequest.model_validate_json(text) if text else None
 
-    async def grant(self, wish: Wish, login: Login, tools: tuple[str, ...] | None, *, approves: bool) -> str:
+    async def grant(
+        self, wish: AuthorizationRequest, login: Login, tools: tuple[str, ...] | None, *, approves: bool
+    ) -> str:
         """Where the browser goes next."""
         name = wish.client_name or say("An unnamed client")
         if wish.redirect_uri.scheme == "https":  # unlike the name, this cannot be made up
@@ -85,7 +89,7 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         await self.site.sign_ins.add(sign_in, code)
         return self.answer(wish, code=code.secret)
 
-    def answer(self, wish: Wish, **values: str) -> str:
+    def answer(self, wish: AuthorizationRequest, **values: str) -> str:
         """`iss` lets the client tell its servers apart (RFC 9207)."""
         return construct_redirect_uri(str(wish.redirect_uri), **values, state=wish.state, iss=self.origin)
 

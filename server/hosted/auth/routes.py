@@ -20,7 +20,7 @@ from guards.model.i18n import say
 from guards.model.text import brief
 from server.hosted.auth.provider import Provider
 from server.hosted.core import login_throttle, paths
-from server.hosted.core.deployment import Site
+from server.hosted.core.deployment import Deployment
 from server.hosted.core.layout import notice, speak_as_the_browser
 
 _OPEN = ClientRegistrationOptions(enabled=True)
@@ -28,7 +28,7 @@ _OPEN = ClientRegistrationOptions(enabled=True)
 
 @dataclass(frozen=True)
 class OAuth:
-    site: Site
+    site: Deployment
 
     def routes(self) -> list[Route]:
         return [

@@ -11,8 +11,8 @@ from pathlib import Path
 import anyio
 
 from adapters.dav import urls
-from adapters.ledger.credentials import Kind, SignIn, SignIns, TokenKind
-from adapters.ledger.expiring import Notes
+from adapters.ledger.credentials import Credential, CredentialStore, Kind, TokenKind
+from adapters.ledger.expiring import ExpiringStore
 from adapters.ledger.known_calendars import Change
 from adapters.ledger.store import Ledger
 from guards.model.calendars import is_mail
@@ -22,8 +22,8 @@ from server.config.settings import Account, AccountWithPassword, Settings, datab
 from server.hosted.core.allowlist import admits
 from server.hosted.core.rate_limit import Rates
 from server.hosted.core.sealing import Vault
-from server.hosted.core.user_pool import HostedService, Seats
-from server.hosted.core.user_settings import Choices, combined
+from server.hosted.core.user_pool import HostedService, UserContextPool
+from server.hosted.core.user_settings import UserSettings, combined
 from server.runtime.accounts import sign_in
 from server.runtime.context import now
 
@@ -51,15 +51,15 @@ class Login:
 
 
 @dataclass(frozen=True)
-class Visitor:
+class AuthenticatedUser:
     """Who is behind a request."""
 
-    sign_in: SignIn
-    choices: Choices
+    sign_in: Credential
+    choices: UserSettings
     service: HostedService
 
 
-class Site:
+class Deployment:
     def __init__(self, settings: Settings, folder: Path) -> None:
         if len(settings.accounts) != 1:
             message = say(
@@ -73,11 +73,11 @@ class Site:
         self.server = urls.origin(self.configured.url)
         self.vault = Vault(folder)
         self.ledger = Ledger(folder, database_url())
-        self.sign_ins = SignIns(self.ledger.database)
-        self.notes = Notes(self.ledger.database)
+        self.sign_ins = CredentialStore(self.ledger.database)
+        self.notes = ExpiringStore(self.ledger.database)
         self.metrics_token = environment().get("CALWARDEN_METRICS_TOKEN", "").strip() or None
         self._rates = Rates(settings.hosting.requests_per_minute)
-        self.seats = Seats(folder, self.ledger)
+        self.seats = UserContextPool(folder, self.ledger)
 
     @property
     def audience(self) -> str:
@@ -97,7 +97,7 @@ class Site:
 
     def new_sign_in(
         self,
-        login: Login | SignIn,
+        login: Login | Credential,
         kind: Kind,
         name: str,
         *,
@@ -105,8 +105,8 @@ class Site:
         client_id: str | None = None,
         tools: Sequence[str] | None = None,
         approves: bool = False,
-    ) -> SignIn:
-        return SignIn(
+    ) -> Credential:
+        return Credential(
             id=secrets.token_hex(6),
             kind=kind,
             name=name,
@@ -122,7 +122,7 @@ class Site:
             approves=approves,
         )
 
-    def password(self, found: SignIn) -> str | None:
+    def password(self, found: Credential) -> str | None:
         """None where the sign-in does not hold under the present configuration."""
         if (
             found.server != self.server
@@ -137,7 +137,7 @@ class Site:
         return password
 
     @asynccontextmanager
-    async def visit(self, kind: TokenKind, secret: str) -> AsyncIterator[Visitor | None]:
+    async def visit(self, kind: TokenKind, secret: str) -> AsyncIterator[AuthenticatedUser | None]:
         """The ledger is asked at every request, so that a revocation or a new setting holds at once."""
         presented = await self.sign_ins.find(kind, secret, now()) if secret else None
         password = self.password(presented.sign_in) if presented else None
@@ -145,26 +145,26 @@ class Site:
             yield None
             return
         self._rates.admit((presented.sign_in.user, kind))  # a runaway client leaves its owner the pages
-        found, choices = presented.sign_in, Choices.stored(presented.choices)
+        found, choices = presented.sign_in, UserSettings.stored(presented.choices)
         if found.used_at is None or now() - found.used_at > _NOTE_USE_EVERY:
             await self.sign_ins.note_use(found.id, now())
         account = self._account(found.username, password, choices.email)
         async with self.seats.taken(combined(self.settings, choices, account, found.tools)) as service:
             language.set(service.settings.language)
-            yield Visitor(found, choices, service)
+            yield AuthenticatedUser(found, choices, service)
 
     async def choose(
-        self, user: str, change: Callable[[Choices], Choices | None], rebind: Change | None = None
+        self, user: str, change: Callable[[UserSettings], UserSettings | None], rebind: Change | None = None
     ) -> bool:
         """Store what `change` makes of a person's present choices. False, and nothing stored, for None."""
 
         def stored(text: str | None) -> str | None:
-            choices = change(Choices.stored(text))
+            choices = change(UserSettings.stored(text))
             return choices.model_dump_json(exclude_unset=True) if choices else None
 
         return await self.sign_ins.choose(user, stored, rebind)
 
-    async def turn_away(self, refused: SignIn) -> None:
+    async def turn_away(self, refused: Credential) -> None:
         """The calendar server no longer takes this sign-in's password."""
         with anyio.CancelScope(shield=True):
             if refused.kind == "token":

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from starlette.requests import Request
 
-from adapters.ledger.expiring import Notes
+from adapters.ledger.expiring import ExpiringStore
 from server.config.environment import plain_username
 from server.runtime.context import now
 
@@ -24,7 +24,7 @@ KNOWN_FOR = timedelta(days=90)
 class Attempt:
     """Counted before it is made, so that many at once do not all pass."""
 
-    notes: Notes
+    notes: ExpiringStore
     limits: Mapping[str, int]
 
     async def is_allowed(self) -> bool:
@@ -38,7 +38,7 @@ class Attempt:
             await self.notes.forgive(key)
 
 
-async def guess(notes: Notes, request: Request, username: str) -> Attempt:
+async def guess(notes: ExpiringStore, request: Request, username: str) -> Attempt:
     address, user = _address(request), plain_username(username)
     limits = {
         f"guesses from {address} at {user}": GUESSES_AT_ONE_USER_FROM_ONE_ADDRESS,
@@ -49,7 +49,7 @@ async def guess(notes: Notes, request: Request, username: str) -> Attempt:
     return Attempt(notes, limits)
 
 
-async def remember(notes: Notes, request: Request, username: str) -> None:
+async def remember(notes: ExpiringStore, request: Request, username: str) -> None:
     await notes.put(_known(request, username), "", now() + KNOWN_FOR)
 
 
@@ -57,7 +57,7 @@ def _known(request: Request, username: str) -> str:
     return f"signed in from {_address(request)} as {username}"
 
 
-def registration(notes: Notes, request: Request) -> Attempt:
+def registration(notes: ExpiringStore, request: Request) -> Attempt:
     return Attempt(notes, {f"registrations from {_address(request)}": REGISTRATIONS_FROM_ONE_ADDRESS})
 
 

@@ -34,18 +34,18 @@ class HostedService(Service):
 
 
 @dataclass
-class _Seat:
+class _UserContext:
     service: HostedService
     left_at: float
     requests: int = 0
 
 
-class Seats:
+class UserContextPool:
     """A seat belongs to an account with its password, so no sign-in ever works on another's password."""
 
     def __init__(self, folder: Path, ledger: Ledger) -> None:
         self._folder, self._ledger = folder, ledger
-        self._seats: dict[Account, _Seat] = {}
+        self._seats: dict[Account, _UserContext] = {}
         self._opening = anyio.Lock()
 
     def __len__(self) -> int:
@@ -72,10 +72,12 @@ class Seats:
             seat.requests -= 1
             seat.left_at = anyio.current_time()
 
-    async def _keep(self, settings: Settings, task_status: TaskStatus[_Seat]) -> None:
+    async def _keep(self, settings: Settings, task_status: TaskStatus[_UserContext]) -> None:
         (account,) = settings.accounts
         background = anyio.create_task_group()
-        seat = _Seat(HostedService(settings, self._folder, background, self._ledger), anyio.current_time())
+        seat = _UserContext(
+            HostedService(settings, self._folder, background, self._ledger), anyio.current_time()
+        )
         try:
             async with background:
                 self._seats[account] = seat

@@ -17,7 +17,7 @@ BUSY_KEYS = ("counts_as_busy", "never_busy")
 READING_TOOLS = tuple(name for name in get_args(ToolName) if not name.startswith(("preview_", "confirm")))
 
 
-class Choices(Section):
+class UserSettings(Section):
     """What is left out is as the operator has it."""
 
     timezone: ZoneName = None
@@ -29,7 +29,7 @@ class Choices(Section):
     offers: dict[str, bool] = Field(default_factory=dict)  # whether they took each of the operator's grants
 
     @classmethod
-    def stored(cls, text: str | None) -> "Choices":
+    def stored(cls, text: str | None) -> "UserSettings":
         return cls.model_validate_json(text or "{}")
 
 
@@ -38,7 +38,7 @@ def offer(grant: Grant) -> str:
     return digest(grant.model_dump_json())[:16]
 
 
-def taken(operator: Settings, choices: Choices, account: Account) -> list[Grant]:
+def taken(operator: Settings, choices: UserSettings, account: Account) -> list[Grant]:
     """A grant is a person's own word. The file's are the configured account's, and offers to others."""
     is_configured = account.username == operator.accounts[0].username
     return [grant for grant in operator.grants if choices.offers.get(offer(grant), is_configured)]
@@ -70,7 +70,9 @@ class _CombinedAccess(Access):
         )
 
 
-def combined(operator: Settings, choices: Choices, account: Account, tools: Sequence[str] | None) -> Settings:
+def combined(
+    operator: Settings, choices: UserSettings, account: Account, tools: Sequence[str] | None
+) -> Settings:
     """A person may add to the operator's limits, and never lifts one."""
     inherited = {name: getattr(operator, name) for name in Settings.model_fields}
     own: dict[str, Any] = {
@@ -119,7 +121,7 @@ def _access(operator: Settings, own: Access, account: Account) -> Access:
     )
 
 
-def _own_grants(operator: Settings, choices: Choices) -> list[Grant]:
+def _own_grants(operator: Settings, choices: UserSettings) -> list[Grant]:
     """The operator's limit is applied at each use, so that tightening it holds for saved grants too."""
     permitted = operator.hosting.grant_actions
     own = (

@@ -17,7 +17,7 @@ from mcp_types import (
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.requests import Request
 
-from server.hosted.core.deployment import Visitor
+from server.hosted.core.deployment import AuthenticatedUser
 from server.hosted.mcp import stateless_sessions
 
 Context = ServerRequestContext[Any, Any]
@@ -31,11 +31,11 @@ class Caller:
     for this client, the tools meet a client that has neither.
     """
 
-    visitor: Visitor
+    visitor: AuthenticatedUser
     origin: str
     client_capabilities: ClientCapabilities
     _session: ServerSession
-    _relay: stateless_sessions.Relay
+    _relay: stateless_sessions.ElicitationRelay
 
     def __getattr__(self, name: str) -> object:
         return getattr(self._session, name)
@@ -62,7 +62,7 @@ def caller_of(context: Context) -> Caller:
 
 async def with_caller(ctx: Context, call_next: CallNext) -> HandlerResult:
     request = cast(Request, ctx.request)
-    relay: stateless_sessions.Relay = request.state.relay
+    relay: stateless_sessions.ElicitationRelay = request.state.relay
     if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
         able = stateless_sessions.abilities(ctx.session.client_capabilities)
     else:

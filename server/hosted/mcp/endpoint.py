@@ -12,16 +12,16 @@ from starlette.types import Message, Receive, Scope, Send
 
 from server.config.settings import Settings
 from server.hosted.core import paths
-from server.hosted.core.deployment import Site, Visitor
+from server.hosted.core.deployment import AuthenticatedUser, Deployment
 from server.hosted.core.parsing import bearer_token, message_in
 from server.hosted.mcp import error_responses, stateless_sessions
 from server.hosted.mcp.caller import Context, caller_of, with_caller
 from server.hosted.mcp.metrics import Monitor
 from server.hosted.mcp.url_elicitation import HostedApproval
-from server.tools.mcp_server import Frontend
+from server.tools.mcp_server import McpServer
 
 
-class _Frontend(Frontend):
+class _HostedMcpServer(McpServer):
     def settings_for(self, context: Context) -> Settings:
         return caller_of(context).visitor.service.settings
 
@@ -30,12 +30,12 @@ class _Frontend(Frontend):
 
 
 class Endpoint:
-    def __init__(self, site: Site, monitor: Monitor) -> None:
+    def __init__(self, site: Deployment, monitor: Monitor) -> None:
         self._site, self._monitor = site, monitor
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        async with _Frontend(self._site.settings, self._site.folder).running() as server:
+        async with _HostedMcpServer(self._site.settings, self._site.folder).running() as server:
             server.middleware.extend([with_caller, self._monitor.calls])
             self._transport = StreamableHTTPSessionManager(server, stateless=True)
             async with self._transport.run():
@@ -58,7 +58,9 @@ class Endpoint:
 
     async def _serve(self, request: Request, reply: "_Reply") -> None:
         message = await message_in(request)
-        request.state.relay = relay = stateless_sessions.Relay(self._site, reply.visitor, reply.add)
+        request.state.relay = relay = stateless_sessions.ElicitationRelay(
+            self._site, reply.visitor, reply.add
+        )
         if message.get("method") == "initialize":
             reply.session_id = stateless_sessions.session_id(message)
         elif "method" not in message and isinstance(message.get("id"), str):
@@ -74,7 +76,7 @@ class Endpoint:
 class _Reply:
     """Holds its headers back until there is something to say, so that a refused password can be a 401."""
 
-    def __init__(self, site: Site, visitor: Visitor, request: Request, send: Send) -> None:
+    def __init__(self, site: Deployment, visitor: AuthenticatedUser, request: Request, send: Send) -> None:
         self._site, self.visitor, self._request, self._send = site, visitor, request, send
         self.session_id: str | None = None
         self._held: Message | None = None

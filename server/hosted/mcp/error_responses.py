@@ -5,7 +5,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
 from adapters.ledger.database import Unavailable
-from guards.model.results import Stop
+from guards.model.results import ToolStop
 from guards.render.tool_results import unrecorded
 from server.hosted.core.parsing import message_in
 from server.hosted.core.rate_limit import TooFast
@@ -18,12 +18,12 @@ _OUTAGE_RETRY_SECONDS = 5
 
 
 async def to_browser(request: Request, refusal: Exception) -> Response:
-    assert isinstance(refusal, Stop)
+    assert isinstance(refusal, ToolStop)
     request.state.refusal = refusal.result
     return PlainTextResponse(refusal.result.message, *_status_and_headers(refusal))
 
 
-async def to_client(request: Request, refusal: Stop) -> Response:
+async def to_client(request: Request, refusal: ToolStop) -> Response:
     """A tool call gets a result, since clients show a model no HTTP error. Never a 401, which signs out."""
     request.state.refusal = refusal.result
     message = await message_in(request)
@@ -42,6 +42,6 @@ async def to_client(request: Request, refusal: Stop) -> Response:
     )
 
 
-def _status_and_headers(refusal: Stop) -> tuple[int, dict[str, str]]:
+def _status_and_headers(refusal: ToolStop) -> tuple[int, dict[str, str]]:
     seconds = refusal.result.data.get("retry_after_seconds", _OUTAGE_RETRY_SECONDS)
     return 429 if isinstance(refusal, TooFast) else 503, {"Retry-After": str(seconds)}

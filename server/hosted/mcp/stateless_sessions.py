@@ -17,7 +17,7 @@ from mcp.server.apps import APP_MIME_TYPE, EXTENSION_ID
 from mcp_types import ClientCapabilities, ElicitRequestFormParams, ElicitRequestURLParams, ElicitResult
 from pydantic import ValidationError
 
-from server.hosted.core.deployment import Site, Visitor
+from server.hosted.core.deployment import AuthenticatedUser, Deployment
 from server.runtime.context import now
 
 _POLL_SECONDS = 0.25
@@ -53,11 +53,11 @@ def abilities_in(session: str) -> set[str]:
 
 
 @dataclass(frozen=True)
-class Relay:
+class ElicitationRelay:
     """`write` adds an event to the stream of the call in hand, if that is still open."""
 
-    site: Site
-    visitor: Visitor
+    site: Deployment
+    visitor: AuthenticatedUser
     write: Callable[[bytes], Awaitable[None]]
 
     async def ask(self, params: ElicitRequestFormParams | ElicitRequestURLParams) -> ElicitResult:

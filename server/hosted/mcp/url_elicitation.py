@@ -12,7 +12,7 @@ from server.flows.call import Call
 from server.flows.confirm import Waiting
 from server.hosted.core import paths
 from server.hosted.mcp.caller import Caller, Context
-from server.tools.channels import Approval, Asked, patience
+from server.tools.channels import Approval, Asked, sync_timeout
 
 _KEY = "page"
 
@@ -40,10 +40,10 @@ class HostedApproval(Approval):
                 return InputRequiredResult(input_requests={_KEY: ElicitRequest(params=link)})
             answers = (context.params or {}).get("inputResponses") or {}
             if answers.get(_KEY, {}).get("action") == "accept":
-                with patience(call):
+                with sync_timeout(call):
                     await approve.until(ledger, record, approve.is_at_rest)
         elif is_new:
-            with patience(call):
+            with sync_timeout(call):
                 await self._offer(link, waiting)
         return None
 

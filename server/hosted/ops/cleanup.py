@@ -11,7 +11,7 @@ from prometheus_client import Gauge
 
 from adapters.mirror.files import remove_unused
 from server.hosted.core.allowlist import admits
-from server.hosted.core.deployment import Site
+from server.hosted.core.deployment import Deployment
 from server.runtime.context import now
 from server.runtime.logs import fields
 from server.runtime.retention import EVERY_SECONDS, erase
@@ -23,14 +23,14 @@ _KEEP_MIRRORS = timedelta(days=1)
 
 
 @asynccontextmanager
-async def regularly(site: Site, swept: Gauge) -> AsyncIterator[None]:
+async def regularly(site: Deployment, swept: Gauge) -> AsyncIterator[None]:
     async with anyio.create_task_group() as group:
         group.start_soon(_keep_sweeping, site, swept)
         yield
         group.cancel_scope.cancel()
 
 
-async def _keep_sweeping(site: Site, swept: Gauge) -> None:
+async def _keep_sweeping(site: Deployment, swept: Gauge) -> None:
     while True:
         try:
             await sweep(site)
@@ -40,7 +40,7 @@ async def _keep_sweeping(site: Site, swept: Gauge) -> None:
         await anyio.sleep(EVERY_SECONDS)
 
 
-async def sweep(site: Site) -> None:
+async def sweep(site: Deployment) -> None:
     await erase(site.ledger, site.settings)
     await site.sign_ins.remove_expired(now())
     await site.notes.remove_expired(now())

@@ -4,19 +4,19 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from adapters.ledger.credentials import SignIn
+from adapters.ledger.credentials import Credential
 from guards.model.i18n import say
 from guards.model.results import Blocked
 from server.hosted.auth import api_tokens
 from server.hosted.core import paths
-from server.hosted.core.deployment import Site, Visitor
+from server.hosted.core.deployment import AuthenticatedUser, Deployment
 from server.hosted.core.layout import form_page
 from server.hosted.core.user_settings import READING_TOOLS
 from server.runtime.context import now
 from server.web.plan_view import moment
 
 
-async def connections_page(site: Site, request: Request, visitor: Visitor) -> Response:
+async def connections_page(site: Deployment, request: Request, visitor: AuthenticatedUser) -> Response:
     form, me, token, fault = await request.form(), visitor.sign_in, "", ""
     if request.method == "POST" and "revoke" in form:
         await site.sign_ins.end(str(form["revoke"]), me.user)
@@ -43,14 +43,14 @@ async def connections_page(site: Site, request: Request, visitor: Visitor) -> Re
     )
 
 
-async def _create(site: Site, form: FormData, me: SignIn) -> str:
+async def _create(site: Deployment, form: FormData, me: Credential) -> str:
     tools = READING_TOOLS if form.get("rights") == "read" else None
     return await api_tokens.create(
         site, me, str(form.get("name", "")), tools, approves="approves" in form and not tools
     )
 
 
-def _line(found: SignIn, visitor: Visitor) -> dict[str, object]:
+def _line(found: Credential, visitor: AuthenticatedUser) -> dict[str, object]:
     zone = visitor.service.settings.zone
     since = say("Since {time}", time=moment(found.created_at, zone))
     used = say("Last used {time}", time=moment(found.used_at, zone)) if found.used_at else say("Never used")

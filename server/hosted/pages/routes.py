@@ -13,25 +13,25 @@ from starlette.routing import Route
 from guards.model.i18n import say
 from guards.model.results import Failed
 from server.flows import audit
-from server.flows.review import Desk
+from server.flows.review import PlanReview
 from server.hosted.auth import cookie
-from server.hosted.auth.login import Entrance
+from server.hosted.auth.login import LoginPages
 from server.hosted.core import paths
-from server.hosted.core.deployment import Site, Visitor
+from server.hosted.core.deployment import AuthenticatedUser, Deployment
 from server.hosted.core.layout import menu, notice, outdated_form, owner_mark, speak_as_the_browser
 from server.hosted.pages.connections_page import connections_page
 from server.hosted.pages.settings_page import settings_page
 from server.web.page import Page
 
-Handler = Callable[[Request, Visitor], Awaitable[Response]]
+Handler = Callable[[Request, AuthenticatedUser], Awaitable[Response]]
 
 _VOUCH_SECONDS = 4  # a plan can be decided while the calendar server is away
 _MOST_FIELDS = 5000
 
 
 class Pages:
-    def __init__(self, site: Site) -> None:
-        self._site, self._entrance = site, Entrance(site)
+    def __init__(self, site: Deployment) -> None:
+        self._site, self._entrance = site, LoginPages(site)
 
     def routes(self) -> list[Route]:
         handlers: dict[str, Handler] = {
@@ -62,7 +62,7 @@ class Pages:
                 return await _answer(handler, request, visitor)
         return self._entrance.form(request)
 
-    async def _still_holds(self, visitor: Visitor) -> bool:
+    async def _still_holds(self, visitor: AuthenticatedUser) -> bool:
         service = visitor.service
         with suppress(Failed), anyio.move_on_after(_VOUCH_SECONDS):
             await service.calendars(service.settings.accounts[0])
@@ -75,7 +75,7 @@ class Pages:
             return await _answer(_state, request, visitor) if visitor else Response(status_code=403)
 
 
-async def _answer(handler: Handler, request: Request, visitor: Visitor) -> Response:
+async def _answer(handler: Handler, request: Request, visitor: AuthenticatedUser) -> Response:
     try:
         return await handler(request, visitor)
     except HTTPException:
@@ -85,29 +85,29 @@ async def _answer(handler: Handler, request: Request, visitor: Visitor) -> Respo
         return notice(result.message, 503 if result.status == "failed" else 404, visitor)
 
 
-async def _if_own(handler: Handler, request: Request, visitor: Visitor) -> Response:
+async def _if_own(handler: Handler, request: Request, visitor: AuthenticatedUser) -> Response:
     """Refuses a form that was shown to someone else. A plan needs no such check: only its owner finds it."""
     if request.method == "POST" and (await request.form()).get("owner") != owner_mark(visitor.sign_in):
         return outdated_form(visitor)
     return await handler(request, visitor)
 
 
-def _page(visitor: Visitor) -> Page:
-    return Page(Desk(visitor.service, "page"), paths.plan, None, menu(visitor))
+def _page(visitor: AuthenticatedUser) -> Page:
+    return Page(PlanReview(visitor.service, "page"), paths.plan, None, menu(visitor))
 
 
 async def _home(request: Request) -> Response:
     return RedirectResponse(paths.PLANS, 303)
 
 
-async def _plans(request: Request, visitor: Visitor) -> Response:
+async def _plans(request: Request, visitor: AuthenticatedUser) -> Response:
     return await _page(visitor).plans()
 
 
-async def _plan(request: Request, visitor: Visitor) -> Response:
+async def _plan(request: Request, visitor: AuthenticatedUser) -> Response:
     page, plan_id = _page(visitor), request.path_params["plan_id"]
     return await (page.act(plan_id, request) if request.method == "POST" else page.plan(plan_id))
 
 
-async def _state(request: Request, visitor: Visitor) -> Response:
+async def _state(request: Request, visitor: AuthenticatedUser) -> Response:
     return await _page(visitor).state(request.path_params["plan_id"])

@@ -11,7 +11,7 @@ from guards.model.policy import LEVELS
 from guards.model.text import brief
 from server.config.settings import Settings
 from server.hosted.core.parsing import field_text, plain
-from server.hosted.core.user_settings import BUSY_KEYS, Choices
+from server.hosted.core.user_settings import BUSY_KEYS, UserSettings
 from server.hosted.pages.settings_view import Values, View, key_of
 
 MOST_GRANTS = 20
@@ -78,10 +78,10 @@ def _grant(form: FormData, prefix: str, named: Mapping[str, str]) -> Values | No
     return grant if f"{prefix}remove" not in form and (calendars or any(grant.values())) else None
 
 
-def judged(values: Values, operator: Settings) -> Choices | list[str]:
+def judged(values: Values, operator: Settings) -> UserSettings | list[str]:
     """The choices, or what is wrong with them."""
     try:
-        choices = Choices.model_validate(_as_choices(values))
+        choices = UserSettings.model_validate(_as_choices(values))
     except ValidationError as error:
         return list(dict.fromkeys(_explained(each["loc"], each["msg"]) for each in error.errors()))
     return [*_grant_mistakes(choices, operator), *_domain_mistakes(choices, operator)] or choices
@@ -115,7 +115,7 @@ def _explained(steps: Sequence[str | int], cause: str) -> str:
     return next(closest, say("Reload this page, and try again."))
 
 
-def _grant_mistakes(choices: Choices, operator: Settings) -> list[str]:
+def _grant_mistakes(choices: UserSettings, operator: Settings) -> list[str]:
     mistakes, taken = [], {grant.name for grant in operator.grants}
     for grant in choices.grants:
         if grant.name in taken:
@@ -128,7 +128,7 @@ def _grant_mistakes(choices: Choices, operator: Settings) -> list[str]:
     return mistakes
 
 
-def _domain_mistakes(choices: Choices, operator: Settings) -> list[str]:
+def _domain_mistakes(choices: UserSettings, operator: Settings) -> list[str]:
     permitted = operator.access.attendee_domains
     return [
         say("This server does not allow guests from {domain}.", domain=domain)

@@ -17,9 +17,9 @@ from guards.model.results import Failed
 from guards.query.access_limits import Known, Limits
 from guards.query.calendar_list import Listed, places_in
 from server.hosted.core import paths
-from server.hosted.core.deployment import Site, Visitor
+from server.hosted.core.deployment import AuthenticatedUser, Deployment
 from server.hosted.core.layout import form_page, outdated_form
-from server.hosted.core.user_settings import Choices, combined, offer
+from server.hosted.core.user_settings import UserSettings, combined, offer
 from server.hosted.pages import settings_form
 from server.hosted.pages.settings_form import MOST_GRANTS
 from server.hosted.pages.settings_view import Values, View, key_of, offered_places, view_of
@@ -29,7 +29,7 @@ from server.runtime.context import now
 _SEALED_FOR = "settings form"
 
 
-async def settings_page(site: Site, request: Request, visitor: Visitor) -> Response:
+async def settings_page(site: Deployment, request: Request, visitor: AuthenticatedUser) -> Response:
     page = _Page(site, visitor)
     if request.method == "POST":
         return await page.submit(await request.form())
@@ -41,8 +41,8 @@ async def settings_page(site: Site, request: Request, visitor: Visitor) -> Respo
 class _Page:
     """Each form carries the view that it showed, sealed, and is saved only while that is still true."""
 
-    site: Site
-    visitor: Visitor
+    site: Deployment
+    visitor: AuthenticatedUser
 
     async def calendars(self) -> tuple[Listed, Limits]:
         """By the server's own list, since the person's settings may hide some or name one that is gone."""
@@ -74,14 +74,14 @@ class _Page:
             merged = settings_form.carried_over(typed, shown.values, present.values)
             return self.form(present, merged, 409, [message])
         judged = settings_form.judged(typed, self.site.settings)
-        if not isinstance(judged, Choices):
+        if not isinstance(judged, UserSettings):
             return self.form(shown, typed, 400, judged)
         if not await self._save(judged, listed, limits):
             message = say("Your settings were being saved from another page just then. Save again.")
             return self.form(shown, typed, 409, [message])
         return RedirectResponse(f"{paths.SETTINGS}?saved", 303)
 
-    async def _save(self, choices: Choices, listed: Listed, limits: Limits) -> bool:
+    async def _save(self, choices: UserSettings, listed: Listed, limits: Limits) -> bool:
         """False if the person's choices are no longer those that this request began with."""
         site, visitor = self.site, self.visitor
         user, (account,) = visitor.sign_in.user, visitor.service.settings.accounts

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from adapters.ledger.credentials import digest
-from guards.model.calendars import BusyRule, Place
+from guards.model.calendars import BusyRule, CalendarRef
 from guards.model.policy import Grant, Limit, bans
 from guards.model.text import fold
 from guards.query.access_limits import Limits, strictest
 from guards.query.calendar_list import Listed, arranged, places_in
 from server.config.settings import Settings
-from server.hosted.core.deployment import Visitor
+from server.hosted.core.deployment import AuthenticatedUser
 from server.hosted.core.user_settings import BUSY_KEYS, offer, taken
 
 Values = dict[str, Any]  # of the form's fields, as JSON. Numbers are text, so that a mistake stays as typed
@@ -39,15 +39,15 @@ def key_of(name: str) -> str:
     return digest(name)[:16]
 
 
-def offered_places(listed: Listed, limits: Limits, operator: Settings) -> list[Place]:
+def offered_places(listed: Listed, limits: Limits, operator: Settings) -> list[CalendarRef]:
     """The person's calendars, without those that the operator hides."""
     theirs = Limits(operator.access, limits.known)
     places = (place for place in places_in(listed) if not theirs.hides(place))
     return sorted(places, key=lambda place: (fold(place.name), place.url))
 
 
-def view_of(visitor: Visitor, listed: Listed, limits: Limits, operator: Settings) -> View:
-    rows: dict[str, list[Place]] = {}  # namesakes share a row, since an entry holds for all of them
+def view_of(visitor: AuthenticatedUser, listed: Listed, limits: Limits, operator: Settings) -> View:
+    rows: dict[str, list[CalendarRef]] = {}  # namesakes share a row, since an entry holds for all of them
     for place in offered_places(listed, limits, operator):
         rows.setdefault(place.name.strip(), []).append(place)
     own = {name: _own_limit(limits, places) for name, places in rows.items()}
@@ -66,11 +66,11 @@ def view_of(visitor: Visitor, listed: Listed, limits: Limits, operator: Settings
     )
 
 
-def _own_limit(limits: Limits, places: Sequence[Place]) -> Limit | None:
+def _own_limit(limits: Limits, places: Sequence[CalendarRef]) -> Limit | None:
     return strictest(limit for place in places for limit in limits.on(place) if limit.origin == "settings")
 
 
-def _values(visitor: Visitor, operator: Settings, for_events: Sequence[str]) -> Values:
+def _values(visitor: AuthenticatedUser, operator: Settings, for_events: Sequence[str]) -> Values:
     choices, (account,) = visitor.choices, visitor.service.settings.accounts
     preferences, accepted = choices.preferences, taken(operator, choices, account)
     busy = {name: key for key in BUSY_KEYS for name in getattr(preferences, key)}

@@ -16,13 +16,13 @@ from adapters.ledger.store import Ledger, Quota
 from adapters.tasks import side_by_side
 from guards.model.results import Failed
 from guards.plans import lifecycle
-from guards.plans.lifecycle import Claim, Record
+from guards.plans.lifecycle import Claim, PlanRecord
 from tests.support import databases
 
 pytestmark = pytest.mark.anyio
 
 NOW = datetime(2031, 3, 4, tzinfo=UTC)
-RECORD = Record("p1", "me", "{}", NOW, NOW + timedelta(minutes=15), step_count=1)
+RECORD = PlanRecord("p1", "me", "{}", NOW, NOW + timedelta(minutes=15), step_count=1)
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ async def test_plans_that_begin_together_never_pass_a_quota(opened):
         begun = lifecycle.begin(records[n], "grant:focus", Claim(until=NOW), NOW)
         return await ledgers[n % 2].swap(begun, Quota(["me"], NOW, steps=3))
 
-    assert sum(isinstance(stored, Record) for _, stored in await side_by_side(begin, range(16))) == 3
+    assert sum(isinstance(stored, PlanRecord) for _, stored in await side_by_side(begin, range(16))) == 3
 
 
 async def test_a_login_may_be_remembered_by_many_at_once(opened):

@@ -13,12 +13,12 @@ from adapters.ledger.store import Ledger
 from adapters.ledger.tables import HEAD
 from guards.model.policy import Limit
 from guards.plans.lifecycle import State
-from guards.plans.plan import Alter
+from guards.plans.plan import Modify
 from guards.query.access_limits import name_digest
 from guards.render import as_text
 from server.config.settings import DATABASE_VARIABLE, OperatorSettings
-from server.hosted.core.deployment import Site
-from server.hosted.core.user_settings import Choices
+from server.hosted.core.deployment import Deployment
+from server.hosted.core.user_settings import UserSettings
 from tests.support.hosted import KEY
 
 pytestmark = pytest.mark.anyio
@@ -121,7 +121,7 @@ async def test_the_dumps_have_every_state_intent_step_and_kind_of_progress(resto
     assert {each.kind for each in intents} == {"create", "reschedule", "update", "cancel", "respond", "undo"}
     assert {step.method for step in steps} == {"create", "replace", "delete", "move"}
     assert never_filled(progress) == never_filled(o for each in progress for o in each.outcomes) == set()
-    assert never_filled(steps) == never_filled(i.edit for i in intents if isinstance(i, Alter)) == set()
+    assert never_filled(steps) == never_filled(i.edit for i in intents if isinstance(i, Modify)) == set()
     assert any(each.claim and each.claim.repeated for each in progress)
 
 
@@ -130,12 +130,12 @@ async def test_a_token_its_password_and_its_owners_settings_are_still_there(rest
     monkeypatch.setenv("CALWARDEN_SECRET_KEY", KEY)
     monkeypatch.delenv(DATABASE_VARIABLE, raising=False)
     grants = [{"name": "offered", "actions": ["cancel"]}]
-    site = Site(OperatorSettings(accounts=[{"url": SERVER}], grants=grants), tmp_path)
+    site = Deployment(OperatorSettings(accounts=[{"url": SERVER}], grants=grants), tmp_path)
 
     async with site.seats.running(), site.visit("access", TOKEN) as visitor:  # which sends no request
         settings = visitor.service.settings
 
-    assert set(json.loads(choices)) == set(Choices.model_fields)
+    assert set(json.loads(choices)) == set(UserSettings.model_fields)
     assert kept(json.loads(choices), visitor.choices.model_dump(mode="json"))
     assert (settings.accounts[0].password, visitor.sign_in.approves) == ("correct-horse", True)
     assert settings.tools == ("list_events", "preview_create", "confirm")

@@ -5,7 +5,7 @@ import pytest
 
 from adapters.mirror import fingerprint as module
 
-edition = module.edition.__wrapped__
+edition = module.cache_fingerprint.__wrapped__
 
 
 @pytest.fixture

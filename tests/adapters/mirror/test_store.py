@@ -7,7 +7,7 @@ import pytest
 from adapters.mirror import store
 from adapters.mirror.index import Index
 from adapters.mirror.rows import Row
-from adapters.mirror.store import Lost, Marks, Writer
+from adapters.mirror.store import Lost, SyncState, Writer
 
 ROWS = [
     Row(f"key {n}", f"etag {n}", first=n, last=n, people=f"person {n}", item=b"x" * 200) for n in range(60)
@@ -17,24 +17,24 @@ ROWS = [
 @pytest.fixture
 def path(tmp_path):
     path = tmp_path / "日历 #1?" / "copy.sqlite3"
-    Writer(path).write(ROWS, [], Marks("version", "token"))
+    Writer(path).write(ROWS, [], SyncState("version", "token"))
     return path
 
 
 def test_a_slow_sync_cannot_write_over_a_quicker_one(path):
     slow, quick = Writer(path), Writer(path)
-    quick.write([Row("key 0", "new")], [], Marks("newer", "token"))
+    quick.write([Row("key 0", "new")], [], SyncState("newer", "token"))
     with pytest.raises(Lost):
-        slow.write([Row("key 0", "old")], [], Marks("older", "token"))
+        slow.write([Row("key 0", "old")], [], SyncState("older", "token"))
     assert store.state(path).marks.version == "newer"
     assert quick.etags(["key 0"]) == {"key 0": "new"}
 
 
 def test_a_file_that_is_being_built_anew_is_not_read_as_the_old_one(path):
-    index = Index(path, store.state(path).birth)
+    index = Index(path, store.state(path).file_id)
     assert len(index.people()) == len(ROWS)
     path.unlink()
-    Writer(path).write(ROWS[:1], [], Marks())
+    Writer(path).write(ROWS[:1], [], SyncState())
     with pytest.raises(Lost):
         index.people()
 
@@ -55,6 +55,6 @@ def test_whichever_bytes_change_only_true_rows_are_kept_and_no_version(path):
         )
         assert store.state(path) is None
         writer = Writer(path)
-        assert writer.state.marks == Marks()
+        assert writer.state.marks == SyncState()
         assert writer.etags(None).items() <= {row.key: row.etag for row in ROWS}.items()
-        assert Index(path, writer.state.birth).people() <= {row.people for row in ROWS}
+        assert Index(path, writer.state.file_id).people() <= {row.people for row in ROWS}

@@ -7,19 +7,19 @@ import pytest
 from guards.checks import grants
 from guards.checks.grants import Today
 from guards.model.policy import Policy
-from guards.plans.plan import Caution
+from guards.plans.plan import PlanWarning
 from tests.guards.samples import HOME, ME, WORK, calendar, directory, event, move, people, plan, step
 
 GRANT = {"name": "focus", "actions": ["create", "update"], "calendars": ["Work"]}
 CREATE = step(None, event())
 MEETING = event(*people("me", "kim"))
-CLASH = Caution(code="conflict", message="")
-LATE = Caution(code="outside_working_hours", message="")
+CLASH = PlanWarning(code="conflict", message="")
+LATE = PlanWarning(code="outside_working_hours", message="")
 
 
 def covering(made, *listed, calendars=(), used=None, rejected=None):
     """The basis on which the plan may be written, or None."""
-    today = Today(used or {}, grants.marks(rejected) if rejected else set())
+    today = Today(used or {}, grants.fingerprints(rejected) if rejected else set())
     grant = grants.covering(made, Policy(grants=listed), directory(*calendars), today)
     return grant and grants.basis(grant)
 
@@ -144,12 +144,12 @@ def test_a_change_that_a_person_rejected_is_not_covered_in_other_words(rejected,
 
 def test_a_floating_time_is_marked_as_the_user_reads_it():
     floating = step(None, event(start="20310304T170000", end="20310304T180000"))
-    assert grants.marks(plan(floating)) == grants.marks(plan(CREATE))
+    assert grants.fingerprints(plan(floating)) == grants.fingerprints(plan(CREATE))
 
 
 def test_a_series_with_no_date_left_has_nothing_to_mark():
     emptied = event("RRULE:FREQ=DAILY;COUNT=1", "EXDATE:20310304T090000Z")
-    assert grants.marks(plan(step(emptied, None))) == frozenset()
+    assert grants.fingerprints(plan(step(emptied, None))) == frozenset()
 
 
 def test_the_marks_that_a_release_stored_still_name_the_same_changes():
@@ -157,4 +157,4 @@ def test_the_marks_that_a_release_stored_still_name_the_same_changes():
     changed = edit("RRULE:FREQ=DAILY", **at("1100", "1130"))
     stored = {"02cf90265559b0d0", "03b5a1b46c67f4bf", "0b18edbe88ced050"}
     stored |= {"445c30b50b555cd4", "c48a3fab5e9f3135", "fe7c5006c7eebf90"}
-    assert grants.marks(plan(CREATE, step(event(), None), changed, move(event()))) == stored
+    assert grants.fingerprints(plan(CREATE, step(event(), None), changed, move(event()))) == stored

@@ -8,9 +8,9 @@ from guards import ical
 from guards.checks import permission
 from guards.model.events import Person
 from guards.model.policy import Access
-from guards.model.results import Blocked, Stop
+from guards.model.results import Blocked, ToolStop
 from guards.plans.effects import is_meeting, newcomers
-from guards.plans.plan import Alter, Revision
+from guards.plans.plan import Modify, ObjectChange
 from tests.guards.samples import (
     ALL_RIGHTS,
     HOME,
@@ -38,14 +38,14 @@ def refusal(check, *arguments, **named):
     """The reason for which `check` stops the call, or None."""
     try:
         check(*arguments, **named)
-    except Stop as stop:
+    except ToolStop as stop:
         assert stop.result.message
         return stop.result.data["reason"]
     return None
 
 
 def check_role(kind, data, at=WORK, **edit):
-    intent = Alter(
+    intent = Modify(
         kind=kind,
         zone="UTC",
         calendar_url="",
@@ -69,7 +69,7 @@ def check_role(kind, data, at=WORK, **edit):
     ids=["busy only", "someone else's private event", "one private occurrence"],
 )
 def test_an_event_whose_text_is_concealed_is_not_even_previewed(data, at):
-    with pytest.raises(Stop, match="Only the time") as stop:
+    with pytest.raises(ToolStop, match="Only the time") as stop:
         check_role("cancel", data, at)
     result = stop.value.result
     assert (result.status, result.data) == ("preview_only", {"changes": [], "reason": "read_only"})
@@ -139,7 +139,7 @@ def test_a_step_is_a_meeting_if_anyone_else_is_in_it_before_or_after(write, has_
 
 
 def test_the_guests_of_a_split_series_are_not_new_to_its_second_half():
-    split = Revision(actions=frozenset({"update"}), before=MINE, after=MINE)
+    split = ObjectChange(actions=frozenset({"update"}), before=MINE, after=MINE)
     assert newcomers(step(None, MINE, revisions=(split,))) == []
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from guards.ical import cancel, differences, read, respond, restore
-from guards.model.results import Blocked, Unclear
+from guards.model.results import Blocked, NeedsClarification
 from tests.guards.ical.samples import (
     ALARM,
     BERLIN,
@@ -59,7 +59,7 @@ def test_an_answer_to_a_series_splits_nothing_and_is_no_new_revision(scope, expe
 
 
 def test_an_answer_for_the_rest_of_an_endless_series_is_a_question():
-    with pytest.raises(Unclear) as caught:
+    with pytest.raises(NeedsClarification) as caught:
         answered(single(MONDAY, "RRULE:FREQ=WEEKLY", INVITED), "03-10", "following", "declined")
     assert [option.value for option in caught.value.questions[0].options] == ["this", "all"]
 

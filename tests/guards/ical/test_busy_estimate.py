@@ -2,20 +2,20 @@ from datetime import UTC
 
 import pytest
 
-from guards.ical import Unreadable, read
-from guards.model.calendars import Identity, Place
-from guards.query.agenda import Gap, outline_in
+from guards.ical import InvalidObject, read
+from guards.model.calendars import CalendarRef, Identity
+from guards.query.agenda import UnreadableSource, redacted_estimate
 from tests.guards.ical.samples import BERLIN, MONDAY, at, calendar, event, single
 
-PLACE = Place("", "", "", Identity("", "", "", ("me@example.org",), False))
+PLACE = CalendarRef("", "", "", Identity("", "", "", ("me@example.org",), False))
 WEEK = at("03-10 00:00", 7 * 1440).span(UTC)
 
 
 def gap_for(data):
-    with pytest.raises(Unreadable) as caught:
+    with pytest.raises(InvalidObject) as caught:
         read(data)
-    estimate = outline_in(caught.value, PLACE)
-    return Gap("", "", "", estimate and estimate.bounds, estimate)
+    estimate = redacted_estimate(caught.value, PLACE)
+    return UnreadableSource("", "", "", estimate and estimate.bounds, estimate)
 
 
 def may_take(data, window=WEEK):

@@ -9,7 +9,7 @@ import pytest
 from dateutil.rrule import rrulestr
 from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
-from guards.ical import Unreadable, read
+from guards.ical import InvalidObject, read
 from guards.ical.limits import Budget
 from guards.ical.reading.recurrence import instances
 from guards.ical.syntax.rules import read_rule
@@ -41,7 +41,7 @@ def test_a_rule_may_fire_96_times_a_day_whatever_its_frequency(rule, count):
 
 @pytest.mark.parametrize("rule", ["MINUTELY;INTERVAL=14", "MINUTELY;BYHOUR=9,10", f"SECONDLY;{HOURS}"])
 def test_an_endless_rule_that_fires_more_often_is_refused(rule):
-    with pytest.raises(Unreadable, match="costly_rule"):
+    with pytest.raises(InvalidObject, match="costly_rule"):
         read(single(MONDAY, f"RRULE:FREQ={rule}"))
 
 
@@ -87,7 +87,7 @@ def test_a_duration_is_read_wherever_its_t_stands(spellings, length):
     "text", ["P30M", "-P15M", "P30MT", "P1MT1H", "P1M2D", "P1Y", "P", "PT", "PT30", "P1.5D"]
 )
 def test_a_duration_without_one_meaning_is_refused(text):
-    with pytest.raises(Unreadable):
+    with pytest.raises(InvalidObject):
         read_length(text)
 
 
@@ -151,5 +151,5 @@ def test_every_windows_name_is_read_in_any_case_and_spacing():
     ],
 )
 def test_a_zone_without_one_meaning_stays_unreadable(name):
-    with pytest.raises(Unreadable, match="unknown_zone"):
+    with pytest.raises(InvalidObject, match="unknown_zone"):
         read(in_zone(name))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from guards.ical import Unreadable, cancel, read
+from guards.ical import InvalidObject, cancel, read
 from tests.guards.ical.samples import (
     BERLIN,
     INVITED,
@@ -128,7 +128,7 @@ def test_an_unknown_zone_matters_as_soon_as_a_time_is_given_in_it():
         "RECURRENCE-ID;TZID=Customized:20310304T000000 DTSTART;TZID=Customized:20310304T090000", FLAG
     )
     for data in (single(UNKNOWN), calendar(event(UNKNOWN, FLAG, "RRULE:FREQ=DAILY"), timed)):
-        with pytest.raises(Unreadable, match="unknown_zone"):
+        with pytest.raises(InvalidObject, match="unknown_zone"):
             read(data)
 
 
@@ -143,7 +143,7 @@ def test_a_time_that_is_marked_as_a_date_is_edited_as_a_time():
 
 
 def test_a_whole_day_with_a_broken_rule_could_take_only_whole_days():
-    with pytest.raises(Unreadable) as caught:
+    with pytest.raises(InvalidObject) as caught:
         read(single(midnights("Asia/Shanghai"), FLAG, "RRULE:FREQ=SOMETIMES"))
     first, _ = next(caught.value.outline.spans(YEARS, BERLIN))
     assert first == whole_days("03-03").span(BERLIN)

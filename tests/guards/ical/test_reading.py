@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from pydantic import TypeAdapter
 
-from guards.ical import Item, Unreadable, outline_of, read
+from guards.ical import CalendarObject, InvalidObject, estimate_of, read
 from guards.ical.syntax.lines import parse
 from guards.model.events import Details, Person, When
 from tests.guards.ical.samples import (
@@ -30,7 +30,7 @@ from tests.guards.ical.samples import (
 CASES = Path(__file__).parent / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_bytes())
 WEEKLY = (MONDAY, "RRULE:FREQ=WEEKLY;COUNT=3")
-STORED = TypeAdapter(Item)
+STORED = TypeAdapter(CalendarObject)
 
 
 def as_expected(occurrence):
@@ -293,9 +293,9 @@ def test_a_task_is_no_item():
     ],
 )
 def test_what_is_not_evident_is_unreadable_and_placed_where_possible(data, reason, placed):
-    with pytest.raises(Unreadable) as caught:
+    with pytest.raises(InvalidObject) as caught:
         read(data)
-    span = (estimate := outline_of(caught.value)) and estimate.bounds
+    span = (estimate := estimate_of(caught.value)) and estimate.bounds
     assert (caught.value.reason, span is not None) == (reason, placed)
     if placed:
         assert span.overlaps(at("03-03 10:00").span(UTC))
@@ -337,7 +337,7 @@ def test_a_backslash_in_a_name_is_no_line_break():
     ],
 )
 def test_damage_that_would_give_other_times_is_unreadable(data):
-    with pytest.raises(Unreadable):
+    with pytest.raises(InvalidObject):
         read(data)
 
 
@@ -355,5 +355,5 @@ def test_an_observance_without_its_end_does_not_swallow_the_next():
 @pytest.mark.parametrize("colon", [":", "=", "："])
 def test_a_rule_behind_a_bare_return_is_not_taken_for_the_title(colon):
     data = single(MONDAY, "SUMMARY:Gym RRULE:FREQ=DAILY").replace(b"\nRRULE:", f"RRULE{colon}".encode())
-    with pytest.raises(Unreadable):
+    with pytest.raises(InvalidObject):
         read(data)

@@ -4,7 +4,7 @@ from itertools import islice
 import pytest
 from dateutil.rrule import rrulestr
 
-from guards.ical import Unreadable, read
+from guards.ical import InvalidObject, read
 from guards.ical.limits import Budget
 from guards.ical.reading.recurrence import instances
 from guards.ical.syntax.rules import read_rule
@@ -81,7 +81,7 @@ def test_a_rule_that_never_fires_is_followed_only_as_far_as_it_is_asked_about(ru
     ids=lambda rule: rule[:50],
 )
 def test_a_hostile_rule_is_refused_when_it_is_read_and_its_time_is_not_free(rule):
-    with pytest.raises(Unreadable) as caught:
+    with pytest.raises(InvalidObject) as caught:
         read(single(MONDAY, f"RRULE:{rule}"))
     assert caught.value.outline.bounds.overlaps(WEEK)
 
@@ -104,7 +104,7 @@ def test_a_large_but_lawful_rule_is_read(rule, count):
 
 def test_a_window_too_wide_for_a_series_is_refused_rather_than_cut():
     ages = Span(WEEK.start, datetime(9000, 1, 1, tzinfo=UTC))
-    with pytest.raises(Unreadable, match="costly_rule"):
+    with pytest.raises(InvalidObject, match="costly_rule"):
         read(single(MONDAY, "RRULE:FREQ=DAILY")).occurrences(ages, BERLIN)
 
 
@@ -118,5 +118,5 @@ def test_a_window_too_wide_for_a_series_is_refused_rather_than_cut():
     ],
 )
 def test_an_object_past_the_limits_is_refused(make):
-    with pytest.raises(Unreadable, match="too_large"):
+    with pytest.raises(InvalidObject, match="too_large"):
         read(make())

@@ -1,14 +1,14 @@
 import pytest
 
 from guards.ical import check_rule, describe_rule
-from guards.model.results import Unclear
+from guards.model.results import NeedsClarification
 from tests.guards.ical.samples import BERLIN, SHANGHAI, at, whole_days
 
 MONDAY = at("03-03 10:00")
 
 
 def question(text, when=MONDAY):
-    with pytest.raises(Unclear) as caught:
+    with pytest.raises(NeedsClarification) as caught:
         check_rule(text, when, BERLIN)
     (asked,) = caught.value.questions
     assert asked.field == "repeat"

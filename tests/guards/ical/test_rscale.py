@@ -2,10 +2,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from guards.ical import Unreadable, cancel, check_rule, describe_rule, differences, read
+from guards.ical import InvalidObject, cancel, check_rule, describe_rule, differences, read
 from guards.model.events import Span
 from guards.model.i18n import language
-from guards.model.results import Blocked, Unclear
+from guards.model.results import Blocked, NeedsClarification
 from tests.guards.ical.samples import BERLIN, ME, at, changed, key, single, starts, whole_days
 
 CHINESE = "RSCALE=CHINESE;FREQ="
@@ -57,7 +57,7 @@ def test_a_rule_of_another_scale_gives_that_calendars_days(start, rule, expected
     ],
 )
 def test_a_lunar_rule_that_is_not_evident_is_unreadable(start, rule):
-    with pytest.raises(Unreadable, match="bad_rule"):
+    with pytest.raises(InvalidObject, match="bad_rule"):
         days(start, rule)
 
 
@@ -69,7 +69,7 @@ def test_a_lunar_series_keeps_its_days_through_edits():
     later = changed(FEAST, dates[1], "following", when=at(f"{dates[1]} 19:00", 0))
     assert starts(later.data, later.split) == [f"{dates[0]} 18:00", *(f"{day} 19:00" for day in dates[1:])]
     assert starts(cancel(FEAST, key(FEAST, dates[0]), "this", ME).data) == starts(FEAST)[1:]
-    with pytest.raises(Unclear):
+    with pytest.raises(NeedsClarification):
         changed(FEAST, dates[1], "all", when=at("10-20 18:00"))
     assert differences(FEAST, FEAST.replace(b"LUNAR_", b""), BERLIN, answers=False)
 
@@ -83,7 +83,7 @@ def test_a_series_is_not_split_at_a_day_that_stands_in_for_another():
 
 @pytest.mark.parametrize("rule", ["FREQ=LUNAR_YEARLY", f"{CHINESE}YEARLY"])
 def test_no_lunar_rule_is_written_since_most_programs_would_misread_it(rule):
-    with pytest.raises(Unclear):
+    with pytest.raises(NeedsClarification):
         check_rule(rule, whole_days("03-03"), BERLIN)
 
 

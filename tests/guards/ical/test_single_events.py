@@ -10,7 +10,7 @@ from guards.ical import Edit, cancel, change, create, read
 from guards.ical.editing.vtimezone import vtimezone as written_zone
 from guards.ical.reading.vtimezone import DefinedZone, definition
 from guards.model.events import Details, Person
-from guards.model.results import Blocked, Unclear
+from guards.model.results import Blocked, NeedsClarification
 from tests.guards.ical.samples import (
     ALARM,
     BERLIN,
@@ -244,7 +244,7 @@ def test_the_days_of_a_new_rule_are_the_users():
 
 
 def test_a_rule_that_does_not_fit_the_event_is_a_question():
-    with pytest.raises(Unclear, match="does not fit"):
+    with pytest.raises(NeedsClarification, match="does not fit"):
         changed(single(MONDAY), rule="FREQ=WEEKLY;BYDAY=TU")
 
 

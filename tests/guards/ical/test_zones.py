@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from guards.ical import Unreadable, read
+from guards.ical import InvalidObject, read
 from guards.ical.reading.vtimezone import DefinedZone, definition
 from guards.ical.syntax.lines import parse
 from tests.guards.ical.samples import NEW_YORK, calendar, event, starts, vtimezone
@@ -48,7 +48,7 @@ def test_an_undefined_zone_is_known_by_its_name(tzid, expected):
 
 @pytest.mark.parametrize("tzid", ["CST", "Office", "../../etc/passwd", '"(UTC+01:00) Somewhere"', "GMT+99"])
 def test_a_name_that_settles_nothing_is_unreadable(tzid):
-    with pytest.raises(Unreadable, match="unknown_zone"):
+    with pytest.raises(InvalidObject, match="unknown_zone"):
         noon(tzid)
 
 
@@ -75,7 +75,7 @@ def test_an_empty_definition_leaves_it_to_the_name():
 )
 def test_a_hostile_definition_is_unreadable(rule):
     zone = vtimezone("Office", ("16010101T000000", "+0100", "+0200", f"RRULE:{rule}"))
-    with pytest.raises(Unreadable, match="unknown_zone"):
+    with pytest.raises(InvalidObject, match="unknown_zone"):
         read(calendar(zone, event("DTSTART;TZID=Office:20310101T120000")))
 
 

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from guards.model.results import Blocked, Difference
 from guards.plans import lifecycle
 from guards.plans.lifecycle import TRANSITIONS, Claim, Outcome, Progress, State
-from guards.plans.plan import Caution
+from guards.plans.plan import PlanWarning
 from tests.guards.samples import APPROVED, EXPIRY, NOW, WAITING, event, plan, step
 
 LATER = NOW + timedelta(minutes=1)
@@ -34,7 +34,7 @@ def test_the_docs_show_the_transition_table():
 
 
 def test_a_new_plan_waits_with_nothing_approved_begun_or_spent():
-    new = lifecycle.Record("p1", "me", "{}", NOW, EXPIRY)
+    new = lifecycle.PlanRecord("p1", "me", "{}", NOW, EXPIRY)
     assert (new.state, new.is_approved, new.is_finished) == ("needs_approval", False, False)
     assert (new.authorized_by, new.started_at, new.ended_at) == (None, None, None)
     assert (new.revision, new.step_count, new.marks) == (0, 0, frozenset())
@@ -134,7 +134,7 @@ def test_only_an_undecided_plan_is_superseded():
 
 
 def test_an_outdated_plan_keeps_why_and_loses_its_authorization():
-    clash = Caution(code="conflict", message="This overlaps Lunch.")
+    clash = PlanWarning(code="conflict", message="This overlaps Lunch.")
     outdated = lifecycle.outdate(APPROVED, [RETITLED], [clash], NOW)
     assert (outdated.state, outdated.authorized_by, outdated.ended_at) == ("changed", None, NOW)
     assert (outdated.progress.differences, outdated.progress.appeared) == ((RETITLED,), (clash,))

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from guards.model.results import Unclear
+from guards.model.results import NeedsClarification
 from guards.times import read_match, read_range, read_timing
 
 ZONE = ZoneInfo("Asia/Shanghai")
@@ -20,7 +20,7 @@ def begins(start, end=None, now=NOW, **how):
     """Where the read begins or, for a question, where each of its options would."""
     try:
         return local(read_range(start, end, zone=ZONE, now=now, **how).start)
-    except Unclear as unclear:
+    except NeedsClarification as unclear:
         return [begins(option.value, now=now) for option in unclear.questions[0].options]
 
 
@@ -147,5 +147,5 @@ def test_a_new_event_and_a_match_ask_about_lunar_wording_too():
     (question,) = timing("八月十五晚上8点").questions
     assert ["lunar" in option.label for option in question.options] == [True, False]
     assert local(timing(question.options[0].value).when.start) == "2031-10-01 20:00"
-    with pytest.raises(Unclear):
+    with pytest.raises(NeedsClarification):
         read_match("八月十五", zone=ZONE, now=NOW)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from guards.model.events import When
-from guards.model.results import Unclear
+from guards.model.results import NeedsClarification
 from guards.times import iso, read_match, read_range, read_timing
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
@@ -62,7 +62,7 @@ requests = st.fixed_dictionaries(
 def questions_of(function, arguments):
     try:
         function(**arguments)
-    except Unclear as unclear:
+    except NeedsClarification as unclear:
         return unclear.questions
     return []
 

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from guards.model.results import Unclear
+from guards.model.results import NeedsClarification
 from guards.times import read_match, read_range
 
 ZONE = ZoneInfo("Asia/Shanghai")
@@ -71,7 +71,7 @@ def test_the_day_on_which_clocks_go_forward_is_shorter():
     ],
 )
 def test_an_unclear_read_asks_everything_at_once(start, end, fields):
-    with pytest.raises(Unclear) as raised:
+    with pytest.raises(NeedsClarification) as raised:
         read_range(start, end, zone=ZONE, now=NOW)
     assert [question.field for question in raised.value.questions] == fields
 
@@ -93,6 +93,6 @@ def test_an_event_is_looked_for_in_every_reading(text, expected):
 
 @pytest.mark.parametrize("text", ["2031-03-04T15:00Z", "03/04", "Wed 4 March", "3pm CST", "whenever", ""])
 def test_a_doubtful_match_date_is_a_question(text):
-    with pytest.raises(Unclear) as raised:
+    with pytest.raises(NeedsClarification) as raised:
         read_match(text, zone=ZONE, now=NOW)
     assert [question.field for question in raised.value.questions] == ["match_date"]

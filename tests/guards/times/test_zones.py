@@ -3,7 +3,7 @@ from zoneinfo import available_timezones
 
 import pytest
 
-from guards.model.results import Unclear
+from guards.model.results import NeedsClarification
 from guards.times import read_zone
 
 
@@ -48,7 +48,7 @@ def test_every_iana_name_with_a_region_is_itself():
     ],
 )
 def test_an_ambiguous_or_mistyped_name_offers_zones(name, offered):
-    with pytest.raises(Unclear) as raised:
+    with pytest.raises(NeedsClarification) as raised:
         read_zone(name)
     (question,) = raised.value.questions
     values = [option.value for option in question.options]
@@ -60,5 +60,5 @@ def test_an_ambiguous_or_mistyped_name_offers_zones(name, offered):
     "name", ["", "time", "Mars/Olympus", "../UTC", "localtime", "UTC+25", "UTC+1.0", "\x00", "x" * 9999]
 )
 def test_anything_else_is_a_question(name):
-    with pytest.raises(Unclear):
+    with pytest.raises(NeedsClarification):
         read_zone(name)

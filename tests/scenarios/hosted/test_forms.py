@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from server.hosted.core.deployment import Site
-from server.hosted.core.user_settings import Choices
+from server.hosted.core.deployment import Deployment
+from server.hosted.core.user_settings import UserSettings
 from server.hosted.pages.settings_view import key_of
 from tests.support.approving import lunch
 from tests.support.hosted import App, Window
@@ -53,11 +53,11 @@ async def test_an_older_tab_unhides_nothing_and_restores_no_grant(host, replica,
 
 async def test_a_save_that_is_overtaken_at_the_last_moment_stores_nothing(replica, account, monkeypatch):
     async def overtaken(site, user, *arguments):
-        await choose(site, user, lambda _: Choices(access={"hidden": ["Work"]}))
+        await choose(site, user, lambda _: UserSettings(access={"hidden": ["Work"]}))
         return await choose(site, user, *arguments)
 
-    page, choose = await replica.signed_in(account, "/my/settings"), Site.choose
-    monkeypatch.setattr(Site, "choose", overtaken)
+    page, choose = await replica.signed_in(account, "/my/settings"), Deployment.choose
+    monkeypatch.setattr(Deployment, "choose", overtaken)
     assert (await page.submit(duration_minutes="45")).status == 409 and 'value="45"' in page.markup
     assert selected(await page.open("/my/settings"), "access", "Work") == "hidden"
 

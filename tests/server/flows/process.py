@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import anyio
 
-from guards.model.results import Stop
+from guards.model.results import ToolStop
 from guards.request.arguments import PreviewCancel, PreviewCreate, PreviewUpdate
 from server.flows import approve, preview
 from server.flows.call import Call
@@ -54,7 +54,7 @@ class Process:
         self.call = Call(self.service)
         try:
             return await confirm(self.call, plan_id)
-        except Stop as stop:
+        except ToolStop as stop:
             return stop.result
 
     async def record(self, plan_id):

@@ -4,11 +4,11 @@ from datetime import timedelta
 
 import pytest
 
-from guards.model.results import Blocked, Unclear
+from guards.model.results import Blocked, NeedsClarification
 from guards.request.arguments import ListChanges, PreviewUndo, PreviewUpdate
 from server.flows import history
 from server.flows.call import Call
-from server.flows.review import Desk
+from server.flows.review import PlanReview
 from server.web.plan_view import phase, sheet, standing
 from tests.server.flows.process import CANCEL, CREATE, GRANT, RETITLE, TICK, review, verdict
 from tests.support.proxy import WRITES
@@ -52,11 +52,11 @@ async def listed(process, plan_id):
 
 
 async def shown(process, plan_id):
-    return sheet(await Desk(process.service, "page").show(plan_id))
+    return sheet(await PlanReview(process.service, "page").show(plan_id))
 
 
 async def offered(process):
-    with pytest.raises(Unclear) as asked:
+    with pytest.raises(NeedsClarification) as asked:
         await process.plan(PreviewUndo())
     return [option.value for option in asked.value.questions[0].options]
 
@@ -92,7 +92,7 @@ async def test_an_undo_counts_only_while_it_is_written_and_not_undone_itself(pro
     assert result.data["undone_by"] == (await listed(process, plan_id))["undone_by"] == back
     assert "has been undone" in result.message and "Done" not in result.message
     assert (page.status.label, page.actions, page.link.plan_id) == ("Undone", set(), back)
-    assert page.phase == phase(await Desk(process.service, "page").recorded(plan_id)) != "done"
+    assert page.phase == phase(await PlanReview(process.service, "page").recorded(plan_id)) != "done"
     assert await offered(process) == [back]
 
     redo = await written(process, undo(back))
@@ -245,7 +245,7 @@ async def test_a_plan_left_unknown_is_settled_by_the_list_of_a_process_that_has_
     await written(process, CREATE, status="unknown")
     held[0]()
     clock.skip(process.lease)
-    assert [standing(each).label for each in await Desk(start().service, "page").recent()] == ["Done"]
+    assert [standing(each).label for each in await PlanReview(start().service, "page").recent()] == ["Done"]
 
 
 @pytest.mark.parametrize(("fault", "codes"), [("drop", ["request_may_arrive"]), ("lose_reply", [])])

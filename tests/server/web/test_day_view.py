@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 from guards import ical
 from guards.model.calendars import Calendar, Identity, Rights
 from guards.model.events import When
-from guards.plans.plan import Plan, Revision, Step
-from guards.query.agenda import Entry, expand
+from guards.plans.plan import ObjectChange, Plan, Step
+from guards.query.agenda import AgendaEntry, expand
 from server.web.day_view import picture
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -34,12 +34,14 @@ def drawn(created, *around):
             etag=None,
             before=None,
             after=data,
-            revisions=(Revision(actions={"create"}, before=None, after=data),),
+            revisions=(ObjectChange(actions={"create"}, before=None, after=data),),
         )
         for number, data in enumerate(created)
     ]
     plan = Plan(zone=BERLIN.key, intents=(), steps=steps, cautions=(), confidence=None, follows_change=False)
-    entries = [Entry(WORK, f"{WORK.url}{n}", ical.read(data)) for n, data in enumerate([*created, *around])]
+    entries = [
+        AgendaEntry(WORK, f"{WORK.url}{n}", ical.read(data)) for n, data in enumerate([*created, *around])
+    ]
     return picture(plan, lambda window: expand(entries, [], window, BERLIN))
 
 
