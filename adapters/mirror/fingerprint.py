@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 _READERS = ("guards", "adapters.mirror", "adapters.dav")
-_LIBRARIES = ("icalendar", "dateutil", "vobject", "tyme4py", "tzdata")
+_LIBRARIES = ("icalendar", "dateutil", "vobject", "tzdata")
 
 
 @cache

@@ -1,11 +1,12 @@
-"""The months of the Chinese calendar."""
+"""The months of the Chinese calendar, read from the table in lunar_years.txt."""
 
-from datetime import date
+from datetime import date, timedelta
 from functools import cache
+from importlib.resources import files
 from typing import NamedTuple
 
 _LUNATION = 29.530589  # days
-_JULIAN_DAY_OF_ORDINAL_ZERO = 1_721_425
+_A_NEW_YEARS_DAY = date(2000, 2, 5)
 
 
 class Month(NamedTuple):
@@ -18,13 +19,21 @@ class Month(NamedTuple):
 
 @cache
 def lunar_months(year: int) -> list[Month]:
-    """Of the lunar year that begins in `year`."""
-    from tyme4py.lunar import LunarYear  # type: ignore[import-untyped]
-
-    months = []
-    for month in LunarYear(year).get_months():
-        ordinal = int(month.get_first_julian_day().get_day()) - _JULIAN_DAY_OF_ORDINAL_ZERO
-        serial = round((ordinal - date(2000, 2, 5).toordinal()) / _LUNATION)  # from a New Year's Day
-        first = date.fromordinal(ordinal)
-        months.append(Month(year, month.get_month_with_leap(), serial, first, month.get_day_count()))
+    """Return the months of the lunar year that begins in `year`. Outside the table there are none."""
+    if year not in _table():
+        return []
+    new_year, leap, *lengths = _table()[year]
+    numbers = list(range(1, 13))
+    if int(leap):
+        numbers.insert(int(leap), -int(leap))
+    first, months = date.fromisoformat(new_year), []
+    for number, days in zip(numbers, map(int, lengths), strict=True):
+        months.append(Month(year, number, round((first - _A_NEW_YEARS_DAY).days / _LUNATION), first, days))
+        first += timedelta(days=days)
     return months
+
+
+@cache
+def _table() -> dict[int, list[str]]:
+    lines = (files("guards.model") / "lunar_years.txt").read_text("ascii").splitlines()
+    return {int(line[:4]): line.split() for line in lines if not line.startswith("#")}
