@@ -1,4 +1,7 @@
-"""Works from a clone, with nothing but Python: `python dev.py demo|setup|doctor|test|soak|mutate [ARGS]`."""
+"""Works from a clone, with nothing but Python:
+
+`python dev.py demo|setup|doctor|test|soak|mutate|translate [ARGS]`
+"""
 
 import subprocess
 import sys
@@ -15,6 +18,7 @@ COMMANDS = {
     "test": (".[dev]", ["-m", "pytest", "-n", "auto", "--maxprocesses=4"]),
     "soak": (".[dev]", ["-m", "tests.guarantees"]),
     "mutate": (".[dev,mutation]", ["-m", "tests.mutation"]),
+    "translate": (".[dev]", ["packaging/translate.py"]),
 }
 
 

@@ -7,7 +7,7 @@ from datetime import tzinfo
 from guards import ical
 from guards.model.calendars import CalendarRef
 from guards.model.events import Details, Person, Scope
-from guards.model.i18n import say
+from guards.model.i18n import say, say_count
 from guards.model.policy import Action
 from guards.model.results import Source
 from guards.plans import scheduling
@@ -132,11 +132,17 @@ def _about_the_series(
         if are == 1 and were is None:
             yield say("Only this date stays; all the others are cancelled.")
         elif are == 1 and were and were > 1:
-            yield say("Only this date stays. Occurrences cancelled: {count}.", count=were - 1)
+            yield say_count(
+                "Only this date stays. {count} other occurrence is cancelled.",
+                "Only this date stays. {count} other occurrences are cancelled.",
+                were - 1,
+            )
         elif were is None:
             yield say("The old rule's dates, which had no end, are replaced.")
         else:
-            yield say("The old rule's dates are replaced. There were {count}.", count=were)
+            yield say_count(
+                "The old rule's {count} date is replaced.", "The old rule's {count} dates are replaced.", were
+            )
 
 
 def _about_moved_dates(revision: ObjectChange, effect: Effect, zone: tzinfo) -> Iterator[str]:
@@ -148,7 +154,11 @@ def _about_moved_dates(revision: ObjectChange, effect: Effect, zone: tzinfo) -> 
         for event in (before, after)
     )
     if count := len(were & are - {after.occurrence.when}):
-        yield say("Dates that were moved on their own keep their time: {count}.", count=count)
+        yield say_count(
+            "{count} date that was moved on its own keeps its time.",
+            "{count} dates that were moved on their own keep their time.",
+            count,
+        )
 
 
 def _about_the_move(step: Step) -> Iterator[str]:

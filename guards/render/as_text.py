@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from guards import ical, times
 from guards.model.events import Details, Occurrence, When
 from guards.model.fields import field_name, field_names
-from guards.model.i18n import commas, say, semicolons
+from guards.model.i18n import commas, say, say_count, semicolons
 from guards.model.results import Difference
 from guards.model.text import brief, one_line
 from guards.plans.changes import Change, Series, changes_in
@@ -62,7 +62,7 @@ def _how_far(series: Series) -> str:
     count = series.reach.count
     if series.scope == "this":
         return say("this occurrence only")
-    dates = say("without end") if count is None else say("dates: {count}", count=count)
+    dates = say("without end") if count is None else say_count("{count} date", "{count} dates", count)
     if series.scope == "all":
         return say("the whole series, {dates}", dates=dates)
     return say("this and all later occurrences, {dates}", dates=dates)

@@ -8,7 +8,7 @@ from typing import cast
 from guards import times
 from guards.model.calendars import CalendarRef
 from guards.model.events import SHOWN_DESCRIPTION
-from guards.model.i18n import say, sentences
+from guards.model.i18n import say, say_count, sentences
 from guards.model.results import Difference, Failed, Result, Status
 from guards.model.text import brief
 from guards.plans.aftermath import Aftermath
@@ -215,10 +215,12 @@ def ended(after: Aftermath, zone: tzinfo) -> Result:
     elif record.state == "mismatch":
         message = last.message
     else:
-        message = say(
-            "{done} of {steps} steps are done and stand; preview_undo takes them back. "
-            "The next went wrong: {cause}",
-            done=record.step_states.count("done"),
+        message = say_count(
+            "{count} of {steps} steps is done and stands; preview_undo takes it back. The next went "
+            "wrong: {cause}",
+            "{count} of {steps} steps are done and stand; preview_undo takes them back. The next went "
+            "wrong: {cause}",
+            record.step_states.count("done"),
             steps=record.step_count,
             cause=why_stopped(record),
         )

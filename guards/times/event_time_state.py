@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from guards.model.events import Span, When
-from guards.model.i18n import say
+from guards.model.i18n import say, say_count
 from guards.model.results import Option, Question, QuestionReason, Source
 from guards.model.retiming import Retiming
 from guards.times.interpret import ParseContext
@@ -81,4 +81,6 @@ def how_long() -> Question:
 
 
 def lengths(*minutes: int) -> list[Option]:
-    return [Option(say("{minutes} minutes", minutes=n), n) for n in minutes or (30, 60, 90, 120)]
+    return [
+        Option(say_count("{count} minute", "{count} minutes", n), n) for n in minutes or (30, 60, 90, 120)
+    ]

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from guards.model.events import When
-from guards.model.i18n import say
+from guards.model.i18n import say, say_count
 from guards.model.results import Option
 from guards.times.clocks import find_instants
 from guards.times.days import DAY
@@ -86,8 +86,10 @@ def _stated_length(draft: EventTimeState) -> timedelta | None:
     length = stated.pop()
     minutes = max(1, length // MINUTE)
     if draft.duration and draft.duration != minutes * MINUTE:
-        question = say(
-            "The times given are {minutes} minutes apart. How long should it last?", minutes=minutes
+        question = say_count(
+            "The times given are {count} minute apart. How long should it last?",
+            "The times given are {count} minutes apart. How long should it last?",
+            minutes,
         )
         draft.ask("duration_minutes", "invalid", question, lengths(minutes))
     return length

@@ -12,7 +12,7 @@ from adapters.dav import discovery
 from adapters.ledger.store import Ledger
 from adapters.tasks import task_group
 from guards.model.calendars import Calendar, Identity, is_mail
-from guards.model.i18n import commas, say, semicolons
+from guards.model.i18n import commas, say, say_count, semicolons
 from guards.model.policy import Access, Limit, Preferences, bans, with_account
 from guards.model.results import Failed, NeedsClarification
 from guards.model.text import brief, fold
@@ -60,7 +60,7 @@ async def examine(settings: Settings, config: Path, folder: Path) -> bool:
             _calendars(report, listed, down, await _limits(settings, folder, listed), settings)
     tell()
     if report.faults:
-        tell(say("Faults to mend: {count}.", count=report.faults))
+        tell(say_count("{count} fault to mend.", "{count} faults to mend.", report.faults))
     elif not report.lacks_address:
         tell(say("All is well."))
     if report.lacks_address:

@@ -10,7 +10,7 @@ from adapters.dav.freebusy import busy_times
 from guards import times
 from guards.model.calendars import Calendar
 from guards.model.events import Person, Span
-from guards.model.i18n import say, sentences
+from guards.model.i18n import say, say_count, sentences
 from guards.model.results import Question, Result, ToolStop
 from guards.model.working_hours import WAKING_HOURS
 from guards.query import availability
@@ -132,7 +132,9 @@ def _headline(minutes: int, count: int, *, in_doubt: bool) -> str:
             "No slot is known to be free. Those under uncertain_slots clash with nothing that could be read, "
             "but may be taken."
         )
-    return say("Free slots of {minutes} minutes: {count}.", minutes=minutes, count=count)
+    return say_count(
+        "{count} free {minutes}-minute slot.", "{count} free {minutes}-minute slots.", count, minutes=minutes
+    )
 
 
 def _whole_days(agenda: Agenda, window: Span, zone: ZoneInfo) -> list[Event]:

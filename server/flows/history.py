@@ -5,7 +5,7 @@ from functools import partial
 
 from guards import times
 from guards.model.calendars import CalendarRef
-from guards.model.i18n import say, sentences
+from guards.model.i18n import say, say_count, sentences
 from guards.model.results import Option, Question, Result
 from guards.plans import lifecycle
 from guards.plans.aftermath import Aftermath
@@ -127,7 +127,7 @@ async def list_changes(call: Call, request: arguments.ListChanges) -> Result:
             plans.append(_listed(call, after))
             if len(plans) == request.limit:
                 break
-    message = say("Plans: {count}.", count=len(plans))
+    message = say_count("{count} plan.", "{count} plans.", len(plans))
     if withholds and not request.plan_id:
         message = sentences(message, say("An account cannot be read just now, so its plans may be missing."))
     return Result("ok", message, {"plans": plans})

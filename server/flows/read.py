@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from guards import times
 from guards.model.events import Span, When
-from guards.model.i18n import say, sentences
+from guards.model.i18n import say, say_count, sentences
 from guards.model.results import NeedsClarification, Question, Result
 from guards.model.text import brief
 from guards.query.agenda import Event, UnreadableSource
@@ -46,7 +46,7 @@ async def list_calendars(call: Call, _: arguments.ListCalendars) -> Result:
         del preferences["calendar"]
     calendars = [*directory.calendars, *directory.task_lists]
     return found(
-        say("Calendars: {count}.", count=len(calendars)),
+        say_count("{count} calendar.", "{count} calendars.", len(calendars)),
         [UnreadableSource(account, failure.reason) for account, failure in directory.outages.items()],
         settings.zone,
         calendars=[as_json.calendar(calendar) for calendar in calendars],
@@ -78,7 +78,9 @@ async def list_events(call: Call, request: arguments.ListEvents) -> Result:
     ]
     page = rows[: request.limit]
     data: as_json.Json = {"events": [as_json.listed(event, zone, also_in) for event, also_in in page]}
-    message = say("Events: {count}.", count=len(page)) if page else _nothing(request, window, zone)
+    message = (
+        say_count("{count} event.", "{count} events.", len(page)) if page else _nothing(request, window, zone)
+    )
     if len(rows) > len(page):
         message = sentences(message, say("There are more; next_cursor continues the list."))
         rest = Cursor(
@@ -144,7 +146,7 @@ async def find_contacts(call: Call, request: arguments.FindContacts) -> Result:
     known = await (await sync(call.service, directory)).people()
     matches = names.match(request.query or "", known.contacts)
     contacts = sorted(matches.close + matches.loose, key=lambda contact: not people.is_known(contact))
-    message = say("People: {count}.", count=len(contacts))
+    message = say_count("{count} person.", "{count} people.", len(contacts))
     if len(contacts) > _MAX_CONTACTS:
         message = sentences(
             message, say("More people match than are listed; a fuller name narrows them down.")

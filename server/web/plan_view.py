@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from guards.model.i18n import say, sentences
+from guards.model.i18n import say, say_count, sentences
 from guards.plans.aftermath import Aftermath
 from guards.plans.changes import Change, changes_in
 from guards.plans.lifecycle import PlanRecord, State
@@ -161,7 +161,7 @@ def _repeats(row: Row, headline: str) -> bool:
 def _title(items: Sequence[ChangeViewModel]) -> str:
     if len(items) == 1:
         return items[0].headline
-    return say("{count} changes", count=len(items)) if items else say("(details erased)")
+    return say_count("{count} change", "{count} changes", len(items)) if items else say("(details erased)")
 
 
 def _preface(plan: Plan | None) -> list[str]:
@@ -191,7 +191,12 @@ def _how_it_ended(state: State, record: PlanRecord) -> str:
         return tool_results.why_failed(record)
     if state == "partial" and cause:
         done = record.step_states.count("done")
-        count = say("{done} of {steps} steps are done and stand.", done=done, steps=record.step_count)
+        count = say_count(
+            "{count} of {steps} steps is done and stands.",
+            "{count} of {steps} steps are done and stand.",
+            done,
+            steps=record.step_count,
+        )
         return sentences(count, cause)
     return {
         "unknown": say("The change was sent, but the server has not yet shown whether it was made."),

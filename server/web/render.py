@@ -9,7 +9,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from guards.model.i18n import language, say
+from guards.model.i18n import language, say, say_count
 from guards.model.text import one_line
 
 _LONGEST_PHRASE = 60
@@ -55,7 +55,9 @@ def content_policy(script: str, *more_styles: str) -> str:
 
 def render(template: str, **values: object) -> str:
     lang = {"en": "en", "zh": "zh-Hans"}[language.get()]
-    return _templates.get_template(template).render(values, say=say, asset=_asset, lang=lang)
+    return _templates.get_template(template).render(
+        values, say=say, say_count=say_count, asset=_asset, lang=lang
+    )
 
 
 def card_document() -> str:

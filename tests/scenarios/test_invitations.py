@@ -118,7 +118,7 @@ async def test_the_guest_keeps_one_date_of_a_series_that_stops_repeating(me, cal
         done = await assistant.apply(
             "preview_update", match_date=str(monday(1)), scope="all", clear=["repeat"]
         )
-        assert both() == 1 and "Occurrences cancelled: 3." in assistant.person.shown[-1]
+        assert both() == 1 and "3 other occurrences are cancelled." in assistant.person.shown[-1]
         await assistant.apply("preview_undo", plan_id=done["plan_id"])
         assert both() == 4
 

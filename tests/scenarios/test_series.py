@@ -124,16 +124,24 @@ async def test_a_rule_that_is_added_changed_and_cleared_is_put_in_words_each_tim
     assert "5 occurrences" in added
     assert changed["changes"][0]["action"] == "update"
     assert changed["changes"][0]["before"]["start"] == changed["changes"][0]["after"]["start"]
-    assert "4 occurrences" in replaced and "There were 5." in replaced
-    assert "Only this date stays. Occurrences cancelled: 3." in cleared
+    assert "4 occurrences" in replaced and "rule's 5 dates are replaced." in replaced
+    assert "Only this date stays. 3 other occurrences are cancelled." in cleared
 
 
 @pytest.mark.parametrize(
     ("change", "expected", "note"),
     [
-        ({"repeat": "FREQ=DAILY;COUNT=2"}, weeks(0, 1, 2) + weeks(2, later=1), "There were 4."),
-        ({"repeat": "FREQ=WEEKLY;BYDAY=TU;COUNT=2"}, weeks(0, 1) + weeks(2, 3, later=1), "There were 4."),
-        ({"clear": ["repeat"]}, weeks(0, 1, 2), "Occurrences cancelled: 3."),
+        (
+            {"repeat": "FREQ=DAILY;COUNT=2"},
+            weeks(0, 1, 2) + weeks(2, later=1),
+            "rule's 4 dates are replaced.",
+        ),
+        (
+            {"repeat": "FREQ=WEEKLY;BYDAY=TU;COUNT=2"},
+            weeks(0, 1) + weeks(2, 3, later=1),
+            "rule's 4 dates are replaced.",
+        ),
+        ({"clear": ["repeat"]}, weeks(0, 1, 2), "3 other occurrences are cancelled."),
     ],
 )
 async def test_a_rule_can_change_from_one_date_on(account, calwarden, change, expected, note):

@@ -31,7 +31,7 @@ async def test_the_preview_says_that_a_moved_date_stays_behind(account, calwarde
         plan = await assistant.plan(
             "preview_reschedule", match_date=str(monday(0)), scope="all", start="an hour later"
         )
-    assert plan["changes"][0]["notes"] == ["Dates that were moved on their own keep their time: 1."]
+    assert plan["changes"][0]["notes"] == ["1 date that was moved on its own keeps its time."]
 
 
 async def test_a_fresh_plan_counts_from_where_a_rival_has_put_the_event(account, calwarden):

@@ -33,8 +33,8 @@ async def test_a_message_says_how_far_a_change_to_a_series_reaches(account, calw
         ]
         done = await assistant.apply("preview_cancel", match_date=DAY, scope="all")
     assert "(this occurrence only)" in one["message"]
-    assert "(this and all later occurrences, dates: 9)" in later["message"]
-    assert "(the whole series, dates: 10)" in done["message"]
+    assert "(this and all later occurrences, 9 dates)" in later["message"]
+    assert "(the whole series, 10 dates)" in done["message"]
 
 
 async def test_a_search_without_a_match_does_not_call_the_day_empty(account, calwarden):

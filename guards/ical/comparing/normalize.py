@@ -10,7 +10,7 @@ from guards.ical.reading.details import address, alarms, trigger
 from guards.ical.reading.moments import EventTime
 from guards.ical.syntax.lines import Component, Line, parse
 from guards.model.events import Details, When
-from guards.model.i18n import say
+from guards.model.i18n import say, say_count
 from guards.model.text import clean
 
 _LONGEST_ATTACHMENT_SHOWN = 2_000  # an address is shown; a file's encoded bytes would tell nobody anything
@@ -102,7 +102,7 @@ def _guest(line: Line) -> str:
 def _reminder(alarm: Component, timing: EventTime) -> str:
     when, minutes = alarm.text("TRIGGER").strip(), trigger(alarm, timing)
     if isinstance(minutes, int):
-        when = say("{minutes} minutes before", minutes=minutes)
+        when = say_count("{count} minute before", "{count} minutes before", minutes)
     action = alarm.word("ACTION")
     unusual = [action] if action not in ("", "DISPLAY") else []
     unusual += sorted(map(address, alarm.lines("ATTENDEE")))

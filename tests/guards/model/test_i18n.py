@@ -3,20 +3,22 @@
 import re
 import subprocess
 import sys
-import tomllib
-from collections import Counter
 from datetime import date, datetime
+from functools import cache
 from string import Formatter
 from zoneinfo import ZoneInfo
 
 import pytest
+from babel.messages.mofile import read_mo
+from babel.messages.pofile import read_po
 
 from guards import ical, times
 from guards.model.events import When
-from guards.model.i18n import chinese, commas, language, say, sentences
+from guards.model.i18n import commas, language, say, say_count, sentences
 from tests.support.sentences import ROOT, calls
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
+PO = ROOT / "guards/locale/zh/LC_MESSAGES/calwarden.po"
 HAN = "[\u4e00-\u9fff]"
 # Tool and argument names, variables, options and quoted commands.
 CODE = re.compile(r"`[^`]+`|--\w[\w-]*|(?<![{\w])[A-Za-z]+(?:_[A-Za-z]+)+")
@@ -34,28 +36,54 @@ def places(template):
     return {name.partition(".")[0] for _, name, _, _ in Formatter().parse(template) if name is not None}
 
 
+def translations(path, read):
+    with path.open("rb") as file:
+        messages = [message for message in read(file) if message.id]
+    return dict(map(first, (message.id, message.string)) for message in messages)
+
+
+def first(forms):
+    return forms if isinstance(forms, str) else forms[0]
+
+
+@cache
+def chinese():
+    """The compiled catalogue, by each sentence's singular."""
+    return translations(PO.with_suffix(".mo"), read_mo)
+
+
 def test_every_sentence_is_a_literal():
-    assert [call.place for call in calls() if call.sentence is None] == []
+    assert [call.place for call in calls() if None in call.forms] == []
 
 
 def test_every_sentence_is_given_the_values_for_its_places():
-    plain = [call for call in calls() if call.sentence and None not in call.values]
-    assert [call.place for call in plain if places(call.sentence) != call.values] == []
+    plain = [call for call in calls() if None not in call.values]
+    assert [call.place for call in plain if any(places(form) != call.values for form in call.forms)] == []
 
 
 def test_every_sentence_has_a_translation():
-    missing = {call.sentence: call.place for call in calls() if call.sentence not in chinese()}
-    assert not missing, f"Add these to guards/chinese/: {missing}"
+    missing = {call.forms[0]: call.place for call in calls() if not chinese().get(call.forms[0])}
+    assert not missing, f"Run `python3 dev.py translate`, and translate these: {missing}"
 
 
 def test_every_translation_is_of_a_sentence_that_is_still_said():
-    assert chinese().keys() - {call.sentence for call in calls()} == set()
+    assert chinese().keys() - {call.forms[0] for call in calls()} == set()
 
 
-def test_no_sentence_is_translated_in_two_files():
-    files = (ROOT / "guards/chinese").glob("*.toml")
-    counts = Counter(english for file in files for english in tomllib.loads(file.read_text("utf-8")))
-    assert [english for english, count in counts.items() if count > 1] == []
+def test_the_compiled_catalogue_is_up_to_date():
+    assert chinese() == translations(PO, read_po)
+
+
+def test_a_count_chooses_the_form_that_the_language_has_for_it(in_chinese):
+    def events():
+        return [say_count("{count} event.", "{count} events.", count) for count in (0, 1, 3)]
+
+    assert all(
+        re.fullmatch(rf"\D*{count}\D*", text) and re.search(HAN, text)
+        for count, text in zip("013", events(), strict=True)
+    )
+    language.set("en")
+    assert events() == ["0 events.", "1 event.", "3 events."]
 
 
 @pytest.mark.parametrize(
@@ -74,11 +102,11 @@ def test_chinese_words_are_followed_by_full_width_punctuation():
 def test_the_catalogue_is_not_read_until_chinese_is_spoken():
     script = """
 import server.cli.main, server.tools.mcp_server
-from guards.model.i18n import chinese, say
+from guards.model.i18n import catalogue, say
 say("Approve")
-print(chinese.cache_info().currsize)
+print(catalogue.cache_info().currsize)
 """
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).strip() == "0"
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).strip() == "1"
 
 
 def test_a_value_with_braces_stays_text(in_chinese):
