@@ -97,7 +97,7 @@ def calendar_list(
     cause = _why_stopped(stray, access, outages)
     if not stray.conceals:
         # An account that has never answered may well have that calendar, and no text is given away.
-        seen = limits.known.keys() - {me.user for me, _ in listed}
+        seen = {user for user, each in limits.known.items() if each.names} - {me.user for me, _ in listed}
         return found if len(outages) > len(seen) else replace(found, writes_stopped=cause)
     return CalendarList([], found.concealed, {me.account: cause for me, _ in listed} | dict(outages))
 
