@@ -42,7 +42,7 @@ def settled_time(connection: Connection, entry: DavResponse, reply: Reply) -> st
         age = (dated - parsedate_to_datetime(modified)).total_seconds()
     except (ValueError, TypeError, OverflowError):
         return ""
-    if reply.headers.get("server", "").startswith("WSGIServer/") and "via" not in reply.headers:
+    if reply.headers.get("server", "").startswith("WSGIServer") and "via" not in reply.headers:
         over = 1.0
     else:
         # A proxy dates the reply by its own clock. No change is seen before it is made, so that clock
