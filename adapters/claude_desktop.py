@@ -9,12 +9,21 @@ from typing import Any
 import platformdirs
 
 from adapters.folders import replace_text
-from guards.model.i18n import say
-from guards.model.results import Failed
 
 Entry = dict[str, Any]
 
 NAME = "calwarden"
+
+
+class InvalidConfig(Exception):
+    """Claude Desktop's file at `path` cannot be used.
+
+    `cause` is the system's or the JSON parser's error. It is None for valid JSON of an unexpected shape.
+    """
+
+    def __init__(self, path: Path, cause: OSError | ValueError | None = None) -> None:
+        super().__init__(path)
+        self.path, self.cause = path, cause
 
 
 def config_file() -> Path:
@@ -57,19 +66,10 @@ def _read(path: Path) -> dict[str, Any]:
         text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
         config = json.loads(text.strip() or "{}")
     except (OSError, ValueError) as error:
-        raise _unreadable(path, str(error)) from None
+        raise InvalidConfig(path, error) from None
     section = config
     for key in ("mcpServers", NAME, "env"):
         section = section.get(key, {}) if isinstance(section, dict) else None
     if not isinstance(section, dict):
-        raise _unreadable(path, say("mcpServers is not laid out as Claude Desktop expects"))
+        raise InvalidConfig(path)
     return {**config, "mcpServers": config.get("mcpServers", {})}
-
-
-def _unreadable(path: Path, cause: str) -> Failed:
-    message = say(
-        "Claude Desktop's configuration, {file}, cannot be read: {cause}. Correct that file.",
-        file=path,
-        cause=cause,
-    )
-    return Failed("not_configured", message)

@@ -8,9 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from guards.model.i18n import say
-from guards.model.results import Failed
-
 START_SECONDS = 30
 START_ATTEMPTS = 3
 
@@ -22,6 +19,14 @@ child = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL)
 threading.Thread(target=lambda: (os.read(0, 1), child.kill()), daemon=True).start()
 child.wait()
 """
+
+
+class DidNotStart(Exception):
+    """Radicale did not begin to listen. The file `log` has its output."""
+
+    def __init__(self, log: Path) -> None:
+        super().__init__(log)
+        self.log = log
 
 
 @contextmanager
@@ -50,7 +55,7 @@ def local_radicale(folder: Path, users: dict[str, str], rights: str | None = Non
             if _listens(process, log):
                 yield f"http://{address}/"
                 return
-    raise Failed("unreachable", say("The sample calendar server did not start. See {log}.", log=log))
+    raise DidNotStart(log)
 
 
 def _options(folder: Path) -> list[str]:

@@ -5,10 +5,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from adapters.dav import urls
-from guards.model.i18n import say
-from guards.model.results import Failed
 
 _COMMAND_SECONDS = 45  # a password manager may wait for a fingerprint
+
+
+class CommandFailed(Exception):
+    """A password command gave no password. Neither it nor its output is kept: either may hold one."""
+
+
+class NotInKeyring(Exception):
+    """The system keyring has no password for `username` at `host`, or could not be asked."""
+
+    def __init__(self, username: str, host: str) -> None:
+        super().__init__(username, host)
+        self.username, self.host = username, host
 
 
 def from_command(command: str | Sequence[str]) -> str:
@@ -25,11 +35,7 @@ def from_command(command: str | Sequence[str]) -> str:
         )
         if password := finished.stdout.partition("\n")[0]:
             return password
-    message = say(
-        "The account's password_command gave no password. Try it in a terminal, and name the program "
-        "by its full path."
-    )
-    raise Failed("not_configured", message)
+    raise CommandFailed
 
 
 def _service(url: str) -> str:
@@ -42,13 +48,7 @@ def from_keyring(url: str, username: str) -> str:
     with suppress(Exception):  # each backend has errors of its own, from D-Bus to Win32
         if password := keyring.get_password(_service(url), username):
             return password
-    message = say(
-        "The system keyring gave no password for {username} at {host}. Run `calwarden setup`, or set "
-        "CALDAV_PASSWORD, or give the account a password_env or password_command.",
-        username=username,
-        host=urls.host(url),
-    )
-    raise Failed("not_configured", message)
+    raise NotInKeyring(username, urls.host(url))
 
 
 def to_keyring(url: str, username: str, password: str) -> bool:

@@ -12,16 +12,18 @@ from zoneinfo import ZoneInfo
 from filelock import FileLock
 
 from adapters.folders import private_file
-from adapters.radicale import local_radicale
+from adapters.radicale import DidNotStart, local_radicale
 from guards import ical
 from guards.model.events import Person, When
+from guards.model.i18n import say
+from guards.model.results import Failed
 from server.config.settings import AccountWithPassword, Settings
 
 _USER = "demo"
 _ME = "you@example.org"
-# Each process starts a server of its own, on whichever port is free. Plans name this address instead,
+# Each process starts a server of its own, on whichever port is free. Plans name this URL instead,
 # so that they outlive the process: some clients start one for every call.
-_ADDRESS = "http://demo.localhost/"
+_URL = "http://demo.localhost/"
 _RIGHTS = f"""
 [company]
 user: {_USER}
@@ -71,11 +73,15 @@ def sample_account(folder: Path, base: Settings) -> Iterator[Settings]:
                 shutil.rmtree(earlier.parents[2], ignore_errors=True)
             _fill(home / "collections" / "collection-root" / _USER, today, base.zone)
             (home / "ready").touch()
-    with local_radicale(home, {_USER: _USER}, _RIGHTS) as address:
-        account = AccountWithPassword(
-            name="demo", url=_ADDRESS, username=_USER, email=_ME, password=_USER, via=address
-        )
-        yield base.model_copy(update={"accounts": (account,)})
+    try:
+        with local_radicale(home, {_USER: _USER}, _RIGHTS) as url:
+            account = AccountWithPassword(
+                name="demo", url=_URL, username=_USER, email=_ME, password=_USER, via=url
+            )
+            yield base.model_copy(update={"accounts": (account,)})
+    except DidNotStart as error:
+        message = say("The sample calendar server did not start. See {log}.", log=error.log)
+        raise Failed("unreachable", message) from None
 
 
 def _fill(root: Path, today: date, zone: ZoneInfo) -> None:

@@ -194,7 +194,7 @@ def _keep_password(table: Table, account: AccountWithPassword, *, alone: bool) -
 def _checked_command(command: str, password: str) -> str:
     if password in command:
         raise ValueError(say("the command is saved in a file, so the password must not be part of it"))
-    with suppress(Failed):
+    with suppress(secrets.CommandFailed):
         if not command or secrets.from_command(command) == password:
             return command
     raise ValueError(say("the first line that this command prints is not the password that you typed"))

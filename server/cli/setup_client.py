@@ -6,6 +6,8 @@ import shlex
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import typer
@@ -42,6 +44,20 @@ def connect(config: Path, folder: Path, password_variable: str | None) -> None:
     tell(say("`calwarden doctor` checks the set-up at any time."))
 
 
+@contextmanager
+def desktop_errors() -> Iterator[None]:
+    """Turn an unusable Claude Desktop file into a Failed that tells the user what to correct."""
+    try:
+        yield
+    except claude_desktop.InvalidConfig as invalid:
+        message = say(
+            "Claude Desktop's configuration, {file}, cannot be read: {cause}. Correct that file.",
+            file=invalid.path,
+            cause=invalid.cause or say("mcpServers is not laid out as Claude Desktop expects"),
+        )
+        raise Failed("not_configured", message) from None
+
+
 def _entry(config: Path, folder: Path) -> Entry:
     """Every path is absolute: Claude Desktop starts its servers in `/`, with a bare PATH."""
     program = Path(sysconfig.get_path("scripts"), "calwarden.exe" if sys.platform == "win32" else "calwarden")
@@ -55,7 +71,9 @@ def _entry(config: Path, folder: Path) -> Entry:
 
 def _add_to_desktop(path: Path, entry: Entry) -> None:
     try:
-        backup = claude_desktop.add(path, entry)
+        with desktop_errors():
+            backup = claude_desktop.add(path, entry)
+            kept = claude_desktop.entry(path).get("env", {})
     except (Failed, OSError) as fault:
         tell(str(fault))
         _print_lines(entry)
@@ -64,7 +82,6 @@ def _add_to_desktop(path: Path, entry: Entry) -> None:
     tell(say("Calwarden is in {file}. Quit Claude Desktop and start it again.", file=path))
     if backup:
         tell(say("The file as it was is kept as {file}.", file=backup))
-    kept = claude_desktop.entry(path).get("env", {})
     if names := [name for name in (*ACCOUNT_VARIABLES.values(), PASSWORD_VARIABLE) if name in kept]:
         tell(say("That entry also sets {names}, which win over what was saved.", names=commas(names)))
 

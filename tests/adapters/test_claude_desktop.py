@@ -4,7 +4,6 @@ import platformdirs
 import pytest
 
 from adapters import claude_desktop
-from guards.model.results import Failed
 
 
 @pytest.fixture
@@ -36,10 +35,10 @@ def test_an_empty_file_behind_a_link_is_filled_and_stays_linked(path, tmp_path):
 def test_a_file_that_is_not_understood_is_not_touched(path, text):
     path.write_text(text)
 
-    with pytest.raises(Failed, match="cannot be read"):
+    with pytest.raises(claude_desktop.InvalidConfig) as failure:
         claude_desktop.add(path, {"command": "new"})
 
-    assert path.read_text() == text
+    assert failure.value.path == path and path.read_text() == text
 
 
 def test_a_packaged_windows_install_is_given_the_file_that_it_really_reads(tmp_path, monkeypatch):

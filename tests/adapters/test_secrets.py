@@ -1,7 +1,6 @@
 import pytest
 
 from adapters import secrets
-from guards.model.results import Failed
 
 
 @pytest.mark.parametrize("command", [r"printf ' 密 码\r\nurl: x'", ["printf", r" 密 码\n"]])
@@ -13,7 +12,7 @@ def test_the_password_is_the_first_line_that_the_command_prints(command):
     "command", ["echo hunter2; echo hunter2 >&2; false", "true", "echo", ["/no/hunter2"]]
 )
 def test_a_command_that_gives_no_password_is_reported_without_its_words(command, capfd):
-    with pytest.raises(Failed, match="password_command") as failure:
+    with pytest.raises(secrets.CommandFailed) as failure:
         secrets.from_command(command)
 
-    assert "hunter2" not in failure.value.result.message + "".join(capfd.readouterr())
+    assert "hunter2" not in repr(failure.value) + "".join(capfd.readouterr())

@@ -9,7 +9,6 @@ import pytest
 
 from adapters import radicale
 from adapters.radicale import local_radicale
-from guards.model.results import Failed
 
 READ_ONLY = "[all]\nuser: .+\ncollection: .*\npermissions: Rr\n"
 
@@ -35,7 +34,10 @@ def test_it_obeys_its_arguments_alone_and_gets_past_a_port_that_was_taken(tmp_pa
 
 def test_a_server_that_cannot_start_points_to_its_log(tmp_path, monkeypatch):
     monkeypatch.setattr(radicale, "START_ATTEMPTS", 1)
-    with pytest.raises(Failed, match=r"radicale\.log"), local_radicale(tmp_path, {}, "[nonsense"):
+    with (
+        pytest.raises(radicale.DidNotStart, match=r"radicale\.log"),
+        local_radicale(tmp_path, {}, "[nonsense"),
+    ):
         pass
 
 
