@@ -19,6 +19,7 @@ from guards.model.text import brief, fold
 from guards.query.access_limits import Limits
 from guards.query.calendar_list import CalendarList, Listed, arranged, places_in
 from server.cli.prompts import heading, tell
+from server.cli.setup_client import desktop_errors
 from server.config.settings import Account, Settings, database_url
 from server.runtime.access_limits import recall_limits
 from server.runtime.accounts import Session, sign_in
@@ -88,7 +89,7 @@ def _this_computer(report: _Report, settings: Settings, config: Path, folder: Pa
         )
     with report.going_on():
         report.fact(say("Time zone: {zone}", zone=settings.zone.key))
-    with report.going_on():
+    with report.going_on(), desktop_errors():
         _desktop(report)
     if not settings.accounts:
         report.fault(say("No calendar account is configured. Run `calwarden setup`."))

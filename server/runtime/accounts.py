@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import anyio
 from anyio import to_thread
 
-from adapters import secrets
 from adapters.dav import discovery
 from adapters.dav.connection import Connection
 from guards.model.calendars import Identity, is_mail
 from guards.model.i18n import say
 from guards.model.results import Failed
 from server.config.mcpb import with_likely_cause
+from server.config.passwords import stored_password
 from server.config.settings import Account, AccountWithPassword, environment
 
 
@@ -63,6 +63,4 @@ def password_of(account: Account) -> str:
         raise Failed(
             "not_configured", say("The variable {name} holds no password.", name=account.password_env)
         )
-    if account.password_command:
-        return secrets.from_command(account.password_command)
-    return secrets.from_keyring(account.url, account.username)
+    return stored_password(account)
