@@ -1,1 +1,1 @@
-"""The outside world, and no decisions."""
+"""Input and output: CalDAV, the ledger, the mirror, passwords and the browser. `guards` decides."""

@@ -1,4 +1,4 @@
-"""The person's web browser."""
+"""Opens a URL in the user's web browser, and tells which local user a connection comes from."""
 
 import os
 import re
@@ -10,8 +10,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-# `webbrowser` lets a browser inherit the output streams, where it may print its secret link, and may wait
-# for it to quit. So it runs in a process of its own.
+# `webbrowser` runs in a separate process: it may block until the browser quits, and it lets the browser
+# inherit our output streams, where that could print the secret URL.
 _OPEN = "import sys, webbrowser; sys.exit(not webbrowser.open(input()))"
 _FAILS_WITHIN_SECONDS = 2
 _OURS = ("CALDAV_", "CALWARDEN_")  # among these variables are passwords and keys
@@ -19,17 +19,22 @@ _TEXT_MODE = re.compile(r"\s*(\S*/)?(www-browser|e?links2?|lynx|w3m|browsh)(\s|$
 
 
 def _chosen() -> list[str]:
+    """Return the commands in BROWSER, without text-mode browsers."""
     commands = os.environ.get("BROWSER", "").split(os.pathsep)
     return [command for command in commands if command and not _TEXT_MODE.match(command)]
 
 
 def may_exist() -> bool:
+    """Whether this machine seems to have a graphical browser."""
     on_desktop = sys.platform in ("darwin", "win32")
     return bool(on_desktop or _chosen() or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
 def show(url: str, withheld: Collection[str]) -> bool:
-    """Whether a browser took `url`. It inherits neither our variables nor those named in `withheld`."""
+    """Open `url` in a browser, and return False if that fails at once.
+
+    The browser inherits neither Calwarden's variables nor those named in `withheld`.
+    """
     # Without TERM, `webbrowser` does not fall back on a text-mode browser, which nobody would see.
     left_out = {"TERM", *withheld, *(name for name in os.environ if name.startswith(_OURS))}
     variables = {name: value for name, value in os.environ.items() if name not in left_out}
@@ -48,10 +53,10 @@ def show(url: str, withheld: Collection[str]) -> bool:
 
 
 def is_another_users(their_port: int, our_port: int) -> bool:
-    """Whether a loopback connection comes from another user of this computer, where Linux says so.
+    """Whether a loopback connection comes from another user of this computer. Always False outside Linux.
 
-    There a browser gets its link as an argument, which everyone can read in the process list. Root is no
-    stranger: it can read anything, and relays for browsers outside a container or WSL.
+    On Linux a browser gets its URL as an argument, which everyone can read in the process list. Root is let
+    in: it can read anything anyway, and relays for browsers outside a container or WSL.
     """
     if sys.platform != "linux":
         return False
@@ -60,7 +65,10 @@ def is_another_users(their_port: int, our_port: int) -> bool:
 
 
 def _owner(their_port: int, our_port: int) -> int | None:
-    """From the tables of proc_net(5). An IPv6 socket's address ends in the IPv4 one that it maps."""
+    """Return the uid that owns the client's socket, from the tables of proc_net(5).
+
+    Only the end of an address is compared, since an IPv6 socket's ends in the IPv4 address that it maps.
+    """
     host = f"{int.from_bytes(socket.inet_aton('127.0.0.1'), sys.byteorder):08X}"
     for table in ("tcp", "tcp6"):
         with suppress(OSError), Path("/proc/net", table).open() as sockets:

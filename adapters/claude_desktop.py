@@ -1,4 +1,4 @@
-"""Claude Desktop's list of MCP servers."""
+"""Reads and edits Calwarden's entry in Claude Desktop's configuration file."""
 
 import json
 import shutil
@@ -27,6 +27,7 @@ class InvalidConfig(Exception):
 
 
 def config_file() -> Path:
+    """Return the path of the file that Claude Desktop reads, whether or not it exists."""
     # Installed on Windows as an MSIX package, it reads a private copy of %APPDATA%.
     packaged = platformdirs.user_data_path().glob("Packages/Claude_*/LocalCache/Roaming/Claude")
     usual = platformdirs.user_config_path("Claude", appauthor=False, roaming=True)
@@ -34,12 +35,15 @@ def config_file() -> Path:
 
 
 def entry(path: Path) -> Entry:
-    """Calwarden's, or an empty one."""
+    """Return Calwarden's entry, or an empty one if there is none. Raises InvalidConfig."""
     return dict(_read(path)["mcpServers"].get(NAME, {}))
 
 
 def add(path: Path, new: Entry) -> Path | None:
-    """Everything else stays, as do the variables of an earlier entry. Gives the backup, if one was due."""
+    """Merge `new` into Calwarden's entry, and return the backup's path if an existing file was changed.
+
+    Other entries stay, as do the `env` variables of an earlier entry. Raises InvalidConfig.
+    """
     config = _read(path)
     old = config["mcpServers"].get(NAME, {})
     merged = old | new
@@ -54,7 +58,7 @@ def add(path: Path, new: Entry) -> Path | None:
 
 
 def _back_up(path: Path) -> Path:
-    """An earlier backup is never overwritten. The file holds other servers' keys, so the copy is private."""
+    """Copy the file to an unused backup name. The copy is private, since it holds other servers' keys."""
     names = (path.with_name(f"{path.name}.backup-{number}") for number in count(1))
     backup = next(name for name in names if not name.exists())
     backup.touch(mode=0o600)

@@ -1,4 +1,4 @@
-"""Where Calwarden keeps its files, and that only their owner can read them."""
+"""The default paths of Calwarden's files, and helpers that create files for their owner alone."""
 
 import os
 from pathlib import Path
@@ -19,7 +19,10 @@ def demo_folder(state_dir: Path) -> Path:
 
 
 def private_file(folder: Path, name: str) -> Path:
-    """SQLite gives its journal files the mode of the database, so that is set before it opens one."""
+    """Return the path of `name` in `folder`, creating both for their owner alone if they are missing.
+
+    Call it before SQLite opens a database, since journal files inherit the database's mode.
+    """
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder.chmod(0o700)
     path = folder / name
@@ -30,18 +33,18 @@ def private_file(folder: Path, name: str) -> Path:
 
 
 def replace_text(path: Path, text: str) -> None:
-    """All of `text` or none of it. A link stays a link, and a file keeps its mode."""
+    """Replace a file's text atomically. A symbolic link stays a link, and the file keeps its mode."""
     path = path.resolve()
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    temporary = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        draft.touch(mode=0o600)
-        with draft.open("w", encoding="utf-8") as file:
+        temporary.touch(mode=0o600)
+        with temporary.open("w", encoding="utf-8") as file:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())  # or a loss of power could leave the new name on an empty file
         if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+            temporary.chmod(path.stat().st_mode)
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

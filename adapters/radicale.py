@@ -11,9 +11,9 @@ from pathlib import Path
 START_SECONDS = 30
 START_ATTEMPTS = 3
 
-# Radicale cannot watch its parent. This stands between the two and ends it when our end of the pipe
-# closes, which also happens when we are killed.
-_MINDER = """
+# Runs Radicale, and kills it when our end of the pipe closes, which also happens if we are killed.
+# Radicale cannot watch its parent itself.
+_SUPERVISOR = """
 import os, subprocess, sys, threading
 child = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL)
 threading.Thread(target=lambda: (os.read(0, 1), child.kill()), daemon=True).start()
@@ -31,7 +31,7 @@ class DidNotStart(Exception):
 
 @contextmanager
 def local_radicale(folder: Path, users: dict[str, str], rights: str | None = None) -> Iterator[str]:
-    """Serve `folder`/collections to `users` (name: password), and yield the server's address.
+    """Serve `folder`/collections to `users` (name: password), and yield the server's URL.
 
     `rights` is the text of a Radicale rights file; without it each user has their own collections.
     Radicale reads `folder`/users at every request, so a line added there is a new user.
@@ -44,13 +44,13 @@ def local_radicale(folder: Path, users: dict[str, str], rights: str | None = Non
         (folder / "rights").write_text(rights, "utf-8")
         command += ["--rights-type=from_file", f"--rights-file={folder / 'rights'}"]
     log = folder / "radicale.log"
-    # Radicale refuses port 0. Its own word shows that it got the port, and if not it is given another.
+    # Radicale refuses port 0, so pick a free port, and try another if its log does not show it listening.
     for _ in range(START_ATTEMPTS):
         address = _free_address()
-        minded = [sys.executable, "-I", "-c", _MINDER, *command, f"--server-hosts={address}"]
+        supervised = [sys.executable, "-I", "-c", _SUPERVISOR, *command, f"--server-hosts={address}"]
         with (
             log.open("wb") as output,
-            subprocess.Popen(minded, stdin=subprocess.PIPE, stdout=output, stderr=output) as process,
+            subprocess.Popen(supervised, stdin=subprocess.PIPE, stdout=output, stderr=output) as process,
         ):
             if _listens(process, log):
                 yield f"http://{address}/"

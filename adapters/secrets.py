@@ -1,4 +1,4 @@
-"""Passwords that are kept outside the configuration."""
+"""Reads passwords from a command or the system keyring, and stores them in the keyring."""
 
 import subprocess
 from collections.abc import Sequence
@@ -22,7 +22,10 @@ class NotInKeyring(Exception):
 
 
 def from_command(command: str | Sequence[str]) -> str:
-    """The first line that the user's own command prints. Nothing else of its output is ever shown."""
+    """Run the user's password command, and return its first line of output. Raises CommandFailed.
+
+    A string runs in the shell. None of the output is ever shown or logged.
+    """
     with suppress(OSError, subprocess.SubprocessError, ValueError):
         finished = subprocess.run(
             command,
@@ -43,6 +46,7 @@ def _service(url: str) -> str:
 
 
 def from_keyring(url: str, username: str) -> str:
+    """Return the password that the system keyring holds for an account. Raises NotInKeyring."""
     import keyring
 
     with suppress(Exception):  # each backend has errors of its own, from D-Bus to Win32
@@ -52,7 +56,10 @@ def from_keyring(url: str, username: str) -> str:
 
 
 def to_keyring(url: str, username: str, password: str) -> bool:
-    """Whether a keyring took it. Backends below priority 1 drop a password or keep it in a plain file."""
+    """Store a password in the system keyring, and return whether it can be read back.
+
+    Backends below priority 1 are not used: they drop the password or keep it in a plain file.
+    """
     import keyring
 
     with suppress(Exception):

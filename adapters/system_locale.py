@@ -1,4 +1,4 @@
-"""The language that this machine speaks to its user, and the time zone that it is in."""
+"""Finds this machine's language and time zone."""
 
 import os
 import sys
@@ -9,11 +9,11 @@ from zoneinfo import ZoneInfo
 
 
 def language_tag() -> str:
-    """Such as `zh_CN.UTF-8` or `zh-Hans-CN`; empty where the machine does not say."""
+    """Return the user's language, such as `zh_CN.UTF-8` or `zh-Hans-CN`, or "" if none is set."""
     for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"):  # gettext's order
         if tag := os.environ.get(name):
             return tag
-    # A desktop client passes on none of these.
+    # Desktop clients pass on none of these variables, so ask the system.
     if sys.platform == "win32":
         import ctypes
         import locale
@@ -33,7 +33,7 @@ def _first_apple_language() -> str:
 
 
 def zone() -> ZoneInfo:
-    """The machine's present zone. Raises LookupError or ValueError where it has none with a name."""
+    """Return the machine's present time zone. Raises LookupError or ValueError if it has no named zone."""
     variable = os.environ.get("TZ", "").removeprefix(":")
     try:
         file = os.stat(variable if variable.startswith("/") else "/etc/localtime")  # noqa: PTH116 (a hot path)
@@ -43,8 +43,8 @@ def zone() -> ZoneInfo:
 
 
 @lru_cache(maxsize=1)
-def _zone_at(*mark: object) -> ZoneInfo:
-    """Look the zone up afresh, whenever `mark` differs from the last one."""
+def _zone_at(*fingerprint: object) -> ZoneInfo:
+    """Look up the machine's zone. The result is cached until `fingerprint` changes."""
     import tzlocal
 
     if sys.platform != "win32":

@@ -1,4 +1,4 @@
-"""Tasks that run side by side."""
+"""Helpers that run async work concurrently."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
@@ -15,7 +15,7 @@ U = TypeVar("U")
 
 @asynccontextmanager
 async def task_group() -> AsyncIterator[TaskGroup]:
-    """Raises its first fault as itself, because callers tell faults apart by their kind."""
+    """Open a task group that raises its first exception unwrapped, so that callers can catch it by type."""
     try:
         async with anyio.create_task_group() as group:
             yield group
@@ -24,7 +24,7 @@ async def task_group() -> AsyncIterator[TaskGroup]:
 
 
 async def side_by_side(work: Callable[[T], Awaitable[U]], items: Iterable[T]) -> list[tuple[T, U | Failed]]:
-    """Each item with its result or its failure, in order."""
+    """Run `work` on all items concurrently, and return each with its result or its Failed, in order."""
     listed = list(items)
     results: dict[int, U | Failed] = {}
 
@@ -41,7 +41,7 @@ async def side_by_side(work: Callable[[T], Awaitable[U]], items: Iterable[T]) ->
 
 
 async def all_of(work: Callable[[T], Awaitable[U]], items: Iterable[T]) -> dict[T, U]:
-    """Each item's result. Raises the failure of the first item that has one."""
+    """Run `work` on all items concurrently, and return results by item. Raises the first item's Failed."""
     results = {}
     for item, result in await side_by_side(work, items):
         if isinstance(result, Failed):

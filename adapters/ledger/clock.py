@@ -1,9 +1,9 @@
-"""The time by which leases and expiries are judged. Replicas' clocks may differ, so it is the database's."""
+"""The clock for leases and expiries. It follows the database's, since replicas' clocks may differ."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
-_ahead = timedelta()  # of this machine; a process has one database server at most
+_ahead = timedelta()  # the database's lead on this machine; a process has at most one database
 
 
 def now() -> datetime:
@@ -11,7 +11,10 @@ def now() -> datetime:
 
 
 def follow(ask: Callable[[], datetime]) -> None:
-    """Correct the clock by no more than the answer proves, so that a slow answer moves nothing."""
+    """Adjust `now` to the database's time, which `ask` fetches.
+
+    The offset moves only as far as the answer proves it wrong, so a slow answer changes nothing.
+    """
     global _ahead
     before, told, after = datetime.now(UTC), ask(), datetime.now(UTC)
     _ahead = min(max(_ahead, told - after), told - before)

@@ -25,7 +25,7 @@ sign_ins = Table(
     Index("sign_ins_by_user", "user"),
 )
 
-# A token counts only together with its sign-in, so one that is issued during a revocation opens nothing.
+# A token is valid only while its row in `sign_ins` exists, so one issued during a revocation is useless.
 tokens = Table(
     "tokens",
     metadata,

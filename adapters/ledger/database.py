@@ -1,4 +1,4 @@
-"""The ledger's database, SQLite or PostgreSQL. Its first use opens it and brings it to the present format."""
+"""Runs transactions on the ledger's database, SQLite or PostgreSQL. The first one opens and migrates it."""
 
 import hashlib
 import threading
@@ -21,7 +21,7 @@ from guards.model.results import Failed
 T = TypeVar("T")
 
 CONNECTIONS = 8
-REST_SECONDS = 1.0  # after a failure, so that those who queue behind it do not each wait for their own
+REST_SECONDS = 1.0  # after a failure, queued calls fail at once for this long instead of each timing out
 
 
 class Unavailable(Failed):
@@ -29,21 +29,27 @@ class Unavailable(Failed):
 
 
 class Database:
-    def __init__(self, folder: Path, address: str | None) -> None:
-        self._folder, self._address = folder, address
+    """The PostgreSQL database at `url`, or without a URL the SQLite file in `folder`."""
+
+    def __init__(self, folder: Path, url: str | None) -> None:
+        self._folder, self._url = folder, url
         self._engine: Engine | None = None
         self._opening = threading.Lock()
-        # Its own threads, so that a silent database holds up nothing else. SQLite has one writer anyway,
-        # and those who wait for it here take their turns in order.
-        self._threads = CapacityLimiter(CONNECTIONS if address else 1)
+        # A limiter of its own, so that a hanging database blocks no other threaded work. SQLite allows one
+        # writer, so it gets one thread, which also serves waiting calls in order.
+        self._threads = CapacityLimiter(CONNECTIONS if url else 1)
         self._failure: tuple[float, BaseException] | None = None
 
     @property
     def exists(self) -> bool:
-        return bool(self._address) or (self._folder / sqlite.FILE).exists()
+        """Whether there may be a ledger already. Asking does not create one."""
+        return bool(self._url) or (self._folder / sqlite.FILE).exists()
 
     async def run(self, work: Callable[[Connection], T], *, flushed: bool = False) -> T:
-        """What is `flushed` outlasts a loss of power on every system, at some cost on macOS."""
+        """Run `work` as one transaction in a worker thread, and return its result. Raises Unavailable.
+
+        With `flushed` the commit survives a power loss on macOS too, where that is slower.
+        """
 
         def in_transaction() -> T:
             with self.begin(flushed=flushed) as db:
@@ -52,10 +58,12 @@ class Database:
         return await to_thread.run_sync(in_transaction, limiter=self._threads)
 
     async def check(self) -> None:
+        """Raise Unavailable unless the database answers a query."""
         await self.run(lambda db: db.scalar(select(1)))
 
     @contextmanager
     def begin(self, *, flushed: bool = False) -> Iterator[Connection]:
+        """Open a transaction in this thread, and commit it if the block ends normally."""
         with self._opening, self._watched():
             self._engine = self._engine or self._open()
         with self._watched(), _transaction(self._engine) as db:
@@ -63,27 +71,28 @@ class Database:
 
     @contextmanager
     def _watched(self) -> Iterator[None]:
+        """Turn database errors into Unavailable, and fail at once just after PostgreSQL did not answer."""
         if self._failure and monotonic() < self._failure[0]:
             raise self._unavailable(self._failure[1])
         try:
             yield
-        except IntegrityError:  # a fault of the caller's
+        except IntegrityError:  # a bug in the caller, not an outage
             raise
         except (OSError, DBAPIError) as error:
             cause = getattr(error, "orig", error)
-            if self._address and not getattr(cause, "sqlstate", None):  # the server has not answered
+            if self._url and not getattr(cause, "sqlstate", None):  # the server has not answered
                 self._failure = (monotonic() + REST_SECONDS, cause)
             raise self._unavailable(cause) from None
 
     def _unavailable(self, cause: BaseException) -> Unavailable:
-        if not self._address:
+        if not self._url:
             return Unavailable("not_configured", sqlite.trouble(self._folder))
         from adapters.ledger import postgres
 
         return Unavailable("unreachable", postgres.trouble(cause))
 
     def _open(self) -> Engine:
-        engine = _postgres_engine(self._address) if self._address else sqlite.engine_for(self._folder)
+        engine = _postgres_engine(self._url) if self._url else sqlite.engine_for(self._folder)
         try:
             with _transaction(engine) as db:
                 outdated = _version(db) != HEAD
@@ -99,7 +108,10 @@ class Database:
 
 
 def exclusively(db: Connection, name: str) -> None:
-    """Until this transaction ends, no other gets past the same name. In SQLite no other runs at all."""
+    """Take the lock called `name` until this transaction ends.
+
+    SQLite needs none, since it runs one transaction at a time.
+    """
     if db.dialect.name == "postgresql":
         key = int.from_bytes(hashlib.sha256(f"calwarden {name}".encode()).digest()[:8], signed=True)
         db.execute(select(func.pg_advisory_xact_lock(key)))
@@ -112,7 +124,7 @@ def _transaction(engine: Engine) -> Iterator[Connection]:
         db.commit()
 
 
-def _postgres_engine(address: str) -> Engine:
+def _postgres_engine(url: str) -> Engine:
     try:
         from adapters.ledger import postgres
     except ImportError:
@@ -120,7 +132,7 @@ def _postgres_engine(address: str) -> Engine:
             "CALWARDEN_DATABASE_URL needs PostgreSQL's driver. Install Calwarden as calwarden[postgres]."
         )
         raise Failed("not_configured", message) from None
-    return postgres.engine_for(address, CONNECTIONS)
+    return postgres.engine_for(url, CONNECTIONS)
 
 
 def _version(db: Connection) -> str | None:
@@ -130,11 +142,11 @@ def _version(db: Connection) -> str | None:
     return None
 
 
-_migrating = threading.Lock()  # Alembic keeps the migration in hand in a module's variables
+_migrating = threading.Lock()  # Alembic keeps the running migration in module globals
 
 
 def _migrate(db: Connection) -> None:
-    """Whoever comes second waits, and then finds nothing left to do."""
+    """Upgrade the schema to HEAD. A second process waits for the first, and finds nothing left to do."""
     from alembic import command, config, util
 
     if db.dialect.name == "postgresql":

@@ -1,4 +1,4 @@
-"""What is remembered of each user's calendars: their names, and which of them each limit has named."""
+"""Stores digests of each user's calendar names, and the URLs that each `[access]` entry has matched."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class KnownCalendars:
     def recall(
         self, db: Connection, users: Collection[str], changes: Mapping[str, Change] | None = None
     ) -> dict[str, Known]:
-        """What is known of `users`, after the `changes` to some of them. Only a difference is written."""
+        """Apply `changes`, by user, and return what is known of `users`. Only a difference is written."""
         known = _read(db, users)
         for user, change in sorted((changes or {}).items()):
             if change(known[user]) != known[user]:
@@ -30,7 +30,7 @@ class KnownCalendars:
 
 
 def amend(db: Connection, user: str, change: Change) -> Known:
-    """Apply `change` to the user's row as it is under the lock, so that nobody else's change is lost."""
+    """Apply `change` to the user's row under a lock, so that no concurrent change is lost."""
     exclusively(db, f"calendars of {user}")
     known = change(_read(db, [user])[user])
     values = {"names": sorted(known.names), "bindings": [vars(each) for each in sorted(known.bindings)]}

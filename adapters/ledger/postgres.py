@@ -1,4 +1,7 @@
-"""The ledger in PostgreSQL. No message quotes the address or the driver: either may show a password."""
+"""Connects the ledger to PostgreSQL.
+
+No message quotes the URL or the driver's error, since either may contain the password.
+"""
 
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -14,9 +17,9 @@ from guards.model.results import Failed
 
 T = TypeVar("T")
 
-PATIENCE_SECONDS = 5
+TIMEOUT_SECONDS = 5
 _MIGRATION_SECONDS = 300
-# A replica that freezes inside a transaction must not keep its locks, nor one that gave up its place.
+# A replica that freezes in a transaction must lose its locks, and one that timed out must stop waiting.
 _SESSION = "SET idle_in_transaction_session_timeout = '20s'; SET lock_timeout = '10s'"
 # A claim must be on disk before its request leaves, even where the server is tuned not to wait for that.
 _DURABLE = (
@@ -24,25 +27,26 @@ _DURABLE = (
 )
 
 
-class _Impatient(psycopg.Connection[Any]):
-    """libpq has no time-out for a server that takes a query and then stays silent."""
+class _TimedConnection(psycopg.Connection[Any]):
+    """A connection whose queries time out. libpq would wait forever for a server that stays silent."""
 
-    patience: float = PATIENCE_SECONDS
+    query_timeout: float = TIMEOUT_SECONDS
 
     def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
         try:
-            return super().wait(gen, interval, timeout or self.patience)
+            return super().wait(gen, interval, timeout or self.query_timeout)
         except psycopg.errors._WaitTimeout:
             self.pgconn.finish()
             raise psycopg.OperationalError("no answer") from None
 
 
-def engine_for(address: str, connections: int) -> Engine:
-    defaults = {"connect_timeout": PATIENCE_SECONDS, "application_name": "calwarden"}
-    terms: dict[str, Any] = defaults | _read(address) | {"client_encoding": "utf8"}
+def engine_for(url: str, connections: int) -> Engine:
+    """Create an engine for `url` with time-outs and durable commits. Each use of it sets `clock`."""
+    defaults = {"connect_timeout": TIMEOUT_SECONDS, "application_name": "calwarden"}
+    parameters: dict[str, Any] = defaults | _parse_url(url) | {"client_encoding": "utf8"}
 
-    def connect() -> _Impatient:
-        connection = _Impatient.connect(**terms)
+    def connect() -> _TimedConnection:
+        connection = _TimedConnection.connect(**parameters)
         connection.execute(f"{_SESSION}; {_DURABLE}")
         connection.commit()
         return connection
@@ -50,7 +54,7 @@ def engine_for(address: str, connections: int) -> Engine:
     engine = create_engine(
         "postgresql+psycopg://",
         creator=connect,
-        isolation_level="READ COMMITTED",  # what follows a lock sees what its last holder wrote
+        isolation_level="READ COMMITTED",  # a query after a lock sees what its last holder wrote
         pool_size=connections,
         pool_pre_ping=True,
         hide_parameters=True,
@@ -64,15 +68,18 @@ def engine_for(address: str, connections: int) -> Engine:
 
 
 def allow_for_migration(db: Connection) -> None:
-    """For as long as this connection lasts."""
+    """Relax this connection's time-outs for a migration. They stay relaxed until it is closed."""
     connection = db.connection.driver_connection
-    assert isinstance(connection, _Impatient)
-    connection.patience = _MIGRATION_SECONDS
+    assert isinstance(connection, _TimedConnection)
+    connection.query_timeout = _MIGRATION_SECONDS
     db.exec_driver_sql("SET lock_timeout = 0")
 
 
 def trouble(error: BaseException) -> str:
-    """libpq gives no code for a failure to connect, so those are told apart by its words."""
+    """Explain a driver's error to the user.
+
+    libpq gives no code for a failure to connect, so those are told apart by their text.
+    """
     said = str(error)
     if any(words in said for words in ("authentication failed", "no password supplied", "pg_hba.conf")):
         return say("Calwarden's database refuses its sign-in. Check CALWARDEN_DATABASE_URL.")
@@ -87,14 +94,15 @@ def trouble(error: BaseException) -> str:
     return say("Calwarden's database does not answer. Try again once it is back.")
 
 
-def _read(address: str) -> dict[str, Any]:
-    scheme, _, rest = address.partition("://")
+def _parse_url(url: str) -> dict[str, Any]:
+    """Return libpq's connection parameters for `url`. Raises Failed if it is malformed."""
+    scheme, _, rest = url.partition("://")
     if scheme.lower().partition("+")[0] in ("postgresql", "postgres"):  # other programs add a driver's name
         with suppress(psycopg.Error, ValueError):
-            terms = conninfo_to_dict(f"postgresql://{rest}")
+            parameters = conninfo_to_dict(f"postgresql://{rest}")
             # A bare @ or / in a password pushes the rest of it into the host, the port or the name.
-            if not any("@" in str(terms.get(part, "")) for part in ("host", "port", "dbname")):
-                return terms
+            if not any("@" in str(parameters.get(part, "")) for part in ("host", "port", "dbname")):
+                return parameters
     message = say(
         "CALWARDEN_DATABASE_URL cannot be read. Write it like postgresql://user:password@host/name, with "
         "%40 for an @, %2F for a / and %25 for a % in the password."

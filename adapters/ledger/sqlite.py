@@ -1,4 +1,4 @@
-"""The ledger as a file in the state folder."""
+"""Connects the ledger to an SQLite file in the state folder."""
 
 from pathlib import Path
 from sqlite3 import Connection as Sqlite
@@ -12,6 +12,7 @@ FILE = "ledger.sqlite3"
 
 
 def engine_for(folder: Path) -> Engine:
+    """Create an engine for the ledger in `folder`. Every transaction takes the write lock as it begins."""
     url = URL.create("sqlite", database=str(private_file(folder, FILE)))
     engine = create_engine(url, connect_args={"timeout": 20, "isolation_level": None}, hide_parameters=True)
 
@@ -34,6 +35,7 @@ def engine_for(folder: Path) -> Engine:
 
 
 def trouble(folder: Path) -> str:
+    """Tell the user what to check when the file cannot be used."""
     return say(
         "Calwarden cannot use its ledger in {folder}. Check that the folder can be written and has "
         "room, and that ledger.sqlite3 is not damaged.",

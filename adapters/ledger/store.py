@@ -19,14 +19,14 @@ from guards.plans.lifecycle import KEEP_BODIES, PlanRecord, Progress, erased
 
 _PLAIN = [column.name for column in plans.columns if column.name not in ("marks", "progress")]
 _AT_ONCE = 1000  # rows, so that no transaction holds the ledger for long
-# Quotation marks within a plan's text are escaped, so these find only the fields themselves.
+# These match JSON keys only: quotation marks inside a plan's calendar text are escaped.
 _UNDOES = plans.c.body.contains('"kind":"undo"') | plans.c.progress.contains('"undoes":["')
 _IS_FOLLOWED = plans.c.progress.contains('"successor":"')
 
 
 @dataclass(frozen=True)
 class Quota:
-    """The most steps that a record's `authorized_by` may have begun since `since`, the record's included."""
+    """A grant's limit: at most `steps` steps begun since `since`, counting the plan that is being stored."""
 
     users: Collection[str]
     since: datetime
@@ -35,7 +35,7 @@ class Quota:
 
 @dataclass(frozen=True)
 class Queue:
-    """The plans that are ahead of one more: those of `users` that are begun, and had not ended by `since`."""
+    """Selects the plans that a new one may have to wait for: begun by `users`, and not ended by `since`."""
 
     users: Collection[str]
     since: datetime
@@ -43,15 +43,18 @@ class Queue:
 
 
 class Ledger:
-    """Where `users` is None, it stands for everyone."""
+    """Stores plans and the audit trail. Passing None as `users` selects everyone's plans."""
 
-    def __init__(self, folder: Path, address: str | None = None) -> None:
-        """In the PostgreSQL at `address`, or else in `folder`. Nothing is opened yet."""
-        self.database = Database(folder, address)
+    def __init__(self, folder: Path, url: str | None = None) -> None:
+        """Use the PostgreSQL database at `url`, or else SQLite in `folder`. Nothing is opened yet."""
+        self.database = Database(folder, url)
 
     @transaction
     def add(self, db: Connection, record: PlanRecord, instead_of: PlanRecord | None = None) -> bool:
-        """Store a new plan, together with the next record of the plan that it replaces, or neither."""
+        """Store a new plan, and in the same transaction update `instead_of`, the plan that it replaces.
+
+        Returns False, and stores nothing, if another process has updated `instead_of` first.
+        """
         if instead_of and not _swap(db, instead_of):
             return False
         db.execute(plans.insert().values(_values(record)))
@@ -60,9 +63,10 @@ class Ledger:
     async def swap(
         self, record: PlanRecord, quota: Quota | None = None, queue: Queue | None = None
     ) -> PlanRecord | None:
-        """Store the next record of a plan.
+        """Update a plan's record by compare-and-swap, and return it with its new revision.
 
-        None if another got there first, if it would pass `quota`, or if a plan is ahead of it in `queue`.
+        Returns None, and stores nothing, if another process updated it first, if it would exceed `quota`, or
+        if a plan is ahead of it in `queue`.
         """
 
         def store(db: Connection) -> bool:
@@ -91,47 +95,50 @@ class Ledger:
 
     @transaction
     def waiting(self, db: Connection, users: Collection[str] | None, now: datetime) -> list[PlanRecord]:
+        """Return the unexpired plans that need approval, newest first."""
         query = select(plans).where(plans.c.state == "needs_approval", plans.c.expires_at > now, *_of(users))
         return [_record(row) for row in db.execute(query.order_by(plans.c.created_at.desc()))]
 
     @transaction
     def undos(self, db: Connection, users: Collection[str]) -> list[PlanRecord]:
-        """The begun plans that take another back, oldest first."""
+        """Return the begun plans that undo another, oldest first."""
         return _begun(db, users, _UNDOES)
 
     @transaction
     def begun_at(
         self, db: Connection, urls: Collection[str], users: Collection[str], since: datetime
     ) -> list[PlanRecord]:
-        """The plans begun from `since` on that name one of the addresses, oldest first."""
+        """Return the plans begun from `since` on that name one of the `urls`, oldest first."""
         named = (plans.c.body.contains(json.dumps(url, ensure_ascii=False), autoescape=True) for url in urls)
         return _begun(db, users, plans.c.started_at >= since, or_(*named))
 
     @transaction
     def ahead(self, db: Connection, queue: Queue) -> list[PlanRecord]:
+        """Return the plans that `queue` selects."""
         return [_record(row) for row in db.execute(select(plans).where(*_ahead(queue)))]
 
     @transaction
     def pass_ended(self, db: Connection, queue: Queue) -> Queue:
-        """The queue without the plans that have ended by now."""
+        """Return `queue` without the plans that have ended by now."""
         ended = db.scalars(select(plans.c.id).where(*_ahead(queue), plans.c.ended_at.is_not(None)))
         return replace(queue, passed=queue.passed.union(ended))
 
     @transaction
     def local_users(self, db: Connection) -> list[str]:
-        """Those with plans who never signed in over HTTP: the accounts of whoever owns this ledger."""
+        """Return the users with plans who never signed in over HTTP: the ledger owner's own accounts."""
         hosted = select(people.c.user).union(select(sign_ins.c.user))
         return list(db.scalars(select(plans.c.user).distinct().where(plans.c.user.not_in(hosted))))
 
     @transaction
     def today(self, db: Connection, users: Collection[str], since: datetime) -> Today:
+        """Return what grants depend on since `since`: the steps that each has used, and rejected changes."""
         rejected = select(plans.c.marks).where(
             plans.c.state == "rejected", plans.c.ended_at >= since, *_of(users)
         )
         return Today(_used(db, users, since), {mark for marks in db.scalars(rejected) for mark in marks})
 
     async def erase(self, ended_before: datetime) -> None:
-        """Erase the calendar text of plans that have ended. One that never did counts from its expiry."""
+        """Erase the calendar text of plans that ended, or else expired, before `ended_before`."""
         ended = func.coalesce(plans.c.ended_at, plans.c.expires_at) < ended_before
         due = select(plans.c.id).where(plans.c.body.is_not(None), ended).limit(_AT_ONCE)
 
@@ -148,12 +155,16 @@ class Ledger:
         await self._in_batches(erase_some)
 
     async def shorten_trail(self, before: datetime) -> None:
+        """Delete the audit rows that are older than `before`."""
         oldest = select(audit.c.id).order_by(audit.c.id).limit(_AT_ONCE)
         removal = audit.delete().where(audit.c.id.in_(oldest), audit.c.at < before)
         await self._in_batches(lambda db: db.execute(removal).rowcount)
 
     async def _in_batches(self, remove: Callable[[Connection], int]) -> None:
-        """In one transaction, a backlog could outlast PostgreSQL's time-out at every attempt."""
+        """Repeat `remove`, in a transaction each time, until it returns less than a full batch.
+
+        In a single transaction, a large backlog could exceed PostgreSQL's time-out at every attempt.
+        """
 
         def batch(db: Connection) -> int:
             exclusively(db, "erasure")  # two at once could lock the same rows in different orders
@@ -164,10 +175,11 @@ class Ledger:
 
     @transaction
     def note(self, db: Connection, entry: AuditEntry) -> None:
+        """Append a row to the audit trail."""
         db.execute(audit.insert().values(vars(entry)))
 
     def trail(self) -> Iterator[AuditEntry]:
-        """The audit trail, oldest first, read in pages so that a slow reader holds no lock."""
+        """Yield the audit trail, oldest first. It is read in pages, so that a slow reader holds no lock."""
         last = 0
         while True:
             with self.database.begin() as db:
@@ -180,12 +192,14 @@ class Ledger:
 
     @transaction
     def remember_login(self, db: Connection, login: str, user: str) -> None:
+        """Record which user a configured account signs in as."""
         if db.scalar(select(logins.c.user).where(logins.c.login == login)) != user:
             insert = upsert(db, logins).values(login=login, user=user)
             db.execute(insert.on_conflict_do_update(index_elements=[logins.c.login], set_={"user": user}))
 
     @transaction
     def user_of(self, db: Connection, login: str) -> str | None:
+        """Return the user that `remember_login` recorded for an account, if any."""
         user: str | None = db.scalar(select(logins.c.user).where(logins.c.login == login))
         return user
 
@@ -221,6 +235,7 @@ def _fits(db: Connection, record: PlanRecord, quota: Quota) -> bool:
 
 
 def _used(db: Connection, users: Collection[str], since: datetime) -> dict[str, int]:
+    """Count the steps begun since `since`, by `authorized_by`. Failed and changed plans do not count."""
     query = select(plans.c.authorized_by, func.sum(plans.c.step_count)).group_by(plans.c.authorized_by)
     wrote = plans.c.state.not_in(("failed", "changed"))
     return {

@@ -22,7 +22,7 @@ metadata = MetaData()
 
 
 class Utc(TypeDecorator[datetime]):
-    """SQLite keeps no zone."""
+    """A time that is stored as naive UTC and read back with its zone, since SQLite keeps none."""
 
     impl = DateTime
     cache_ok = True
@@ -35,7 +35,7 @@ class Utc(TypeDecorator[datetime]):
 
 
 class Key(TypeDecorator[str]):
-    """Text that is looked up by what a client sent. PostgreSQL refuses a NUL, even to compare it."""
+    """A text key that a client may supply. NUL is replaced, since PostgreSQL refuses even to compare it."""
 
     impl = Text
     cache_ok = True
@@ -82,7 +82,7 @@ audit = Table(
     Column("candidates", JSON, nullable=False),
 )
 
-# Which user a sign-in turned out to be, so that their plans are found while the server is down.
+# Maps a configured account to its user, so that their plans are found while the CalDAV server is down.
 logins = Table(
     "logins",
     metadata,
@@ -90,7 +90,7 @@ logins = Table(
     Column("user", Text, nullable=False),
 )
 
-# Which calendars each limit has named, so that it stays on them when they are renamed.
+# The calendar URLs that each `[access]` entry has matched, so that it follows a renamed calendar.
 known_calendars = Table(
     "known_calendars",
     metadata,

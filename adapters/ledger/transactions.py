@@ -1,4 +1,4 @@
-"""Makes a method one transaction, run off the event loop."""
+"""Helpers for the ledger's stores: a transaction decorator, and an upsert for both databases."""
 
 from collections.abc import Callable, Coroutine
 from functools import wraps
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 class Store(Protocol):
+    """Any object whose methods use `transaction`."""
+
     @property
     def database(self) -> Database: ...
 
@@ -25,6 +27,8 @@ T = TypeVar("T")
 def transaction(
     work: Callable[Concatenate[S, Connection, P], T],
 ) -> Callable[Concatenate[S, P], Coroutine[Any, Any, T]]:
+    """Turn `method(self, db, ...)` into `await method(...)`, run as one transaction off the event loop."""
+
     @wraps(work)
     async def threaded(store: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
         return await store.database.run(lambda db: work(store, db, *args, **kwargs))
@@ -33,7 +37,7 @@ def transaction(
 
 
 def upsert(db: Connection, table: Table) -> "postgresql.Insert | sqlite.Insert":
-    """An insert that knows ON CONFLICT, which both databases spell alike."""
+    """Return an INSERT that supports ON CONFLICT, in the connection's dialect."""
     if db.dialect.name == "postgresql":
         from sqlalchemy.dialects import postgresql
 

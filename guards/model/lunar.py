@@ -10,6 +10,8 @@ _A_NEW_YEARS_DAY = date(2000, 2, 5)
 
 
 class Month(NamedTuple):
+    """One month of the Chinese calendar, with its first day as a Gregorian date."""
+
     year: int
     number: int  # negative for the leap month that follows the month of that number
     serial: int  # one more than that of the month before

@@ -1,4 +1,4 @@
-"""What the user has configured about who may do what. No tool can change it."""
+"""The user's policy: allowed tools, preferences, access limits and grants. No tool can change it."""
 
 import hashlib
 from collections.abc import Iterable
@@ -42,7 +42,7 @@ WarningCode = Literal[
 ]
 Level = Literal["read_only", "busy_only", "hidden"]
 LEVELS: tuple[Level, ...] = get_args(Level)  # from the loosest to the strictest
-Origin = Literal["configuration", "settings"]  # the file, or a hosted person's own page
+Origin = Literal["configuration", "settings"]  # the configuration file, or a hosted user's settings page
 Name = Annotated[str, Field(min_length=1)]
 Domain = Annotated[
     str, Field(pattern=r"^@?[\w-]+(\.[\w-]+)*$"), AfterValidator(lambda text: text.removeprefix("@").lower())
@@ -50,16 +50,18 @@ Domain = Annotated[
 
 
 class Section(BaseModel):
+    """The base of every configuration table: immutable, and strict about unknown keys."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, defer_build=True)
 
 
 class Preferences(Section):
-    """The only defaults that may fill a gap, and the user's word on which calendars take their time."""
+    """`[preferences]`: the only defaults for a missing argument, and which calendars make the user busy."""
 
     calendar: Name | None = None
     duration_minutes: int | None = Field(None, gt=0, le=24 * 60)
     working_hours: str | None = None
-    # Left out of a dump while empty, so that a policy without them has the version that it always had.
+    # Left out of a dump while empty, so that they change `Policy.version` only where they are used.
     counts_as_busy: tuple[Name, ...] = Field((), exclude_if=not_)
     never_busy: tuple[Name, ...] = Field((), exclude_if=not_)
 
@@ -91,11 +93,12 @@ class Limit:
 
     @property
     def conceals(self) -> bool:
+        """Whether it keeps the calendar's text from the model."""
         return self.level != "read_only"
 
 
 class Access(Section):
-    """Narrows what the CalDAV server allows, and never widens it."""
+    """`[access]`: narrows what the CalDAV server allows, and never widens it."""
 
     read_only: tuple[Name, ...] = ()
     busy_only: tuple[Name, ...] = ()
@@ -106,10 +109,11 @@ class Access(Section):
         return [Limit(level, entry) for level in LEVELS for entry in getattr(self, level)]
 
     def conceals(self, place: CalendarRef) -> bool:
+        """Whether a `hidden` or `busy_only` entry matches the calendar's present name."""
         return bans((*self.hidden, *self.busy_only), place)
 
     def unmatched(self, limit: Limit) -> str | None:
-        """What to say of a ban that names no calendar. None where that is no mistake."""
+        """Return the error message for an entry that matches no calendar, or None if that is allowed."""
         return say(
             "In the configuration, access.{key} names “{entry}”, but there is no such calendar. "
             "If it was renamed, give its new name there. Otherwise correct or remove that entry. "
@@ -120,23 +124,26 @@ class Access(Section):
 
 
 def bans(entries: Iterable[str], place: CalendarRef) -> bool:
-    """A ban holds for every calendar of that name, so that a namesake cannot lift it."""
+    """Whether any of `entries` names the calendar, in its short or a qualified form.
+
+    A short name matches every calendar so called, so that a second one cannot lift a limit.
+    """
     names = (place.name, place.server_name, with_account(place), with_folder(place))
     return not {fold(name) for name in names}.isdisjoint(map(fold, entries))
 
 
 def with_account(place: CalendarRef) -> str:
-    """The name that tells namesakes of two accounts apart."""
+    """Return `account/Name`, which tells apart calendars of the same name in two accounts."""
     return f"{place.me.account}/{place.server_name}"
 
 
 def with_folder(place: CalendarRef) -> str:
-    """The name that tells namesakes of one account apart, by the last parts of their addresses."""
+    """Return `account/Name (end of its URL)`, which tells apart calendars of the same name in one account."""
     return f"{with_account(place)} ({'/'.join(place.url.split('/')[-3:-1])})"
 
 
 class Grant(Section):
-    """A standing approval."""
+    """A standing approval: `confirm` writes a plan that it covers without asking."""
 
     name: Name
     actions: tuple[Action, ...]
@@ -147,6 +154,8 @@ class Grant(Section):
 
 
 class Policy(Section):
+    """The part of the configuration that the guards decide by."""
+
     tools: tuple[ToolName, ...] = get_args(ToolName)
     review_below: float = Field(0.8, ge=0, le=1)
     plan_minutes: float = Field(15, gt=0, le=7 * 24 * 60)
@@ -163,5 +172,6 @@ class Policy(Section):
 
     @cached_property
     def version(self) -> str:
+        """A short digest of the policy, for the audit trail."""
         rules = self.model_dump_json(include=set(Policy.model_fields))
         return hashlib.sha256(rules.encode()).hexdigest()[:12]

@@ -1,7 +1,7 @@
-"""What a request said of an event's new time, apart from what it took from the event.
+"""Records which parts of a new time the request gave, so that the move can be applied to another time.
 
-A plan is made afresh when its event has changed, and a series does not lie where its moved occurrence does.
-In both, "an hour later" and "to 3pm" have to be counted from another time than the one first seen.
+That is needed when a plan is rebuilt because its event has changed, and when a whole series is moved by way
+of an occurrence that was moved before. "An hour later" and "to 3pm" then count from a different start.
 """
 
 from dataclasses import dataclass
@@ -31,17 +31,18 @@ EndSaid = Literal[
 
 @dataclass(frozen=True)
 class Shift:
-    """`days` keep the clock time where the clocks change, and `exact` is time that really passes."""
+    """An offset in time. `days` keeps the clock time when the clocks change, and `exact` is elapsed time."""
 
     days: int = 0
     exact: timedelta = timedelta()
 
     @property
     def roughly(self) -> timedelta:
+        """The whole offset, taking a day as 24 hours."""
         return timedelta(days=self.days) + self.exact
 
     def of(self, moment: datetime | date, zone: tzinfo) -> datetime | date:
-        """Raises Blocked where the clocks skip the time on the new day, or show it twice."""
+        """Return `moment`, shifted. Raises Blocked if the clocks skip or repeat that time on the new day."""
         if not (self.days and isinstance(moment, datetime)):
             return moment + self.roughly
         local = moment.astimezone(zone) + timedelta(days=self.days)
@@ -52,6 +53,8 @@ class Shift:
 
 @dataclass(frozen=True)
 class Retiming:
+    """How a request gave an event's new start and end."""
+
     was: When  # the event's time when the request was read
     start: StartSaid
     end: EndSaid
@@ -60,7 +63,10 @@ class Retiming:
     clock_zone: str = ""  # the zone of a start that is a clock time, where it names one
 
     def applied(self, asked: When, now: When, zone: tzinfo) -> When:
-        """The new time of the event that is at `now`, where from `was` it came to `asked`. Raises Blocked."""
+        """Return the new time of an event that is at `now`, given that the request moved `was` to `asked`.
+
+        Raises Blocked if the move makes no sense from there.
+        """
         if now == self.was:
             return asked
         if now.all_day != self.was.all_day:
@@ -102,7 +108,7 @@ def days_between(first: datetime | date, second: datetime | date, zone: tzinfo) 
 
 
 def weeks_between(first: datetime | date, second: datetime | date, zone: tzinfo) -> int:
-    """From the week of `first` to the week of `second`. Weeks begin on Monday."""
+    """Count the weeks from that of `first` to that of `second`. Weeks begin on Monday."""
     return (days_between(first, second, zone) + day_of(first, zone).weekday()) // 7
 
 

@@ -1,4 +1,4 @@
-"""Other people's text, as it may be stored, shown and compared."""
+"""Makes untrusted text safe to store, to show and to compare."""
 
 import re
 import unicodedata
@@ -30,20 +30,20 @@ _PLAIN = str.maketrans(_LETTERS)
 
 
 def clean(text: str) -> str:
-    """`text` as it may be stored: one kind of line break, and no control characters."""
+    """Return `text` for storing: with one kind of line break, and no control characters."""
     return _CONTROLS.sub("", _LINE_BREAKS.sub("\n", text))
 
 
 def one_line(text: str) -> str:
-    """`text`, whole, as it may be shown inside a line."""
+    """Return all of `text` on one line, with line breaks, controls and invisible characters escaped."""
     text = _INVISIBLE.sub(lambda run: run[0] if _shapes(run) else _escaped(run), text)
     return _BREAKS_A_LINE.sub(_escaped, text)
 
 
 def visible(text: str) -> str:
-    """`text` with nothing that a person would not see, for the model.
+    """Return `text` for the model, without the characters that a person would not see.
 
-    A stray mark is dropped. What could spell something leaves a replacement character.
+    A stray mark is dropped. A run that could spell a hidden message becomes a replacement character.
     """
 
     def shown(run: re.Match[str]) -> str:
@@ -55,7 +55,7 @@ def visible(text: str) -> str:
 
 
 def _shapes(run: re.Match[str]) -> bool:
-    """Whether invisible characters are a lawful part of the character before them."""
+    """Whether a run of invisible characters belongs to the character before it, as in an emoji."""
     shaped = run.string[run.start() - 1 : run.end()] if run.start() else ""
     return shaped in _FLAGS or bool(_SHAPED.fullmatch(shaped))
 
@@ -72,7 +72,10 @@ def brief(text: str, length: int = 80) -> str:
 
 
 def fold(text: str) -> str:
-    """For searching. Only Latin, Greek and Cyrillic accents go: the marks of kana are part of the letter."""
+    """Normalize case, width, accents and spaces, for searching and comparing.
+
+    Only Latin, Greek and Cyrillic accents go: the marks of kana are part of the letter.
+    """
     if not text.isascii():
         apart = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", visible(text)).casefold())
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", apart)).translate(_PLAIN)

@@ -1,4 +1,4 @@
-"""Working hours, as people write them: `Mon-Fri 09:00-12:00, 13:00-18:00; Sat 10:00-12:00`."""
+"""Parses working hours as people write them: `Mon-Fri 09:00-12:00, 13:00-18:00; Sat 10:00-12:00`."""
 
 import re
 import unicodedata
@@ -24,10 +24,12 @@ _WHOLE_DAY = timedelta(days=1)
 
 @dataclass(frozen=True)
 class Hours:
+    """Working hours that repeat every week."""
+
     periods: tuple[tuple[int, timedelta, timedelta], ...]  # weekday, and from and to after its midnight
 
     def within(self, window: Span, zone: tzinfo) -> Iterator[Span]:
-        """The working periods inside `window`, in order."""
+        """Yield the working periods inside `window`, in order."""
         day = window.start.astimezone(zone).date() - _WHOLE_DAY  # a night shift begins the day before
         while day <= window.end.astimezone(zone).date():
             midnight = datetime.combine(day, time(), zone)
@@ -41,6 +43,7 @@ class Hours:
 
 
 def read_hours(text: str) -> Hours:
+    """Parse working hours. Raises ValueError with a sentence that says how to write them."""
     rest = unicodedata.normalize("NFKC", text).lower().strip()
     periods: set[tuple[int, timedelta, timedelta]] = set()
     days, days_are_used, previous = list(range(7)), True, timedelta()
@@ -66,7 +69,10 @@ def read_hours(text: str) -> Hours:
 
 
 def _time(hour: str, minute: str, previous: timedelta) -> timedelta:
-    """In "9:00-5:00" and "9:00-12:00, 1:00-5:00" nobody means the small hours."""
+    """Return a clock time as an offset from midnight.
+
+    The "5:00" of "9:00-5:00" is refused: it follows a morning time, so 05:00 is hardly what is meant.
+    """
     since = timedelta(hours=int(hour), minutes=int(minute))
     if len(hour) == 1 and since < previous < timedelta(hours=13):
         raise ValueError(say('write working hours on the 24-hour clock, like "09:00-17:00"'))

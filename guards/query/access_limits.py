@@ -1,4 +1,4 @@
-"""Which calendars the entries of `[access]` limit. An entry stays on every calendar that it has named."""
+"""Works out which calendars each `[access]` entry limits. An entry follows a calendar that is renamed."""
 
 import hashlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -11,16 +11,16 @@ from guards.model.text import fold
 
 
 def name_digest(name: str) -> str:
-    """Stands for a name or an entry in the ledger, which keeps no text of a hidden calendar."""
+    """Hash a calendar's name or an entry for the ledger, which must keep no text of a hidden calendar."""
     return hashlib.sha256(fold(name).encode(errors="replace")).hexdigest()[:32]
 
 
 @dataclass(frozen=True, order=True)
 class Binding:
-    """Records that an entry once named the calendar at `url`. It counts only for a reader with that entry."""
+    """Records that an entry once matched the calendar at `url`. It applies only while the policy has it."""
 
     origin: Origin
-    entry: str  # its digest
+    entry: str  # its `name_digest`
     url: str
 
 
@@ -29,41 +29,47 @@ class Known:
     """What the ledger remembers of one user's calendars."""
 
     bindings: frozenset[Binding] = frozenset()
-    names: frozenset[str] = frozenset()  # their digests, as the server last listed them
+    names: frozenset[str] = frozenset()  # the `name_digest` of each calendar that the server last listed
 
     def urls(self, limit: Limit) -> set[str]:
+        """Return the URLs of the calendars that an entry has ever matched."""
         entry = name_digest(limit.entry)
         return {each.url for each in self.bindings if (each.origin, each.entry) == (limit.origin, entry)}
 
     def after_listing(self, places: Sequence[CalendarRef], access: Access) -> "Known":
-        """With the user's present calendars. No binding is dropped: another process may have its entry."""
+        """Return this with the names and bindings of the calendars that the server lists now.
+
+        No binding is dropped, since another process may still have its entry.
+        """
         fresh = {
-            Binding(limit.origin, name_digest(limit.entry), place.url)
+            Binding(limit.origin, name_digest(limit.entry), calendar.url)
             for limit in access.limits()
-            for place in places
-            if bans([limit.entry], place)
+            for calendar in places
+            if bans([limit.entry], calendar)
         }
-        return Known(self.bindings | fresh, frozenset(name_digest(place.server_name) for place in places))
+        return Known(
+            self.bindings | fresh, frozenset(name_digest(calendar.server_name) for calendar in places)
+        )
 
     def after_choosing(self, places: Sequence[CalendarRef], own: Access) -> "Known":
-        """With a person's new settings, which give each of `places` its level by its present name.
+        """Return this without the bindings that would limit a calendar more than the new settings `own` do.
 
-        A binding goes only where it would hold a calendar tighter than they chose. The others stay for the
-        requests that began under the former settings.
+        The settings give each calendar its level by its present name. The other bindings stay, for requests
+        that began under the former settings.
         """
         by_name = Limits(own)
         loosened = {
-            Binding("settings", name_digest(limit.entry), place.url)
+            Binding("settings", name_digest(limit.entry), calendar.url)
             for limit in own.limits()
-            for place in places
-            if not by_name.reaches(limit.level, place)
+            for calendar in places
+            if not by_name.reaches(limit.level, calendar)
         }
         return Known(self.bindings - loosened, self.names)
 
 
 @dataclass(frozen=True)
 class Limits:
-    """One reader's `access`, with what is `known` of each user's calendars."""
+    """Applies one policy's `access` to calendars, by their names and by the `known` bindings of each user."""
 
     access: Access
     known: Mapping[str, Known] = field(default_factory=dict)
@@ -75,34 +81,37 @@ class Limits:
             for limit in self.access.limits()
         }
 
-    def on(self, place: CalendarRef) -> list[Limit]:
-        """The entries that limit a calendar, by its name or by its URL."""
+    def on(self, calendar: CalendarRef) -> list[Limit]:
+        """Return the entries that limit a calendar, by its name or by its URL."""
         return [
-            limit for limit, urls in self._urls.items() if place.url in urls or bans([limit.entry], place)
+            limit
+            for limit, urls in self._urls.items()
+            if calendar.url in urls or bans([limit.entry], calendar)
         ]
 
-    def reaches(self, level: Level, place: CalendarRef) -> bool:
+    def reaches(self, level: Level, calendar: CalendarRef) -> bool:
         """Whether a calendar is limited at least as far as `level`."""
-        return any(LEVELS.index(limit.level) >= LEVELS.index(level) for limit in self.on(place))
+        return any(LEVELS.index(limit.level) >= LEVELS.index(level) for limit in self.on(calendar))
 
-    def hides(self, place: CalendarRef) -> bool:
-        return self.reaches("hidden", place)
+    def hides(self, calendar: CalendarRef) -> bool:
+        return self.reaches("hidden", calendar)
 
-    def conceals(self, place: CalendarRef) -> bool:
-        return self.reaches("busy_only", place)
+    def conceals(self, calendar: CalendarRef) -> bool:
+        """Whether a calendar is busy-only or hidden."""
+        return self.reaches("busy_only", calendar)
 
     @property
     def concealed(self) -> frozenset[str]:
         """The URLs that `hidden` and `busy_only` are bound to, whether or not they are listed now."""
         return frozenset(url for limit, urls in self._urls.items() if limit.conceals for url in urls)
 
-    def stray(self, places: Sequence[CalendarRef], down: Collection[str]) -> list[Limit]:
-        """The entries that limit none of `places`, and are not known to be meant for an account that is down.
+    def stray(self, calendars: Sequence[CalendarRef], down: Collection[str]) -> list[Limit]:
+        """Return the entries that match none of `calendars`.
 
-        `down` holds the names of accounts.
+        `down` names the accounts that did not answer. An entry that is known to be theirs is left out.
         """
-        matched = {limit for place in places for limit in self.on(place)}
-        users = {place.me.user for place in places}
+        matched = {limit for calendar in calendars for limit in self.on(calendar)}
+        users = {calendar.me.user for calendar in calendars}
         absent = [known for user, known in self.known.items() if down and user not in users]
         prefixes = tuple(fold(f"{account}/") for account in down)
 

@@ -1,4 +1,4 @@
-"""The events in a span of time, as this user may see them, and what could not be read."""
+"""Lists the events in a span of time as this user may see them, along with what could not be read."""
 
 import base64
 import hashlib
@@ -11,50 +11,54 @@ from guards.model.calendars import BusyRule, Calendar, CalendarRef
 from guards.model.events import Details, Occurrence, Person, Response, Scope, Span, When, instant
 from guards.model.text import fold
 
-_GRACE = timedelta(minutes=5)  # "now" is not in the past by the time that it is asked for
+_GRACE = timedelta(minutes=5)  # so that a start of "now" is not past when the request arrives
 
 REF_LENGTH = 10
 
 
 def object_ref(user: str, url: str) -> str:
-    """The first part of an event id. It is computed, so every process agrees on it."""
+    """Return the part of an event id that names the object. It is a hash, so every process agrees on it."""
     digest = hashlib.sha256(f"{user} {url}".encode()).digest()
     return base64.b32encode(digest).decode().lower()[:REF_LENGTH]
 
 
 def participants(details: Details) -> list[Person]:
+    """Return the attendees and the organizer, each once."""
     everyone = (*details.attendees, *filter(None, [details.organizer]))
     return list({person.email: person for person in reversed(everyone)}.values())[::-1]
 
 
-def others(details: Details, place: CalendarRef) -> list[Person]:
-    return [person for person in participants(details) if person.email not in place.me.addresses]
+def others(details: Details, calendar: CalendarRef) -> list[Person]:
+    """Return the participants other than the user."""
+    return [person for person in participants(details) if person.email not in calendar.me.addresses]
 
 
-def my_response(details: Details, place: CalendarRef) -> Response | None:
-    mine = [person.response for person in details.attendees if person.email in place.me.addresses]
+def my_response(details: Details, calendar: CalendarRef) -> Response | None:
+    """Return the user's answer to an invitation, under any of their addresses, or None if not invited."""
+    mine = [person.response for person in details.attendees if person.email in calendar.me.addresses]
     return next((response for response in mine if response != "needs_action"), mine[0] if mine else None)
 
 
-def is_guest_copy(details: Details, place: CalendarRef) -> bool:
+def is_guest_copy(details: Details, calendar: CalendarRef) -> bool:
     """Whether this is a meeting that someone else organizes. A ticket with no guests is no meeting."""
     organizer = details.organizer
-    return bool(details.attendees) and organizer is not None and organizer.email not in place.me.addresses
+    return bool(details.attendees) and organizer is not None and organizer.email not in calendar.me.addresses
 
 
-def organizes(item: ical.CalendarObject, place: CalendarRef) -> bool:
+def organizes(item: ical.CalendarObject, calendar: CalendarRef) -> bool:
     """Whether no part of an object is someone else's meeting."""
-    return not any(is_guest_copy(details, place) for details in item.versions)
+    return not any(is_guest_copy(details, calendar) for details in item.versions)
 
 
-def is_busy(details: Details, place: CalendarRef) -> bool:
-    return not details.transparent and my_response(details, place) != "declined"
+def is_busy(details: Details, calendar: CalendarRef) -> bool:
+    """Whether an event is neither transparent nor declined. `takes_time` adds its calendar's rule."""
+    return not details.transparent and my_response(details, calendar) != "declined"
 
 
-def takes_part(details: Details, place: CalendarRef) -> bool:
+def takes_part(details: Details, calendar: CalendarRef) -> bool:
     """Whether this is a meeting that the user organizes or is a guest of."""
     people = participants(details) if details.attendees else []
-    return any(person.email in place.me.addresses for person in people)
+    return any(person.email in calendar.me.addresses for person in people)
 
 
 def takes_time(details: Details, calendar: Calendar) -> bool:
@@ -67,7 +71,7 @@ def takes_time(details: Details, calendar: Calendar) -> bool:
 
 
 def meeting_key(item: ical.CalendarObject) -> str:
-    """What all copies of one meeting have in common (RFC 5546, 2.1.5). Empty for any other event.
+    """Return a key that all copies of one meeting share (RFC 5546, 2.1.5), or "" for any other event.
 
     It is a digest, because some programs build the UID from the title.
     """
@@ -78,24 +82,25 @@ def meeting_key(item: ical.CalendarObject) -> str:
 
 
 def is_concealed(details: Details, calendar: Calendar) -> bool:
+    """Whether only an event's time may be shown: it is in a busy-only calendar, or another's and private."""
     return calendar.access == "busy" or (details.private and not calendar.owned)
 
 
-def _time_alone(details: Details, place: CalendarRef) -> Details:
-    """Only what `takes_time` asks: whether the event is busy, and whether the user takes part."""
-    if not is_busy(details, place):
+def _time_alone(details: Details, calendar: CalendarRef) -> Details:
+    """Strip `details` down to what `takes_time` needs: whether it is busy, and if the user takes part."""
+    if not is_busy(details, calendar):
         return Details(transparent=True)
-    return Details(attendees=(Person(place.me.addresses[0]),) if takes_part(details, place) else ())
+    return Details(attendees=(Person(calendar.me.addresses[0]),) if takes_part(details, calendar) else ())
 
 
-def redacted_estimate(problem: ical.InvalidObject, place: CalendarRef) -> ical.BusyEstimate | None:
-    """When an unreadable object could be, with nothing of its text or of other people."""
+def redacted_estimate(problem: ical.InvalidObject, calendar: CalendarRef) -> ical.BusyEstimate | None:
+    """Estimate the busy time of an object that cannot be parsed, without its text or other people."""
     estimate = ical.estimate_of(problem)
-    return estimate and estimate.redacted(lambda details: _time_alone(details, place))
+    return estimate and estimate.redacted(lambda details: _time_alone(details, calendar))
 
 
 def conceal(item: ical.CalendarObject, calendar: Calendar) -> ical.CalendarObject:
-    """`item` without the text that this user may not see."""
+    """Return `item` without the text that this user may not see."""
 
     def keep(details: Details) -> Details:
         if not is_concealed(details, calendar):
@@ -110,14 +115,14 @@ def conceal(item: ical.CalendarObject, calendar: Calendar) -> ical.CalendarObjec
 
 @dataclass(frozen=True, slots=True)
 class AgendaEntry:
-    """A stored object that could be read."""
+    """A parsed calendar object, with its calendar and its URL."""
 
     calendar: Calendar
     url: str
     item: ical.CalendarObject
-    stored_ref: str = ""  # where `url` only stands in for the address, which may tell the title
+    stored_ref: str = ""  # set where `url` is a placeholder, because the real URL may reveal the title
     meeting: str = ""  # its `meeting_key`
-    defers: bool = False  # someone else's copy of a meeting, where the user's own copy says if they are busy
+    defers: bool = False  # someone else's copy of a meeting: the user's own copy decides if they are busy
 
     @property
     def ref(self) -> str:
@@ -126,6 +131,8 @@ class AgendaEntry:
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """One occurrence of a calendar object."""
+
     entry: AgendaEntry
     occurrence: Occurrence
 
@@ -147,17 +154,18 @@ class Event:
 
     @property
     def is_the_users(self) -> bool:
-        """Whether it is in a calendar of theirs or one that counts as such, or is a meeting of theirs."""
+        """Whether the user owns its calendar, counts every event there as busy, or takes part in it."""
         calendar = self.entry.calendar
         theirs = calendar.owned or calendar.busy_rule == "every_event"
         return theirs or takes_part(self.occurrence.details, calendar)
 
     @property
     def identity(self) -> tuple[str, str]:
-        """Equal for one occurrence of one meeting, in whichever calendar."""
+        """A key that all calendars' copies of one occurrence of a meeting share."""
         return self.entry.meeting or self.entry.ref, self.occurrence.key
 
     def position(self, zone: tzinfo) -> tuple[datetime, str]:
+        """Return the key by which events are sorted and paged."""
         return instant(self.occurrence.when.start, zone), self.id
 
 
@@ -177,9 +185,9 @@ class UnreadableSource:
         return any(self._times(span, zone))
 
     def may_take(self, window: Span, zone: tzinfo) -> Iterator[Span]:
-        """The times in `window` at which the user could be busy."""
+        """Yield the times in `window` at which it could make the user busy."""
         for span, details in self._times(window, zone) if self.busy_rule != "never" else ():
-            counts = self.busy_rule == "every_event" or details.attendees  # an outline keeps only the user
+            counts = self.busy_rule == "every_event" or details.attendees  # an estimate lists only the user
             if counts and not details.transparent and span.start < span.end:
                 yield span
 
@@ -192,12 +200,14 @@ class UnreadableSource:
 
 @dataclass(frozen=True)
 class Agenda:
+    """The events of a window, and the unreadable sources that may hold more."""
+
     events: Sequence[Event]  # by start
     gaps: Sequence[UnreadableSource]
 
 
 def gap_for(entry: AgendaEntry, reason: str) -> UnreadableSource:
-    """The gap that stands for a readable object whose occurrences are too many to list."""
+    """Report a parsed object as unreadable, because its occurrences are too many to list."""
     calendar = entry.calendar
     counts = not entry.defers and any(takes_time(details, calendar) for details in entry.item.versions)
     return UnreadableSource(
@@ -206,10 +216,11 @@ def gap_for(entry: AgendaEntry, reason: str) -> UnreadableSource:
 
 
 def expand(
-    entries: Iterable[AgendaEntry], gaps: Iterable[UnreadableSource], window: Span, zone: tzinfo
+    entries: Iterable[AgendaEntry], unreadable: Iterable[UnreadableSource], window: Span, zone: tzinfo
 ) -> Agenda:
+    """Expand `entries` into their occurrences in `window`. One that cannot be expanded becomes unreadable."""
     events: list[Event] = []
-    unread = [gap for gap in gaps if gap.may_touch(window, zone)]
+    unread = [source for source in unreadable if source.may_touch(window, zone)]
     for entry in entries:
         try:
             events += [Event(entry, occurrence) for occurrence in entry.item.occurrences(window, zone)]
@@ -235,6 +246,7 @@ def is_past(
 
 
 def duplicates(title: str, when: When, events: Sequence[Event]) -> list[Event]:
+    """Return the events with the same title and start. Concealed ones are never compared."""
     return [
         event
         for event in events

@@ -1,4 +1,4 @@
-"""Busy and free time. Conflict warnings and suggested slots both come from here."""
+"""Computes busy and free time, for both conflict warnings and suggested slots."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,12 +16,14 @@ _GRID = timedelta(minutes=15)
 
 @dataclass(frozen=True)
 class Slot:
+    """A free time to suggest."""
+
     span: Span
     free: Span  # the whole free period around it
 
 
 def double_books(event: Event, destination: Calendar | None) -> bool:
-    """Whether `event` takes the time of the other person whose calendar is written to."""
+    """Whether `destination` is another person's calendar, and `event` is a busy event in it."""
     is_there = destination and not destination.owned and event.entry.calendar.url == destination.url
     return bool(is_there) and event.busy
 
@@ -34,14 +36,14 @@ def is_busy_for(person: Person, event: Event) -> bool:
 
 
 def occupied(agenda: Agenda, zone: tzinfo, destination: Calendar | None = None) -> list[tuple[Span, Event]]:
-    """The events that a new one has to keep clear of, each with its time."""
+    """Return the events that a new one must not overlap, each with its time."""
     events = (event for event in agenda.events if event.takes_time or double_books(event, destination))
     spans = ((event.occurrence.when.span(zone), event) for event in events)
     return [(span, event) for span, event in spans if span.start < span.end]
 
 
 def overlap_test(spans: Sequence[Span]) -> Callable[[Span], bool]:
-    """Whether a span overlaps any of `spans`, which are in order of start."""
+    """Return a fast test of whether a span overlaps any of `spans`, which must be sorted by start."""
     spans = [span for span in spans if span.start < span.end]
     starts = [span.start for span in spans]
     latest_ends = list(accumulate((span.end for span in spans), max))
@@ -49,25 +51,28 @@ def overlap_test(spans: Sequence[Span]) -> Callable[[Span], bool]:
 
 
 def clash(new: Event, other: Event, zone: tzinfo) -> bool:
-    """Whether `new` double-books the user, or the person whose calendar it is in. Its own copy never does."""
+    """Whether `new` and `other` double-book the user, or the owner of the calendar that `new` is in.
+
+    A meeting never clashes with its own copy.
+    """
     spans = [event.occurrence.when.span(zone) for event in (new, other)]
     if new.identity == other.identity or max(s.start for s in spans) >= min(s.end for s in spans):
         return False
     return (new.takes_time and other.takes_time) or (new.busy and double_books(other, new.entry.calendar))
 
 
-def in_doubt(gaps: Iterable[UnreadableSource], window: Span, zone: tzinfo) -> list[Span]:
-    """The times that may be taken by what could not be read. They are never offered as free."""
-    return [span for gap in gaps for span in gap.may_take(window, zone)]
+def in_doubt(sources: Iterable[UnreadableSource], window: Span, zone: tzinfo) -> list[Span]:
+    """Return the times that unreadable sources may take. They are never offered as free."""
+    return [span for source in sources for span in source.may_take(window, zone)]
 
 
 def open_periods(window: Span, hours: Hours | None, zone: tzinfo) -> list[Span]:
-    """The parts of `window` that lie within `hours`. Those that touch are joined."""
+    """Return the parts of `window` that lie within `hours`, joining those that touch."""
     return free_periods([window], free_periods([window], hours.within(window, zone)) if hours else [])
 
 
 def free_periods(periods: Sequence[Span], busy: Iterable[Span]) -> list[Span]:
-    """`periods`, which are in order and apart, less the `busy` times."""
+    """Subtract the `busy` times from `periods`, which must be sorted and must not overlap."""
     if not periods:
         return []
     between = [Span(earlier.end, later.start) for earlier, later in pairwise(periods)]
@@ -80,13 +85,14 @@ def free_periods(periods: Sequence[Span], busy: Iterable[Span]) -> list[Span]:
 
 
 def slots(periods: Sequence[Span], length: timedelta, limit: int) -> list[Slot]:
-    """Up to `limit` slots, by start. Each free period gives one before any gives a second."""
+    """Return up to `limit` slots, by start. Each free period gives one before any gives a second."""
     rounds = zip_longest(*(_slots_in(period, length) for period in periods))
     chosen = islice((slot for each_round in rounds for slot in each_round if slot), limit)
     return sorted(chosen, key=lambda slot: slot.span.start)
 
 
 def _slots_in(period: Span, length: timedelta) -> Iterator[Slot]:
+    """Yield a period's slots, starting on a quarter hour where that leaves room."""
     start = period.start + timedelta(seconds=-period.start.timestamp()) % _GRID
     if start + length > period.end:
         start = period.start
@@ -96,4 +102,5 @@ def _slots_in(period: Span, length: timedelta) -> Iterator[Slot]:
 
 
 def is_outside(hours: Hours, span: Span, zone: tzinfo) -> bool:
+    """Whether any part of `span` lies outside `hours`."""
     return bool(free_periods([span], hours.within(span, zone)))

@@ -1,4 +1,4 @@
-"""Which calendars make the user busy."""
+"""Decides which calendars make the user busy."""
 
 from collections.abc import Sequence, Set
 from dataclasses import replace
@@ -10,7 +10,7 @@ from guards.model.policy import Preferences, bans
 def with_busy_rules(
     calendars: Sequence[Calendar], preferences: Preferences, *, busy_only: Set[str], transparent: Set[str]
 ) -> list[Calendar]:
-    """`calendars`, each with its `busy_rule`. The two sets hold URLs."""
+    """Return `calendars`, each with its `busy_rule` set. `busy_only` and `transparent` hold URLs."""
     counted = _named(preferences.counts_as_busy, calendars)
     ignored = _named(preferences.never_busy, calendars)
     preferred = _named([preferences.calendar] if preferences.calendar else [], calendars)

@@ -1,4 +1,4 @@
-"""Which calendars the user has, what they are called, and how far each may be used."""
+"""Builds the user's list of calendars: their names, and how far the policy lets each be used."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -18,19 +18,27 @@ Listed = Sequence[tuple[Identity, Collection]]
 
 @dataclass(frozen=True)
 class CalendarList:
+    """The calendars of all accounts, as the user's policy lets the model see them."""
+
     calendars: Sequence[Calendar]  # without the hidden ones
-    concealed: frozenset[str]  # the addresses of hidden and busy-only calendars
+    concealed: frozenset[str]  # the URLs of hidden and busy-only calendars
     outages: Mapping[str, Failed]  # by account
     task_lists: Sequence[Calendar] = ()  # those that hold no events
-    writes_stopped: Failed | None = None  # by a `read_only` entry that may be meant for any calendar
+    writes_stopped: Failed | None = None  # set while a `read_only` entry matches no calendar
 
     def at(self, url: str) -> Calendar | None:
+        """Return the calendar at `url`, if it is listed."""
         return next((calendar for calendar in self.calendars if calendar.url == url), None)
 
     def knows(self, name: str) -> bool:
+        """Whether any calendar is called `name`."""
         return any(bans([name], calendar) for calendar in self.calendars)
 
     def named(self, name: str, field: str, *, writing: bool = False) -> Calendar:
+        """Return the one calendar called `name`, or raise a question about the argument `field`.
+
+        If none matches while an account is down, that account's failure is raised instead.
+        """
         found = [c for c in self.calendars if fold(c.name) == fold(name)]
         found = found or [c for c in self.calendars if bans([name], c)]
         if len(found) == 1:
@@ -46,6 +54,7 @@ class CalendarList:
         raise _which(field, "not_found", question, self._writable() if writing else self.calendars)
 
     def for_new_event(self, asked: str | None, preferred: str | None) -> tuple[Calendar, Source]:
+        """Choose a new event's calendar: the requested, the preferred or the only one. Otherwise ask."""
         if asked:
             return self.named(asked, "calendar", writing=True), "request"
         if preferred and self.knows(preferred):
@@ -55,7 +64,7 @@ class CalendarList:
         choices = self._writable()
         if not choices:
             raise Failed("not_configured", say("This account has no calendar for events. Create one first."))
-        if preferred:  # not named, since it may be a hidden one
+        if preferred:  # the question leaves its name out, since it may be a hidden calendar
             question = say("The calendar in your preferences is not available. Which calendar?")
             raise _which("calendar", "not_found", question, choices)
         if len(choices) == 1 and choices[0].owned and not self.outages:
@@ -63,7 +72,7 @@ class CalendarList:
         raise _which("calendar", "missing", say("Which calendar?"), choices)
 
     def _writable(self) -> Sequence[Calendar]:
-        """Where nothing can be written, any calendar will do for a preview."""
+        """Return the calendars that accept new events, or else all: any will do for a preview."""
         return [c for c in self.calendars if c.rights.create] or self.calendars
 
 
@@ -74,6 +83,7 @@ def _which(
 
 
 def places_in(listed: Listed) -> list[CalendarRef]:
+    """Return a reference to each listed calendar, under the name that its server gives it."""
     return [CalendarRef(collection.url, collection.name, collection.name, me) for me, collection in listed]
 
 
@@ -86,8 +96,8 @@ def calendar_list(
 ) -> CalendarList:
     """Apply the user's `access` and `preferences` to what the servers list.
 
-    An entry that limits no calendar may be misspelt, or meant for one that was renamed before it was ever
-    seen. So it withholds from every calendar what it would have withheld from that one.
+    An entry that matches no calendar may be misspelt, or its calendar was renamed before it was first seen.
+    It could mean any calendar, so it applies to all: `read_only` stops writes, and the others stop reads too.
     """
     limits = Limits(access, known or {})
     found = replace(arranged(listed, limits, preferences or Preferences()), outages=outages)
@@ -96,7 +106,7 @@ def calendar_list(
         return found
     cause = _why_stopped(stray, access, outages)
     if not stray.conceals:
-        # An account that has never answered may well have that calendar, and no text is given away.
+        # Assume that an account which has never answered has the calendar: a wrong guess leaks no text.
         seen = {user for user, each in limits.known.items() if each.names} - {me.user for me, _ in listed}
         return found if len(outages) > len(seen) else replace(found, writes_stopped=cause)
     return CalendarList([], found.concealed, {me.account: cause for me, _ in listed} | dict(outages))
@@ -116,15 +126,19 @@ def _why_stopped(stray: Limit, access: Access, outages: Mapping[str, Failed]) ->
 
 
 def arranged(listed: Listed, limits: Limits, preferences: Preferences) -> CalendarList:
-    """The listed calendars, named apart and limited. Entries that limit none of them are passed over."""
+    """Give the listed calendars unique names, limits and busy rules. Unmatched entries are ignored."""
     collections = {collection.url: collection for _, collection in listed}
     everything = places_in(listed)
-    # A list of tasks does not lengthen the name of a calendar.
-    for_events = [place for place in everything if "events" in collections[place.url].holds]
-    places = _named_apart(for_events, limits)
-    places += [p for p in _named_apart(everything, limits) if "events" not in collections[p.url].holds]
-    concealed = limits.concealed | {place.url for place in places if limits.conceals(place)}
-    shown = [_narrowed(place, collections[place.url], limits) for place in places if not limits.hides(place)]
+    # An event calendar keeps its short name even if a task list has the same one.
+    for_events = [calendar for calendar in everything if "events" in collections[calendar.url].holds]
+    named = _named_apart(for_events, limits)
+    named += [c for c in _named_apart(everything, limits) if "events" not in collections[c.url].holds]
+    concealed = limits.concealed | {calendar.url for calendar in named if limits.conceals(calendar)}
+    shown = [
+        _narrowed(calendar, collections[calendar.url], limits)
+        for calendar in named
+        if not limits.hides(calendar)
+    ]
     calendars = with_busy_rules(
         [each for each in shown if "events" in each.holds],
         preferences,
@@ -135,31 +149,34 @@ def arranged(listed: Listed, limits: Limits, preferences: Preferences) -> Calend
     return CalendarList(calendars, concealed, {}, task_lists)
 
 
-def _named_apart(places: Sequence[CalendarRef], limits: Limits) -> list[CalendarRef]:
-    """Namesakes become `account/Name`, and then gain the last part of their address.
+def _named_apart(calendars: Sequence[CalendarRef], limits: Limits) -> list[CalendarRef]:
+    """Make names unique: equal ones become `account/Name`, and if still equal gain the end of their URL.
 
-    A hidden calendar is no namesake, unless its own entry calls it by its address.
+    A hidden calendar lengthens no other name, unless its own entry names it by its URL.
     """
-    places = sorted({place.url: place for place in places}.values(), key=lambda p: (fold(p.name), p.url))
+    calendars = sorted(
+        {calendar.url: calendar for calendar in calendars}.values(), key=lambda c: (fold(c.name), c.url)
+    )
     entries = set(map(fold, limits.access.hidden))
-    unseen = {p.url for p in places if limits.hides(p) and fold(with_folder(p)) not in entries}
+    unseen = {c.url for c in calendars if limits.hides(c) and fold(with_folder(c)) not in entries}
     for longer in (with_account, with_folder):
-        counts = Counter(fold(p.name) for p in places if p.url not in unseen)
-        places = [replace(p, name=longer(p)) if counts[fold(p.name)] > 1 else p for p in places]
-    return places
+        counts = Counter(fold(c.name) for c in calendars if c.url not in unseen)
+        calendars = [replace(c, name=longer(c)) if counts[fold(c.name)] > 1 else c for c in calendars]
+    return calendars
 
 
-def _narrowed(place: CalendarRef, collection: Collection, limits: Limits) -> Calendar:
+def _narrowed(calendar: CalendarRef, collection: Collection, limits: Limits) -> Calendar:
+    """Combine the server's rights on a calendar with the user's limits."""
     rights = collection.rights
     level: Literal["write", "read", "busy"] = "write"
-    if limits.conceals(place) or not rights.read:
+    if limits.conceals(calendar) or not rights.read:
         level = "busy"
-    elif limits.on(place) or not (rights.create or rights.edit or rights.delete):
+    elif limits.on(calendar) or not (rights.create or rights.edit or rights.delete):
         level = "read"
     if level != "write":
         rights = Rights(read=rights.read, create=False, edit=False, delete=False)
     return Calendar(
-        **vars(place),
+        **vars(calendar),
         access=level,
         rights=rights,
         owned=collection.owned,

@@ -18,13 +18,13 @@ _BRACKETS = re.compile("[<>]")
 
 
 def person_label(person: Person | Contact) -> str:
-    """A person's name and address. The address is always shown: a name is whatever its sender chose."""
+    """Return `Name <address>`. The address is always shown, since a sender can choose any name."""
     name, address = _BRACKETS.sub("", brief(person.name)), shown_address(person.email)
     return f"{name} <{address}>" if name and name.lower() != address else address
 
 
 def shown_address(address: str) -> str:
-    """A mail address, whole. Of whatever else a sender has put in its place, the first word."""
+    """Return a valid mail address whole, and only the first word of anything else."""
     if ADDRESS.fullmatch(address):
         return brief(address, 320)
     first, *rest = _BRACKETS.sub("", address).split(maxsplit=1) or [""]
@@ -32,7 +32,7 @@ def shown_address(address: str) -> str:
 
 
 def cited_people(people: Sequence[Person]) -> str:
-    """People for a sentence: the first few, each in quotation marks."""
+    """List the first few people for a sentence, each in quotation marks."""
     named = commas(say("“{text}”", text=person_label(person)) for person in people[:_CITED_PEOPLE])
     if len(people) <= _CITED_PEOPLE:
         return named
@@ -40,6 +40,7 @@ def cited_people(people: Sequence[Person]) -> str:
 
 
 def event_label(event: Event, zone: tzinfo) -> str:
+    """Describe an event for a question's option: its title, time, people and calendar."""
     details, calendar = event.occurrence.details, event.entry.calendar
     title = say("busy") if event.concealed else brief(details.title) or say("(untitled)")
     people = commas(brief(person.name or person.email, 40) for person in others(details, calendar)[:5])
@@ -51,7 +52,7 @@ def event_label(event: Event, zone: tzinfo) -> str:
 
 
 def cited_events(events: Sequence[Event], zone: tzinfo) -> str:
-    """Events for a sentence: the first few, with others' words in quotation marks."""
+    """List the first few events for a sentence, with titles and calendar names in quotation marks."""
     named = semicolons(_cited(event, zone) for event in events[:CITED])
     if len(events) <= CITED:
         return named

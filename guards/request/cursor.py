@@ -1,4 +1,4 @@
-"""Where a cut list goes on. A cursor carries its whole search, and no calendar data."""
+"""Pagination cursors for `list_events`. A cursor carries its whole search, and no calendar data."""
 
 import base64
 import zlib
@@ -20,8 +20,10 @@ _SEARCH = {"start", "end", "query", "person", "calendar", "timezone"}
 
 
 class Cursor(BaseModel, defer_build=True):
+    """A search, its range, and the position of the last event that was returned."""
+
     search: dict[str, str]
-    start: Moment  # the range as it was first read, since "today" moves
+    start: Moment  # the range is fixed at the first page, since "today" may change between pages
     end: Moment
     after: tuple[AwareDatetime, str]
 
@@ -34,11 +36,15 @@ class Cursor(BaseModel, defer_build=True):
 
 
 def search_of(request: ListEvents) -> dict[str, str]:
+    """Return the arguments that have to stay the same from page to page."""
     return request.model_dump(include=_SEARCH, exclude_none=True)
 
 
 def resume(request: ListEvents) -> tuple[ListEvents, Cursor | None]:
-    """The request with its cursor's search filled in."""
+    """Return the request with its cursor's search filled in, and the cursor if it has one.
+
+    Raises NeedsClarification if the cursor is damaged or belongs to another search.
+    """
     if request.cursor is None:
         return request, None
     cursor = _decode(request.cursor)
@@ -60,5 +66,5 @@ def _decode(text: str) -> Cursor | None:
 
 
 def _checked(data: bytes) -> bytes:
-    """A model copies a cursor by hand, and one wrong letter would skip events without a word."""
+    """Append a checksum. A model retypes the cursor, and one wrong letter could silently skip events."""
     return data + zlib.crc32(data).to_bytes(4)

@@ -1,4 +1,4 @@
-"""Turns whatever arguments arrive into a request, and every mistake in them into a question."""
+"""Validates a tool call's arguments, and turns each mistake into a question."""
 
 import difflib
 import unicodedata
@@ -23,7 +23,10 @@ _KEPT_IN_SCHEMA = ("type", "description", "enum", "items", "minimum", "maximum")
 
 @cache
 def schema(model: type[Request]) -> dict[str, Any]:
-    """A flat JSON schema: some clients reject `anyOf` and `$ref`, and nothing is required."""
+    """Return a tool's input schema. It is flat, since some clients reject `anyOf` and `$ref`.
+
+    No argument is required: a missing one becomes a question.
+    """
     fields = model.model_json_schema()["properties"]
     return {"type": "object", "properties": {name: _flat(field) for name, field in fields.items()}}
 
@@ -36,7 +39,10 @@ def _flat(field: dict[str, Any]) -> dict[str, Any]:
 
 
 def validate(model: type[R], arguments: Mapping[str, Any]) -> tuple[R, Questions]:
-    """The request made of the sound arguments, and a question about each of the others."""
+    """Return a request with the valid arguments, and a question about each of the others.
+
+    Raises Blocked if there are too many arguments, or one is too long.
+    """
     if len(arguments) > MAX_ARGUMENTS:
         raise Blocked("too_large", say("A call takes at most {limit} arguments.", limit=MAX_ARGUMENTS))
     fields = schema(model)["properties"]
@@ -52,6 +58,7 @@ def validate(model: type[R], arguments: Mapping[str, Any]) -> tuple[R, Questions
 
 
 def _tidy(value: Any, field: dict[str, Any]) -> Any:
+    """Normalize a value as models send it: with stray spaces, in any case, or a list as a JSON string."""
     if field["type"] == "array":
         return _tidy_list(value, field["items"])
     if isinstance(value, str):

@@ -39,18 +39,20 @@ def play() -> None:
 
 
 def _first_in(error: Exception) -> Exception:
-    """The client wraps whatever ends the tour in its task groups."""
+    """Unwrap an exception from the groups that the MCP client's task groups put around it."""
     return _first_in(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error
 
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        """Rich falls silent and exits, as after `| head`. An exit from inside the client is a traceback."""
+        """Fall silent, as after `| head`, but do not exit: inside the client that prints a traceback."""
         with suppress(SystemExit):
             super().on_broken_pipe()
 
 
 class Tour:
+    """Plays the assistant and, where there is no terminal, the person too."""
+
     def __init__(self, console: Console) -> None:
         self.console = console
         self.attended = sys.stdin.isatty() and sys.stdout.isatty()
@@ -115,6 +117,7 @@ class Tour:
             self.console.print(f"  {event['start'][11:16]}–{event['end'][11:16]}  {event['title']}  {people}")
 
     async def request(self, words: str, tool: str, arguments: Json) -> None:
+        """Make one request: preview it, answer its questions, and confirm the plan."""
         self.console.rule()
         self.console.print(say("User: {words}", words=words), style="bold")
         result = await self.call(tool, arguments)
@@ -149,6 +152,7 @@ class Tour:
         return options[chosen - 1]["value"]
 
     async def approve(self, context: object, params: ElicitRequestParams) -> ElicitResult:
+        """Answer the server's approval form."""
         self.console.print(Panel(Text(params.message), title=say("Calwarden asks the person"), expand=False))
         if self.attended:
             try:

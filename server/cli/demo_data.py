@@ -1,4 +1,4 @@
-"""The sample account: calendars and contacts around today, in a folder of their own."""
+"""The demo's sample account: calendars and contacts around today, served by a local Radicale."""
 
 import json
 import shutil

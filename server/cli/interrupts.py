@@ -1,4 +1,4 @@
-"""Ctrl-C at a prompt inside the event loop."""
+"""Makes Ctrl-C work at a prompt inside the event loop."""
 
 import signal
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import typer
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """Raises Abort on Ctrl-C or end of input. asyncio would only note the signal and go on waiting."""
+    """Raise Abort on Ctrl-C or end of input in the block. asyncio would only note the signal and wait on."""
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         yield

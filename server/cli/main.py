@@ -26,7 +26,7 @@ app.add_typer(token, name="token")
 @app.callback()
 def _before_any_command() -> None:
     language.set(settings.default_language())
-    if isinstance(sys.stdout, io.TextIOWrapper):  # piped on Windows, it has a code page without most names
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe's code page cannot encode most names
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
@@ -47,7 +47,7 @@ def setup(
 
 @app.command()
 def doctor(config: Config = None, state_dir: StateDir = None) -> None:
-    """Say what works and what to mend. Writes nothing."""
+    """Check the configuration and each account, and say how to mend any fault. Writes nothing."""
     from server.cli.doctor import examine
 
     with plain_errors():
@@ -78,7 +78,7 @@ def serve(
         return
     if host or port is not None:
         raise typer.BadParameter(say("--host and --port need --http."))
-    gc.disable()  # loading makes no garbage, and looking for some is a tenth of the start-up
+    gc.disable()  # imports make no garbage, and collection would take a tenth of the start-up time
     from server.cli.stdio import serve_account, serve_sample
 
     gc.freeze()

@@ -1,4 +1,4 @@
-"""The options that the commands share, the settings that they lead to, and how a refusal is told."""
+"""What the commands share: common options, loading the settings, and printing errors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +19,7 @@ StateDir = Annotated[
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
+    """Print a ToolStop's message to standard error and exit with 1, without a traceback."""
     try:
         yield
     except ToolStop as stop:
@@ -27,6 +28,7 @@ def plain_errors() -> Iterator[None]:
 
 
 def load(config: Path | None, kind: type[settings.Settings] = settings.Settings) -> settings.Settings:
+    """Load the settings, and switch to their language."""
     loaded = settings.load(config, kind)
     language.set(loaded.language)
     return loaded

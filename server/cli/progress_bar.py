@@ -1,4 +1,4 @@
-"""The first sync at a terminal, where there is time to wait for all of it."""
+"""Runs the first sync at a terminal, with a progress bar and no time limit."""
 
 import math
 from pathlib import Path
@@ -18,7 +18,7 @@ from server.runtime.snapshot import sync
 
 
 async def fill_mirror(settings: Settings, folder: Path) -> list[UnreadableSource]:
-    """Bring the mirror up to date, with a bar on standard error. Gives what could not be read."""
+    """Bring the mirror up to date, with a bar on standard error, and return what could not be read."""
     console = Console(stderr=True)
     label = TextColumn(say("Reading the calendar."))
     columns = (label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())

@@ -1,4 +1,4 @@
-"""Questions and lines at a terminal."""
+"""Prints lines and asks questions at a terminal."""
 
 from collections.abc import Callable
 from getpass import getpass
@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 def tell(line: str = "") -> None:
-    """Names come from servers and files, and must not reach the terminal as escape sequences."""
+    """Print a line with its control characters escaped, since names come from servers and files."""
     typer.echo(one_line(line))
 
 
@@ -23,7 +23,7 @@ def heading(line: str) -> None:
 
 
 def ask(question: str, read: Callable[[str], T], default: str | None = None) -> T:
-    """Asks until `read` takes the answer. Its ValueError says what to type instead."""
+    """Prompt until `read` accepts the answer, and return its result. Its ValueError says what to type."""
     shown = one_line(f"{question} [{default}]" if default else question)
     while True:
         try:
@@ -33,7 +33,10 @@ def ask(question: str, read: Callable[[str], T], default: str | None = None) -> 
 
 
 def ask_unseen(question: str, *, required: bool) -> str:
-    """Typer shows its question before it turns echo off, so a quick paste would be shown, and lost."""
+    """Prompt for a password, without echo.
+
+    Typer's prompt turns echo off only after showing the question, so a quick paste would be shown and lost.
+    """
     while True:
         with interruptible():
             answer = getpass(f"{question}: ")

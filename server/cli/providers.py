@@ -7,10 +7,12 @@ from guards.model.i18n import say
 
 @dataclass(frozen=True)
 class Provider:
+    """A choice in set-up. `advice` says where to make an app password."""
+
     name: str
     advice: str
-    url: str = ""  # empty where each user has an address of their own
-    path: str = ""  # where CalDAV lives under such an address
+    url: str = ""  # empty for a self-hosted server, whose URL the user gives
+    path: str = ""  # CalDAV's path under that URL
 
 
 def providers() -> list[Provider]:

@@ -1,4 +1,4 @@
-"""`calwarden setup`: from nothing to an account, preferences and a client. Safe to run again."""
+"""`calwarden setup`: asks for an account and preferences, and connects a client. Safe to run again."""
 
 import re
 import sys
@@ -35,6 +35,7 @@ _NONE = "-"
 
 
 def set_up(path: Path, folder: Path, ca_file: Path | None) -> None:
+    """Run set-up, and save it in the configuration file at `path`. `folder` is the state folder."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         message = say(
             "Set-up asks questions, so it needs a terminal. Without one, set CALDAV_URL, CALDAV_USERNAME "
@@ -62,12 +63,13 @@ def set_up(path: Path, folder: Path, ca_file: Path | None) -> None:
     _show_busy_time(signed_in, settings.read(path, spoken))
     tell(say("Saved in {file}.", file=path))
     setup_client.connect(path, folder, table.get("password_env"))
-    # Spares the assistant's first question the wait. What fails here is for `doctor` to explain.
+    # Sync now, so that the assistant's first call is quick. `doctor` explains any failure here.
     with suppress(Failed, OSError, KeyboardInterrupt):
         anyio.run(fill_mirror, settings.read(path, spoken), folder)
 
 
 def _account_table(document: Table, account: Account, current: Settings) -> Table:
+    """Return the account's table in the TOML document, adding it if the account is new."""
     names = [saved.name for saved in current.accounts]
     if account.name not in names:
         names.append(account.name)
@@ -117,7 +119,10 @@ def _show_busy_time(signed_in: SignedIn, saved: Settings) -> None:
 
 
 def _ask_address(table: Table, signed_in: SignedIn) -> None:
-    """Enter does not leave it open, since without it none of the user's own meetings can be changed."""
+    """Ask for the user's mail address, if one is saved or the server gives none.
+
+    Only an explicit "-" skips a missing one, since without it the user's own meetings cannot be changed.
+    """
     question, account = say("Your mail address, as your guests know it"), signed_in.account
     read = _field_reader(Account, "email", url=account.url, username=account.username)
     if "email" in table:
@@ -134,6 +139,7 @@ def _ask_address(table: Table, signed_in: SignedIn) -> None:
 
 
 def _offer(table: Table, key: str, question: str, read: Callable[[str], object]) -> None:
+    """Ask for the value of `key`. Enter keeps the present one, and "-" removes it."""
     present = str(table.get(key, ""))
     answer = ask(question, lambda text: text if text in (present, _NONE) else read(text), present)
     if answer == _NONE:
@@ -143,6 +149,8 @@ def _offer(table: Table, key: str, question: str, read: Callable[[str], object])
 
 
 def _field_reader(model: type[BaseModel], key: str, **required: str) -> Callable[[str], object]:
+    """Return a function that validates an answer as the field `key` of `model`."""
+
     def read(text: str) -> object:
         try:
             return getattr(model.model_validate({key: text, **required}), key)
@@ -153,6 +161,8 @@ def _field_reader(model: type[BaseModel], key: str, **required: str) -> Callable
 
 
 def _calendar_reader(signed_in: SignedIn, *, alone: bool) -> Callable[[str], object]:
+    """Return a function that turns a calendar's number or name into the name to save."""
+
     def read(text: str) -> str:
         named = [c for c in signed_in.calendars if fold(c.name) == fold(text)]
         numbered = [c for number, c in enumerate(signed_in.calendars, 1) if str(number) == fold(text)]
@@ -167,6 +177,7 @@ def _calendar_reader(signed_in: SignedIn, *, alone: bool) -> Callable[[str], obj
 
 
 def _keep_password(table: Table, account: AccountWithPassword, *, alone: bool) -> None:
+    """Store the password in the keyring, or else configure a command or a variable that supplies it."""
     tell()
     if secrets.to_keyring(account.url, account.username, account.password):
         table.pop("password_env", None)
@@ -192,6 +203,7 @@ def _keep_password(table: Table, account: AccountWithPassword, *, alone: bool) -
 
 
 def _checked_command(command: str, password: str) -> str:
+    """Return `command` if it is empty, or prints the password without containing it. Raises ValueError."""
     if password in command:
         raise ValueError(say("the command is saved in a file, so the password must not be part of it"))
     with suppress(secrets.CommandFailed):

@@ -1,4 +1,4 @@
-"""The last part of set-up: make Calwarden known to an MCP client."""
+"""The last part of set-up: adds Calwarden to an MCP client."""
 
 import json
 import os
@@ -19,12 +19,13 @@ from guards.model.results import Failed
 from server.cli.prompts import heading, tell
 from server.config.environment import ACCOUNT_VARIABLES, PASSWORD_VARIABLE
 
-# Clients pass on next to nothing of the environment, and the keyring and the browser are found through these.
+# The keyring and the browser need these variables, and clients pass on almost none by themselves.
 _FOR_THE_KEYRING = ("DBUS_SESSION_BUS_ADDRESS", "PYTHON_KEYRING_BACKEND")
 _FOR_THE_PAGE = ("DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR") if sys.platform == "linux" else ()
 
 
 def connect(config: Path, folder: Path, password_variable: str | None) -> None:
+    """Offer to add Calwarden to Claude Desktop, or else print the entries for other clients."""
     entry = _entry(config, folder)
     path = claude_desktop.config_file()
     tell()
@@ -59,7 +60,7 @@ def desktop_errors() -> Iterator[None]:
 
 
 def _entry(config: Path, folder: Path) -> Entry:
-    """Every path is absolute: Claude Desktop starts its servers in `/`, with a bare PATH."""
+    """Build the client's entry. Paths are absolute: Claude Desktop starts us in `/`, with a bare PATH."""
     program = Path(sysconfig.get_path("scripts"), "calwarden.exe" if sys.platform == "win32" else "calwarden")
     entry: Entry = {
         "command": str(program),

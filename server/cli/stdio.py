@@ -16,6 +16,7 @@ from server.tools.mcp_server import serve_stdio
 
 
 def serve_account(config: Path | None, folder: Path) -> None:
+    """Serve the configured accounts. With a broken configuration, every tool reports the mistake."""
     log_as_text()
     try:
         loaded = load(config)
@@ -28,6 +29,7 @@ def serve_account(config: Path | None, folder: Path) -> None:
 
 
 def serve_sample(config: Path | None, state_dir: Path) -> None:
+    """Serve the demo's sample account, with a ledger of its own."""
     from server.cli.demo_data import sample_account
 
     log_as_text()

@@ -1,4 +1,4 @@
-"""The arguments of `calwarden token`."""
+"""Declares the `calwarden token` commands. `tokens` does their work."""
 
 from typing import Annotated
 
@@ -49,7 +49,7 @@ def revoke_token(
     config: Config = None,
     state_dir: StateDir = None,
 ) -> None:
-    """End a token or a connected client, at once and on every replica."""
+    """Revoke a token or a connected client, at once and on every replica."""
     from server.cli import tokens
 
     with plain_errors():

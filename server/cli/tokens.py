@@ -1,4 +1,4 @@
-"""`calwarden token`: bearer tokens, and the operator's view of all who are connected."""
+"""`calwarden token`: creates, lists and revokes bearer tokens and connected clients."""
 
 import re
 from collections.abc import Sequence
@@ -25,6 +25,7 @@ from server.runtime.context import now
 
 
 def allowlist(given: Sequence[str] | None, *, read_only: bool) -> list[str] | None:
+    """Return the tools that `--tools` and `--read-only` allow, or None if neither is given."""
     if given is None:
         return list(READING_TOOLS) if read_only else None
     known = READING_TOOLS if read_only else get_args(ToolName)
@@ -38,8 +39,9 @@ def allowlist(given: Sequence[str] | None, *, read_only: bool) -> list[str] | No
 async def create(
     settings: Settings, folder: Path, name: str, tools: list[str] | None, approves: bool
 ) -> None:
-    site = Deployment(settings, folder)
-    account = site.configured
+    """Sign in as the configured account, and print a new token for it."""
+    deployment = Deployment(settings, folder)
+    account = deployment.configured
     if not account.username:
         message = say(
             "A token belongs to one account. Set CALDAV_USERNAME and CALDAV_PASSWORD for this command, or "
@@ -51,12 +53,13 @@ async def create(
             "{username} is not among hosting.users. Add them there first.", username=account.username
         )
         raise Blocked("unsupported", message)
-    login = await site.log_in(account.username, await to_thread.run_sync(password_of, account))
-    typer.echo(await api_tokens.create(site, login, name, tools, approves=approves))
+    login = await deployment.log_in(account.username, await to_thread.run_sync(password_of, account))
+    typer.echo(await api_tokens.create(deployment, login, name, tools, approves=approves))
     typer.echo(say("Send it as “Authorization: Bearer TOKEN”. It is not shown again."), err=True)
 
 
 async def show(settings: Settings, folder: Path) -> None:
+    """Print a table of everyone's tokens and connected clients."""
     listed = await _connected(Deployment(settings, folder))
     if not listed:
         typer.echo(say("There is no token and no connected client."), err=True)
@@ -71,8 +74,9 @@ async def show(settings: Settings, folder: Path) -> None:
 
 
 async def revoke(settings: Settings, folder: Path, name: str) -> None:
-    site, name = Deployment(settings, folder), " ".join(name.split())
-    listed, username = await _connected(site), site.configured.username
+    """Revoke the one token or client that has this name or id."""
+    deployment, name = Deployment(settings, folder), " ".join(name.split())
+    listed, username = await _connected(deployment), deployment.configured.username
     # With an account configured, a name never reaches someone else's token. An id does.
     meant = [each for each in listed if each.id == name] or [
         each for each in listed if each.name == name and username in ("", each.username)
@@ -83,12 +87,12 @@ async def revoke(settings: Settings, folder: Path, name: str) -> None:
             name=brief(name),
         )
         raise Blocked("unsupported", message)
-    await site.sign_ins.end(meant[0].id, None)
+    await deployment.sign_ins.end(meant[0].id, None)
     typer.echo(say("Revoked “{name}”.", name=meant[0].name))
 
 
-async def _connected(site: Deployment) -> list[Credential]:
-    return [each for each in await site.sign_ins.of(None, now()) if each.kind != "browser"]
+async def _connected(deployment: Deployment) -> list[Credential]:
+    return [each for each in await deployment.sign_ins.of(None, now()) if each.kind != "browser"]
 
 
 def _day(moment: datetime | None) -> str:

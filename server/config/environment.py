@@ -1,4 +1,4 @@
-"""The settings that the environment can give, and how they are laid over the file's."""
+"""Lays the environment's variables over the values of the configuration file."""
 
 import unicodedata
 from collections.abc import Mapping
@@ -24,6 +24,11 @@ UNNAMED = "default"
 
 
 def with_environment(values: dict[str, Any], variables: Mapping[str, str]) -> dict[str, Any]:
+    """Return the file's `values` with the `variables` applied.
+
+    The account variables amend the account that they identify, or else add one. docs/configuration.md has the
+    cases.
+    """
     values = values | _given(VARIABLES, variables)
     if (hosting := _given(HOSTING_VARIABLES, variables)) and isinstance(values.get("hosting", {}), dict):
         values |= {"hosting": values.get("hosting", {}) | hosting}
@@ -38,7 +43,7 @@ def with_environment(values: dict[str, Any], variables: Mapping[str, str]) -> di
         overlaid = _overlaid(meant[0], account)
         return values | {"accounts": [overlaid if each is meant[0] else each for each in listed]}
     if account.keys().isdisjoint({"url", "username"}):
-        return values  # these are for no account in particular; one may name them as its own
+        return values  # the variables identify no account; one can still use them through `password_env`
     return values | {"accounts": [account, *(e for e in listed if e.get("name", UNNAMED) != UNNAMED)]}
 
 
@@ -47,19 +52,19 @@ def _given(names: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, 
 
 
 def _overlaid(listed: dict[str, Any], account: Mapping[str, str]) -> dict[str, Any]:
-    """Mail addresses are a person's own, and do not pass to another user of the same server."""
+    """Lay the environment's `account` over a `listed` one. A different user loses its mail addresses."""
     names = {plain_username(str(each["username"])) for each in (listed, account) if each.get("username")}
     personal = ("email", "other_emails") if len(names) > 1 else ()
     return {key: value for key, value in listed.items() if key not in personal} | dict(account)
 
 
 def plain_username(username: str) -> str:
-    """Many servers take a name in any case, and with or without its domain."""
+    """Normalize a user name for comparing. Many servers take it in any case, with or without its domain."""
     return unicodedata.normalize("NFKC", username).strip().casefold().partition("@")[0]
 
 
 def _is_meant(listed: Mapping[str, Any], account: Mapping[str, str], *, alone: bool) -> bool:
-    """Whether the environment speaks of this account of the file, rather than of a further one."""
+    """Whether the environment's `account` is this `listed` account of the file, rather than a further one."""
     if alone and not {"url", "username"} <= account.keys():
         return True
     same_user = "username" not in account or listed.get("username") in (None, account["username"])
@@ -69,6 +74,7 @@ def _is_meant(listed: Mapping[str, Any], account: Mapping[str, str], *, alone: b
 
 
 def same_address(one: str, other: str) -> bool:
+    """Whether two URLs, as typed, name the same collection."""
     try:
         return urls.as_collection(urls.typed(one)) == urls.as_collection(urls.typed(other))
     except ValueError:

@@ -1,6 +1,6 @@
-"""What is wrong in a configuration, key by key.
+"""Explains what is wrong in a configuration, key by key.
 
-Only a word that should have come from a fixed list is quoted, since any other value may be a secret.
+A value is quoted only if it should have come from a fixed list, since any other may be a secret.
 """
 
 import difflib
@@ -19,7 +19,10 @@ _MOST = 10
 def explained(
     error: ValidationError, model: type[BaseModel], names: Mapping[str, str], variables: Mapping[str, str]
 ) -> list[str]:
-    """`names` has the variable that can stand for a key, and `variables` those that are set."""
+    """Return a sentence for each wrong key.
+
+    `names` maps a key to the variable that can set it, and `variables` holds those that are set.
+    """
     causes: dict[str, str] = {}
     for mistake in error.errors()[:_MOST]:
         steps = mistake["loc"]
@@ -40,6 +43,7 @@ def explained(
 
 
 def _unknown(key: str, steps: Sequence[str | int], model: type[BaseModel]) -> str:
+    """Explain an unknown key: where it belongs, or which key was likely meant."""
     name, sections = str(steps[-1]), _sections(model)
     known = sections[str(steps[0])].model_fields if len(steps) > 1 else model.model_fields
     if name.lower() == "password":

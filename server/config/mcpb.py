@@ -1,7 +1,7 @@
-"""The password from the desktop bundle's form.
+"""Recovers the password that the user typed into the desktop bundle's form.
 
 mcpb puts a form's values in place with JavaScript's String.replace, which reads $&, $`, $' and $$ in them as
-patterns. The first three can be told from what they leave behind. The last leaves one $, and cannot.
+patterns. The first three can be undone from the text that replaced them. $$ becomes $, which cannot be.
 """
 
 import os
@@ -17,8 +17,9 @@ _BEFORE, _FIELD, _AFTER = "<form>", "${user_config.password}", "</form>"
 
 
 def restore_password() -> None:
+    """Undo the form's replacements, and put the password into CALDAV_PASSWORD."""
     given = os.environ.get(FORM_VARIABLE, "").removeprefix(_BEFORE).removesuffix(_AFTER)
-    os.environ[FORM_VARIABLE] = ""  # only the sign that the bundle runs, since child processes inherit it
+    os.environ[FORM_VARIABLE] = ""  # kept as a sign of the bundle, but emptied: child processes inherit it
     if given not in ("", _FIELD):
         os.environ[PASSWORD_VARIABLE] = (
             given.replace(_FIELD, "$&").replace(_BEFORE, "$`").replace(_AFTER, "$'")
@@ -26,6 +27,7 @@ def restore_password() -> None:
 
 
 def with_likely_cause(failure: Failed, password: str) -> Failed:
+    """Add a hint about `$$` to a refused sign-in, if the bundle's form may have altered the password."""
     if failure.reason != "auth_failed" or FORM_VARIABLE not in os.environ or "$" not in password:
         return failure
     cause = say(

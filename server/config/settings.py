@@ -1,4 +1,4 @@
-"""The configuration: a file, and the environment on top of it. It is read whole or not at all."""
+"""Loads the configuration from its file and the environment. Any mistake makes all of it unusable."""
 
 import os
 import re
@@ -39,7 +39,7 @@ from server.config.environment import (
 from server.config.errors import explained
 
 DATABASE_VARIABLE = "CALWARDEN_DATABASE_URL"
-_PLACE = re.compile(r"(?!Etc/)\w+/")
+_IANA_AREA = re.compile(r"(?!Etc/)\w+/")
 _LANGUAGES: dict[str, Language] = {"en": "en", "english": "en", "zh": "zh", "chinese": "zh", "中文": "zh"}
 
 
@@ -50,7 +50,7 @@ def _mail_address(text: str) -> str:
 
 
 def language_of(tag: str) -> Language | None:
-    """`zh`, `zh-CN`, `zh_TW.UTF-8` and `zh-Hans` are all Chinese."""
+    """Return the supported language of a tag, if any. `zh-CN`, `zh_TW.UTF-8` and `zh-Hans` are all `zh`."""
     return _LANGUAGES.get(re.split(r"[-_.:]", tag.strip().lower())[0])
 
 
@@ -58,14 +58,14 @@ def default_language() -> Language:
     return language_of(environment().get(VARIABLES["language"]) or system_locale.language_tag()) or "en"
 
 
-def login_in(address: str) -> tuple[str, bool]:
-    """The user name that is typed inside an address, if any, and whether a password is too."""
-    parts = urlsplit(address.strip() if "://" in address else f"//{address.strip()}")
+def login_in(url: str) -> tuple[str, bool]:
+    """Return the user name inside a URL, or "", and whether the URL holds a password too."""
+    parts = urlsplit(url.strip() if "://" in url else f"//{url.strip()}")
     return unquote(parts.username or ""), bool(parts.password)
 
 
 def read_address(text: str) -> str:
-    """The mistake never quotes the address, which may hold a password."""
+    """Normalize a typed URL. The ValueError for a bad one never quotes it, since it may hold a password."""
     try:
         return urls.typed(text)
     except ValueError:
@@ -73,8 +73,10 @@ def read_address(text: str) -> str:
 
 
 def _a_zone(text: str | None) -> str | None:
-    # Clients wait for start-up, and a place's exact name needs none of the readers, which load slowly.
-    if not text or (_PLACE.match(text) and text in (files("tzdata") / "zones").read_text("ascii").split()):
+    # An exact IANA name skips the import of the time parsers, which would slow down start-up.
+    if not text or (
+        _IANA_AREA.match(text) and text in (files("tzdata") / "zones").read_text("ascii").split()
+    ):
         return text or None
     from guards.times import read_zone
 
@@ -90,6 +92,8 @@ ZoneName = Annotated[str | None, AfterValidator(_a_zone)]
 
 
 class Account(Section):
+    """One `[[accounts]]` table: a CalDAV server, a user, and where the password comes from."""
+
     name: Name = UNNAMED
     url: Name
     username: Name
@@ -102,16 +106,16 @@ class Account(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _user_from_the_address(cls, values: object) -> object:
+    def _user_from_the_url(cls, values: object) -> object:
         if isinstance(values, dict) and isinstance(values.get("url"), str):
-            with suppress(ValueError):  # the address is judged below
+            with suppress(ValueError):  # `_a_url` reports a bad URL
                 if username := login_in(values["url"])[0]:
                     return {"username": username} | values
         return values
 
     @field_validator("url")
     @classmethod
-    def _an_address(cls, text: str) -> str:
+    def _a_url(cls, text: str) -> str:
         url = read_address(text)
         if login_in(text)[1]:
             raise ValueError(say("take the password out of the address, and give it as CALDAV_PASSWORD"))
@@ -127,19 +131,19 @@ class Account(Section):
     @field_validator("ca_file")
     @classmethod
     def _beside_the_file(cls, path: Path | None, info: ValidationInfo) -> Path | None:
-        """Clients start the server in any folder they like."""
+        """Resolve a relative path from the configuration file, since clients start us in any folder."""
         return path and Path(info.context or "", os.path.expanduser(path)).absolute()  # noqa: PTH111 (never raises)
 
 
 class AccountWithPassword(Account):
-    """The demo's, or one that is being set up. No file can describe one."""
+    """An account that carries its password, as in the demo or during set-up. No file can describe one."""
 
     password: Annotated[str, StringConstraints(strip_whitespace=False)] = Field(repr=False)
     via: str | None = None  # where requests for `url` really go
 
 
 class HostedAccount(Account):
-    """Whoever hosts for many names only the server."""
+    """An account whose user name is optional: an operator who hosts for many names only the server."""
 
     username: str = ""
 
@@ -152,7 +156,7 @@ def _origin(text: str) -> str:
 
 
 class Hosting(Section):
-    """Read by `serve --http` alone."""
+    """`[hosting]`, which only `serve --http` reads."""
 
     public_url: Annotated[str, AfterValidator(_origin)] | None = None
     users: tuple[Name, ...] | None = None  # who may sign in
@@ -163,6 +167,8 @@ class Hosting(Section):
 
 
 class Settings(Policy):
+    """The whole configuration: the policy, the accounts and the general settings."""
+
     timezone: ZoneName = None
     timeout_seconds: float = Field(20, gt=0, le=25)  # twice this must stay under a client's minute
     open_browser: bool = True
@@ -193,12 +199,13 @@ class Settings(Policy):
 
 
 class OperatorSettings(Settings):
-    """For the commands that need no account of their own."""
+    """The configuration for commands that work without a user name, such as `serve --http` and `token`."""
 
     accounts: tuple[HostedAccount, ...] = ()
 
 
 def environment() -> dict[str, str]:
+    """Return the environment's variables, without the empty ones."""
     # A desktop bundle passes a setting that was left empty as its own placeholder.
     return {
         name: value
@@ -208,7 +215,7 @@ def environment() -> dict[str, str]:
 
 
 def state_dir(given: Path | None = None) -> Path:
-    return _place(given, "CALWARDEN_STATE_DIR") or default_state_dir()
+    return _path_option(given, "CALWARDEN_STATE_DIR") or default_state_dir()
 
 
 def database_url() -> str | None:
@@ -216,27 +223,29 @@ def database_url() -> str | None:
 
 
 def config_file(given: Path | None = None) -> Path:
-    return _place(given, "CALWARDEN_CONFIG") or default_config_file()
+    return _path_option(given, "CALWARDEN_CONFIG") or default_config_file()
 
 
-def _place(given: Path | None, variable: str) -> Path | None:
+def _path_option(given: Path | None, variable: str) -> Path | None:
     text = given or environment().get(variable, "").strip()
     return Path(text).expanduser().absolute() if text else None
 
 
 def load(given: Path | None = None, kind: type[Settings] = Settings) -> Settings:
+    """Load the given or configured file, and the environment. Only the default file may be missing."""
     path = config_file(given)
     return read(None if path == default_config_file() and not path.exists() else path, environment(), kind)
 
 
 def for_demo(given: Path | None) -> Settings:
-    """The user's own file speaks of their calendars, so the demo follows only one that is named to it."""
+    """Load the demo's settings. Only a given file is read, since the user's own names real calendars."""
     if given:
         return load(given)
     return read(None, {name: value for name, value in environment().items() if name in VARIABLES.values()})
 
 
 def read(path: Path | None, variables: Mapping[str, str], kind: type[Settings] = Settings) -> Settings:
+    """Parse the file at `path`, if any, and apply `variables`. Raises Failed with what to correct."""
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
     except UnicodeError:
@@ -256,7 +265,7 @@ def read(path: Path | None, variables: Mapping[str, str], kind: type[Settings] =
 def _validated(
     values: dict[str, Any], path: Path | None, variables: Mapping[str, str], kind: type[Settings]
 ) -> Settings:
-    """Mistakes are told in the language that the configuration asks for, if that much can be read."""
+    """Validate `values`. Mistakes are explained in the configured language, if that key is readable."""
     language.set(language_of(str(values.get("language"))) or language.get())
     try:
         return kind.model_validate(values, context=path and path.parent)

@@ -73,7 +73,7 @@ async def test_everyone_hears_of_an_outage_and_the_ledger_returns_with_the_datab
         await shared.check()
         getattr(line, outage)()
         with monkeypatch.context() as patch:
-            patch.setattr(postgres._Impatient, "patience", 0.2)
+            patch.setattr(postgres._TimedConnection, "query_timeout", 0.2)
             answers = await side_by_side(lambda _: shared.check(), range(100))
         assert all(isinstance(a, Unavailable) and "does not answer" in str(a) for _, a in answers)
         line.up()
