@@ -8,13 +8,14 @@ from guards.ical.comparing.answers import answers_apart
 from guards.ical.comparing.differences import differences
 from guards.ical.comparing.normalize import extras
 from guards.ical.describe_rrule import describe_rule
+from guards.ical.editing import errors
 from guards.ical.editing.cancelling import cancel
 from guards.ical.editing.changing import change, create
 from guards.ical.editing.edits import Author, Edit, Rewrite
 from guards.ical.editing.responding import respond
 from guards.ical.editing.restoring import restore, without_method
 from guards.ical.editing.scheduling_quirks import ONCE
-from guards.ical.editing.scopes import Reach, reach, scope_options, which_scope
+from guards.ical.editing.scopes import Reach, reach
 from guards.ical.editing.splitting import ends_too_late
 from guards.ical.editing.validate_rrule import check_rule
 from guards.ical.limits import InvalidObject
@@ -39,13 +40,12 @@ __all__ = [
     "describe_rule",
     "differences",
     "ends_too_late",
+    "errors",
     "estimate_of",
     "extras",
     "reach",
     "read",
     "respond",
     "restore",
-    "scope_options",
-    "which_scope",
     "without_method",
 ]

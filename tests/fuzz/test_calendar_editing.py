@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from icalendar import Calendar
 
 from guards.ical import Edit, cancel, change, create, differences, reach, read, respond, restore
+from guards.ical.editing.errors import AmbiguousShift
 from guards.model.events import Person, instant
-from guards.model.results import NeedsClarification
 from guards.model.text import clean
 from tests.fuzz.calendar_damage import HARMLESS, damaged
 from tests.fuzz.calendar_series import Sample
@@ -160,7 +160,7 @@ def test_rescheduling_moves_just_the_occurrences_in_scope(random, scope):
     assume(sample.kind == "days" or when.start.astimezone(sample.zone).replace(tzinfo=None) == start)
     try:
         result = change(sample.data, sample.key(chosen), scope, Edit(when=when), author, "split")
-    except NeedsClarification:
+    except AmbiguousShift:
         assert scope != "this" and start.date() != chosen.start.date()
         assert "," in sample.rule or "MONTHLY" in sample.rule
         return

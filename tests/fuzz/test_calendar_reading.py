@@ -26,6 +26,7 @@ from guards.model.events import Span
 from guards.model.results import ToolStop
 from guards.query.agenda import UnreadableSource
 from guards.query.availability import free_periods
+from guards.render.edit_errors import explain_edit_errors
 from tests.fuzz.calendar_damage import HARMFUL, HARMLESS, damaged, zone_of_its_own
 from tests.fuzz.calendar_series import WEEKDAYS, Sample
 from tests.guards.ical.samples import ME, MONDAY, SHANGHAI, at, single
@@ -116,7 +117,7 @@ EDITS = [
 def edit_somehow(data, key, random):
     scope, edit = random.choice(["this", "following", "all"]), random.choice([None, *EDITS])
     note((key, scope, edit))
-    with suppress(ToolStop):
+    with suppress(ToolStop), explain_edit_errors(ME.zone):
         result = change(data, key, scope, edit, ME, "split") if edit else cancel(data, key, scope, ME)
         assert all(read(each) for each in (result.data, result.split) if each)
         if edit:

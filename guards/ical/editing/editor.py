@@ -7,6 +7,7 @@ from datetime import UTC, datetime, time, timedelta
 from guards.ical.editing.alarms import carry_alarms, rearm
 from guards.ical.editing.datetimes import RECURRENCE, length_of, moment_of, place, unflag
 from guards.ical.editing.edits import Author
+from guards.ical.editing.errors import UnsupportedEdit
 from guards.ical.editing.guests import ask_again, is_someone_elses
 from guards.ical.editing.vtimezone import covers, vtimezone
 from guards.ical.limits import SECOND, Budget, InvalidObject, moved
@@ -18,8 +19,6 @@ from guards.ical.reading.zones import Zones
 from guards.ical.syntax.lines import Component, Line
 from guards.ical.syntax.values import Length, write_stamp
 from guards.model.events import When
-from guards.model.i18n import say
-from guards.model.results import Blocked
 
 
 @contextmanager
@@ -27,10 +26,7 @@ def refusing_the_unreadable() -> Iterator[None]:
     try:
         yield
     except InvalidObject:
-        message = say(
-            "This event cannot be read well enough to change it safely. Change it in a calendar app."
-        )
-        raise Blocked("unsupported", message) from None
+        raise UnsupportedEdit("unreadable") from None
 
 
 class ObjectEditor:
@@ -58,10 +54,7 @@ class ObjectEditor:
 
     def whole_series(self) -> tuple[Component, Series]:
         if not self.master or not self.item.series:
-            message = say(
-                "This calendar holds only single occurrences of the series. Change them one by one."
-            )
-            raise Blocked("unsupported", message)
+            raise UnsupportedEdit("no_master")
         return self.master, self.item.series
 
     def start(self, event: Component) -> Moment:

@@ -2,14 +2,13 @@
 
 from guards.ical.editing.editor import ObjectEditor, refusing_the_unreadable
 from guards.ical.editing.edits import Author, Rewrite
+from guards.ical.editing.errors import NotInvited
 from guards.ical.editing.guests import lines_for, set_answers
 from guards.ical.editing.scopes import chosen_occurrence, one_by_one, real_scope
 from guards.ical.reading.details import address
 from guards.ical.reading.series import slot_of
 from guards.ical.syntax.lines import Component
 from guards.model.events import Response, Scope
-from guards.model.i18n import say
-from guards.model.results import Blocked
 
 
 def respond(data: bytes, key: str, scope: Scope | None, response: Response, author: Author) -> Rewrite:
@@ -18,7 +17,7 @@ def respond(data: bytes, key: str, scope: Scope | None, response: Response, auth
         chosen_occurrence(draft.item, key, author.zone)
         own = {event: lines_for(event, author.addresses) for event in _events(draft, key, scope)}
         if not any(own.values()):
-            raise Blocked("not_invited", say("None of your addresses is among this event's guests."))
+            raise NotInvited
         for event, lines in own.items():
             set_answers(event, {address(line): response.upper().replace("_", "-") for line in lines})
         return Rewrite(draft.finish(), None, key)

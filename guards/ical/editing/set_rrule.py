@@ -5,6 +5,7 @@ from datetime import datetime
 
 from guards.ical.editing.datetimes import RECURRENCE, add_dates, length_of
 from guards.ical.editing.editor import ObjectEditor
+from guards.ical.editing.errors import UnsupportedEdit
 from guards.ical.editing.shift_rrule import rotated
 from guards.ical.editing.validate_rrule import check_start, ending_like
 from guards.ical.limits import FOREVER, Budget
@@ -15,8 +16,6 @@ from guards.ical.reading.series import Added, Series
 from guards.ical.syntax.lines import Line
 from guards.ical.syntax.rules import CLOCK_PARTS, DAY_PARTS, MONTHS, Rule, read_rule
 from guards.model.events import When
-from guards.model.i18n import say
-from guards.model.results import Blocked
 
 
 def start_repeating(draft: ObjectEditor, when: When, text: str) -> datetime:
@@ -116,11 +115,7 @@ def _on_own_clock(rule: Rule, start: Moment, draft: ObjectEditor) -> Rule:
     if not days or not rule.has(*DAY_PARTS):
         return rule
     if rule.frequency in MONTHS or rule.has("BYMONTH", "BYMONTHDAY", "BYSETPOS"):
-        message = say(
-            "This series is kept in a time zone where it falls on another day, so that rule would give "
-            "the wrong days. Cancel the series and create it anew."
-        )
-        raise Blocked("unsupported", message)
+        raise UnsupportedEdit("other_day_in_series_zone")
     return rotated(rule, days)
 
 

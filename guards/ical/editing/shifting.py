@@ -2,13 +2,12 @@
 
 from calendar import monthrange
 from dataclasses import dataclass, replace
-from datetime import datetime, tzinfo
+from datetime import datetime
 from itertools import islice
 
-from guards.ical.describe_rrule import describe_rule
 from guards.ical.editing.datetimes import ending_with, put_dates, put_moment
 from guards.ical.editing.editor import ObjectEditor
-from guards.ical.editing.scopes import scope_options
+from guards.ical.editing.errors import AmbiguousShift
 from guards.ical.editing.series_time import series_time
 from guards.ical.editing.shift_rrule import shifted_rule
 from guards.ical.limits import DAWN, Budget, moved
@@ -19,8 +18,6 @@ from guards.ical.reading.series import Added, Series
 from guards.ical.syntax.lines import Line
 from guards.ical.syntax.rules import MONTHS, Rule, read_rule
 from guards.model.events import When
-from guards.model.i18n import say
-from guards.model.results import NeedsClarification, Question
 from guards.model.retiming import Retiming
 
 _CHECKED = 60  # instances on which the moved rule is compared with the moved instances
@@ -56,11 +53,11 @@ def shift(
     zone = draft.author.zone
     target = series_time(draft, slot, now, wanted, said)
     if target is None:
-        raise _no_one_meaning(old, zone)
+        raise _ambiguous(old)
     carry = _Shift(old.wall(slot), target.start)
     rule = read_rule(old.repeats[0].rule) if old.repeats and with_rule else None
     if rule:
-        carry, rule = _with_rule(old, slot, carry, rule, target.days, zone)
+        carry, rule = _with_rule(old, slot, carry, rule, target.days)
     start = target.start.at(carry(old.timing.start))
     new = replace(old, timing=timing_of(start, target.length), repeats=())
     if rule:
@@ -70,7 +67,7 @@ def shift(
             master.put(Line.of("RRULE", str(rule)))
     new = _with_dates(old, new, carry)
     if with_rule and not _alike(old, new, carry, list(draft.overrides)):
-        raise _no_one_meaning(old, zone)
+        raise _ambiguous(old)
     if new.timing != old.timing:
         draft.retime(master, start, target.length)
     if (new.timing.start, new.timing.all_day) != (old.timing.start, old.timing.all_day):
@@ -80,9 +77,7 @@ def shift(
     return slot if stays else new.slot(target.start.wall), target.chosen
 
 
-def _with_rule(
-    old: Series, slot: datetime, carry: _Shift, rule: Rule, days: int, zone: tzinfo
-) -> tuple[_Shift, Rule]:
+def _with_rule(old: Series, slot: datetime, carry: _Shift, rule: Rule, days: int) -> tuple[_Shift, Rule]:
     # The chosen occurrence may be an extra date, and the start need not fit the rule.
     later = (wall for each, wall in old.ruled(max(slot, old.first), None, Budget()) if each != old.first)
     instance = next(later, None) or old.last_ruled(max(slot, old.first))
@@ -91,7 +86,7 @@ def _with_rule(
     target = carry.new.at(carry(instance))
     shifted = shifted_rule(rule, instance, target.wall, all_day=target.is_date, same_weekday=days % 7 == 0)
     if shifted is None:
-        raise _no_one_meaning(old, zone)
+        raise _ambiguous(old)
     by_date = rule.frequency in MONTHS and not rule.days and instance.date() != target.wall.date()
     return (_Shift(instance, target, by_date=True) if by_date else carry), shifted
 
@@ -166,10 +161,5 @@ def _carry_overrides(draft: ObjectEditor, new: Series, carry: _Shift, chosen: da
                 draft.retime(event, start, length)
 
 
-def _no_one_meaning(series: Series, zone: tzinfo) -> NeedsClarification:
-    question = say(
-        "This series repeats {rule}, and moving all of it like that could mean more than one thing. "
-        "Should only this occurrence move? To move the series, say how it should repeat instead.",
-        rule=describe_rule(series.repeats[0].rule, zone) if series.repeats else say("on listed dates"),
-    )
-    return NeedsClarification(Question("scope", "ambiguous", question, scope_options("this")))
+def _ambiguous(series: Series) -> AmbiguousShift:
+    return AmbiguousShift(series.repeats[0].rule if series.repeats else "")

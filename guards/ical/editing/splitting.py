@@ -6,6 +6,7 @@ from itertools import islice
 
 from guards.ical.editing.datetimes import ending_with
 from guards.ical.editing.editor import ObjectEditor
+from guards.ical.editing.errors import UnsupportedEdit
 from guards.ical.limits import DAWN, SECOND, Budget
 from guards.ical.reading.item import CalendarObject
 from guards.ical.reading.masters import listed, read_added, read_repeat, slots_named
@@ -14,8 +15,6 @@ from guards.ical.reading.rscale import day_in_scale
 from guards.ical.reading.series import Series
 from guards.ical.syntax.lines import Line, escape
 from guards.ical.syntax.rules import SECONDS, Rule, read_rule
-from guards.model.i18n import say
-from guards.model.results import Blocked
 
 _MOST_ON_RADICALE = 10_000  # its max_vevent_rrule_occurrence
 
@@ -86,11 +85,7 @@ def _refuse_a_stand_in(rule: Rule, old: datetime, new: datetime) -> None:
     (old_month, old_day), (month, day) = day_in_scale(rule, old), day_in_scale(rule, new)
     month_from_start = rule.frequency == "YEARLY" and not rule.has("BYMONTH", "BYMONTHDAY")
     if (day != old_day and not rule.has("BYMONTHDAY")) or (month != old_month and month_from_start):
-        message = say(
-            "That date stands in for a day which its month or year lacks, so the series cannot be split "
-            "there. Change this occurrence or all of them."
-        )
-        raise Blocked("unsupported", message)
+        raise UnsupportedEdit("split_at_substitute_day")
 
 
 def _count_before(series: Series, slot: datetime) -> int:

@@ -4,15 +4,13 @@ import re
 import unicodedata
 from datetime import UTC, datetime, tzinfo
 
-from guards.ical.describe_rrule import describe_rule
+from guards.ical.editing.errors import InvalidRule, MisplacedRulePart, StartOutsideRule
 from guards.ical.limits import DAY, SECOND, Budget, InvalidObject, moved
 from guards.ical.reading.moments import Moment
 from guards.ical.reading.recurrence import gives, instances
 from guards.ical.syntax.rules import CLOCK_PARTS, DAY_PARTS, KNOWN_PARTS, MONTHS, WEEKDAYS, Rule, read_rule
 from guards.ical.syntax.values import write_stamp
 from guards.model.events import When
-from guards.model.i18n import say
-from guards.model.results import NeedsClarification, Option, Question
 
 _COMMON = {
     "FREQ=DAILY": "daily|everyday|eachday|每天|每日|天天",
@@ -32,8 +30,8 @@ _ANY_START = datetime(2001, 1, 1)
 
 def check_rule(text: str, when: When | None, zone: tzinfo) -> str:
     """`text` as a clean RRULE value. Without `when`, only what needs no start is checked."""
-    rule = _understood(text, zone)
-    _check_parts(rule, zone)
+    rule = _understood(text)
+    _check_parts(rule)
     if when is None:
         return str(rule)
     start = Moment(_ANY_START).showing(when.start, zone)
@@ -57,15 +55,10 @@ def check_start(rule: Rule, start: Moment, zone: tzinfo) -> None:
     """Programs disagree on a series whose start is not one of its occurrences (RFC 5545, 3.8.5.3)."""
     first = start.utc if start.zone else start.wall.replace(tzinfo=zone)
     if rule.until and _last(Moment.of(rule.until), zone) < first:
-        raise _ask(say("The rule ends before the event starts. Until when should it repeat?"), zone)
+        raise InvalidRule("ends_before_start")
     if not gives(rule, start.wall, start.wall):
         plain = rule.replace(**dict.fromkeys((*DAY_PARTS, *CLOCK_PARTS, "BYSETPOS")))
-        question = say(
-            "The start, {day}, does not fit this rule: {rule}. Should the start or the rule change?",
-            day=start.wall.date(),
-            rule=describe_rule(str(rule), zone),
-        )
-        raise _ask(question, zone, str(plain.spelled_out(start.wall)))
+        raise StartOutsideRule(str(rule), start.wall.date(), str(plain.spelled_out(start.wall)))
 
 
 def _last(until: Moment, zone: tzinfo) -> datetime:
@@ -74,19 +67,13 @@ def _last(until: Moment, zone: tzinfo) -> datetime:
     return (until.wall + DAY - SECOND if until.is_date else until.wall).replace(tzinfo=zone)
 
 
-def _ask(question: str, zone: tzinfo, *rules: str) -> NeedsClarification:
-    options = [Option(describe_rule(rule, zone), rule) for rule in rules]
-    return NeedsClarification(Question("repeat", "invalid", question, options))
-
-
-def _understood(text: str, zone: tzinfo) -> Rule:
+def _understood(text: str) -> Rule:
     compact = "".join(unicodedata.normalize("NFKC", text).split()).lower()
     try:
         rule = read_rule(compact.removeprefix("rrule:"))
     except InvalidObject:
         meant = [rule for rule, words in (_COMMON | _ON_ONE_DAY).items() if re.fullmatch(words, compact)]
-        question = say("How should it repeat? Give an RRULE value, such as FREQ=WEEKLY;BYDAY=MO;COUNT=10.")
-        raise _ask(question, zone, *(meant or _COMMON)) from None
+        raise InvalidRule("unparsable", tuple(meant or _COMMON)) from None
     parts = {"FREQ": rule.frequency} | rule.parts  # Apple's calendar ignores a rule that starts otherwise
     if rule.until:
         until = Moment.of(rule.until)
@@ -94,14 +81,13 @@ def _understood(text: str, zone: tzinfo) -> Rule:
     return read_rule(";".join(f"{name}={value}" for name, value in parts.items()))
 
 
-def _check_parts(rule: Rule, zone: tzinfo) -> None:
+def _check_parts(rule: Rule) -> None:
     if rule.sub_daily or rule.clock_times > 1:
-        raise _ask(say("An event can repeat once a day at most. How should it repeat?"), zone, "FREQ=DAILY")
+        raise InvalidRule("more_than_daily", ("FREQ=DAILY",))
     if rule.count and rule.until:
-        question = say("A rule ends after a number of times or on a day, not both. Which is meant?")
-        raise _ask(question, zone, str(rule.replace(UNTIL=None)), str(rule.replace(COUNT=None)))
+        raise InvalidRule("count_and_until", (str(rule.replace(UNTIL=None)), str(rule.replace(COUNT=None))))
     if part := _misplaced(rule):
-        raise _ask(say("{part} cannot be used in this rule. How should it repeat?", part=part), zone)
+        raise MisplacedRulePart(part)
     try:
         every = rule.replace(INTERVAL=None)
         high = moved(_ANY_START, 28 * 366 * DAY)  # holds every kind of year
@@ -109,7 +95,7 @@ def _check_parts(rule: Rule, zone: tzinfo) -> None:
     except InvalidObject:
         fires = False
     if not fires:
-        raise _ask(say("No day ever fits this rule. How should it repeat?"), zone)
+        raise InvalidRule("never_occurs")
 
 
 def _misplaced(rule: Rule) -> str | None:

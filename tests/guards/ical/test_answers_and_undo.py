@@ -4,6 +4,7 @@ import pytest
 
 from guards.ical import cancel, differences, read, respond, restore
 from guards.model.results import Blocked, NeedsClarification
+from guards.render.edit_errors import explain_edit_errors
 from tests.guards.ical.samples import (
     ALARM,
     BERLIN,
@@ -59,13 +60,13 @@ def test_an_answer_to_a_series_splits_nothing_and_is_no_new_revision(scope, expe
 
 
 def test_an_answer_for_the_rest_of_an_endless_series_is_a_question():
-    with pytest.raises(NeedsClarification) as caught:
+    with pytest.raises(NeedsClarification) as caught, explain_edit_errors(BERLIN):
         answered(single(MONDAY, "RRULE:FREQ=WEEKLY", INVITED), "03-10", "following", "declined")
     assert [option.value for option in caught.value.questions[0].options] == ["this", "all"]
 
 
 def test_someone_who_is_not_invited_cannot_answer():
-    with pytest.raises(Blocked) as caught:
+    with pytest.raises(Blocked) as caught, explain_edit_errors(BERLIN):
         answered(single(MONDAY), "", None, "accepted")
     assert caught.value.reason == "not_invited"
 

@@ -2,13 +2,14 @@ import pytest
 
 from guards.ical import check_rule, describe_rule
 from guards.model.results import NeedsClarification
+from guards.render.edit_errors import explain_edit_errors
 from tests.guards.ical.samples import BERLIN, SHANGHAI, at, whole_days
 
 MONDAY = at("03-03 10:00")
 
 
 def question(text, when=MONDAY):
-    with pytest.raises(NeedsClarification) as caught:
+    with pytest.raises(NeedsClarification) as caught, explain_edit_errors(BERLIN):
         check_rule(text, when, BERLIN)
     (asked,) = caught.value.questions
     assert asked.field == "repeat"

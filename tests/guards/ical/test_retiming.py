@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 
 from guards.ical import Edit, change, read
 from guards.model.results import Blocked, NeedsClarification
+from guards.render.edit_errors import explain_edit_errors
 from guards.times import read_timing
 from tests.guards.ical.samples import (
     BERLIN,
@@ -103,12 +104,12 @@ def test_whole_days_shift_by_days_and_never_by_hours():
     assert starts(*moved(data, "03-13", "all", "a day later")) == ["03-04", "03-14", "03-18"]
     data = calendar(master, event("RECURRENCE-ID;VALUE=DATE:20310310 DTSTART:20310313T090000Z"))
     assert starts(*moved(data, "03-13", "all", "a day later")) == ["03-04", "03-14 10:00", "03-18"]
-    with pytest.raises(NeedsClarification):
+    with pytest.raises(NeedsClarification), explain_edit_errors(BERLIN):
         moved(data, "03-13", "all", "an hour later")
 
 
 def test_a_series_is_not_shortened_to_nothing_by_way_of_a_longer_occurrence():
-    with pytest.raises(NeedsClarification):
+    with pytest.raises(NeedsClarification), explain_edit_errors(BERLIN):
         moved(SERIES, "03-13", "all", "an hour shorter")
 
 

@@ -6,6 +6,7 @@ from guards.ical import InvalidObject, cancel, check_rule, describe_rule, differ
 from guards.model.events import Span
 from guards.model.i18n import language
 from guards.model.results import Blocked, NeedsClarification
+from guards.render.edit_errors import explain_edit_errors
 from tests.guards.ical.samples import BERLIN, ME, at, changed, key, single, starts, whole_days
 
 CHINESE = "RSCALE=CHINESE;FREQ="
@@ -69,21 +70,21 @@ def test_a_lunar_series_keeps_its_days_through_edits():
     later = changed(FEAST, dates[1], "following", when=at(f"{dates[1]} 19:00", 0))
     assert starts(later.data, later.split) == [f"{dates[0]} 18:00", *(f"{day} 19:00" for day in dates[1:])]
     assert starts(cancel(FEAST, key(FEAST, dates[0]), "this", ME).data) == starts(FEAST)[1:]
-    with pytest.raises(NeedsClarification):
+    with pytest.raises(NeedsClarification), explain_edit_errors(BERLIN):
         changed(FEAST, dates[1], "all", when=at("10-20 18:00"))
     assert differences(FEAST, FEAST.replace(b"LUNAR_", b""), BERLIN, answers=False)
 
 
 def test_a_series_is_not_split_at_a_day_that_stands_in_for_another():
     data = single("DTSTART;VALUE=DATE:20310131 RRULE:RSCALE=GREGORIAN;FREQ=MONTHLY;SKIP=BACKWARD")
-    with pytest.raises(Blocked):
+    with pytest.raises(Blocked), explain_edit_errors(BERLIN):
         changed(data, "02-28", "following", title="New")
     assert starts(changed(data, "03-31", "following", title="New").split)[:2] == ["03-31", "04-30"]
 
 
 @pytest.mark.parametrize("rule", ["FREQ=LUNAR_YEARLY", f"{CHINESE}YEARLY"])
 def test_no_lunar_rule_is_written_since_most_programs_would_misread_it(rule):
-    with pytest.raises(NeedsClarification):
+    with pytest.raises(NeedsClarification), explain_edit_errors(BERLIN):
         check_rule(rule, whole_days("03-03"), BERLIN)
 
 

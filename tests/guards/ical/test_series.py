@@ -5,6 +5,7 @@ import pytest
 from guards.ical import Edit, Reach, cancel, change, reach, read
 from guards.model.events import Person
 from guards.model.results import Blocked, NeedsClarification
+from guards.render.edit_errors import explain_edit_errors
 from tests.guards.ical.samples import (
     ALARM,
     BERLIN,
@@ -177,7 +178,7 @@ def test_a_rule_moves_with_its_series(rule, start, expected):
 def test_a_rule_that_moves_with_more_than_one_meaning_is_a_question(rule, start, scope):
     data = single(MONDAY, f"RRULE:{rule}")
     chosen = "04-03" if rule == "FREQ=MONTHLY" else "04-07"
-    with pytest.raises(NeedsClarification) as caught:
+    with pytest.raises(NeedsClarification) as caught, explain_edit_errors(BERLIN):
         changed(data, chosen, scope, when=at(start))
     (question,) = caught.value.questions
     assert (question.field, question.reason) == ("scope", "ambiguous")
@@ -250,7 +251,7 @@ def test_a_series_stops_repeating_at_the_chosen_occurrence():
 def test_a_missing_scope_a_rule_for_one_occurrence_and_a_lost_occurrence_are_questions(
     chosen, scope, edit, field
 ):
-    with pytest.raises(NeedsClarification) as caught:
+    with pytest.raises(NeedsClarification) as caught, explain_edit_errors(BERLIN):
         change(SERIES, key(SERIES, chosen) if chosen else "aaaaaa", scope, edit, ME, "split")
     assert caught.value.questions[0].field == field
 
@@ -293,7 +294,7 @@ def test_text_changes_in_occurrences_held_without_their_master():
 
 @pytest.mark.parametrize("data", [RANGED, LOOSE], ids=["range", "no master"])
 def test_a_series_that_cannot_be_moved_safely_is_refused(data):
-    with pytest.raises(Blocked) as caught:
+    with pytest.raises(Blocked) as caught, explain_edit_errors(BERLIN):
         changed(data, "03-18", "all", when=at("03-19 10:00"))
     assert caught.value.reason == "unsupported"
 

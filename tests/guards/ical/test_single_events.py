@@ -11,6 +11,7 @@ from guards.ical.editing.vtimezone import vtimezone as written_zone
 from guards.ical.reading.vtimezone import DefinedZone, definition
 from guards.model.events import Details, Person
 from guards.model.results import Blocked, NeedsClarification
+from guards.render.edit_errors import explain_edit_errors
 from tests.guards.ical.samples import (
     ALARM,
     BERLIN,
@@ -205,7 +206,7 @@ def test_adding_a_guest_is_no_new_revision_but_removing_one_is():
 
 
 def test_guests_cannot_be_invited_by_nobody():
-    with pytest.raises(Blocked, match="own address"):
+    with pytest.raises(Blocked, match="own address"), explain_edit_errors(BERLIN):
         created(replace(ME, addresses=()), when=at("03-04 15:00"), add=(Person("lin@example.org"),))
 
 
@@ -244,7 +245,7 @@ def test_the_days_of_a_new_rule_are_the_users():
 
 
 def test_a_rule_that_does_not_fit_the_event_is_a_question():
-    with pytest.raises(NeedsClarification, match="does not fit"):
+    with pytest.raises(NeedsClarification, match="does not fit"), explain_edit_errors(BERLIN):
         changed(single(MONDAY), rule="FREQ=WEEKLY;BYDAY=TU")
 
 
@@ -253,5 +254,5 @@ def test_cancelling_a_single_event_deletes_it():
 
 
 def test_what_cannot_be_read_is_not_changed():
-    with pytest.raises(Blocked, match="cannot be read"):
+    with pytest.raises(Blocked, match="cannot be read"), explain_edit_errors(BERLIN):
         change(single("DTSTART:soon"), "", None, Edit(title="New"), ME, "split")
