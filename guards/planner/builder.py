@@ -14,6 +14,7 @@ from guards.model.results import Blocked, NeedsClarification, Question, ToolStop
 from guards.plans.plan import Create, Intent, Modify, ObjectChange, Step, item_in
 from guards.plans.quirks import author_at, check_answerable, check_splittable
 from guards.query.calendar_list import CalendarList
+from guards.render.edit_errors import explain_edit_errors
 
 MAX_STEPS = 50
 
@@ -83,7 +84,9 @@ class PlanBuilder:
 
     def create(self, intent: Create) -> None:
         draft = self.draft(intent.calendar_url, f"{intent.calendar_url}{intent.uid}.ics")
-        data = ical.create(intent.edit, intent.uid, self.author(draft.calendar, intent.zone))
+        author = self.author(draft.calendar, intent.zone)
+        with explain_edit_errors(author.zone):
+            data = ical.create(intent.edit, intent.uid, author)
         scope = "all" if intent.edit.rule else None
         draft.revise(_revision(intent, {"create"}, before=None, after=data, scope=scope), recurring=False)
 
@@ -101,7 +104,8 @@ class PlanBuilder:
         edit = intent.edit
         if edit.when and intent.keeps_length and edit.when.all_day == occurrence.when.all_day:
             edit = replace(edit, when=When(edit.when.start, edit.when.start + occurrence.when.length))
-        rewrite = _rewrite(intent, edit, before, author)
+        with explain_edit_errors(author.zone):
+            rewrite = _rewrite(intent, edit, before, author)
         actions: set[Action] = {intent.kind}
         if edit.rule is not None:  # a rule makes dates as a creation does, and takes the old rule's away
             actions |= {"create"} if edit.rule else set()

@@ -15,6 +15,7 @@ from guards.planner.builder import PendingWrite, PlanBuilder
 from guards.plans.lifecycle import PlanRecord
 from guards.plans.plan import ObjectChange, Step, Undo, item_in
 from guards.plans.quirks import spared_by_undo
+from guards.render.edit_errors import explain_edit_errors
 
 _NAMED_FIELDS = 5
 _INVERSE: dict[Action, Action] = {"create": "cancel", "cancel": "create"}
@@ -84,7 +85,8 @@ def _restore(drafts: PlanBuilder, step: Step, left: bytes | None, zone_name: str
     restored = None
     if step.before:
         unaware, reschedules = _unaware(step, left, draft, zone), _reschedules_later_dates(step)
-        restored = ical.restore(step.before, draft.data, author, unaware, reschedules=reschedules)
+        with explain_edit_errors(zone):
+            restored = ical.restore(step.before, draft.data, author, unaware, reschedules=reschedules)
     for revision in _reversed(step, draft, restored):
         draft.revise(revision, recurring=True)
 

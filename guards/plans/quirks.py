@@ -52,6 +52,7 @@ def author_at(place: CalendarRef, zone: str, now: datetime) -> ical.Author:
         now,
         whole_series_needs_override=is_davical(place),
         dropped_overrides_stay=is_cyrus(place),
+        reminder_text=say("Reminder"),
     )
 
 

@@ -10,6 +10,7 @@ from guards.model.policy import bans
 from guards.model.results import Option, Question
 from guards.query.agenda import Event, duplicates, is_past
 from guards.query.labels import cited_events
+from guards.render.edit_errors import scope_options, which_scope
 from guards.request import arguments
 from guards.resolve.meeting_copies import Purpose
 
@@ -22,13 +23,13 @@ def about_scope(event: Event, asked: Scope | None, zone: tzinfo) -> Iterator[Que
     item = event.entry.item
     if item.recurring and asked is None:
         rule = ical.describe_rule(item.rule, zone) if item.rule else ""
-        yield ical.which_scope(rule, times.describe(event.occurrence.when, zone))
+        yield which_scope(rule, times.describe(event.occurrence.when, zone))
 
 
 def about_scope_of_any(candidates: Sequence[Event], asked: Scope | None) -> Iterator[Question]:
     """Where every candidate repeats, the scope is needed whichever is chosen."""
     if asked is None and all(event.entry.item.recurring for event in candidates):
-        yield ical.which_scope()
+        yield which_scope()
 
 
 def purpose_of(request: arguments.Target) -> Purpose:
@@ -58,7 +59,7 @@ def contradictions(request: arguments.PreviewUpdate, scope: Scope | None) -> Ite
         yield Question("clear", "invalid", question)
     if request.move_to_calendar and scope in ("this", "following"):
         question = say("A series moves to another calendar only as a whole. Move all of it?")
-        yield Question("scope", "invalid", question, ical.scope_options("all"))
+        yield Question("scope", "invalid", question, scope_options("all"))
 
 
 def incomplete(message: str) -> str:

@@ -19,6 +19,7 @@ from guards.model.results import Question, Source
 from guards.plans.plan import Create, Intent, Modify, Undo
 from guards.query.agenda import Event, others
 from guards.query.labels import cited_people
+from guards.render.edit_errors import explain_edit_errors
 from guards.request import arguments
 from guards.resolve import people
 from guards.resolve.questions import (
@@ -256,7 +257,7 @@ class Resolver:
         return ical.Edit(when=when, retiming=timing.retiming)
 
     def _rule(self, text: str | None, when: When | None) -> str | None:
-        with self.call.questions.gathering():
+        with self.call.questions.gathering(), explain_edit_errors(self.zone):
             return ical.check_rule(text, when, self.zone) if text else None
         return None
 

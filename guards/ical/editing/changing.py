@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 
 from guards.ical.editing.editor import ObjectEditor, refusing_the_unreadable
 from guards.ical.editing.edits import Author, Edit, Rewrite
+from guards.ical.editing.errors import InvalidRule, InvalidScope, UnsupportedEdit
 from guards.ical.editing.properties import amend, inherited
 from guards.ical.editing.scheduling_quirks import deliverable
-from guards.ical.editing.scopes import chosen_occurrence, one_by_one, real_scope, scope_options
+from guards.ical.editing.scopes import chosen_occurrence, one_by_one, real_scope
 from guards.ical.editing.set_rrule import is_current_rule, replace_rule, start_repeating, stop_repeating
 from guards.ical.editing.shifting import shift
 from guards.ical.editing.splitting import keep_before, keep_from
@@ -18,8 +19,6 @@ from guards.ical.reading.series import key_of, slot_of
 from guards.ical.syntax.lines import Component, Line, escape
 from guards.ical.syntax.values import write_stamp
 from guards.model.events import Scope, When
-from guards.model.i18n import say
-from guards.model.results import Blocked, NeedsClarification, Question
 
 
 def create(edit: Edit, uid: str, author: Author) -> bytes:
@@ -78,8 +77,7 @@ def _change_single(draft: ObjectEditor, now: When, edit: Edit) -> tuple[bytes, s
 
 def _change_this(draft: ObjectEditor, slot: datetime, now: When, edit: Edit) -> Rewrite:
     if edit.rule is not None:
-        question = say("A rule belongs to a series, not to one occurrence. From when should it hold?")
-        raise NeedsClarification(Question("scope", "invalid", question, scope_options("following", "all")))
+        raise InvalidScope("rule_for_one_occurrence", ("following", "all"))
     event = draft.detach(slot)
     if edit.when and edit.when != now:
         draft.move(event, edit.when)
@@ -156,8 +154,7 @@ def _exactly_at(draft: ObjectEditor, slot: datetime, when: When) -> bytes:
     """A rule cannot give the second of a repeated hour, for one; an override can."""
     occurrence = draft.item.occurrence(key_of(slot), draft.author.zone)
     if not occurrence:
-        question = say("The new time does not fit the new rule. How should the series repeat?")
-        raise NeedsClarification(Question("repeat", "invalid", question))
+        raise InvalidRule("excludes_new_time")
     if occurrence.when != when:
         draft.move(draft.detach(slot), when)
     return draft.finish()
@@ -168,15 +165,10 @@ def _nearest(draft: ObjectEditor, slot: datetime) -> str:
     for low in (slot, DAWN):
         for _, occurrence in draft.item.by_slot(low, None, draft.author.zone):
             return occurrence.key
-    question = say("That rule leaves no occurrence that is not cancelled. How should the series repeat?")
-    raise NeedsClarification(Question("repeat", "invalid", question))
+    raise InvalidRule("all_cancelled")
 
 
 def _refuse_the_intricate(draft: ObjectEditor) -> None:
     _, series = draft.whole_series()
     if len(series.repeats) > 1 or series.exclusions or any(o.shift is not None for o in draft.item.overrides):
-        message = say(
-            "This series has several rules, or changes part of the way through, so it cannot be moved or "
-            "split safely. Change single occurrences, or use the calendar app that made it."
-        )
-        raise Blocked("unsupported", message)
+        raise UnsupportedEdit("complex_series")

@@ -33,6 +33,7 @@ class Author:
     whole_series_needs_override: bool = False
     # Cyrus leaves a guest with an override that the organizer has merely dropped.
     dropped_overrides_stay: bool = False
+    reminder_text: str = "Reminder"  # what a new alarm shows, in the author's language
 
 
 @dataclass(frozen=True)

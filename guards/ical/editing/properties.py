@@ -4,14 +4,13 @@ from dataclasses import replace
 
 from guards.ical.editing.editor import ObjectEditor
 from guards.ical.editing.edits import Edit
+from guards.ical.editing.errors import UnsupportedEdit
 from guards.ical.editing.guests import calendar_user, invite, uninvite
 from guards.ical.reading.details import alarms, trigger
 from guards.ical.reading.moments import read_timing
 from guards.ical.syntax.lines import Component, Line, escape
 from guards.ical.syntax.values import Length, write_length
 from guards.model.events import Details, Person
-from guards.model.i18n import say
-from guards.model.results import Blocked
 from guards.model.text import clean
 
 _OF_THE_PLACE = (
@@ -89,8 +88,7 @@ def _organize(draft: ObjectEditor) -> None:
     organizer = next((line for event in draft.events for line in event.lines("ORGANIZER")), None)
     if not organizer:
         if not draft.author.addresses:
-            message = say("Inviting guests needs your own address. Set `email` for this account.")
-            raise Blocked("unsupported", message)
+            raise UnsupportedEdit("no_own_address")
         organizer = calendar_user("ORGANIZER", Person(draft.author.addresses[0], draft.author.name))
     for event in draft.events:
         if not event.line("ORGANIZER"):
@@ -109,7 +107,7 @@ def _set_reminders(draft: ObjectEditor, event: Component, wanted: set[int]) -> N
             Component.of(
                 "VALARM",
                 Line.of("ACTION", "DISPLAY"),
-                Line.of("DESCRIPTION", escape(say("Reminder"))),
+                Line.of("DESCRIPTION", escape(draft.author.reminder_text)),
                 Line.of("TRIGGER", write_length(Length(exact=-60 * minutes))),
             )
         )
