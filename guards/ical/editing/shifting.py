@@ -50,7 +50,6 @@ def shift(
 ) -> tuple[datetime, When]:
     """Move the series with the occurrence at `slot`, from `now` to `wanted`. Gives its new slot and time."""
     master, old = draft.whole_series()
-    zone = draft.author.zone
     target = series_time(draft, slot, now, wanted, said)
     if target is None:
         raise _ambiguous(old)
