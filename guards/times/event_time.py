@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from guards.model.events import When, instant
 from guards.model.i18n import say
 from guards.model.results import NeedsClarification, Option, Question
-from guards.model.retiming import EndSaid, Retiming
+from guards.model.retiming import EndSaid, Retiming, day_of
 from guards.times import near_event, relative
 from guards.times.all_day import settle_all_day
 from guards.times.days import DAY
@@ -19,8 +19,6 @@ from guards.times.phrase import YEARS
 from guards.times.timed_event import settle_timed
 
 _MOST_MINUTES = len(YEARS) * 366 * 24 * 60
-# Stands in for the day of an event that is not known yet. No zone changed its clocks on it.
-_QUIET_DAY = datetime(2021, 6, 16, 12, tzinfo=UTC)
 
 
 def read_timing(
@@ -120,8 +118,6 @@ def _read_start(draft: EventTimeState, text: str, end: str, all_day: bool | None
         zone = draft.setting.zone
         anchor = datetime.combine(current.start, time(12), zone) if current.all_day else current.start
         draft.setting = replace(draft.setting, anchor=instant(anchor, zone))
-    elif draft.awaits_event:
-        draft.setting = replace(draft.setting, anchor=_QUIET_DAY)
     if not text:
         if not (current or draft.awaits_event):
             draft.ask("start", "missing", say("When should it start?"))
@@ -134,7 +130,7 @@ def _read_start(draft: EventTimeState, text: str, end: str, all_day: bool | None
         draft.questions += unclear.questions
         return
     if start and draft.awaits_event and not start.dated:
-        draft.questions += _without_day(start)
+        draft.questions += _without_day(start, day_of(draft.setting.now, start.zone))
     elif start and not start.sole:
         draft.questions.append(
             near_event.ask_in_series(start, current) if current and draft.recurring else start.question()
@@ -149,6 +145,9 @@ def _starts(draft: EventTimeState, text: str, end: str) -> Readings | None:
         return relative.or_destination(start, current)
     if draft.awaits_event and relative.needs_event(text):
         return None
+    if draft.awaits_event and near_event.is_time_of_day(text):
+        # How far two zones are apart depends on the day.
+        return None if near_event.names_two_zones(text) else read("start", text, setting.on_any_day())
     start = read("start", text, setting)
     if draft.awaits_event:
         return None if near_event.is_partly_named(text) else start
@@ -167,18 +166,17 @@ def _on_likely_days(start: Readings, end: str, setting: ParseContext) -> Reading
     return start
 
 
-def _without_day(start: Readings) -> list[Question]:
+def _without_day(start: Readings, day: date) -> list[Question]:
     """The question about a time alone, with options that leave the day to the event."""
     if not start.doubts & {"hour", "zone", "rough", "range"} or "offset" in start.doubts or start.sole:
         return []
-    day = _QUIET_DAY.astimezone(start.zone).date()
     values = []
     for reading in start.each:
         edges = [edge.astimezone(reading.zone) for edge in (reading.span.start, reading.span.end)]
         if edges[0].date() != day:  # a time alone cannot say "the night after", so this one waits
             return []
         value = reading.part or "-".join(dict.fromkeys(f"{edge:%H:%M}" for edge in edges))
-        values.append(value if reading.zone == start.zone else f"{value} {reading.zone}")
+        values.append(value if str(reading.zone) == str(start.zone) else f"{value} {reading.zone}")
     return [replace(start.question(), options=[Option(value, value) for value in values])]
 
 

@@ -22,19 +22,35 @@ _HALF_DAY = timedelta(hours=12)
 class ParseContext:
     """A time alone falls on the day of `anchor`, which for an `ending` is the start."""
 
-    zone: ZoneInfo
+    zone: tzinfo
     now: datetime
     purpose: Purpose
     anchor: datetime
     ending: bool = False
     all_day: bool = False
     ahead: bool = False  # a read that has no use for the past
+    any_day: bool = False  # set by `on_any_day`
+
+    def on_any_day(self) -> "ParseContext":
+        """Return the context for a time of day whose date is not known. Only its clock times may be used.
+
+        Zones keep their present offsets, so that no time is skipped or repeated.
+        """
+        return replace(self, zone=_fixed(self.zone, self.now), any_day=True)
+
+    def zone_named(self, name: str) -> tzinfo:
+        return _fixed(ZoneInfo(name), self.now) if self.any_day else ZoneInfo(name)
 
     def after(self, start: datetime) -> "ParseContext":
         return replace(self, anchor=start, ending=True)
 
     def next_day(self) -> "ParseContext":
         return replace(self, anchor=(self.anchor.astimezone(self.zone) + DAY).astimezone(UTC))
+
+
+def _fixed(zone: tzinfo, now: datetime) -> timezone:
+    """Return the offset that `zone` has at `now`, under the zone's name."""
+    return timezone(now.astimezone(zone).utcoffset() or timedelta(), str(zone))
 
 
 def read(field: str, text: str, setting: ParseContext) -> Readings:
@@ -101,7 +117,7 @@ def _single(phrase: Phrase, setting: ParseContext, doubts: set[Doubt]) -> list[R
         doubts.add("rough")
     if phrase.doubt and not (phrase.doubt == "range" and setting.ending):
         doubts.add(phrase.doubt)
-    zones = [ZoneInfo(name) for name in phrase.zones] if phrase.zones else [setting.zone]
+    zones = [setting.zone_named(name) for name in phrase.zones] if phrase.zones else [setting.zone]
     if len(zones) > 1:
         doubts.add("zone")
     return [
@@ -120,7 +136,7 @@ def _from_now(phrase: Phrase, length: timedelta, setting: ParseContext) -> Readi
     return Reading.at(moment.replace(second=0, microsecond=0), setting.zone)
 
 
-def _days(phrase: Phrase, zone: ZoneInfo, setting: ParseContext, doubts: set[Doubt]) -> list[Days]:
+def _days(phrase: Phrase, zone: tzinfo, setting: ParseContext, doubts: set[Doubt]) -> list[Days]:
     found: list[Days] = []
     for view in _viewpoints(phrase, zone, setting):
         days, raised = find_days(phrase, view)
@@ -135,8 +151,12 @@ def _days(phrase: Phrase, zone: ZoneInfo, setting: ParseContext, doubts: set[Dou
     return list(dict.fromkeys(found))
 
 
-def _viewpoints(phrase: Phrase, zone: ZoneInfo, setting: ParseContext) -> Iterator[Viewpoint]:
+def _viewpoints(phrase: Phrase, zone: tzinfo, setting: ParseContext) -> Iterator[Viewpoint]:
     """In "tomorrow 3pm New York time", tomorrow may be the user's or New York's."""
+    if setting.any_day and not setting.ending:  # there is no date for the zones to disagree on
+        today = setting.now.astimezone(setting.zone).date()
+        yield Viewpoint(today, today, setting.purpose, ending=False)
+        return
     for where in dict.fromkeys((setting.zone, zone)):
         now, anchor = (
             setting.now.astimezone(where),
@@ -159,7 +179,7 @@ def _is_same_night(phrase: Phrase, local: datetime) -> bool:
 
 
 def _within(
-    days: Days, phrase: Phrase, zone: ZoneInfo, setting: ParseContext, doubts: set[Doubt]
+    days: Days, phrase: Phrase, zone: tzinfo, setting: ParseContext, doubts: set[Doubt]
 ) -> list[Reading]:
     if phrase.clock:
         times = find_times(phrase.clock, phrase, ending=setting.ending)
@@ -181,7 +201,7 @@ def _part(day: date, part: Part, zone: tzinfo) -> Reading:
 
 
 def _clock(
-    wall: datetime, phrase: Phrase, zone: ZoneInfo, setting: ParseContext, doubts: set[Doubt]
+    wall: datetime, phrase: Phrase, zone: tzinfo, setting: ParseContext, doubts: set[Doubt]
 ) -> list[Reading]:
     converted = []
     if phrase.offset is not None:

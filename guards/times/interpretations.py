@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from typing import Literal
-from zoneinfo import ZoneInfo
 
 from guards.model.events import Span, When
 from guards.model.i18n import say
@@ -41,7 +40,7 @@ class Reading:
         edges = (self.span.start,) if self.part else (self.span.start, self.span.end)
         return all(edge.astimezone(self.zone if self.part else zone).year in YEARS for edge in edges)
 
-    def option(self, zone: ZoneInfo) -> Option:
+    def option(self, zone: tzinfo) -> Option:
         """Its value has this reading and no other, for a user in `zone`."""
         when = self.when
         if self.part:
@@ -60,7 +59,7 @@ def _noted(label: str, note: str) -> str:
     return say("{label} ({note})", label=label, note=note)
 
 
-def offer(readings: Iterable[Reading], zone: ZoneInfo) -> list[Option]:
+def offer(readings: Iterable[Reading], zone: tzinfo) -> list[Option]:
     options = [reading.option(zone) for reading in readings if reading.in_known_years(zone)]
     return list({option.value: option for option in options}.values())
 
@@ -71,7 +70,7 @@ class Readings:
 
     field: str
     text: str
-    zone: ZoneInfo
+    zone: tzinfo
     each: tuple[Reading, ...]
     doubts: frozenset[Doubt]
     dated: bool

@@ -39,6 +39,16 @@ def is_partly_named(text: str, *, ending: bool = False) -> bool:
     )
 
 
+def is_time_of_day(text: str) -> bool:
+    """Return whether `text` gives times or a part of the day, and no day."""
+    return any(not phrase.dated for phrase in _phrases(text)[:1])
+
+
+def names_two_zones(text: str) -> bool:
+    """Return whether `text` is a range that starts in one named zone and ends in another."""
+    return len({phrase.zones for phrase in _phrases(text)} - {None}) > 1
+
+
 def names_weekday(text: str) -> bool:
     return any(phrase.weekday is not None for phrase in _phrases(text)[:1])
 

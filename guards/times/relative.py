@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
-from zoneinfo import ZoneInfo
+from datetime import date, datetime, timedelta, tzinfo
 
 from dateutil.relativedelta import relativedelta
 
@@ -210,7 +209,7 @@ def day_within(days: When, old: date) -> date:
     return days.start + DAY * ((old.weekday() - days.start.weekday()) % 7 if days.length == WEEK else 0)
 
 
-def _shifted(current: When, shift: Shift, zone: ZoneInfo, doubts: set[Doubt]) -> list[Reading]:
+def _shifted(current: When, shift: Shift, zone: tzinfo, doubts: set[Doubt]) -> list[Reading]:
     """Days go by the wall clock, so that a day later is the same time even where the clocks change."""
     if not isinstance(current.start, datetime):
         day = current.start + shift.roughly

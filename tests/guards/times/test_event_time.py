@@ -273,6 +273,18 @@ def test_before_the_event_is_known_only_what_does_not_depend_on_it_is_asked(star
     assert asked(move(None, start)) == expected
 
 
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Pacific/Auckland"])
+@pytest.mark.parametrize("today", ["2031-03-30T00:10Z", "2031-10-25T21:00Z", "2031-10-26T09:00Z"])
+def test_what_is_asked_before_the_event_is_known_does_not_depend_on_today(zone, today):
+    """Berlin's clocks change on 30 March and 26 October, and New York's on other days."""
+    place = {"zone": ZoneInfo(zone), "now": datetime.fromisoformat(today)}
+    assert asked(move(None, "2:30", **place)) == {"start": ["02:30", "14:30"]}
+    assert asked(move(None, "3pm BST", **place)) == {"start": ["15:00 Europe/London", "15:00 Asia/Dhaka"]}
+    assert asked(move(None, "1-4am", None, 180, **place)) == {}
+    assert asked(move(None, "23:30-00:30", **place)) == {}
+    assert asked(move(None, "3pm London to 11am New York", **place)) == {}
+
+
 def test_an_event_at_the_edge_of_time_is_a_question_and_can_still_be_moved():
     ancient = When(date.min, date.min + timedelta(days=1))
     assert asked(move(ancient, "3pm"))
