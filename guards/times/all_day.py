@@ -11,58 +11,58 @@ from guards.times.interpretations import Reading, Readings, backwards, offer
 from guards.times.phrase import YEARS
 
 
-def settle_all_day(draft: EventTimeState) -> ResolvedTime:
-    draft.sources.setdefault("all_day", "context" if draft.current else "request")
-    first = _first_day(draft)
-    length = _stated_length(draft)
-    if not draft.given & {"end", "duration_minutes"} and length is None:
-        length = _usual_length(draft)
+def settle_all_day(state: EventTimeState) -> ResolvedTime:
+    state.sources.setdefault("all_day", "context" if state.current else "request")
+    first = _first_day(state)
+    length = _stated_length(state)
+    if not state.given & {"end", "duration_minutes"} and length is None:
+        length = _usual_length(state)
     if first is None:
-        draft.ask_about_end_alone()
-        return draft.finish(length=length)
+        state.ask_about_end_alone()
+        return state.finish(length=length)
     if length and (first + length - DAY).year not in YEARS:
-        draft.ask_shorter()
-        return draft.finish()
-    if draft.end:
-        length = _length_until(draft, draft.end, first, length)
-    return draft.finish(When(first, first + length) if length else None)
+        state.ask_shorter()
+        return state.finish()
+    if state.end:
+        length = _length_until(state, state.end, first, length)
+    return state.finish(When(first, first + length) if length else None)
 
 
-def _first_day(draft: EventTimeState) -> date | None:
-    if draft.current and draft.keeps_start:
-        draft.sources["start"] = "context"
-        return draft.setting.anchor.astimezone(draft.setting.zone).date()
-    start = draft.start.sole if draft.start else None
+def _first_day(state: EventTimeState) -> date | None:
+    if state.current and state.keeps_start:
+        state.sources["start"] = "context"
+        return state.context.anchor.astimezone(state.context.zone).date()
+    start = state.start.sole if state.start else None
     if start is None:
         return None
     if start.kind != "period":
         return start.when.start
-    whole = [] if draft.given & {"end", "duration_minutes"} else [start]
-    options = offer([*whole, *_days_in(draft, start)], draft.setting.zone)
-    draft.ask("start", "ambiguous", say("On which day or days should it be?"), options)
+    whole = [] if state.given & {"end", "duration_minutes"} else [start]
+    options = offer([*whole, *_days_in(state, start)], state.context.zone)
+    state.ask("start", "ambiguous", say("On which day or days should it be?"), options)
     return None
 
 
-def _stated_length(draft: EventTimeState) -> timedelta | None:
-    start, duration = draft.start.sole if draft.start else None, draft.duration
+def _stated_length(state: EventTimeState) -> timedelta | None:
+    start, duration = state.start.sole if state.start else None, state.duration
     if start and start.kind == "days":
-        draft.sources["end"] = "request"
+        state.sources["end"] = "request"
         if duration and duration != start.when.length:
             question = say("The days given do not have that length. How long should it last?")
-            draft.ask("duration_minutes", "invalid", question, [_days_long(start.when.length.days)])
+            state.ask("duration_minutes", "invalid", question, [_days_long(start.when.length.days)])
         return start.when.length
     if duration and duration % DAY:
         question = say("An all-day event lasts whole days. How long should it last?")
-        draft.ask("duration_minutes", "invalid", question, [_days_long(duration.days + 1)])
+        state.ask("duration_minutes", "invalid", question, [_days_long(duration.days + 1)])
         return None
     return duration
 
 
-def _usual_length(draft: EventTimeState) -> timedelta | None:
-    current, zone = draft.current, draft.setting.zone
+def _usual_length(state: EventTimeState) -> timedelta | None:
+    current, zone = state.current, state.context.zone
     if current is None:
-        return None if draft.awaits_event else DAY
-    draft.sources["duration_minutes"] = "context"
+        return None if state.awaits_event else DAY
+    state.sources["duration_minutes"] = "context"
     if current.all_day or current.length <= DAY:
         return max(current.length, DAY)
     span = current.span(zone)
@@ -70,27 +70,27 @@ def _usual_length(draft: EventTimeState) -> timedelta | None:
 
 
 def _length_until(
-    draft: EventTimeState, end: Readings, first: date, stated: timedelta | None
+    state: EventTimeState, end: Readings, first: date, stated: timedelta | None
 ) -> timedelta | None:
-    zone = draft.setting.zone
+    zone = state.context.zone
     if end.has_time:
         question = say("An all-day event has no time of day. Which is its last day?")
         lasts = [first + stated - DAY] if stated else _last_days(end.each[0], first)
-        draft.ask("end", "invalid", question, offer([_day(draft, last) for last in lasts], zone))
+        state.ask("end", "invalid", question, offer([_day(state, last) for last in lasts], zone))
         return None
     fitting = end.only(
         r for r in end.each if (r.when.end == first + stated if stated else r.when.end > first)
     )
     if not fitting.each and stated:
         question = say("The last day and the length disagree. Which is its last day?")
-        draft.ask("end", "invalid", question, offer([_day(draft, first + stated - DAY)], zone))
+        state.ask("end", "invalid", question, offer([_day(state, first + stated - DAY)], zone))
     elif not fitting.each:
-        draft.questions.append(backwards(offer([_day(draft, first)], zone)))
+        state.questions.append(backwards(offer([_day(state, first)], zone)))
     elif not fitting.sole:
-        draft.questions.append(fitting.question())
+        state.questions.append(fitting.question())
     elif fitting.sole.kind == "period":
-        days = [day for day in _days_in(draft, fitting.sole) if day.when.end > first]
-        draft.ask("end", "ambiguous", say("Which is its last day?"), offer(days, zone))
+        days = [day for day in _days_in(state, fitting.sole) if day.when.end > first]
+        state.ask("end", "ambiguous", say("Which is its last day?"), offer(days, zone))
     else:
         return When(first, fitting.sole.when.end).length
     return None
@@ -103,13 +103,13 @@ def _last_days(end: Reading, first: date) -> list[date]:
     return [max(day, first) for day in days]
 
 
-def _days_in(draft: EventTimeState, period: Reading) -> list[Reading]:
+def _days_in(state: EventTimeState, period: Reading) -> list[Reading]:
     count = period.when.length.days
-    return [_day(draft, day) for day in Days(period.when.start, count).each()] if count <= 7 else []
+    return [_day(state, day) for day in Days(period.when.start, count).each()] if count <= 7 else []
 
 
-def _day(draft: EventTimeState, day: date) -> Reading:
-    return Reading("day", When(day, day + DAY), draft.setting.zone)
+def _day(state: EventTimeState, day: date) -> Reading:
+    return Reading("day", When(day, day + DAY), state.context.zone)
 
 
 def _days_long(days: int) -> Option:

@@ -44,17 +44,17 @@ class Viewpoint:
         return self.anchor if self.ending else self.today
 
 
-def find_days(phrase: Phrase, view: Viewpoint) -> tuple[list[Days], set[Doubt]]:
-    claims = [claim for claim in (_by_date(phrase, view), *_by_count(phrase, view.today)) if claim]
+def find_days(phrase: Phrase, viewpoint: Viewpoint) -> tuple[list[Days], set[Doubt]]:
+    claims = [claim for claim in (_by_date(phrase, viewpoint), *_by_count(phrase, viewpoint.today)) if claim]
     if not claims:
-        return _by_name(phrase, view), set()
+        return _by_name(phrase, viewpoint), set()
     if phrase.weekend and (len(claims) > 1 or phrase.weeks is None or phrase.weekday is not None):
         raise InvalidPhrase
     narrowest, *others = sorted(claims, key=lambda claim: claim[0].count)
     if narrowest[0].count > 1 and (others or phrase.weekday is not None):
         raise InvalidPhrase
     if phrase.which:
-        others.append(_by_name(phrase, view))
+        others.append(_by_name(phrase, viewpoint))
     agreed = [
         days
         for days in narrowest
@@ -87,21 +87,21 @@ def _by_count(phrase: Phrase, today: date) -> list[list[Days]]:
     return [[days] for days in claims]
 
 
-def _by_name(phrase: Phrase, view: Viewpoint) -> list[Days]:
+def _by_name(phrase: Phrase, viewpoint: Viewpoint) -> list[Days]:
     if phrase.weekend:
         if phrase.weekday is not None:
             raise InvalidPhrase
         return [
             Days(day, 2)
-            for day in sorted({_weekday_from(view.today + DAY, 5), _monday(view.today) + 12 * DAY})
+            for day in sorted({_weekday_from(viewpoint.today + DAY, 5), _monday(viewpoint.today) + 12 * DAY})
         ]
     if phrase.weekday is None:
-        return [Days(view.anchor)]
-    return [Days(day) for day in sorted(_weekdays(phrase.weekday, phrase, view))]
+        return [Days(viewpoint.anchor)]
+    return [Days(day) for day in sorted(_weekdays(phrase.weekday, phrase, viewpoint))]
 
 
-def _weekdays(weekday: int, phrase: Phrase, view: Viewpoint) -> set[date]:
-    today, which = view.today, phrase.which
+def _weekdays(weekday: int, phrase: Phrase, viewpoint: Viewpoint) -> set[date]:
+    today, which = viewpoint.today, phrase.which
     this_week = _monday(today) + DAY * weekday
     if which == "next":
         soonest = _weekday_from(today + DAY, weekday)
@@ -114,30 +114,38 @@ def _weekdays(weekday: int, phrase: Phrase, view: Viewpoint) -> set[date]:
     if which == "this":
         coming = _weekday_from(today, weekday)
         return {coming} if today.weekday() >= 5 else {coming, this_week}
-    coming = _weekday_from(view.origin, weekday)
+    coming = _weekday_from(viewpoint.origin, weekday)
     # On a Sunday, "today to Sunday" may be a week, where "today 3pm to Sunday 5pm" is hardly one.
-    if coming == today and view.purpose != "read" and not (view.ending and (phrase.clock or phrase.part)):
+    if (
+        coming == today
+        and viewpoint.purpose != "read"
+        and not (viewpoint.ending and (phrase.clock or phrase.part))
+    ):
         return {coming, coming + WEEK}
     return {coming}
 
 
-def _by_date(phrase: Phrase, view: Viewpoint) -> list[Days]:
+def _by_date(phrase: Phrase, viewpoint: Viewpoint) -> list[Days]:
     if phrase.swappable:
         plain = replace(phrase, swappable=None)
-        return _by_date(plain, view) + _by_date(replace(plain, month=phrase.day, day=phrase.month), view)
-    year, month = _year_and_month(phrase, view.today)
+        return _by_date(plain, viewpoint) + _by_date(
+            replace(plain, month=phrase.day, day=phrase.month), viewpoint
+        )
+    year, month = _year_and_month(phrase, viewpoint.today)
     if phrase.lunar:
-        return [Days(day) for day in _by_lunar_date(phrase, year, view)]
+        return [Days(day) for day in _by_lunar_date(phrase, year, viewpoint)]
     if month is None and year is not None:
         if phrase.said - {"year", "years", "zones"}:
             raise InvalidPhrase
         return [_whole(date(year, 1, 1), relativedelta(years=1))]
     if month is None:
-        return [] if phrase.day is None else [Days(day) for day in _without_month(phrase.day, view)]
+        return [] if phrase.day is None else [Days(day) for day in _without_month(phrase.day, viewpoint)]
     if phrase.day is not None:
-        days = [date(year, month, phrase.day)] if year else _without_year(month, phrase.day, view)
+        days = [date(year, month, phrase.day)] if year else _without_year(month, phrase.day, viewpoint)
         return [Days(day) for day in days]
-    this_month = replace(view, today=view.today.replace(day=1), anchor=view.anchor.replace(day=1))
+    this_month = replace(
+        viewpoint, today=viewpoint.today.replace(day=1), anchor=viewpoint.anchor.replace(day=1)
+    )
     firsts = [date(year, month, 1)] if year else _without_year(month, 1, this_month)
     return [_whole(first, relativedelta(months=1)) for first in firsts]
 
@@ -155,12 +163,12 @@ def _year_and_month(phrase: Phrase, today: date) -> tuple[int | None, int | None
     return phrase.year if phrase.years is None else today.year + phrase.years, phrase.month
 
 
-def _by_lunar_date(phrase: Phrase, year: int | None, view: Viewpoint) -> list[date]:
+def _by_lunar_date(phrase: Phrase, year: int | None, viewpoint: Viewpoint) -> list[date]:
     day = phrase.day
     if day is None or phrase.months is not None or (year and not phrase.month):
         raise InvalidPhrase
-    years = [year] if year else _years_around(view.origin)
-    if year and phrase.years is not None and view.today < lunar_months(view.today.year)[0].first:
+    years = [year] if year else _years_around(viewpoint.origin)
+    if year and phrase.years is not None and viewpoint.today < lunar_months(viewpoint.today.year)[0].first:
         years = [year - 1, year]  # until the Spring Festival, 今年 may still be the old year
     months = (month for each in years for month in lunar_months(each) if phrase.month in (None, month.number))
     dates = [month.first + DAY * (day - 1) for month in months if 0 < day <= month.days]
@@ -168,13 +176,13 @@ def _by_lunar_date(phrase: Phrase, year: int | None, view: Viewpoint) -> list[da
         raise InvalidPhrase("impossible")
     if year:
         return dates
-    past, coming = _around(view.origin, dates)
-    return _in_likely_years(past, coming, view) if phrase.month else [coming]
+    past, coming = _around(viewpoint.origin, dates)
+    return _in_likely_years(past, coming, viewpoint) if phrase.month else [coming]
 
 
-def _without_year(month: int, day: int, view: Viewpoint) -> list[date]:
-    dates = _existing([(year, month, day) for year in _years_around(view.origin)])
-    return _in_likely_years(*_around(view.origin, dates), view)
+def _without_year(month: int, day: int, viewpoint: Viewpoint) -> list[date]:
+    dates = _existing([(year, month, day) for year in _years_around(viewpoint.origin)])
+    return _in_likely_years(*_around(viewpoint.origin, dates), viewpoint)
 
 
 def _years_around(origin: date) -> list[int]:
@@ -182,25 +190,29 @@ def _years_around(origin: date) -> list[int]:
     return list(range(origin.year - 12, origin.year + 13))
 
 
-def _in_likely_years(past: date, coming: date, view: Viewpoint) -> list[date]:
+def _in_likely_years(past: date, coming: date, viewpoint: Viewpoint) -> list[date]:
     """Which of the last and the next date of a name may be meant."""
-    origin = view.origin
+    origin = viewpoint.origin
     since = origin - past
     just_passed = since <= _JUST_PASSED
-    if view.ending:
+    if viewpoint.ending:
         return [past if just_passed and past.year == origin.year else coming]
     if just_passed:
-        return [past] if view.purpose == "read" and not view.ahead else [past, coming]
+        return [past] if viewpoint.purpose == "read" and not viewpoint.ahead else [past, coming]
     # A read may look some months back, though hardly into last year for a date that this year still holds.
     unlikely = coming - origin <= since or (since > _LONG_PASSED and coming.year == origin.year)
-    return [coming] if unlikely or view.purpose == "plan" or view.ahead else [past, coming]
+    return [coming] if unlikely or viewpoint.purpose == "plan" or viewpoint.ahead else [past, coming]
 
 
-def _without_month(day: int, view: Viewpoint) -> list[date]:
-    origin = view.origin
+def _without_month(day: int, viewpoint: Viewpoint) -> list[date]:
+    origin = viewpoint.origin
     months = [origin + relativedelta(months=step) for step in range(-2, 3)]
     past, coming = _around(origin, _existing([(month.year, month.month, day) for month in months]))
-    if view.ending or past.month != origin.month or (view.purpose == "plan" and origin - past > WEEK):
+    if (
+        viewpoint.ending
+        or past.month != origin.month
+        or (viewpoint.purpose == "plan" and origin - past > WEEK)
+    ):
         return [coming]
     return [past, coming]
 

@@ -46,28 +46,28 @@ def read_timing(
         "all_day": all_day,
     }
     given = [name for name, value in passed.items() if value is not None]
-    setting = ParseContext(zone, now, "plan", anchor=now, all_day=bool(all_day))
-    draft = EventTimeState(
-        setting, set(given), current, awaits_event=moving and current is None, recurring=recurring
+    context = ParseContext(zone, now, "plan", anchor=now, all_day=bool(all_day))
+    state = EventTimeState(
+        context, set(given), current, awaits_event=moving and current is None, recurring=recurring
     )
-    draft.sources = dict.fromkeys(given, "request")
+    state.sources = dict.fromkeys(given, "request")
     try:
-        _read_start(draft, start, end, all_day)
-        _read_end(draft, end)
-        _read_duration(draft, duration_minutes)
-        whole_days = _is_all_day(draft, all_day)
+        _read_start(state, start, end, all_day)
+        _read_end(state, end)
+        _read_duration(state, duration_minutes)
+        whole_days = _is_all_day(state, all_day)
         if whole_days is None:
-            draft.ask_about_end_alone()
-            return draft.finish(length=draft.duration)
-        timing = settle_all_day(draft) if whole_days else settle_timed(draft, default_minutes)
-        if current and timing.when:
-            return replace(timing, retiming=_retiming(draft, current, timing.when, stretched=stretched))
-        return timing
+            state.ask_about_end_alone()
+            return state.finish(length=state.duration)
+        resolved = settle_all_day(state) if whole_days else settle_timed(state, default_minutes)
+        if current and resolved.when:
+            return replace(resolved, retiming=_retiming(state, current, resolved.when, stretched=stretched))
+        return resolved
     except OverflowError:  # a stored event may lie at the very edge of time
-        draft.ask(
+        state.ask(
             "start", "invalid", say("The event's own dates cannot be used. When should it start and end?")
         )
-        return draft.finish()
+        return state.finish()
 
 
 def _with_length(
@@ -91,14 +91,14 @@ def _with_length(
     return start, end, minutes, stretched
 
 
-def _retiming(draft: EventTimeState, current: When, when: When, *, stretched: bool) -> Retiming:
+def _retiming(state: EventTimeState, current: When, when: When, *, stretched: bool) -> Retiming:
     """Which parts of `when` were said, and which were taken from the event."""
-    start, same_kind = draft.start, when.all_day == current.all_day
+    start, same_kind = state.start, when.all_day == current.all_day
     end: EndSaid = "length"
-    if stretched or (same_kind and draft.sources.get("duration_minutes") == "context"):
+    if stretched or (same_kind and state.sources.get("duration_minutes") == "context"):
         end = "stretch"
-    elif draft.end and not draft.duration:
-        end = "moment" if draft.end.dated else "clock"
+    elif state.end and not state.duration:
+        end = "moment" if state.end.dated else "clock"
     said = Retiming(
         current, "moment", end, stretch=when.length - current.length if stretched else timedelta()
     )
@@ -112,57 +112,57 @@ def _retiming(draft: EventTimeState, current: When, when: When, *, stretched: bo
     return replace(said, start="weekday") if near_event.names_weekday(start.text) else said
 
 
-def _read_start(draft: EventTimeState, text: str, end: str, all_day: bool | None) -> None:
-    current = draft.current
+def _read_start(state: EventTimeState, text: str, end: str, all_day: bool | None) -> None:
+    current = state.current
     if current:
-        zone = draft.setting.zone
+        zone = state.context.zone
         anchor = datetime.combine(current.start, time(12), zone) if current.all_day else current.start
-        draft.setting = replace(draft.setting, anchor=instant(anchor, zone))
+        state.context = replace(state.context, anchor=instant(anchor, zone))
     if not text:
-        if not (current or draft.awaits_event):
-            draft.ask("start", "missing", say("When should it start?"))
-        elif not draft.given - {"all_day"} and (all_day is None or (current and current.all_day == all_day)):
-            draft.ask("start", "missing", say("When should it be moved to?"))
+        if not (current or state.awaits_event):
+            state.ask("start", "missing", say("When should it start?"))
+        elif not state.given - {"all_day"} and (all_day is None or (current and current.all_day == all_day)):
+            state.ask("start", "missing", say("When should it be moved to?"))
         return
     try:
-        draft.start = start = _starts(draft, text, end)
+        state.start = start = _starts(state, text, end)
     except NeedsClarification as unclear:
-        draft.questions += unclear.questions
+        state.questions += unclear.questions
         return
-    if start and draft.awaits_event and not start.dated:
-        draft.questions += _without_day(start, day_of(draft.setting.now, start.zone))
+    if start and state.awaits_event and not start.dated:
+        state.questions += _without_day(start, day_of(state.context.now, start.zone))
     elif start and not start.sole:
-        draft.questions.append(
-            near_event.ask_in_series(start, current) if current and draft.recurring else start.question()
+        state.questions.append(
+            near_event.ask_in_series(start, current) if current and state.recurring else start.question()
         )
 
 
-def _starts(draft: EventTimeState, text: str, end: str) -> Readings | None:
+def _starts(state: EventTimeState, text: str, end: str) -> Readings | None:
     """None while they depend on an event that is not known yet. Raises NeedsClarification."""
-    current, setting = draft.current, draft.setting
+    current, context = state.current, state.context
     if current:
-        start = relative.read_move(text, current, setting) or near_event.read_near(text, current, setting)
+        start = relative.read_move(text, current, context) or near_event.read_near(text, current, context)
         return relative.or_destination(start, current)
-    if draft.awaits_event and relative.needs_event(text):
+    if state.awaits_event and relative.needs_event(text):
         return None
-    if draft.awaits_event and near_event.is_time_of_day(text):
+    if state.awaits_event and near_event.is_time_of_day(text):
         # How far two zones are apart depends on the day.
-        return None if near_event.names_two_zones(text) else read("start", text, setting.on_any_day())
-    start = read("start", text, setting)
-    if draft.awaits_event:
+        return None if near_event.names_two_zones(text) else read("start", text, context.on_any_day())
+    start = read("start", text, context)
+    if state.awaits_event:
         return None if near_event.is_partly_named(text) else start
-    return start if start.dated else _on_likely_days(start, end, setting)
+    return start if start.dated else _on_likely_days(start, end, context)
 
 
-def _on_likely_days(start: Readings, end: str, setting: ParseContext) -> Readings:
+def _on_likely_days(start: Readings, end: str, context: ParseContext) -> Readings:
     """For a new event a time alone is today, unless that has passed or the end names another day."""
     with suppress(NeedsClarification):
-        if end and (until := read("end", end, setting.after(setting.now))).dated:
+        if end and (until := read("end", end, context.after(context.now))).dated:
             anchor = until.each[0].span.start
-            return read("start", start.text, replace(setting, anchor=anchor)).plus(start, "day")
+            return read("start", start.text, replace(context, anchor=anchor)).plus(start, "day")
     with suppress(NeedsClarification):
-        if all((r.span.end if r.part else r.span.start) < setting.now for r in start.each):
-            return read("start", start.text, setting.next_day()).plus(start, "day")
+        if all((r.span.end if r.part else r.span.start) < context.now for r in start.each):
+            return read("start", start.text, context.next_day()).plus(start, "day")
     return start
 
 
@@ -180,61 +180,61 @@ def _without_day(start: Readings, day: date) -> list[Question]:
     return [replace(start.question(), options=[Option(value, value) for value in values])]
 
 
-def _read_end(draft: EventTimeState, text: str) -> None:
-    if not text or (draft.awaits_event and relative.needs_event(text)):
+def _read_end(state: EventTimeState, text: str) -> None:
+    if not text or (state.awaits_event and relative.needs_event(text)):
         return
-    setting = draft.setting
-    if draft.start and (draft.start.dated or not draft.awaits_event):
-        start = draft.start.each[0]
-    elif draft.awaits_event and near_event.is_partly_named(text, ending=True):
+    context = state.context
+    if state.start and (state.start.dated or not state.awaits_event):
+        start = state.start.each[0]
+    elif state.awaits_event and near_event.is_partly_named(text, ending=True):
         return
     else:
-        start = Reading.at(setting.anchor if draft.current else setting.now, setting.zone)
+        start = Reading.at(context.anchor if state.current else context.now, context.zone)
     try:
-        draft.end = read_end(text, start, setting)
+        state.end = read_end(text, start, context)
     except NeedsClarification as unclear:
-        draft.questions += unclear.questions
+        state.questions += unclear.questions
 
 
-def _read_duration(draft: EventTimeState, minutes: int | None) -> None:
+def _read_duration(state: EventTimeState, minutes: int | None) -> None:
     if minutes is None:
         return
     if 0 < minutes <= _MOST_MINUTES:
-        draft.duration = minutes * MINUTE
+        state.duration = minutes * MINUTE
     else:
         question = say("An event cannot have that length. How many minutes should it last?")
-        draft.ask("duration_minutes", "invalid", question)
+        state.ask("duration_minutes", "invalid", question)
 
 
-def _is_all_day(draft: EventTimeState, all_day: bool | None) -> bool | None:
+def _is_all_day(state: EventTimeState, all_day: bool | None) -> bool | None:
     """None where that is open."""
-    start, end, current = draft.start, draft.end, draft.current
+    start, end, current = state.start, state.end, state.current
     if start and start.has_time:
         if not all_day:
             return False
         question = say(
             "An all-day event has no time of day. Should it be at that time? If not, give the day alone."
         )
-        draft.ask("all_day", "invalid", question, [Option(say("At a set time"), False)])
+        state.ask("all_day", "invalid", question, [Option(say("At a set time"), False)])
         return None
     if all_day is not None:
         return all_day
-    if (end and end.has_time) or (draft.duration and draft.duration % DAY != timedelta()):
+    if (end and end.has_time) or (state.duration and state.duration % DAY != timedelta()):
         return False
     if current and current.all_day:
-        return None if "start" in draft.given and not start else True
-    if start and (end or draft.duration or start.each[0].kind == "days"):
-        return _for_dates_alone(draft, start.each[0])
+        return None if "start" in state.given and not start else True
+    if start and (end or state.duration or start.each[0].kind == "days"):
+        return _for_dates_alone(state, start.each[0])
     return False
 
 
-def _for_dates_alone(draft: EventTimeState, start: Reading) -> bool | None:
+def _for_dates_alone(state: EventTimeState, start: Reading) -> bool | None:
     """A first and a last day make a new event all-day. One day, or a timed event, may only lack its time."""
-    if draft.awaits_event:
+    if state.awaits_event:
         return None
-    last = draft.end.each[0] if draft.end else start
-    if not draft.current and last.when.end != start.when.start + DAY:
+    last = state.end.each[0] if state.end else start
+    if not state.current and last.when.end != start.when.start + DAY:
         return True
     options = [Option(say("All day"), True), Option(say("At a set time"), False)]
-    draft.ask("all_day", "ambiguous", say("Should it last all day, or be at a set time?"), options)
+    state.ask("all_day", "ambiguous", say("Should it last all day, or be at a set time?"), options)
     return None

@@ -30,7 +30,7 @@ class ResolvedTime:
 class EventTimeState:
     """`start` and `end` are None both where they were not given and where they could not be read."""
 
-    setting: ParseContext
+    context: ParseContext
     given: set[str]
     current: When | None
     awaits_event: bool  # a reschedule whose event is not known yet

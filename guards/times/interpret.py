@@ -53,15 +53,15 @@ def _fixed(zone: tzinfo, now: datetime) -> timezone:
     return timezone(now.astimezone(zone).utcoffset() or timedelta(), str(zone))
 
 
-def read(field: str, text: str, setting: ParseContext) -> Readings:
+def read(field: str, text: str, context: ParseContext) -> Readings:
     """Raises NeedsClarification where `text` has no reading at all."""
     doubts: set[Doubt] = set()
     try:
-        first, last = scan(text, ending=setting.ending)
-        if setting.all_day and not (last or setting.ending) and first.dated and first.clock == _MIDNIGHT:
+        first, last = scan(text, ending=context.ending)
+        if context.all_day and not (last or context.ending) and first.dated and first.clock == _MIDNIGHT:
             first = replace(first, clock=None, offset=None)  # how programs write a date
-        found = _in_its_calendars(first, last, setting, doubts)
-        if not all(reading.in_known_years(setting.zone) for reading in found):
+        found = _in_its_calendars(first, last, context, doubts)
+        if not all(reading.in_known_years(context.zone) for reading in found):
             raise InvalidPhrase("year")
     except InvalidPhrase as error:
         raise NeedsClarification(unreadable(field, text, error.fault)) from None
@@ -69,11 +69,11 @@ def read(field: str, text: str, setting: ParseContext) -> Readings:
         raise NeedsClarification(unreadable(field, text, "year")) from None
     except ValueError:
         raise NeedsClarification(unreadable(field, text, "impossible")) from None
-    return Readings(field, text, setting.zone, tuple(found), frozenset(doubts), first.dated)
+    return Readings(field, text, context.zone, tuple(found), frozenset(doubts), first.dated)
 
 
 def _in_its_calendars(
-    first: Phrase, last: Until | None, setting: ParseContext, doubts: set[Doubt]
+    first: Phrase, last: Until | None, context: ParseContext, doubts: set[Doubt]
 ) -> list[Reading]:
     """A lunar date is only offered. Where it may be Gregorian as well, both days are."""
     ends = [first, last.phrase] if last else [first]
@@ -86,13 +86,13 @@ def _in_its_calendars(
     elif sounds and not named:
         calendars = [True, False]
     else:
-        return _laid(first, last, setting, doubts)
+        return _laid(first, last, context, doubts)
     found: list[Reading] = []
     for lunar in calendars:
         note = say("by the lunar calendar") if lunar else say("by the Gregorian calendar")
         start, end = (replace(each, lunar=lunar) if each.day else each for each in (ends[0], ends[-1]))
         try:
-            laid = _laid(start, last and replace(last, phrase=end), setting, doubts)
+            laid = _laid(start, last and replace(last, phrase=end), context, doubts)
         except (InvalidPhrase, ValueError):  # 二月三十 is in one of the two only
             if not found and lunar == calendars[-1]:
                 raise
@@ -102,44 +102,44 @@ def _in_its_calendars(
     return found
 
 
-def _laid(first: Phrase, last: Until | None, setting: ParseContext, doubts: set[Doubt]) -> list[Reading]:
-    return _range(first, last, setting, doubts) if last else _single(first, setting, doubts)
+def _laid(first: Phrase, last: Until | None, context: ParseContext, doubts: set[Doubt]) -> list[Reading]:
+    return _range(first, last, context, doubts) if last else _single(first, context, doubts)
 
 
-def _single(phrase: Phrase, setting: ParseContext, doubts: set[Doubt]) -> list[Reading]:
+def _single(phrase: Phrase, context: ParseContext, doubts: set[Doubt]) -> list[Reading]:
     if phrase.from_now is not None:
-        return [_from_now(phrase, phrase.from_now, setting)]
+        return [_from_now(phrase, phrase.from_now, context)]
     if not phrase.clock and (
         not (phrase.dated or phrase.part) or (phrase.offset is not None and not phrase.zones)
     ):
         raise InvalidPhrase
     if phrase.clock and phrase.clock.style == "bare":  # in "Friday 15" the number may be the date
         doubts.add("rough")
-    if phrase.doubt and not (phrase.doubt == "range" and setting.ending):
+    if phrase.doubt and not (phrase.doubt == "range" and context.ending):
         doubts.add(phrase.doubt)
-    zones = [setting.zone_named(name) for name in phrase.zones] if phrase.zones else [setting.zone]
+    zones = [context.zone_named(name) for name in phrase.zones] if phrase.zones else [context.zone]
     if len(zones) > 1:
         doubts.add("zone")
     return [
         reading
         for zone in zones
-        for days in _days(phrase, zone, setting, doubts)
-        for reading in _within(days, phrase, zone, setting, doubts)
+        for days in _days(phrase, zone, context, doubts)
+        for reading in _within(days, phrase, zone, context, doubts)
     ]
 
 
-def _from_now(phrase: Phrase, length: timedelta, setting: ParseContext) -> Reading:
+def _from_now(phrase: Phrase, length: timedelta, context: ParseContext) -> Reading:
     if phrase.said != {"from_now"}:
         raise InvalidPhrase
     # Rounded up, so that "now" is not already in the past.
-    moment = setting.now + length + timedelta(minutes=1, microseconds=-1)
-    return Reading.at(moment.replace(second=0, microsecond=0), setting.zone)
+    moment = context.now + length + timedelta(minutes=1, microseconds=-1)
+    return Reading.at(moment.replace(second=0, microsecond=0), context.zone)
 
 
-def _days(phrase: Phrase, zone: tzinfo, setting: ParseContext, doubts: set[Doubt]) -> list[Days]:
+def _days(phrase: Phrase, zone: tzinfo, context: ParseContext, doubts: set[Doubt]) -> list[Days]:
     found: list[Days] = []
-    for view in _viewpoints(phrase, zone, setting):
-        days, raised = find_days(phrase, view)
+    for viewpoint in _viewpoints(phrase, zone, context):
+        days, raised = find_days(phrase, viewpoint)
         found += days
         doubts |= raised
     if phrase.clock or phrase.part:
@@ -151,25 +151,25 @@ def _days(phrase: Phrase, zone: tzinfo, setting: ParseContext, doubts: set[Doubt
     return list(dict.fromkeys(found))
 
 
-def _viewpoints(phrase: Phrase, zone: tzinfo, setting: ParseContext) -> Iterator[Viewpoint]:
+def _viewpoints(phrase: Phrase, zone: tzinfo, context: ParseContext) -> Iterator[Viewpoint]:
     """In "tomorrow 3pm New York time", tomorrow may be the user's or New York's."""
-    if setting.any_day and not setting.ending:  # there is no date for the zones to disagree on
-        today = setting.now.astimezone(setting.zone).date()
-        yield Viewpoint(today, today, setting.purpose, ending=False)
+    if context.any_day and not context.ending:  # there is no date for the zones to disagree on
+        today = context.now.astimezone(context.zone).date()
+        yield Viewpoint(today, today, context.purpose, ending=False)
         return
-    for where in dict.fromkeys((setting.zone, zone)):
+    for where in dict.fromkeys((context.zone, zone)):
         now, anchor = (
-            setting.now.astimezone(where),
-            setting.anchor.astimezone(zone if setting.ending else where),
+            context.now.astimezone(where),
+            context.anchor.astimezone(zone if context.ending else where),
         )
-        view = Viewpoint(now.date(), anchor.date(), setting.purpose, setting.ending, setting.ahead)
+        viewpoint = Viewpoint(now.date(), anchor.date(), context.purpose, context.ending, context.ahead)
         if phrase.days == 0 and _is_same_night(phrase, now):
-            yield replace(view, today=view.today - DAY)
+            yield replace(viewpoint, today=viewpoint.today - DAY)
         if _is_same_night(phrase, anchor):
-            yield replace(view, anchor=view.anchor - DAY)
-            if setting.ending:
+            yield replace(viewpoint, anchor=viewpoint.anchor - DAY)
+            if context.ending:
                 continue
-        yield view
+        yield viewpoint
 
 
 def _is_same_night(phrase: Phrase, local: datetime) -> bool:
@@ -179,14 +179,14 @@ def _is_same_night(phrase: Phrase, local: datetime) -> bool:
 
 
 def _within(
-    days: Days, phrase: Phrase, zone: tzinfo, setting: ParseContext, doubts: set[Doubt]
+    days: Days, phrase: Phrase, zone: tzinfo, context: ParseContext, doubts: set[Doubt]
 ) -> list[Reading]:
     if phrase.clock:
-        times = find_times(phrase.clock, phrase, ending=setting.ending)
+        times = find_times(phrase.clock, phrase, ending=context.ending)
         if len(times) > 1:
             doubts.add("hour")
         walls = [datetime.combine(days.first, time()) + since for since in times]
-        return [reading for wall in walls for reading in _clock(wall, phrase, zone, setting, doubts)]
+        return [reading for wall in walls for reading in _clock(wall, phrase, zone, context, doubts)]
     if phrase.part:
         return [_part(days.first, phrase.part, zone)]
     return [
@@ -201,7 +201,7 @@ def _part(day: date, part: Part, zone: tzinfo) -> Reading:
 
 
 def _clock(
-    wall: datetime, phrase: Phrase, zone: tzinfo, setting: ParseContext, doubts: set[Doubt]
+    wall: datetime, phrase: Phrase, zone: tzinfo, context: ParseContext, doubts: set[Doubt]
 ) -> list[Reading]:
     converted = []
     if phrase.offset is not None:
@@ -209,7 +209,7 @@ def _clock(
         moment = wall.replace(tzinfo=written).astimezone(UTC)
         if moment.astimezone(zone).utcoffset() == phrase.offset:
             return [Reading.at(moment, zone)]
-        if setting.purpose == "read" and not phrase.zones:
+        if context.purpose == "read" and not phrase.zones:
             return [Reading.at(moment, written)]
         doubts.add("offset")
         converted = [Reading.at(moment, zone, _note(wall, written))]
@@ -223,56 +223,56 @@ def _note(wall: datetime, zone: tzinfo) -> str:
     return say("{time} in {zone}", time=f"{wall:%H:%M}", zone=zone)
 
 
-def _range(first: Phrase, until: Until, setting: ParseContext, doubts: set[Doubt]) -> list[Reading]:
+def _range(first: Phrase, until: Until, context: ParseContext, doubts: set[Doubt]) -> list[Reading]:
     last, pairs = until.phrase, []
-    for start in _single(first, setting, doubts):
+    for start in _single(first, context, doubts):
         # One zone serves both ends.
         shared = first.zones and last.zones in (None, first.zones)
         ending = replace(last, zones=(str(start.zone),)) if shared else last
-        pairs += [(start, end) for end in _ends(start, ending, setting.after(start.span.start), doubts)]
+        pairs += [(start, end) for end in _ends(start, ending, context.after(start.span.start), doubts)]
     if until.near and "hour" in doubts:
         pairs = [(a, b) for a, b in pairs if b.span.end - a.span.start <= _HALF_DAY] or pairs
     if not pairs:
         raise InvalidPhrase("backwards")
-    return [_joined(start, end, setting) for start, end in pairs]
+    return [_joined(start, end, context) for start, end in pairs]
 
 
-def _ends(start: Reading, last: Phrase, setting: ParseContext, doubts: set[Doubt]) -> list[Reading]:
+def _ends(start: Reading, last: Phrase, context: ParseContext, doubts: set[Doubt]) -> list[Reading]:
     begin = start.span.start
-    ends = [end for end in _single(last, setting, doubts) if end.span.end > begin]
+    ends = [end for end in _single(last, context, doubts) if end.span.end > begin]
     if ends or last.dated:
         return ends
-    overnight = _single(last, setting.next_day(), doubts)
+    overnight = _single(last, context.next_day(), doubts)
     return [end for end in overnight if timedelta() < end.span.end - begin <= _HALF_DAY]
 
 
-def _joined(start: Reading, end: Reading, setting: ParseContext) -> Reading:
+def _joined(start: Reading, end: Reading, context: ParseContext) -> Reading:
     if start.when.all_day and end.when.all_day:
-        if setting.purpose == "plan" and "period" in (start.kind, end.kind):
+        if context.purpose == "plan" and "period" in (start.kind, end.kind):
             raise InvalidPhrase
         return Reading("days", When(start.when.start, end.when.end), start.zone)
-    if setting.purpose == "plan" and not start.kind == end.kind == "instant":
+    if context.purpose == "plan" and not start.kind == end.kind == "instant":
         raise InvalidPhrase
     return Reading("times", When(start.span.start, end.span.end), start.zone, note=start.note)
 
 
-def read_end(text: str, start: Reading, setting: ParseContext) -> Readings:
+def read_end(text: str, start: Reading, context: ParseContext) -> Readings:
     """After "3pm New York time", an end of "4pm" may be New York's too."""
-    setting = setting.after(start.span.start)
-    end = read("end", text, setting)
-    if start.zone == setting.zone or not isinstance(start.zone, ZoneInfo):
+    context = context.after(start.span.start)
+    end = read("end", text, context)
+    if start.zone == context.zone or not isinstance(start.zone, ZoneInfo):
         return end
     said, _ = scan(text, ending=True)
     if said.zones or said.offset is not None:
         return end
-    there = read("end", text, replace(setting, zone=start.zone))
+    there = read("end", text, replace(context, zone=start.zone))
     return end.only(there.each).plus(end, "hour") if end.each[0].kind == "instant" else end.only(there.each)
 
 
-def read_next_day(end: Readings, begin: datetime, setting: ParseContext) -> list[Reading]:
+def read_next_day(end: Readings, begin: datetime, context: ParseContext) -> list[Reading]:
     """An end that is a time alone, on the day after the start's."""
     try:
-        readings = read("end", end.text, setting.after(begin).next_day()).each
+        readings = read("end", end.text, context.after(begin).next_day()).each
     except NeedsClarification:  # the day after the last that can be named
         return []
     return [reading for reading in readings if reading.span.end > begin]

@@ -53,19 +53,19 @@ def names_weekday(text: str) -> bool:
     return any(phrase.weekday is not None for phrase in _phrases(text)[:1])
 
 
-def read_near(text: str, current: When, setting: ParseContext) -> Readings:
+def read_near(text: str, current: When, context: ParseContext) -> Readings:
     """The readings of a new start, those that are counted from the event first. Raises NeedsClarification."""
-    from_today = read("start", text, setting)
+    from_today = read("start", text, context)
     if not is_partly_named(text):
         return from_today
-    upcoming = current.span(setting.zone).end > setting.now
+    upcoming = current.span(context.zone).end > context.now
 
     def possible(readings: Readings) -> list[Reading]:
         """An event that is still to come is not moved into the past by a day that could be a later one."""
-        return [each for each in readings.each if not upcoming or each.span.end > setting.now]
+        return [each for each in readings.each if not upcoming or each.span.end > context.now]
 
-    days = _days_near(_phrases(text)[0], day_of(current.start, setting.zone))
-    near = [on_day for day in days if (on_day := _read_on(day, text, setting)) and possible(on_day)]
+    days = _days_near(_phrases(text)[0], day_of(current.start, context.zone))
+    near = [on_day for day in days if (on_day := _read_on(day, text, context)) and possible(on_day)]
     if not near:
         return from_today
     # In "Wednesday the 5th", the weekday tells which month is meant.
@@ -112,11 +112,11 @@ def _existing(years: list[int], month: int, day: int) -> list[date]:
     return found
 
 
-def _read_on(day: date, text: str, setting: ParseContext) -> Readings | None:
+def _read_on(day: date, text: str, context: ParseContext) -> Readings | None:
     """None where `text` has no reading on `day`, as at the edge of the known years."""
     with suppress(NeedsClarification, OverflowError):
-        readings = read("start", text, replace(setting, now=instant(day - _RUN_UP, setting.zone)))
+        readings = read("start", text, replace(context, now=instant(day - _RUN_UP, context.zone)))
         return readings.only(
-            r for r in readings.each if abs(day_of(r.when.start, setting.zone) - day) <= _RUN_UP
+            r for r in readings.each if abs(day_of(r.when.start, context.zone) - day) <= _RUN_UP
         )
     return None

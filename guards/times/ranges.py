@@ -29,21 +29,21 @@ def read_range(
     `searching` widens the default to a year either way. With `ahead`, words that may also mean a day to come
     never mean one that is over.
     """
-    setting = ParseContext(zone, now, "read", anchor=now, ahead=ahead)
+    context = ParseContext(zone, now, "read", anchor=now, ahead=ahead)
     start, end = (start or "").strip(), (end or "").strip()
     start = without_all_day(start) or start
     if not start:
-        return _without_start(end, setting, searching)
+        return _without_start(end, context, searching)
     try:
-        first = _settle(_on_possible_days(read("start", start, setting), end, setting))
+        first = _settle(_on_possible_days(read("start", start, context), end, context))
     except NeedsClarification as unclear:
-        raise NeedsClarification(*unclear.questions, *_questions_of_end(end, setting)) from None
-    return _span(first, end, setting)
+        raise NeedsClarification(*unclear.questions, *_questions_of_end(end, context)) from None
+    return _span(first, end, context)
 
 
-def _span(first: Reading, end: str, setting: ParseContext) -> Span:
+def _span(first: Reading, end: str, context: ParseContext) -> Span:
     if end:
-        return Span(first.span.start, _until(end, first, setting))
+        return Span(first.span.start, _until(end, first, context))
     if first.kind != "instant":
         return first.span
     day = first.span.start.astimezone(first.zone).date()
@@ -63,21 +63,21 @@ def check_range(window: Span, limit: timedelta = _LONGEST) -> None:
         raise Blocked("too_large", say("A range covers at most {days} days.", days=limit.days))
 
 
-def _on_possible_days(start: Readings, end: str, setting: ParseContext) -> Readings:
+def _on_possible_days(start: Readings, end: str, context: ParseContext) -> Readings:
     """Where only the day is open, the end or the purpose may rule some out."""
     if start.doubts != {"day"}:
         return start
     spans = {}
     for reading in start.each:
         try:
-            spans[reading] = _span(reading, end, setting)
+            spans[reading] = _span(reading, end, context)
         except NeedsClarification as unclear:
             if any(question.reason == "ambiguous" for question in unclear.questions):
                 return start
     possible = list(spans)
-    if setting.ahead:
-        under_way = [each for each, span in spans.items() if span.start <= setting.now < span.end]
-        possible = under_way or [each for each, span in spans.items() if span.start > setting.now]
+    if context.ahead:
+        under_way = [each for each, span in spans.items() if span.start <= context.now < span.end]
+        possible = under_way or [each for each, span in spans.items() if span.start > context.now]
     return start.only(possible or start.each)
 
 
@@ -87,13 +87,13 @@ def _settle(readings: Readings) -> Reading:
     return readings.sole
 
 
-def _without_start(end: str, setting: ParseContext, searching: bool) -> Span:
-    today = setting.now.astimezone(setting.zone).date()
+def _without_start(end: str, context: ParseContext, searching: bool) -> Span:
+    today = context.now.astimezone(context.zone).date()
     usual = When(today - _YEAR, today + _YEAR + DAY) if searching else When(today, today + WEEK)
-    span = usual.span(setting.zone)
+    span = usual.span(context.zone)
     if not end:
         return span
-    until = _settle(read("end", end, setting.after(setting.now))).span.end
+    until = _settle(read("end", end, context.after(context.now))).span.end
     if until <= span.start:
         raise NeedsClarification(
             Question("start", "missing", say("The end is in the past. From when should the search run?"))
@@ -101,28 +101,28 @@ def _without_start(end: str, setting: ParseContext, searching: bool) -> Span:
     return Span(span.start, until)
 
 
-def _until(text: str, first: Reading, setting: ParseContext) -> datetime:
+def _until(text: str, first: Reading, context: ParseContext) -> datetime:
     begin = first.span.start
-    end = read_end(text, first, setting)
+    end = read_end(text, first, context)
     if first.kind in ("times", "days"):
         if all(reading.span.end != first.span.end for reading in end.each):
             question = say("The start is a range that has another end. When should it end?")
-            options = offer([Reading.at(first.span.end, setting.zone)], setting.zone)
+            options = offer([Reading.at(first.span.end, context.zone)], context.zone)
             raise NeedsClarification(Question("end", "invalid", question, options))
         return first.span.end
     later = [reading for reading in end.each if reading.span.end > begin]
     if not later:
-        next_day = [] if end.dated else read_next_day(end, begin, setting)
-        raise NeedsClarification(backwards(offer(next_day, setting.zone)))
+        next_day = [] if end.dated else read_next_day(end, begin, context)
+        raise NeedsClarification(backwards(offer(next_day, context.zone)))
     return _settle(end.only(later)).span.end
 
 
-def _questions_of_end(text: str, setting: ParseContext) -> list[Question]:
+def _questions_of_end(text: str, context: ParseContext) -> list[Question]:
     """What is wrong with the end whatever the start turns out to be."""
     if not text:
         return []
     try:
-        end = read("end", text, setting.after(setting.now))
+        end = read("end", text, context.after(context.now))
     except NeedsClarification as unclear:
         return list(unclear.questions)
     return [end.question()] if end.dated and end.must_ask else []

@@ -137,9 +137,9 @@ class Move(Readings):
         return replace(question, options=[Option(*each) for each in zip(labels, self.words, strict=True)])
 
 
-def read_move(text: str, current: When, setting: ParseContext) -> Move | None:
+def read_move(text: str, current: When, context: ParseContext) -> Move | None:
     """None where `text` does not speak of the event's present time. Raises NeedsClarification."""
-    zone, doubts = setting.zone, set[Doubt]()
+    zone, doubts = context.zone, set[Doubt]()
     old = day_of(current.start, zone)
     said: StartSaid = "shift"
     if directed := _directed(text, _SHIFTS):
@@ -152,7 +152,7 @@ def read_move(text: str, current: When, setting: ParseContext) -> Move | None:
         doubts.add("day" if amount.from_now is None else "hour")
         words = [_in_words(shift) for shift in shifts]
     elif rest := _without(_SAME_TIME, text):
-        named = read_near(rest, current, setting)
+        named = read_near(rest, current, context)
         if not all(each.zone == zone and _is_day_or_week(each) for each in named.each):
             raise NeedsClarification(unreadable("start", text, "words"))
         doubts |= named.doubts

@@ -10,7 +10,7 @@ from guards.times.zones import zone_at
 
 _RULES = [*digits.RULES, *english.RULES, *chinese.RULES, *digits.LEFTOVERS]
 _MARKS = str.maketrans('‐‑‒–—−~〜’、。[]()【】「」“”"!', "--------'," + " " * 13)
-_GAP = re.compile(r"(?:[ ,;|·•]|[.:](?!\d)|(?<!\d):|(?<= )/ (?!\d{4}-))*")
+_SEPARATORS = re.compile(r"(?:[ ,;|·•]|[.:](?!\d)|(?<!\d):|(?<= )/ (?!\d{4}-))*")
 _UNTIL = re.compile(r"-+|直?到|至|/(?=\d{4}-)|(?:to|until|till|through|thru)(?![a-z])")
 
 
@@ -39,7 +39,7 @@ def tidy(text: str) -> str:
 
 def _sides(text: str) -> list[Side]:
     sides = [Side()]
-    position = _after_gap(text, 0)
+    position = _after_separators(text, 0)
     while position < len(text):
         if found := _piece(text, position):
             piece, end = found
@@ -53,13 +53,13 @@ def _sides(text: str) -> list[Side]:
         else:
             piece, position = zone_at(text, position)
             sides[-1].pieces.append(piece)
-        position = _after_gap(text, position)
+        position = _after_separators(text, position)
     return sides
 
 
-def _after_gap(text: str, position: int) -> int:
-    gap = _GAP.match(text, position)
-    return gap.end() if gap else position
+def _after_separators(text: str, position: int) -> int:
+    separators = _SEPARATORS.match(text, position)
+    return separators.end() if separators else position
 
 
 def _piece(text: str, position: int) -> tuple[Phrase, int] | None:

@@ -15,28 +15,34 @@ from guards.model.events import Scope
 def cancel(data: bytes, key: str, scope: Scope | None, author: Author) -> Rewrite:
     """Cancelling the last live occurrence deletes the object."""
     with refusing_the_unreadable():
-        draft = ObjectEditor(data, author)
-        chosen_occurrence(draft.item, key, author.zone)
-        slot = slot_of(key)
-        if slot is None:
+        editor = ObjectEditor(data, author)
+        chosen_occurrence(editor.item, key, author.zone)
+        recurrence_id = slot_of(key)
+        if recurrence_id is None:
             return Rewrite(None, None, key)
-        scope = real_scope(draft.item, slot, scope, author.zone)
-        if scope == "all" or is_only_one(draft.item, slot, author.zone):
+        scope = real_scope(editor.item, recurrence_id, scope, author.zone)
+        if scope == "all" or is_only_one(editor.item, recurrence_id, author.zone):
             return Rewrite(None, None, key)
         if scope == "this":
-            _skip(draft, [slot])
-        elif draft.invited:
-            _skip(draft, one_by_one(draft.item, slot, author.zone))
+            _skip(editor, [recurrence_id])
+        elif editor.invited:
+            _skip(editor, one_by_one(editor.item, recurrence_id, author.zone))
         else:
-            keep_before(draft, slot)
-        return Rewrite(deliverable(draft.item, draft.finish(), author), None, key)
+            keep_before(editor, recurrence_id)
+        return Rewrite(deliverable(editor.item, editor.finish(), author), None, key)
 
 
-def _skip(draft: ObjectEditor, slots: list[datetime]) -> None:
-    for slot in slots:
-        if slot in draft.overrides:
-            draft.detach(slot)  # a range that begins here goes on without it
-            del draft.overrides[slot]
-    if draft.master and draft.item.series:
-        add_dates(draft.master, "EXDATE", draft.start(draft.master), draft.item.series, map(Added, slots))
-        draft.revise(draft.master)
+def _skip(editor: ObjectEditor, recurrence_ids: list[datetime]) -> None:
+    for recurrence_id in recurrence_ids:
+        if recurrence_id in editor.overrides:
+            editor.detach(recurrence_id)  # a range that begins here goes on without it
+            del editor.overrides[recurrence_id]
+    if editor.master and editor.item.series:
+        add_dates(
+            editor.master,
+            "EXDATE",
+            editor.start(editor.master),
+            editor.item.series,
+            map(Added, recurrence_ids),
+        )
+        editor.revise(editor.master)

@@ -39,7 +39,7 @@ def unflag(event: Component, zones: Zones) -> None:
             event.remove(*ALL_DAY_FLAGS)
 
 
-def place(event: Component, start: Moment, length: Length, zones: Zones) -> None:
+def write_times(event: Component, start: Moment, length: Length, zones: Zones) -> None:
     old_start, old_end = moment_of(event, "DTSTART", zones), moment_of(event, "DTEND", zones)
     if old_start and old_start.is_date != start.is_date:
         event.remove(*ALL_DAY_FLAGS)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, time, timedelta
 
 from guards.ical.editing.alarms import carry_alarms, rearm
-from guards.ical.editing.datetimes import RECURRENCE, length_of, moment_of, place, unflag
+from guards.ical.editing.datetimes import RECURRENCE, length_of, moment_of, unflag, write_times
 from guards.ical.editing.edits import Author
 from guards.ical.editing.errors import UnsupportedEdit
 from guards.ical.editing.guests import ask_again, is_someone_elses
@@ -91,17 +91,17 @@ class ObjectEditor:
         unflag(event, self.zones)
         if start != self.start(event):
             rearm(event, self.zones, self.author.now)
-        self.place(event, start, length)
+        self.write_times(event, start, length)
         series = self.item.series
         if series and series.midnights and event is not self.master and not start.is_date:
             event.put(Line.of(ALL_DAY_FLAGS[0], "FALSE"))  # or the series' flag would hold for it
         self.reschedule(event)
 
-    def place(self, event: Component, start: Moment, length: Length) -> None:
+    def write_times(self, event: Component, start: Moment, length: Length) -> None:
         """Write the times of `event`, and take its alarms along."""
         if start != (old := self.start(event)):
             carry_alarms(event, old, start, self.zones, self.author.zone)
-        place(event, start, length, self.zones)
+        write_times(event, start, length, self.zones)
 
     def revise(self, event: Component) -> None:
         """For the changes that raise SEQUENCE, which only the organizer may do (RFC 5546, 2.1.4)."""
@@ -113,33 +113,33 @@ class ObjectEditor:
         self._moved.append(event)
         ask_again(event, self.author.addresses)
 
-    def detach(self, slot: datetime) -> Component:
+    def detach(self, recurrence_id: datetime) -> Component:
         """The override for `slot` and no other, made if there is none."""
-        event = self.overrides.get(slot) or self.attach(slot, self.derive(slot))
+        event = self.overrides.get(recurrence_id) or self.attach(recurrence_id, self.derive(recurrence_id))
         named = event.line("RECURRENCE-ID")
         if named and named.parameter("RANGE") and self.master:
-            self._hand_on(slot)
+            self._hand_on(recurrence_id)
             plain = (each for kind, each in named.parameters.items() if kind != "RANGE")
             event.put(Line.of(named.name, named.value, plain))
             self._unedited[event] = bytes(event)
         return event
 
-    def _hand_on(self, slot: datetime) -> None:
+    def _hand_on(self, recurrence_id: datetime) -> None:
         """Begin the THISANDFUTURE range of `slot` at the next slot that has no override."""
         _, series = self.whole_series()
-        later = (each for each, _ in series.slots(slot + SECOND, None, Budget()))
+        later = (each for each, _ in series.slots(recurrence_id + SECOND, None, Budget()))
         heir = next(
             (each for each in later if each not in self.overrides and each not in series.skipped), None
         )
-        if heir and self.document.range_over(heir) == self.document.range_over(slot):
+        if heir and self.document.range_over(heir) == self.document.range_over(recurrence_id):
             self.attach(heir, self.derive(heir, "RANGE=THISANDFUTURE"))
 
-    def derive(self, slot: datetime, *parameters: str) -> Component:
+    def derive(self, recurrence_id: datetime, *parameters: str) -> Component:
         """An override that says what the series says for `slot`, with its guests, alarms and class."""
         master, series = self.whole_series()
-        named = self.start(master).at(series.wall(slot))
-        event, start, length = master.copy(), named, series.timing_at(slot).length
-        if onward := self.document.range_over(slot):
+        named = self.start(master).at(series.wall(recurrence_id))
+        event, start, length = master.copy(), named, series.timing_at(recurrence_id).length
+        if onward := self.document.range_over(recurrence_id):
             event, length = self.document.overrides[onward.slot].copy(), onward.timing.length
             like = named if onward.timing.zone and named.zone else self.start(event)
             start = like.at(moved(named.wall, timedelta(seconds=onward.shift or 0)))
@@ -149,11 +149,11 @@ class ObjectEditor:
                 *(name for name in ALL_DAY_FLAGS if event.word(name) == "TRUE")
             )  # it made no whole days
         event.put(named.line("RECURRENCE-ID", *parameters))
-        self.place(event, start, length)
+        self.write_times(event, start, length)
         return event
 
-    def attach(self, slot: datetime, event: Component) -> Component:
-        self.overrides[slot] = event
+    def attach(self, recurrence_id: datetime, event: Component) -> Component:
+        self.overrides[recurrence_id] = event
         self._unedited[event] = bytes(event)
         return event
 
@@ -173,9 +173,9 @@ class ObjectEditor:
 
     def reopened(self) -> "ObjectEditor":
         """For a further step of the same revision."""
-        draft = ObjectEditor(self.finish(), self.author)
-        draft.next_sequence = self.next_sequence
-        return draft
+        editor = ObjectEditor(self.finish(), self.author)
+        editor.next_sequence = self.next_sequence
+        return editor
 
     def _stamp(self, event: Component) -> None:
         now = write_stamp(self.author.now.astimezone(UTC)) + "Z"

@@ -13,20 +13,21 @@ from guards.model.events import Response, Scope
 
 def respond(data: bytes, key: str, scope: Scope | None, response: Response, author: Author) -> Rewrite:
     with refusing_the_unreadable():
-        draft = ObjectEditor(data, author)
-        chosen_occurrence(draft.item, key, author.zone)
-        own = {event: lines_for(event, author.addresses) for event in _events(draft, key, scope)}
+        editor = ObjectEditor(data, author)
+        chosen_occurrence(editor.item, key, author.zone)
+        own = {event: lines_for(event, author.addresses) for event in _events(editor, key, scope)}
         if not any(own.values()):
             raise NotInvited
         for event, lines in own.items():
             set_answers(event, {address(line): response.upper().replace("_", "-") for line in lines})
-        return Rewrite(draft.finish(), None, key)
+        return Rewrite(editor.finish(), None, key)
 
 
-def _events(draft: ObjectEditor, key: str, scope: Scope | None) -> list[Component]:
-    slot, zone = slot_of(key), draft.author.zone
-    if slot is None or real_scope(draft.item, slot, scope, zone) == "all":
-        return draft.events
+def _events(editor: ObjectEditor, key: str, scope: Scope | None) -> list[Component]:
+    recurrence_id, zone = slot_of(key), editor.author.zone
+    if recurrence_id is None or real_scope(editor.item, recurrence_id, scope, zone) == "all":
+        return editor.events
     return [
-        draft.detach(each) for each in ([slot] if scope == "this" else one_by_one(draft.item, slot, zone))
+        editor.detach(each)
+        for each in ([recurrence_id] if scope == "this" else one_by_one(editor.item, recurrence_id, zone))
     ]

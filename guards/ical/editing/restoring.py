@@ -58,15 +58,19 @@ def _keep_replies(
         same = schedule(past.item.series) == schedule(present.item.series) and not reschedules
         carry(past.master, present.master if same else None)
     by_time = {each.timing.when(zone): present.overrides[each.slot] for each in present.item.overrides}
-    for slot in sorted({*past.overrides, *present.overrides}):
-        then, now = (draft.item.occurrence(key_of(slot), zone) for draft in (past, present))
-        usual = past.document.event_at(slot)
+    for recurrence_id in sorted({*past.overrides, *present.overrides}):
+        then, now = (editor.item.occurrence(key_of(recurrence_id), zone) for editor in (past, present))
+        usual = past.document.event_at(recurrence_id)
         if not (then and usual):
             continue
-        source = present.document.event_at(slot) if now and now.when == then.when else by_time.get(then.when)
+        source = (
+            present.document.event_at(recurrence_id)
+            if now and now.when == then.when
+            else by_time.get(then.when)
+        )
         is_apart = _differ(answers(usual), replies(source)) if source else answered(usual, spared)
         if is_apart:
-            carry(past.overrides.get(slot) or past.detach(slot), source)
+            carry(past.overrides.get(recurrence_id) or past.detach(recurrence_id), source)
 
 
 def _differ(usual: dict[str, str], replies: dict[str, str]) -> bool:
@@ -80,8 +84,8 @@ def _take_back(present: ObjectEditor, past: ObjectEditor) -> bytes:
         _bring_back_removed(present, past)
     events: dict[datetime | None, Component | None] = {None: present.master}
     events.update(present.overrides.items())
-    for slot, event in events.items():
-        source = past.document.event_at(slot)
+    for recurrence_id, event in events.items():
+        source = past.document.event_at(recurrence_id)
         if not event or not source:
             continue
         set_answers(event, {address(line): status(line) for line in lines_for(source, past.author.addresses)})
@@ -97,9 +101,11 @@ def _bring_back_removed(present: ObjectEditor, past: ObjectEditor) -> None:
     if past.master and present.master and then and now and then.skipped != now.skipped:
         present.master.remove("EXDATE")
         present.master.add(*past.master.lines("EXDATE"))
-    for slot, event in past.overrides.items():
-        if slot not in present.overrides and not present.item.occurrence(key_of(slot), past.author.zone):
-            present.overrides[slot] = event.copy()
+    for recurrence_id, event in past.overrides.items():
+        if recurrence_id not in present.overrides and not present.item.occurrence(
+            key_of(recurrence_id), past.author.zone
+        ):
+            present.overrides[recurrence_id] = event.copy()
 
 
 def without_method(data: bytes) -> bytes:

@@ -20,21 +20,21 @@ def deliverable(before: CalendarObject, data: bytes, author: Author) -> bytes:
     """`data` is what the object that meant `before` is about to become."""
     if not any(details.attendees for details in before.versions):
         return data
-    draft = ObjectEditor(data, author)
-    if draft.invited or not draft.master:
+    editor = ObjectEditor(data, author)
+    if editor.invited or not editor.master:
         return data
-    draft.next_sequence -= 1  # still the same revision
-    if not draft.item.recurring:
+    editor.next_sequence -= 1  # still the same revision
+    if not editor.item.recurring:
         if not _would_leave_dates(before, author):
             return data
-        draft.master.remove(*RECURRENCE)
-        draft.master.add(Line.of("RRULE", ONCE))
-        draft = draft.reopened()
-    _withdraw_overrides(before, draft)
-    if author.whole_series_needs_override and not draft.overrides and draft.item.series != before.series:
-        for slot, _ in islice(draft.item.by_slot(DAWN, None, author.zone), 1):
-            draft.revise(draft.detach(slot))
-    return draft.finish()
+        editor.master.remove(*RECURRENCE)
+        editor.master.add(Line.of("RRULE", ONCE))
+        editor = editor.reopened()
+    _withdraw_overrides(before, editor)
+    if author.whole_series_needs_override and not editor.overrides and editor.item.series != before.series:
+        for recurrence_id, _ in islice(editor.item.by_slot(DAWN, None, author.zone), 1):
+            editor.revise(editor.detach(recurrence_id))
+    return editor.finish()
 
 
 def _would_leave_dates(before: CalendarObject, author: Author) -> bool:
@@ -44,20 +44,20 @@ def _would_leave_dates(before: CalendarObject, author: Author) -> bool:
     return author.dropped_overrides_stay and bool(before.overrides)
 
 
-def _withdraw_overrides(before: CalendarObject, draft: ObjectEditor) -> None:
+def _withdraw_overrides(before: CalendarObject, editor: ObjectEditor) -> None:
     """An override that goes is cancelled, or else rewritten to say what the series says."""
-    master, series = draft.whole_series()
+    master, series = editor.whole_series()
     gone = []
     for override in before.overrides:
-        slot = override.slot
-        if override.cancelled or not override.details.attendees or slot in draft.overrides:
+        recurrence_id = override.slot
+        if override.cancelled or not override.details.attendees or recurrence_id in editor.overrides:
             continue
-        if draft.item.occurrence(key_of(slot), draft.author.zone):
-            draft.revise(draft.detach(slot))
+        if editor.item.occurrence(key_of(recurrence_id), editor.author.zone):
+            editor.revise(editor.detach(recurrence_id))
         elif (
-            slot not in series.skipped
+            recurrence_id not in series.skipped
             and before.series
             and before.series.timing.all_day == series.timing.all_day
         ):
-            gone.append(Added(slot))
-    add_dates(master, "EXDATE", draft.start(master), series, gone)
+            gone.append(Added(recurrence_id))
+    add_dates(master, "EXDATE", editor.start(master), series, gone)

@@ -20,14 +20,16 @@ class Reach:
     first: list[When]
 
 
-def reach(item: CalendarObject, key: str, scope: Scope, zone: tzinfo) -> Reach:
+def reach(calendar_object: CalendarObject, key: str, scope: Scope, zone: tzinfo) -> Reach:
     """The live occurrences that `scope` touches from `key`."""
-    slot = slot_of(key)
-    if not item.recurring or scope == "this" or (scope == "following" and not slot):
-        only = item.occurrence(key, zone)
+    recurrence_id = slot_of(key)
+    if not calendar_object.recurring or scope == "this" or (scope == "following" and not recurrence_id):
+        only = calendar_object.occurrence(key, zone)
         return Reach(1, [only.when]) if only else Reach(0, [])
-    touched = item.by_slot(slot if slot and scope == "following" else DAWN, None, zone)
-    whens, whole = [], not item.endless
+    touched = calendar_object.by_slot(
+        recurrence_id if recurrence_id and scope == "following" else DAWN, None, zone
+    )
+    whens, whole = [], not calendar_object.endless
     try:
         for _, each in touched if whole else islice(touched, 10 * _SHOWN):
             whens.append(each.when)
@@ -36,29 +38,33 @@ def reach(item: CalendarObject, key: str, scope: Scope, zone: tzinfo) -> Reach:
     return Reach(len(whens) if whole else None, sorted(whens, key=lambda w: w.span(zone).start)[:_SHOWN])
 
 
-def chosen_occurrence(item: CalendarObject, key: str, zone: tzinfo) -> Occurrence:
-    occurrence = item.occurrence(key, zone)
+def chosen_occurrence(calendar_object: CalendarObject, key: str, zone: tzinfo) -> Occurrence:
+    occurrence = calendar_object.occurrence(key, zone)
     if not occurrence:
         raise OccurrenceNotFound
     return occurrence
 
 
-def real_scope(item: CalendarObject, slot: datetime, scope: Scope | None, zone: tzinfo) -> Scope:
+def real_scope(
+    calendar_object: CalendarObject, recurrence_id: datetime, scope: Scope | None, zone: tzinfo
+) -> Scope:
     """`following` with nothing live before it is `all`."""
     if scope is None:
         raise MissingScope
-    if scope == "following" and not any(item.by_slot(DAWN, slot - SECOND, zone)):
+    if scope == "following" and not any(calendar_object.by_slot(DAWN, recurrence_id - SECOND, zone)):
         return "all"
     return scope
 
 
-def is_only_one(item: CalendarObject, slot: datetime, zone: tzinfo) -> bool:
-    return not any(each != slot for each, _ in item.by_slot(DAWN, None, zone))
+def is_only_one(calendar_object: CalendarObject, recurrence_id: datetime, zone: tzinfo) -> bool:
+    return not any(each != recurrence_id for each, _ in calendar_object.by_slot(DAWN, None, zone))
 
 
-def one_by_one(item: CalendarObject, slot: datetime, zone: tzinfo) -> list[datetime]:
+def one_by_one(calendar_object: CalendarObject, recurrence_id: datetime, zone: tzinfo) -> list[datetime]:
     """The live slots from `slot` on, for a guest, who may not split a series (RFC 6638, 3.2.2.1)."""
-    slots = [each for each, _ in islice(item.by_slot(slot, None, zone), _MAX_ONE_BY_ONE + 1)]
-    if len(slots) > _MAX_ONE_BY_ONE or item.endless:
+    recurrence_ids = [
+        each for each, _ in islice(calendar_object.by_slot(recurrence_id, None, zone), _MAX_ONE_BY_ONE + 1)
+    ]
+    if len(recurrence_ids) > _MAX_ONE_BY_ONE or calendar_object.endless:
         raise InvalidScope("too_many_for_guest", ("this", "all"))
-    return slots
+    return recurrence_ids

@@ -26,61 +26,69 @@ class SeriesTime:
 
 
 def series_time(
-    draft: ObjectEditor, slot: datetime, now: When, wanted: When, said: Retiming | None
+    editor: ObjectEditor, recurrence_id: datetime, current: When, wanted: When, retiming: Retiming | None
 ) -> SeriesTime | None:
     """None where the request makes no sense for the series, as hours do not for whole days."""
-    master, series = draft.whole_series()
-    zone, wall = draft.author.zone, series.wall(slot)
+    master, series = editor.whole_series()
+    zone, wall = editor.author.zone, series.wall(recurrence_id)
     usual = series.timing.when(zone, wall)
-    said = said or Retiming(now, "moment", "stretch" if wanted.length == now.length else "length")
-    if shift := _shift(series, usual, now, wanted, said, zone):
+    retiming = retiming or Retiming(
+        current, "moment", "stretch" if wanted.length == current.length else "length"
+    )
+    if shift := _shift(series, usual, current, wanted, retiming, zone):
         # On the series' own clock, so that a change of the clocks near this one date moves no other.
-        start, days = draft.start_for(master, usual).at(moved(wall, shift.roughly)), int(shift.roughly / DAY)
-        if usual.all_day != now.all_day and (shift.exact or said.end != "stretch" or said.stretch):
+        start, days = editor.start_for(master, usual).at(moved(wall, shift.roughly)), int(shift.roughly / DAY)
+        if usual.all_day != current.all_day and (
+            shift.exact or retiming.end != "stretch" or retiming.stretch
+        ):
             return None
     else:
-        start, days = draft.start_for(master, wanted), _days(series, usual, now, wanted, said, zone)
+        start, days = editor.start_for(master, wanted), _days(series, usual, current, wanted, retiming, zone)
         start = start.at(
             start.wall.replace(fold=0) + DAY * (days - days_between(usual.start, wanted.start, zone))
         )
     begin = timing_of(start, Length()).when(zone).start
     length = series.timing.length
-    if said.end != "stretch" or start.is_date != usual.all_day:
+    if retiming.end != "stretch" or start.is_date != usual.all_day:
         length = length_of(master, start, When(begin, begin + wanted.length), zone)
-    elif said.stretch:
-        if usual.length + said.stretch <= timedelta():
+    elif retiming.stretch:
+        if usual.length + retiming.stretch <= timedelta():
             return None
-        length = length_of(master, start, When(begin, begin + usual.length + said.stretch), zone)
-    if shift and now.start == usual.start:  # it was never moved, and so goes with the series
-        wanted = timing_of(start, length).when(zone) if now == usual else When(begin, begin + wanted.length)
+        length = length_of(master, start, When(begin, begin + usual.length + retiming.stretch), zone)
+    if shift and current.start == usual.start:  # it was never moved, and so goes with the series
+        wanted = (
+            timing_of(start, length).when(zone) if current == usual else When(begin, begin + wanted.length)
+        )
     return SeriesTime(start, length, days, wanted)
 
 
 def _shift(
-    series: Series, usual: When, now: When, wanted: When, said: Retiming, zone: tzinfo
+    series: Series, usual: When, current: When, wanted: When, retiming: Retiming, zone: tzinfo
 ) -> Shift | None:
     """How far the series goes. None where it is given a clock time, or becomes all-day."""
-    if said.start == "shift":
-        return said.shift
-    if said.start == "week":
-        return Shift(days_between(now.start, wanted.start, zone))
-    if said.start == "day":
-        return Shift(_days_to(series, usual, now, wanted, zone))
-    repeats_start = said.start == "moment" and wanted.start == now.start and wanted.all_day == usual.all_day
-    return Shift() if repeats_start and (wanted != now or now.start == usual.start) else None
+    if retiming.start == "shift":
+        return retiming.shift
+    if retiming.start == "week":
+        return Shift(days_between(current.start, wanted.start, zone))
+    if retiming.start == "day":
+        return Shift(_days_to(series, usual, current, wanted, zone))
+    repeats_start = (
+        retiming.start == "moment" and wanted.start == current.start and wanted.all_day == usual.all_day
+    )
+    return Shift() if repeats_start and (wanted != current or current.start == usual.start) else None
 
 
-def _days(series: Series, usual: When, now: When, wanted: When, said: Retiming, zone: tzinfo) -> int:
+def _days(series: Series, usual: When, current: When, wanted: When, retiming: Retiming, zone: tzinfo) -> int:
     """A new hour leaves the series on its weekday, even where it comes with the occurrence's own date."""
-    days = days_between(now.start, wanted.start, zone)
-    if said.start == "clock" or (said.start == "moment" and not days and wanted != now):
+    days = days_between(current.start, wanted.start, zone)
+    if retiming.start == "clock" or (retiming.start == "moment" and not days and wanted != current):
         return days
-    return _days_to(series, usual, now, wanted, zone)
+    return _days_to(series, usual, current, wanted, zone)
 
 
-def _days_to(series: Series, usual: When, now: When, wanted: When, zone: tzinfo) -> int:
+def _days_to(series: Series, usual: When, current: When, wanted: When, zone: tzinfo) -> int:
     """An occurrence that was moved into another week does not draw a weekly series there."""
     days = days_between(usual.start, wanted.start, zone)
     if series.repeats and read_rule(series.repeats[0].rule).frequency == "WEEKLY":
-        return min(days, days - 7 * weeks_between(usual.start, now.start, zone), key=abs)
+        return min(days, days - 7 * weeks_between(usual.start, current.start, zone), key=abs)
     return days

@@ -18,59 +18,59 @@ from guards.ical.syntax.rules import CLOCK_PARTS, DAY_PARTS, MONTHS, Rule, read_
 from guards.model.events import When
 
 
-def start_repeating(draft: ObjectEditor, when: When, text: str) -> datetime:
+def start_repeating(editor: ObjectEditor, when: When, text: str) -> datetime:
     """Make a single event at `when` the first of a series. Gives its slot."""
-    master, _ = draft.whole_series()
-    zone = draft.author.zone
-    start, home = draft.start_for(master, when), draft.home(when)
+    master, _ = editor.whole_series()
+    zone = editor.author.zone
+    start, home = editor.start_for(master, when), editor.home(when)
     # In UTC it would drift when the clocks change, and the rule's days are the author's.
     if start.zone == "UTC" or start.wall.date() != home.wall.date():
         start = home
     length = length_of(master, start, when, zone)
     start = start.at(start.wall.replace(fold=0))
-    rule = _typed(read_rule(text), start, draft)
+    rule = _typed(read_rule(text), start, editor)
     check_start(rule, start, zone)
-    draft.retime(master, start, length)
+    editor.retime(master, start, length)
     master.remove(*RECURRENCE)
     master.add(Line.of("RRULE", str(rule)))
     return start.utc
 
 
-def stop_repeating(draft: ObjectEditor, slot: datetime) -> None:
+def stop_repeating(editor: ObjectEditor, recurrence_id: datetime) -> None:
     """The occurrence at `slot` is all that remains, as a single event."""
-    master, series = draft.whole_series()
-    event = draft.overrides.get(slot) or draft.derive(slot)
+    master, series = editor.whole_series()
+    event = editor.overrides.get(recurrence_id) or editor.derive(recurrence_id)
     if (
         not (event.line("DTSTART") and (event.line("DTEND") or event.line("DURATION")))
-        and slot in draft.overrides
+        and recurrence_id in editor.overrides
     ):
-        override = next(each for each in draft.item.overrides if each.slot == slot)
-        when = override.timing.when(draft.author.zone)
-        start = draft.start_for(event, when)
-        draft.place(event, start, length_of(event, start, when, draft.author.zone))
+        override = next(each for each in editor.item.overrides if each.slot == recurrence_id)
+        when = override.timing.when(editor.author.zone)
+        start = editor.start_for(event, when)
+        editor.write_times(event, start, length_of(event, start, when, editor.author.zone))
     if series.details.private and (private := master.line("CLASS")):
         event.put(private)
     event.remove("RECURRENCE-ID", *RECURRENCE)
-    master.children, draft.overrides = event.children, {}
-    draft.revise(master)
+    master.children, editor.overrides = event.children, {}
+    editor.revise(master)
 
 
-def is_current_rule(draft: ObjectEditor, text: str) -> bool:
-    if not text or not draft.master or not draft.item.series:
+def is_current_rule(editor: ObjectEditor, text: str) -> bool:
+    if not text or not editor.master or not editor.item.series:
         return False
-    series = draft.item.series
-    rule = _typed(read_rule(text), draft.start(draft.master), draft)
+    series = editor.item.series
+    rule = _typed(read_rule(text), editor.start(editor.master), editor)
     return _same_pattern(series, rule) and _end(_under(series, rule)) == _end(series)
 
 
-def replace_rule(draft: ObjectEditor, text: str) -> None:
+def replace_rule(editor: ObjectEditor, text: str) -> None:
     """The series begins on the first day, from its old start on, that fits the new rule."""
-    master, old = draft.whole_series()
-    zone, start = draft.author.zone, draft.start(master)
-    rule = _typed(read_rule(text), start, draft)
+    master, old = editor.whole_series()
+    zone, start = editor.author.zone, editor.start(master)
+    rule = _typed(read_rule(text), start, editor)
     same = _same_pattern(old, rule)
     if not same:
-        rule = _on_own_clock(rule, start, draft)
+        rule = _on_own_clock(rule, start, editor)
         fitting = instances(
             rule.replace(INTERVAL=None), start.wall, start.wall, horizon(rule, start.wall), Budget()
         )
@@ -78,40 +78,40 @@ def replace_rule(draft: ObjectEditor, text: str) -> None:
     check_start(rule, start, zone)
     new = _under(replace(old, timing=timing_of(start, old.timing.length)), rule)
     if new.timing != old.timing:
-        draft.place(master, start, old.timing.length)
+        editor.write_times(master, start, old.timing.length)
     master.put(Line.of("RRULE", str(rule)))
     if same and _end(new) <= _end(old):
-        draft.revise(master)  # only ending sooner voids nobody's answer (RFC 6638, 3.2.8)
+        editor.revise(master)  # only ending sooner voids nobody's answer (RFC 6638, 3.2.8)
     else:
-        draft.reschedule(master)
-    _keep_the_moved(draft, new, start)
+        editor.reschedule(master)
+    _keep_the_moved(editor, new, start)
 
 
-def _keep_the_moved(draft: ObjectEditor, new: Series, start: Moment) -> None:
+def _keep_the_moved(editor: ObjectEditor, new: Series, start: Moment) -> None:
     """An occurrence that was moved outlives its slot, unless the series now ends before that."""
-    master, old = draft.whole_series()
-    zone, kept = draft.author.zone, []
-    for override in draft.item.overrides:
-        slot = override.slot
-        if new.has(slot, Budget()):
+    master, old = editor.whole_series()
+    zone, kept = editor.author.zone, []
+    for override in editor.item.overrides:
+        recurrence_id = override.slot
+        if new.has(recurrence_id, Budget()):
             continue
-        was_moved = override.timing.when(zone).start != old.timing.when(zone, old.wall(slot)).start
-        if was_moved and not override.cancelled and slot <= (new.repeats[0].last or FOREVER):
-            kept.append(Added(slot))
+        was_moved = override.timing.when(zone).start != old.timing.when(zone, old.wall(recurrence_id)).start
+        if was_moved and not override.cancelled and recurrence_id <= (new.repeats[0].last or FOREVER):
+            kept.append(Added(recurrence_id))
         else:
-            del draft.overrides[slot]
+            del editor.overrides[recurrence_id]
     add_dates(master, "RDATE", start, new, kept)
 
 
-def _typed(rule: Rule, start: Moment, draft: ObjectEditor) -> Rule:
+def _typed(rule: Rule, start: Moment, editor: ObjectEditor) -> Rule:
     if start.is_date:
         rule = rule.replace(**dict.fromkeys(CLOCK_PARTS))
-    return ending_like(rule, start, draft.author.zone)
+    return ending_like(rule, start, editor.author.zone)
 
 
-def _on_own_clock(rule: Rule, start: Moment, draft: ObjectEditor) -> Rule:
+def _on_own_clock(rule: Rule, start: Moment, editor: ObjectEditor) -> Rule:
     """The author's Monday morning may be Sunday where the series is kept."""
-    days = (start.wall.date() - start.utc.astimezone(draft.author.zone).date()).days if start.zone else 0
+    days = (start.wall.date() - start.utc.astimezone(editor.author.zone).date()).days if start.zone else 0
     if not days or not rule.has(*DAY_PARTS):
         return rule
     if rule.frequency in MONTHS or rule.has("BYMONTH", "BYMONTHDAY", "BYSETPOS"):

@@ -46,17 +46,23 @@ class _Shift:
 
 
 def shift(
-    draft: ObjectEditor, slot: datetime, now: When, wanted: When, said: Retiming | None, *, with_rule: bool
+    editor: ObjectEditor,
+    recurrence_id: datetime,
+    current: When,
+    wanted: When,
+    retiming: Retiming | None,
+    *,
+    with_rule: bool,
 ) -> tuple[datetime, When]:
     """Move the series with the occurrence at `slot`, from `now` to `wanted`. Gives its new slot and time."""
-    master, old = draft.whole_series()
-    target = series_time(draft, slot, now, wanted, said)
+    master, old = editor.whole_series()
+    target = series_time(editor, recurrence_id, current, wanted, retiming)
     if target is None:
         raise _ambiguous(old)
-    carry = _Shift(old.wall(slot), target.start)
+    carry = _Shift(old.wall(recurrence_id), target.start)
     rule = read_rule(old.repeats[0].rule) if old.repeats and with_rule else None
     if rule:
-        carry, rule = _with_rule(old, slot, carry, rule, target.days)
+        carry, rule = _with_rule(old, recurrence_id, carry, rule, target.days)
     start = target.start.at(carry(old.timing.start))
     new = replace(old, timing=timing_of(start, target.length), repeats=())
     if rule:
@@ -65,22 +71,26 @@ def shift(
         if rule.parts != read_rule(old.repeats[0].rule).parts:
             master.put(Line.of("RRULE", str(rule)))
     new = _with_dates(old, new, carry)
-    if with_rule and not _alike(old, new, carry, list(draft.overrides)):
+    if with_rule and not _alike(old, new, carry, list(editor.overrides)):
         raise _ambiguous(old)
     if new.timing != old.timing:
-        draft.retime(master, start, target.length)
+        editor.retime(master, start, target.length)
     if (new.timing.start, new.timing.all_day) != (old.timing.start, old.timing.all_day):
         put_dates(master, start, new)
-    _carry_overrides(draft, new, carry, slot, target.chosen)
-    stays = target.start.wall == old.wall(slot) and start.is_date == old.timing.all_day
-    return slot if stays else new.slot(target.start.wall), target.chosen
+    _carry_overrides(editor, new, carry, recurrence_id, target.chosen)
+    stays = target.start.wall == old.wall(recurrence_id) and start.is_date == old.timing.all_day
+    return recurrence_id if stays else new.recurrence_id_at(target.start.wall), target.chosen
 
 
-def _with_rule(old: Series, slot: datetime, carry: _Shift, rule: Rule, days: int) -> tuple[_Shift, Rule]:
+def _with_rule(
+    old: Series, recurrence_id: datetime, carry: _Shift, rule: Rule, days: int
+) -> tuple[_Shift, Rule]:
     # The chosen occurrence may be an extra date, and the start need not fit the rule.
-    later = (wall for each, wall in old.ruled(max(slot, old.first), None, Budget()) if each != old.first)
-    instance = next(later, None) or old.last_ruled(max(slot, old.first))
-    if any(old.ruled(slot, slot, Budget())) and gives(rule, old.timing.start, carry.old):
+    later = (
+        wall for each, wall in old.ruled(max(recurrence_id, old.first), None, Budget()) if each != old.first
+    )
+    instance = next(later, None) or old.last_ruled(max(recurrence_id, old.first))
+    if any(old.ruled(recurrence_id, recurrence_id, Budget())) and gives(rule, old.timing.start, carry.old):
         instance = carry.old
     target = carry.new.at(carry(instance))
     shifted = shifted_rule(rule, instance, target.wall, all_day=target.is_date, same_weekday=days % 7 == 0)
@@ -109,18 +119,26 @@ def _ending(old: Series, new: Series, carry: _Shift, rule: Rule) -> Rule:
     return ending_with(rule, carry.new, last)
 
 
-def _slot_after(old: Series, new: Series, carry: _Shift, slot: datetime) -> datetime:
-    wall = old.wall(slot)
-    return slot if carry(wall) == wall and old.timing.zone == new.timing.zone else new.slot(carry(wall))
+def _shifted_id(old: Series, new: Series, carry: _Shift, recurrence_id: datetime) -> datetime:
+    wall = old.wall(recurrence_id)
+    return (
+        recurrence_id
+        if carry(wall) == wall and old.timing.zone == new.timing.zone
+        else new.recurrence_id_at(carry(wall))
+    )
 
 
 def _with_dates(old: Series, new: Series, carry: _Shift) -> Series:
     periods = not new.timing.all_day
-    added = [Added(_slot_after(old, new, carry, a.slot), a.length if periods else None) for a in old.added]
+    added = [Added(_shifted_id(old, new, carry, a.slot), a.length if periods else None) for a in old.added]
     new = replace(new, added=tuple(sorted(added, key=lambda each: each.slot)))
     # An exception that cancelled nothing must not land on an occurrence.
-    pairs = ((slot, _slot_after(old, new, carry, slot)) for slot in old.skipped)
-    skipped = (after for slot, after in pairs if old.has(slot, Budget()) or not new.has(after, Budget()))
+    pairs = ((recurrence_id, _shifted_id(old, new, carry, recurrence_id)) for recurrence_id in old.skipped)
+    skipped = (
+        after
+        for recurrence_id, after in pairs
+        if old.has(recurrence_id, Budget()) or not new.has(after, Budget())
+    )
     return replace(new, skipped=frozenset(skipped))
 
 
@@ -130,34 +148,39 @@ def _alike(old: Series, new: Series, carry: _Shift, overridden: list[datetime]) 
         [wall for _, wall in islice(s.ruled(DAWN, None, Budget()), _CHECKED)] for s in (old, new)
     )
     special = {*overridden, *(each.slot for each in old.added)}
-    slots = {slot: _slot_after(old, new, carry, slot) for slot in special}
+    recurrence_ids = {recurrence_id: _shifted_id(old, new, carry, recurrence_id) for recurrence_id in special}
     return (
         [carry(wall) for wall in before] == after
-        and len(set(slots.values())) == len(slots)
-        and all(any(old.ruled(a, a, Budget())) == any(new.ruled(b, b, Budget())) for a, b in slots.items())
+        and len(set(recurrence_ids.values())) == len(recurrence_ids)
+        and all(
+            any(old.ruled(a, a, Budget())) == any(new.ruled(b, b, Budget()))
+            for a, b in recurrence_ids.items()
+        )
     )
 
 
-def _carry_overrides(draft: ObjectEditor, new: Series, carry: _Shift, chosen: datetime, wanted: When) -> None:
+def _carry_overrides(
+    editor: ObjectEditor, new: Series, carry: _Shift, chosen: datetime, wanted: When
+) -> None:
     """One that was moved keeps its own time. One that only says something else goes with the series."""
-    _, old = draft.whole_series()
-    zone = draft.author.zone
-    for override in draft.item.overrides:
-        event, slot = draft.overrides[override.slot], _slot_after(old, new, carry, override.slot)
-        start = carry.new.at(new.wall(slot))
-        if slot != override.slot or new.timing.all_day != old.timing.all_day:
-            put_moment(event, "RECURRENCE-ID", start, draft.zones)
-            draft.revise(event)
-        now = override.timing.when(zone)
+    _, old = editor.whole_series()
+    zone = editor.author.zone
+    for override in editor.item.overrides:
+        event, recurrence_id = editor.overrides[override.slot], _shifted_id(old, new, carry, override.slot)
+        start = carry.new.at(new.wall(recurrence_id))
+        if recurrence_id != override.slot or new.timing.all_day != old.timing.all_day:
+            put_moment(event, "RECURRENCE-ID", start, editor.zones)
+            editor.revise(event)
+        current = override.timing.when(zone)
         usual = old.timing_at(override.slot).when(zone, old.wall(override.slot))
         if override.slot == chosen:
-            if wanted != now:
-                draft.move(event, wanted)
-        elif now.start == usual.start:
-            follows = now == usual or new.timing.all_day != old.timing.all_day
-            length = new.timing_at(slot).length if follows else override.timing.length
-            if timing_of(start, length).when(zone) != now:
-                draft.retime(event, start, length)
+            if wanted != current:
+                editor.move(event, wanted)
+        elif current.start == usual.start:
+            follows = current == usual or new.timing.all_day != old.timing.all_day
+            length = new.timing_at(recurrence_id).length if follows else override.timing.length
+            if timing_of(start, length).when(zone) != current:
+                editor.retime(event, start, length)
 
 
 def _ambiguous(series: Series) -> AmbiguousShift:

@@ -44,14 +44,14 @@ class Part:
         return replace(self, series=replace(self.series, details=details))
 
     def spans(self, window: Span, zone: tzinfo | None, budget: Budget) -> Iterator[Span]:
-        timing = self.series.timing
-        margin = _ANY_ZONE if self.in_any_zone or not (timing.zone or zone) else timedelta()
+        event_time = self.series.timing
+        margin = _ANY_ZONE if self.in_any_zone or not (event_time.zone or zone) else timedelta()
         low, high = (
-            moved(window.start, -timing.length.roughly - 2 * DAY),
+            moved(window.start, -event_time.length.roughly - 2 * DAY),
             moved(window.end, self.sooner + 2 * DAY),
         )
         for _, wall in self.series.slots(low, high, budget):
-            span = timing.when(zone or UTC, wall).span(zone or UTC)
+            span = event_time.when(zone or UTC, wall).span(zone or UTC)
             yield Span(moved(span.start, -self.sooner - margin), moved(span.end, margin))
 
 
@@ -82,14 +82,14 @@ class BusyEstimate:
 class InvalidButDated(InvalidObject):
     """An object cannot be parsed, but enough of it can to estimate when it is busy."""
 
-    def __init__(self, reason: Reason, outline: BusyEstimate) -> None:
+    def __init__(self, reason: Reason, estimate: BusyEstimate) -> None:
         super().__init__(reason)
-        self.outline = outline
+        self.estimate = estimate
 
 
 def estimate_of(problem: InvalidObject) -> BusyEstimate | None:
     """Return the estimate that came with `problem`. Without one, the object could be at any time."""
-    return problem.outline if isinstance(problem, InvalidButDated) else None
+    return problem.estimate if isinstance(problem, InvalidButDated) else None
 
 
 def estimate_busy_time(
@@ -97,12 +97,12 @@ def estimate_busy_time(
 ) -> BusyEstimate | None:
     """None where a start is not evident, so that the object could be anywhere."""
     lunar = any(calendar.word("X-MICROSOFT-CALSCALE") == "CHINESELUNAR" for calendar in calendars)
-    sketch = _Sketch(zones, lunar, Budget(_STEPS))
+    estimator = _Estimator(zones, lunar, Budget(_STEPS))
     try:
         masters = [event for event in events if not event.line("RECURRENCE-ID")]
-        parts = [part for event in masters for part in sketch.master(event)]
+        parts = [part for event in masters for part in estimator.master(event)]
         usual = max((part.series.timing.length for part in parts), key=lambda n: n.roughly, default=Length())
-        parts += [part for e in events if e.line("RECURRENCE-ID") for part in sketch.override(e, usual)]
+        parts += [part for e in events if e.line("RECURRENCE-ID") for part in estimator.override(e, usual)]
     except InvalidObject:
         return None
     if len(parts) > _MAX_PARTS:
@@ -116,7 +116,7 @@ def _throughout(span: Span, details: Details) -> Part:
 
 
 @dataclass(frozen=True)
-class _Sketch:
+class _Estimator:
     zones: Zones
     lunar: bool  # the calendar of Outlook's own rule is the Chinese one
     budget: Budget
@@ -178,14 +178,14 @@ class _Sketch:
         return Moment(read_stamp(text).wall, "UTC"), False
 
     def _added(self, first: Part, line: Line, text: str) -> Part:
-        timing = first.series.timing
+        event_time = first.series.timing
         start, _, end = text.partition("/")
-        part = self._part(line, start, line if end else None, end, timing.length)
+        part = self._part(line, start, line if end else None, end, event_time.length)
         own = part.series.timing
-        if (own.all_day, bool(own.zone)) != (timing.all_day, bool(timing.zone)) or first.in_any_zone:
+        if (own.all_day, bool(own.zone)) != (event_time.all_day, bool(event_time.zone)) or first.in_any_zone:
             # It takes its time of day or its zone from the series.
             day = datetime.combine(own.start, time(), UTC)
-            longest = max(own.length.roughly, timing.length.roughly)
+            longest = max(own.length.roughly, event_time.length.roughly)
             return _throughout(Span(moved(day, -DAY), moved(day, 3 * DAY + longest)), first.series.details)
         return part.saying(first.series.details)
 

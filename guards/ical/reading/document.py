@@ -7,7 +7,7 @@ from guards.ical.limits import DAY, FOREVER, MAX_EVENTS, MAX_RANGES, SECOND, Bud
 from guards.ical.reading.busy_estimate import InvalidButDated, estimate_busy_time
 from guards.ical.reading.details import read_details
 from guards.ical.reading.item import CalendarObject, Override
-from guards.ical.reading.masters import read_series, slot_overridden
+from guards.ical.reading.masters import overridden_recurrence_id, read_series
 from guards.ical.reading.moments import Moment, read_moment, read_timing
 from guards.ical.reading.series import Series
 from guards.ical.reading.whole_days import as_flagged, drop_false_date_marks, zones_of_whole_days
@@ -26,18 +26,18 @@ class Document:
     master: Component | None
     overrides: dict[datetime, Component]
 
-    def range_over(self, slot: datetime) -> Override | None:
+    def range_over(self, recurrence_id: datetime) -> Override | None:
         """The THISANDFUTURE override that is in force at `slot`."""
         ranges = (each for each in reversed(self.item.overrides) if each.shift is not None)
-        return next((each for each in ranges if each.slot <= slot), None)
+        return next((each for each in ranges if each.slot <= recurrence_id), None)
 
-    def event_at(self, slot: datetime | None) -> Component | None:
+    def event_at(self, recurrence_id: datetime | None) -> Component | None:
         """The event that speaks for `slot`; without one, the master."""
-        if slot is None:
+        if recurrence_id is None:
             return self.master
-        if slot in self.overrides:
-            return self.overrides[slot]
-        onward = self.range_over(slot)
+        if recurrence_id in self.overrides:
+            return self.overrides[recurrence_id]
+        onward = self.range_over(recurrence_id)
         return self.overrides[onward.slot] if onward else self.master
 
 
@@ -105,9 +105,11 @@ def _document(root: Component, events: list[Component], zones: Zones) -> Documen
     if series and not recurring:
         series = Series(series.timing.settled(), series.details, series.cancelled)
     rule = series.repeats[0].rule if series and series.repeats else ""
-    ordered = tuple(overrides[slot] for slot in sorted(overrides))
-    item = CalendarObject(min(uids, default=""), recurring, rule, _bounds(series, ordered), series, ordered)
-    return Document(root, zones, item, master, components)
+    ordered = tuple(overrides[recurrence_id] for recurrence_id in sorted(overrides))
+    calendar_object = CalendarObject(
+        min(uids, default=""), recurring, rule, _bounds(series, ordered), series, ordered
+    )
+    return Document(root, zones, calendar_object, master, components)
 
 
 def _master(by_age: list[Component]) -> Component | None:
@@ -119,37 +121,47 @@ def _master(by_age: list[Component]) -> Component | None:
 def _override(event: Component, line: Line, series: Series | None, zones: Zones, budget: Budget) -> Override:
     """A rule or dates that an override carries are left over from its master, and mean nothing."""
     named = read_moment(line, zones)
-    slot = slot_overridden(series, named, budget) if series else named.utc
+    recurrence_id = overridden_recurrence_id(series, named, budget) if series else named.utc
     if given := event.sole("DTSTART"):
         start = read_moment(given, zones)
     else:
-        start = Moment(series.wall(slot), series.timing.zone, series.timing.all_day) if series else named
+        start = (
+            Moment(series.wall(recurrence_id), series.timing.zone, series.timing.all_day) if series else named
+        )
     usual = series.timing.length if series and series.timing.all_day == start.is_date else None
-    timing = read_timing(event, start, zones, usual)
-    timing = as_flagged(event, timing, by_default=bool(series and series.midnights))
-    details = read_details(event, timing, private=bool(series and series.details.private))
+    event_time = read_timing(event, start, zones, usual)
+    event_time = as_flagged(event, event_time, by_default=bool(series and series.midnights))
+    details = read_details(event, event_time, private=bool(series and series.details.private))
     status = event.word("STATUS")
     cancelled = status == "CANCELLED" or bool(series and series.cancelled and not status)
     if not series or line.parameter("RANGE").upper() != "THISANDFUTURE":
-        return Override(slot, timing.settled(), details, cancelled)
-    if timing.zone and series.timing.zone:  # later occurrences keep to the series' clock
-        timing = replace(timing, start=series.wall(start.utc), zone=series.timing.zone)
-    return Override(slot, timing, details, cancelled, int((timing.start - series.wall(slot)).total_seconds()))
+        return Override(recurrence_id, event_time.settled(), details, cancelled)
+    if event_time.zone and series.timing.zone:  # later occurrences keep to the series' clock
+        event_time = replace(event_time, start=series.wall(start.utc), zone=series.timing.zone)
+    return Override(
+        recurrence_id,
+        event_time,
+        details,
+        cancelled,
+        int((event_time.start - series.wall(recurrence_id)).total_seconds()),
+    )
 
 
 def _bounds(series: Series | None, overrides: tuple[Override, ...]) -> Span:
-    timings = [each.timing for each in overrides] + ([series.timing] if series else [])
-    spans = [timing.when(UTC).span(UTC) for timing in timings]
+    event_times = [each.timing for each in overrides] + ([series.timing] if series else [])
+    spans = [event_time.when(UTC).span(UTC) for event_time in event_times]
     low, high = min(span.start for span in spans), max(span.end for span in spans)
     recurs = bool(series and (series.repeats or series.added))
     if series and recurs:
-        slots = [each.last or FOREVER for each in series.repeats] + [each.slot for each in series.added]
+        recurrence_ids = [each.last or FOREVER for each in series.repeats] + [
+            each.slot for each in series.added
+        ]
         shifts = [timedelta(seconds=each.shift or 0) for each in overrides] + [timedelta()]
-        lengths = [each.length.roughly for each in timings]
+        lengths = [each.length.roughly for each in event_times]
         lengths += [each.length.roughly for each in series.added if each.length]
         low = min([low, *(each.slot for each in series.added[:1])])
-        high = max(high, moved(max(slots), max(shifts) + max(lengths)))
-    if recurs or not all(timing.zone for timing in timings):
+        high = max(high, moved(max(recurrence_ids), max(shifts) + max(lengths)))
+    if recurs or not all(event_time.zone for event_time in event_times):
         return Span(moved(low, -DAY), moved(high, DAY))
     # An instant at the very end must still lie inside.
     return Span(low, high + SECOND if any(span.start == high for span in spans) else high)

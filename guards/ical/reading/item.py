@@ -24,7 +24,7 @@ class Override:
 
 
 @dataclass(frozen=True, slots=True)
-class _Stretch:
+class _Segment:
     """The slots from `low` to `high`, which take after the master or after one THISANDFUTURE override."""
 
     low: datetime
@@ -49,7 +49,7 @@ class CalendarObject:
 
     @property
     def endless(self) -> bool:
-        return bool(self.series and self.series.endless and any(s.high == FOREVER for s in self._stretches()))
+        return bool(self.series and self.series.endless and any(s.high == FOREVER for s in self._segments()))
 
     def occurrences(self, window: Span, zone: tzinfo) -> list[Occurrence]:
         """Those that are not cancelled, by start. `zone` places floating times and whole days."""
@@ -61,13 +61,15 @@ class CalendarObject:
             Budget().spend(self.series.yearly_cost * covered.days // 366)
         budget = Budget()
         found = list(self._overridden(DAWN, FOREVER, zone))
-        for stretch in self._stretches():
-            timing = stretch.model.timing
-            slack = DAY if stretch.shift or timing.length.nominal or not timing.zone else timedelta()
-            low = moved(window.start, -stretch.shift - self._longest(timing) - slack)
-            found += self._generated(stretch, low, moved(window.end, slack - stretch.shift), zone, budget)
-        spans = ((each.when.span(zone), slot, each) for slot, each in found)
-        inside = [(span.start, slot, each) for span, slot, each in spans if span.overlaps(window)]
+        for segment in self._segments():
+            event_time = segment.model.timing
+            slack = DAY if segment.shift or event_time.length.nominal or not event_time.zone else timedelta()
+            low = moved(window.start, -segment.shift - self._longest(event_time) - slack)
+            found += self._generated(segment, low, moved(window.end, slack - segment.shift), zone, budget)
+        spans = ((each.when.span(zone), recurrence_id, each) for recurrence_id, each in found)
+        inside = [
+            (span.start, recurrence_id, each) for span, recurrence_id, each in spans if span.overlaps(window)
+        ]
         return [each for *_, each in sorted(inside, key=itemgetter(0, 1))]
 
     def occurrence(self, key: str, zone: tzinfo) -> Occurrence | None:
@@ -75,8 +77,12 @@ class CalendarObject:
             if key or not self.series or self.series.cancelled:
                 return None
             return Occurrence("", self.series.timing.when(zone), self.series.details)
-        slot = slot_of(key)
-        return next((each for _, each in self.by_slot(slot, slot, zone)), None) if slot else None
+        recurrence_id = slot_of(key)
+        return (
+            next((each for _, each in self.by_slot(recurrence_id, recurrence_id, zone)), None)
+            if recurrence_id
+            else None
+        )
 
     def first(self, zone: tzinfo) -> Occurrence | None:
         if not self.recurring:
@@ -88,7 +94,7 @@ class CalendarObject:
     ) -> Iterator[tuple[datetime, Occurrence]]:
         """The live occurrences of a series whose slots are from `low` to `high` inclusive, lazily."""
         budget = Budget()
-        generated = (each for s in self._stretches() for each in self._generated(s, low, high, zone, budget))
+        generated = (each for s in self._segments() for each in self._generated(s, low, high, zone, budget))
         return merge(self._overridden(low, high or FOREVER, zone), generated, key=itemgetter(0))
 
     def redacted(self, keep: Callable[[Details], Details]) -> "CalendarObject":
@@ -96,9 +102,9 @@ class CalendarObject:
         overrides = tuple(replace(each, details=keep(each.details)) for each in self.overrides)
         return replace(self, series=series, overrides=overrides)
 
-    def _longest(self, timing: EventTime) -> timedelta:
+    def _longest(self, event_time: EventTime) -> timedelta:
         periods = [each.length for each in self.series.added if each.length] if self.series else []
-        return max(length.roughly for length in (timing.length, *periods))
+        return max(length.roughly for length in (event_time.length, *periods))
 
     def _overridden(
         self, low: datetime, high: datetime, zone: tzinfo
@@ -108,32 +114,32 @@ class CalendarObject:
             if not each.cancelled and each.slot not in skipped:
                 yield each.slot, Occurrence(key_of(each.slot), each.timing.when(zone), each.details)
 
-    def _stretches(self) -> list[_Stretch]:
+    def _segments(self) -> list[_Segment]:
         """Those that are not cancelled."""
         if not self.series:
             return []
-        stretches = [_Stretch(DAWN, FOREVER, self.series, timedelta())]
+        segments = [_Segment(DAWN, FOREVER, self.series, timedelta())]
         for each in self.overrides:
             if each.shift is not None:
-                stretches[-1] = replace(stretches[-1], high=each.slot - SECOND)
-                stretches.append(_Stretch(each.slot, FOREVER, each, timedelta(seconds=each.shift)))
-        return [stretch for stretch in stretches if not stretch.model.cancelled]
+                segments[-1] = replace(segments[-1], high=each.slot - SECOND)
+                segments.append(_Segment(each.slot, FOREVER, each, timedelta(seconds=each.shift)))
+        return [segment for segment in segments if not segment.model.cancelled]
 
     def _generated(
-        self, stretch: _Stretch, low: datetime, high: datetime | None, zone: tzinfo, budget: Budget
+        self, segment: _Segment, low: datetime, high: datetime | None, zone: tzinfo, budget: Budget
     ) -> Iterator[tuple[datetime, Occurrence]]:
-        series, model = self.series, stretch.model
-        low = max(low, stretch.low)
-        if stretch.high < FOREVER:
-            high = min(high or FOREVER, stretch.high)
+        series, model = self.series, segment.model
+        low = max(low, segment.low)
+        if segment.high < FOREVER:
+            high = min(high or FOREVER, segment.high)
         if not series or (high and low > high):
             return
         overridden = {each.slot for each in between(self.overrides, low, high or FOREVER)}
-        for slot, wall in series.slots(low, high, budget):
-            if slot in series.skipped or slot in overridden:
+        for recurrence_id, wall in series.slots(low, high, budget):
+            if recurrence_id in series.skipped or recurrence_id in overridden:
                 continue
             if model is series:
-                when = (series.timing_at(slot) if series.added else series.timing).when(zone, wall)
+                when = (series.timing_at(recurrence_id) if series.added else series.timing).when(zone, wall)
             else:
-                when = model.timing.when(zone, moved(wall, stretch.shift))
-            yield slot, Occurrence(key_of(slot), when, model.details)
+                when = model.timing.when(zone, moved(wall, segment.shift))
+            yield recurrence_id, Occurrence(key_of(recurrence_id), when, model.details)

@@ -27,20 +27,22 @@ def read_series(event: Component, zones: Zones, budget: Budget) -> Series:
     if event.line(OUTLOOKS_RULE):
         raise InvalidObject("bad_rule")
     written = read_timing(event, read_moment(start, zones), zones)
-    timing = as_flagged(event, written)
-    series = Series(timing, read_details(event, timing), event.word("STATUS") == "CANCELLED")
+    event_time = as_flagged(event, written)
+    series = Series(event_time, read_details(event, event_time), event.word("STATUS") == "CANCELLED")
     if not any(child.name in ("RRULE", "RDATE", "EXDATE") for child in event.children):
         return series
-    if timing.all_day:
-        ahead = timing.start - written.start  # of UTC, where the organizer's midnight is written in that
+    if event_time.all_day:
+        ahead = event_time.start - written.start  # of UTC, where the organizer's midnight is written in that
         series = replace(series, midnights=write_offset(ahead) if ahead else written.zone)
     repeats, exclusions = (_repeats(series, event.lines(name), budget) for name in ("RRULE", "EXRULE"))
     series = replace(series, repeats=repeats, exclusions=exclusions)
     series = replace(series, yearly_cost=_try_out(series))
     added = {each.slot: each for each in (read_added(series, *at, zones) for at in _dates(event, "RDATE"))}
-    series = replace(series, added=tuple(added[slot] for slot in sorted(added)))
+    series = replace(series, added=tuple(added[recurrence_id] for recurrence_id in sorted(added)))
     named = (read_moment(line, zones, text) for line, text in _dates(event, "EXDATE"))
-    return replace(series, skipped=frozenset(s for each in named for s in slots_named(series, each, budget)))
+    return replace(
+        series, skipped=frozenset(s for each in named for s in recurrence_ids_named(series, each, budget))
+    )
 
 
 def listed(line: Line) -> list[str]:
@@ -74,11 +76,11 @@ def read_repeat(series: Series, rule: Rule, budget: Budget) -> Repeat:
     if rule.until:
         until = Moment.of(rule.until)
         if until.is_date:
-            ends.append(series.slot(until.wall + DAY) - SECOND)
+            ends.append(series.recurrence_id_at(until.wall + DAY) - SECOND)
         else:
-            ends.append(_slot(series, until))
+            ends.append(_recurrence_id(series, until))
     if rule.count and (last := counted_end(rule, start, rule.count, budget)):
-        ends.append(series.slot(last))
+        ends.append(series.recurrence_id_at(last))
     return Repeat(str(rule), min(ends) if ends and min(ends) < FOREVER - 2 * DAY else None)
 
 
@@ -112,44 +114,49 @@ def read_added(series: Series, line: Line, text: str, zones: Zones) -> Added:
     first, _, rest = text.partition("/")
     start = read_moment(line, zones, first)
     if series.timing.all_day:
-        return Added(_slot(series, start))
+        return Added(_recurrence_id(series, start))
     if start.is_date:
-        return Added(series.slot(datetime.combine(start.wall, series.timing.start.time())))
+        return Added(series.recurrence_id_at(datetime.combine(start.wall, series.timing.start.time())))
     if not rest:
-        return Added(_slot(series, start))
+        return Added(_recurrence_id(series, start))
     length = (
         read_length(rest) if "P" in rest.upper() else length_between(start, read_moment(line, zones, rest))
     )
-    return Added(_slot(series, start), timing_of(start, length).length)
+    return Added(_recurrence_id(series, start), timing_of(start, length).length)
 
 
-def slots_named(series: Series, moment: Moment, budget: Budget) -> list[datetime]:
+def recurrence_ids_named(series: Series, moment: Moment, budget: Budget) -> list[datetime]:
     """The slots that an EXDATE means. A date means all those on that day of the series' own clock."""
     if series.timing.all_day:
-        days = [series.slot(day) for day in _days_meant(series, moment)]
+        days = [series.recurrence_id_at(day) for day in _days_meant(series, moment)]
         return [next((day for day in days if len(days) > 1 and series.has(day, budget)), days[0])]
     if not moment.is_date:
-        return [_slot(series, moment)]
-    usual = series.slot(datetime.combine(moment.wall, series.timing.start.time()))
+        return [_recurrence_id(series, moment)]
+    usual = series.recurrence_id_at(datetime.combine(moment.wall, series.timing.start.time()))
     if not series.added and all(read_rule(each.rule).once_a_day for each in series.repeats):
         return [usual]
-    low, high = series.slot(moment.wall), series.slot(moment.wall + DAY) - SECOND
-    return [slot for slot, _ in series.slots(low, high, budget)] or [usual]
+    low, high = series.recurrence_id_at(moment.wall), series.recurrence_id_at(moment.wall + DAY) - SECOND
+    return [recurrence_id for recurrence_id, _ in series.slots(low, high, budget)] or [usual]
 
 
-def slot_overridden(series: Series, moment: Moment, budget: Budget) -> datetime:
+def overridden_recurrence_id(series: Series, moment: Moment, budget: Budget) -> datetime:
     """The slot that a RECURRENCE-ID means. Some programs give midnight for the day's instance."""
-    slot = slots_named(series, moment, budget)[0]
-    if moment.is_date or series.timing.all_day or moment.wall.time() != time() or series.has(slot, budget):
-        return slot
-    that_day = slots_named(series, Moment(moment.wall, is_date=True), budget)[0]
-    return that_day if series.has(that_day, budget) else slot
+    recurrence_id = recurrence_ids_named(series, moment, budget)[0]
+    if (
+        moment.is_date
+        or series.timing.all_day
+        or moment.wall.time() != time()
+        or series.has(recurrence_id, budget)
+    ):
+        return recurrence_id
+    that_day = recurrence_ids_named(series, Moment(moment.wall, is_date=True), budget)[0]
+    return that_day if series.has(that_day, budget) else recurrence_id
 
 
-def _slot(series: Series, moment: Moment) -> datetime:
+def _recurrence_id(series: Series, moment: Moment) -> datetime:
     if series.timing.all_day:
-        return series.slot(_days_meant(series, moment)[0])
-    return moment.utc if moment.zone and series.timing.zone else series.slot(moment.wall)
+        return series.recurrence_id_at(_days_meant(series, moment)[0])
+    return moment.utc if moment.zone and series.timing.zone else series.recurrence_id_at(moment.wall)
 
 
 def _days_meant(series: Series, moment: Moment) -> list[datetime]:

@@ -25,35 +25,37 @@ from guards.model.events import Details
 _ALPHABET = digits + ascii_lowercase
 _KEY = re.compile(r"[0-9a-z]{6,7}|[0-9a-z]{7}[0-9]{2}")
 _ZERO = datetime(1, 1, 1, tzinfo=UTC)
-_slot = attrgetter("slot")
+_recurrence_id = attrgetter("slot")
 
 
-class _AtSlot(Protocol):
+class _HasRecurrenceId(Protocol):
     @property
     def slot(self) -> datetime: ...
 
 
-T = TypeVar("T", bound=_AtSlot)
+T = TypeVar("T", bound=_HasRecurrenceId)
 
 
 def between(ordered: tuple[T, ...], low: datetime, high: datetime) -> tuple[T, ...]:
-    return ordered[bisect_left(ordered, low, key=_slot) : bisect_right(ordered, high, key=_slot)]
+    return ordered[
+        bisect_left(ordered, low, key=_recurrence_id) : bisect_right(ordered, high, key=_recurrence_id)
+    ]
 
 
-def key_of(slot: datetime) -> str:
-    since = slot - _ZERO
+def key_of(recurrence_id: datetime) -> str:
+    since = recurrence_id - _ZERO
     minutes, key = since.days * 1440 + since.seconds // 60, ""
     while minutes:
         minutes, digit = divmod(minutes, 36)
         key = _ALPHABET[digit] + key
-    return key.zfill(7) + f"{slot.second:02}" if slot.second else key.zfill(6)
+    return key.zfill(7) + f"{recurrence_id.second:02}" if recurrence_id.second else key.zfill(6)
 
 
 def slot_of(key: str) -> datetime | None:
     if not _KEY.fullmatch(key):
         return None
-    slot = moved(_ZERO, timedelta(minutes=int(key[:7], 36), seconds=int(key[7:] or 0)))
-    return slot if key_of(slot) == key else None
+    recurrence_id = moved(_ZERO, timedelta(minutes=int(key[:7], 36), seconds=int(key[7:] or 0)))
+    return recurrence_id if key_of(recurrence_id) == key else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,33 +88,33 @@ class Series:
 
     @property
     def first(self) -> datetime:
-        return self.slot(self.timing.start)
+        return self.recurrence_id_at(self.timing.start)
 
     @property
     def endless(self) -> bool:
         return any(repeat.last is None for repeat in self.repeats)
 
-    def slot(self, wall: datetime) -> datetime:
+    def recurrence_id_at(self, wall: datetime) -> datetime:
         return wall.replace(tzinfo=clock(self.timing.zone)).astimezone(UTC)
 
-    def wall(self, slot: datetime) -> datetime:
+    def wall(self, recurrence_id: datetime) -> datetime:
         """`slot` on the series' clock, as the rule gives it: 02:30 even on a night when that is skipped."""
         zone = clock(self.timing.zone)
-        shown = slot.astimezone(zone).replace(tzinfo=None)
-        unchanged = (slot - DAY).astimezone(zone).replace(tzinfo=None) + DAY
-        if unchanged < shown and self.slot(unchanged) == slot:
-            return next((wall for _, wall in self.ruled(slot, slot, Budget())), shown)
+        shown = recurrence_id.astimezone(zone).replace(tzinfo=None)
+        unchanged = (recurrence_id - DAY).astimezone(zone).replace(tzinfo=None) + DAY
+        if unchanged < shown and self.recurrence_id_at(unchanged) == recurrence_id:
+            return next((wall for _, wall in self.ruled(recurrence_id, recurrence_id, Budget())), shown)
         return shown
 
-    def timing_at(self, slot: datetime) -> EventTime:
-        timing = self.timing
-        for added in between(self.added, slot, slot):
+    def timing_at(self, recurrence_id: datetime) -> EventTime:
+        event_time = self.timing
+        for added in between(self.added, recurrence_id, recurrence_id):
             if added.length:
-                return EventTime(timing.start, timing.zone, timing.all_day, added.length)
-        return timing
+                return EventTime(event_time.start, event_time.zone, event_time.all_day, added.length)
+        return event_time
 
-    def has(self, slot: datetime, budget: Budget) -> bool:
-        return any(self.slots(slot, slot, budget))
+    def has(self, recurrence_id: datetime, budget: Budget) -> bool:
+        return any(self.slots(recurrence_id, recurrence_id, budget))
 
     def slots(
         self, low: datetime, high: datetime | None, budget: Budget
@@ -127,10 +129,12 @@ class Series:
             dates = between(self.added, low, high or FOREVER)
             found = merge(found, ((a.slot, a.slot.astimezone(zone).replace(tzinfo=None)) for a in dates))
         seen = set()
-        for slot, wall in found:
-            if slot not in seen and not any(any(self._given(e, slot, slot, budget)) for e in self.exclusions):
-                seen.add(slot)
-                yield slot, wall
+        for recurrence_id, wall in found:
+            if recurrence_id not in seen and not any(
+                any(self._given(e, recurrence_id, recurrence_id, budget)) for e in self.exclusions
+            ):
+                seen.add(recurrence_id)
+                yield recurrence_id, wall
 
     def ruled(
         self, low: datetime, high: datetime | None, budget: Budget
@@ -162,6 +166,6 @@ class Series:
         earliest = min((low + by).astimezone(zone).replace(tzinfo=None) - by for by in (-DAY, DAY))
         latest = max((high + by).astimezone(zone).replace(tzinfo=None) - by for by in (-DAY, DAY))
         for wall in instances(rule, self.timing.start, earliest, latest, budget):
-            slot = wall.replace(tzinfo=zone).astimezone(UTC)
-            if low <= slot <= high:
-                yield slot, wall
+            recurrence_id = wall.replace(tzinfo=zone).astimezone(UTC)
+            if low <= recurrence_id <= high:
+                yield recurrence_id, wall

@@ -42,29 +42,31 @@ def _is_midnight(line: Line) -> bool:
     return read_stamp(line.value).wall.time() == time()
 
 
-def as_flagged(event: Component, timing: EventTime, *, by_default: bool = False) -> EventTime:
+def as_flagged(event: Component, event_time: EventTime, *, by_default: bool = False) -> EventTime:
     """The whole days that Outlook's flag makes of `timing` (MS-OXCICAL, 2.1.3.1.1.20.28).
 
     Other programs leave the flag behind when they give an event a time, so it counts only from midnight to
     midnight. `by_default` is for an event that has no flag of its own.
     """
     flag = _flag(event)
-    if timing.all_day or not (flag == "TRUE" if flag else by_default):
-        return timing
-    length = timing.length.roughly
-    if timing.start.time() == time():
-        first, lengths = timing.start, [_on_the_wall(event) or length, length]
+    if event_time.all_day or not (flag == "TRUE" if flag else by_default):
+        return event_time
+    length = event_time.length.roughly
+    if event_time.start.time() == time():
+        first, lengths = event_time.start, [_on_the_wall(event) or length, length]
     elif (
-        (day := _evident_day(Moment(timing.start, timing.zone)))
+        (day := _evident_day(Moment(event_time.start, event_time.zone)))
         and length > _HOUR
-        and all(_holds_from(day, rule, timing.start) for rule in event.lines("RRULE") + event.lines("EXRULE"))
+        and all(
+            _holds_from(day, rule, event_time.start) for rule in event.lines("RRULE") + event.lines("EXRULE")
+        )
     ):
         first, lengths = day, [length, length - _HOUR, length + _HOUR]  # the clocks may change in between
     else:
-        return timing
+        return event_time
     days = next(filter(_is_whole_days, lengths), None)
     if days is None:
-        return timing
+        return event_time
     return timing_of(Moment(first, is_date=True), Length(nominal=int(abs(days).total_seconds())))
 
 

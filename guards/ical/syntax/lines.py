@@ -149,8 +149,8 @@ class Component:
     def add(self, *lines: Line) -> None:
         """Properties come before sub-components (RFC 5545, 3.6.1)."""
         nested = (index for index, child in enumerate(self.children) if isinstance(child, Component))
-        place = next(nested, len(self.children))
-        self.children[place:place] = lines
+        position = next(nested, len(self.children))
+        self.children[position:position] = lines
 
     def put(self, line: Line) -> None:
         """Make `line` the only one of its name. One that says the same stays as it is written."""

@@ -145,7 +145,7 @@ def test_a_time_that_is_marked_as_a_date_is_edited_as_a_time():
 def test_a_whole_day_with_a_broken_rule_could_take_only_whole_days():
     with pytest.raises(InvalidObject) as caught:
         read(single(midnights("Asia/Shanghai"), FLAG, "RRULE:FREQ=SOMETIMES"))
-    first, _ = next(caught.value.outline.spans(YEARS, BERLIN))
+    first, _ = next(caught.value.estimate.spans(YEARS, BERLIN))
     assert first == whole_days("03-03").span(BERLIN)
 
 

@@ -83,7 +83,7 @@ def test_a_rule_that_never_fires_is_followed_only_as_far_as_it_is_asked_about(ru
 def test_a_hostile_rule_is_refused_when_it_is_read_and_its_time_is_not_free(rule):
     with pytest.raises(InvalidObject) as caught:
         read(single(MONDAY, f"RRULE:{rule}"))
-    assert caught.value.outline.bounds.overlaps(WEEK)
+    assert caught.value.estimate.bounds.overlaps(WEEK)
 
 
 @pytest.mark.parametrize(

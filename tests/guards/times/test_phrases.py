@@ -22,8 +22,8 @@ def short(value):
     return value.replace("2031-", "").replace(":00+08:00", "")
 
 
-def options(start, **setting):
-    result = timing(start, **setting)
+def options(start, **context):
+    result = timing(start, **context)
     (question,) = result.questions
     assert (result.when, question.field, question.reason) == (None, "start", "ambiguous")
     return [short(option.value) for option in question.options]
