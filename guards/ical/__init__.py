@@ -1,7 +1,7 @@
-"""Calendar objects. The rest of the program uses only the names below.
+"""Reads, compares and edits iCalendar objects. The rest of the program uses only the names below.
 
-`syntax` takes bytes apart and `reading` gives their meaning. `comparing` builds on those, and
-`editing` on all three. It alone changes an object.
+`syntax` parses the bytes and `reading` gives their meaning. `comparing` builds on those two, and `editing` on
+all three. Only `editing` changes an object.
 """
 
 from guards.ical.comparing.answers import answers_apart

@@ -1,4 +1,4 @@
-"""A recurrence rule in words."""
+"""Describes a recurrence rule in the user's language."""
 
 from collections.abc import Collection, Iterable, Iterator
 from datetime import tzinfo
@@ -11,7 +11,10 @@ from guards.model.text import brief
 
 
 def describe_rule(rule: str, zone: tzinfo) -> str:
-    """`zone` is the one in which the last day is given."""
+    """Return an RRULE value in words, with its last day as it falls in `zone`.
+
+    A rule that cannot be parsed is quoted as it is.
+    """
     if not rule:
         return say("does not repeat")
     try:
@@ -43,7 +46,11 @@ def _how_often(rule: Rule) -> str:
 
 
 def _on_days(words: str, days: str, part: str, rule: Rule) -> str:
-    """English needs only a comma. Chinese tells 每月15日 and 每周的周一 from 每天，仅限周一."""
+    """Append the clause `days`, which describes `part`, to the description `words`.
+
+    The templates are alike in English. They are separate because Chinese joins them differently: 每月15日,
+    每周的周一, and 每天，仅限周一.
+    """
     if not _picks(part, rule):
         if part == "BYMONTHDAY":
             return say("{rule}, {days_of_any_month}", rule=words, days_of_any_month=days)
@@ -56,7 +63,7 @@ def _on_days(words: str, days: str, part: str, rule: Rule) -> str:
 
 
 def _picks(part: str, rule: Rule) -> bool:
-    """Whether it names days within each period, or only rules some out (RFC 5545, 3.3.10)."""
+    """Return whether `part` expands each period to days, and does not just filter (RFC 5545, 3.3.10)."""
     if part == "BYDAY":
         return rule.frequency in ("WEEKLY", *MONTHS) and not rule.numbers.keys() & {"BYMONTHDAY", "BYYEARDAY"}
     if part == "BYMONTHDAY":
@@ -65,6 +72,7 @@ def _picks(part: str, rule: Rule) -> bool:
 
 
 def _which_days(rule: Rule) -> Iterator[tuple[str, str]]:
+    """Yield the name of each part that selects days, with its clause."""
     if months := rule.numbers.get("BYMONTH"):
         yield (
             "BYMONTH",
@@ -82,7 +90,7 @@ def _which_days(rule: Rule) -> Iterator[tuple[str, str]]:
 
 
 def _days_of_the_month(days: Collection[int]) -> str:
-    """Chinese names a day as a date (15日), unless some are counted from the month's end."""
+    """Describe BYMONTHDAY. Chinese says dates (15日), unless some days count from the month's end."""
     if min(days) < 0:
         return say("on the {which} day of the month", which=_ordinals(days))
     return say("on the {dates} day of the month", dates=_listed(map(_date, sorted(days))))
@@ -133,7 +141,7 @@ def _ordinals(numbers: Iterable[int]) -> str:
 
 
 def _ordinal(n: int) -> str:
-    """The forms are whole templates because a translation has no suffixes."""
+    """Return "2nd", or "2nd-to-last" for -2. Each suffix has its own template, so it can be translated."""
     if n == -1:
         return say("last")
     size, ending = abs(n), _ending(abs(n))
@@ -153,6 +161,7 @@ def _date(n: int) -> str:
 
 
 def _ending(n: int) -> int:
+    """Return which English suffix `n` takes: 0 for "th", 1 for "st", 2 for "nd" and 3 for "rd"."""
     return 0 if n % 100 in (11, 12, 13) or n % 10 > 3 else n % 10
 
 

@@ -1,4 +1,7 @@
-"""How much one object may cost. Anyone who can send an invitation can put an object in a calendar."""
+"""Limits on the size of an object and on the work that it may cause.
+
+They are needed because anyone who can send an invitation can put an object in a calendar.
+"""
 
 from datetime import UTC, datetime, timedelta
 from typing import Literal
@@ -14,7 +17,7 @@ MAX_ZONES = 8
 
 DAY = timedelta(days=1)
 SECOND = timedelta(seconds=1)
-# Both are far enough from the ends of `datetime` to be converted to any zone.
+# The earliest and latest times. Both are far enough from the ends of `datetime` to convert to any zone.
 DAWN = datetime(2, 1, 1, tzinfo=UTC)
 FOREVER = datetime(9999, 1, 1, tzinfo=UTC)
 
@@ -39,7 +42,10 @@ class InvalidObject(Exception):
 
 
 class Budget:
-    """Work counted in steps of a few microseconds, so that a verdict is the same on every machine."""
+    """An allowance of work. Overspending it raises InvalidObject.
+
+    It counts steps of a few microseconds, not time, so that every machine accepts the same objects.
+    """
 
     def __init__(self, steps: int = 200_000) -> None:
         self.left = steps
@@ -51,7 +57,7 @@ class Budget:
 
 
 def moved(moment: datetime, by: timedelta = timedelta()) -> datetime:
-    """`moment + by`, held between DAWN and FOREVER."""
+    """Return `moment + by`, clamped between DAWN and FOREVER so that it cannot overflow."""
     try:
         result = moment + by
     except OverflowError:

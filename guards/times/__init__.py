@@ -1,4 +1,8 @@
-"""Times as people write them, in English and Chinese. What has one reading resolves; the rest is asked."""
+"""Reads times as people write them, in English and Chinese. An ambiguous phrase becomes a question.
+
+`scanner` turns text into a Phrase by the grammars in `digits`, `english` and `chinese`. `interpret` turns the
+Phrase into Readings: every time that it may mean. `event_time` and `ranges` then choose one, or ask.
+"""
 
 from guards.times.event_time import read_timing
 from guards.times.event_time_state import ResolvedTime, how_long

@@ -1,4 +1,4 @@
-"""The first and last day of an all-day event."""
+"""Resolves the first and last day of an all-day event."""
 
 from datetime import date, timedelta
 
@@ -12,6 +12,7 @@ from guards.times.phrase import YEARS
 
 
 def settle_all_day(state: EventTimeState) -> ResolvedTime:
+    """Combine the start, end and length in `state` into whole days, or into questions."""
     state.sources.setdefault("all_day", "context" if state.current else "request")
     first = _first_day(state)
     length = _stated_length(state)
@@ -44,6 +45,7 @@ def _first_day(state: EventTimeState) -> date | None:
 
 
 def _stated_length(state: EventTimeState) -> timedelta | None:
+    """Return the length that the request gives, by a range of days or by `duration_minutes`."""
     start, duration = state.start.sole if state.start else None, state.duration
     if start and start.kind == "days":
         state.sources["end"] = "request"
@@ -59,6 +61,7 @@ def _stated_length(state: EventTimeState) -> timedelta | None:
 
 
 def _usual_length(state: EventTimeState) -> timedelta | None:
+    """Return the length where none is given: the days that the event now takes, or one for a new event."""
     current, zone = state.current, state.context.zone
     if current is None:
         return None if state.awaits_event else DAY
@@ -72,6 +75,7 @@ def _usual_length(state: EventTimeState) -> timedelta | None:
 def _length_until(
     state: EventTimeState, end: Readings, first: date, stated: timedelta | None
 ) -> timedelta | None:
+    """Return the length from `first` through the last day `end`, or add a question and return None."""
     zone = state.context.zone
     if end.has_time:
         question = say("An all-day event has no time of day. Which is its last day?")
@@ -97,13 +101,14 @@ def _length_until(
 
 
 def _last_days(end: Reading, first: date) -> list[date]:
-    """Programs write the end of a day as the midnight that follows it."""
+    """Return the last days that an end with a time may mean. Midnight may end the day before it."""
     day = end.span.start.astimezone(end.zone).date()
     days = [day - DAY, day] if end.span.start == instant(day, end.zone) else [day]
     return [max(day, first) for day in days]
 
 
 def _days_in(state: EventTimeState, period: Reading) -> list[Reading]:
+    """Return the days of `period` to offer as options: none if it is longer than a week."""
     count = period.when.length.days
     return [_day(state, day) for day in Days(period.when.start, count).each()] if count <= 7 else []
 

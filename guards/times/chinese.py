@@ -44,7 +44,10 @@ def _weekday(found: re.Match[str]) -> Phrase:
 
 
 def _lunar_date(found: re.Match[str]) -> Phrase:
-    """In 八月十五 and 八月廿三 only the habit of speech is lunar. 正月 and 初八 are so by name."""
+    """Read a date that is worded like a lunar one.
+
+    正月 and 初八 are surely lunar. 八月十五 and 八月廿三 only sound so, and may be Gregorian.
+    """
     month, day = found.groupdict().get("month"), found["day"]
     return Phrase(
         month=_LUNAR_MONTHS.get(month) or _number(month[:-1]) if month else None,

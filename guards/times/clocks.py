@@ -1,4 +1,4 @@
-"""The times of day that a phrase may mean, and the instants that a clock time may be."""
+"""Finds the times of day that a phrase may mean, and the instants that a wall-clock time may be."""
 
 from collections.abc import Container
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -27,7 +27,10 @@ _HOURS: dict[Part, Container[int]] = {
 
 
 def find_times(clock: Clock, phrase: Phrase, *, ending: bool) -> list[timedelta]:
-    """Each reading of `clock`, as wall-clock time since the day began."""
+    """Return each time that `clock` may mean in `phrase`, as wall-clock time since midnight.
+
+    A time of 24 hours or more is on the next day. Raises InvalidPhrase if there is none.
+    """
     if clock.hour > 24 or abs(clock.minute) > 59 or clock.second > 59:
         raise InvalidPhrase("impossible")
     hours = _hours(clock, phrase, ending)
@@ -58,7 +61,10 @@ def _hours(clock: Clock, phrase: Phrase, ending: bool) -> list[int]:
 
 
 def find_instants(wall: datetime, zone: tzinfo) -> tuple[list[datetime], set[Doubt]]:
-    """When clocks in `zone` show `wall`; where they skip it, the times either side of the gap (PEP 495)."""
+    """Return the instants at which clocks in `zone` show `wall`, with a doubt if it is repeated or skipped.
+
+    A skipped time gives the instants on either side of the change (PEP 495).
+    """
     first, second = (wall.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
     if first == second:
         return [first], set()

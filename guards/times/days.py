@@ -1,4 +1,4 @@
-"""The days that a phrase may mean."""
+"""Finds the days that a phrase may mean."""
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -19,6 +19,8 @@ _LONG_PASSED = timedelta(days=123)
 
 @dataclass(frozen=True)
 class Days:
+    """`count` consecutive days from `first`."""
+
     first: date
     count: int = 1
 
@@ -31,13 +33,17 @@ class Days:
 
 @dataclass(frozen=True)
 class Viewpoint:
-    """A time alone falls on `anchor`. For an `ending` that is the start's day, and "Friday" follows it."""
+    """The dates from which a phrase's days are counted.
+
+    A time without a day falls on `anchor`. For an `ending`, that is the start's day, and "Friday" is counted
+    from it too.
+    """
 
     today: date
     anchor: date
     purpose: Purpose
     ending: bool
-    ahead: bool = False  # a read that has no use for the past
+    ahead: bool = False  # a read that only looks forward, such as a search for free time
 
     @property
     def origin(self) -> date:
@@ -45,6 +51,10 @@ class Viewpoint:
 
 
 def find_days(phrase: Phrase, viewpoint: Viewpoint) -> tuple[list[Days], set[Doubt]]:
+    """Return the days that `phrase` may mean, and any doubts about them. Raises InvalidPhrase.
+
+    Where it names the day in two ways that disagree, both days are returned with a "contradiction".
+    """
     claims = [claim for claim in (_by_date(phrase, viewpoint), *_by_count(phrase, viewpoint.today)) if claim]
     if not claims:
         return _by_name(phrase, viewpoint), set()
@@ -70,6 +80,7 @@ def find_days(phrase: Phrase, viewpoint: Viewpoint) -> tuple[list[Days], set[Dou
 
 
 def _by_count(phrase: Phrase, today: date) -> list[list[Days]]:
+    """Return the days given by each part that counts from today, such as "in 3 days" or "next week"."""
     claims = []
     if phrase.days is not None:
         claims.append(Days(today + DAY * phrase.days))
@@ -88,6 +99,7 @@ def _by_count(phrase: Phrase, today: date) -> list[list[Days]]:
 
 
 def _by_name(phrase: Phrase, viewpoint: Viewpoint) -> list[Days]:
+    """Return the days that a weekday or "next weekend" may mean, or the anchor if no day is named."""
     if phrase.weekend:
         if phrase.weekday is not None:
             raise InvalidPhrase
@@ -126,6 +138,7 @@ def _weekdays(weekday: int, phrase: Phrase, viewpoint: Viewpoint) -> set[date]:
 
 
 def _by_date(phrase: Phrase, viewpoint: Viewpoint) -> list[Days]:
+    """Return the days that a date, a month or a year may mean. Empty if the phrase names none."""
     if phrase.swappable:
         plain = replace(phrase, swappable=None)
         return _by_date(plain, viewpoint) + _by_date(
@@ -186,12 +199,12 @@ def _without_year(month: int, day: int, viewpoint: Viewpoint) -> list[date]:
 
 
 def _years_around(origin: date) -> list[int]:
-    """29 February can be eight years away, and the 30th of a lunar month further."""
+    """Return the years to search. 29 February can be eight years away, and a lunar 30th further."""
     return list(range(origin.year - 12, origin.year + 13))
 
 
 def _in_likely_years(past: date, coming: date, viewpoint: Viewpoint) -> list[date]:
-    """Which of the last and the next date of a name may be meant."""
+    """Return which may be meant by a date without a year: the last such date, the next, or both."""
     origin = viewpoint.origin
     since = origin - past
     just_passed = since <= _JUST_PASSED
@@ -225,7 +238,7 @@ def _existing(numbers: list[tuple[int, int, int]]) -> list[date]:
 
 
 def _around(origin: date, dates: list[date]) -> tuple[date, date]:
-    """The last of `dates` before `origin`, and the first from it on."""
+    """Return the last of `dates` before `origin`, and the first from it on."""
     return max(day for day in dates if day < origin), min(day for day in dates if day >= origin)
 
 

@@ -18,6 +18,7 @@ def _date(found: re.Match[str]) -> Phrase:
 
 
 def _either_order(found: re.Match[str]) -> Phrase:
+    """Read a date such as 03/04, which is `swappable` if either number could be the month."""
     month, day = sorted((int(found[1]), int(found["second"])))
     year = found.groupdict().get("year")
     swappable = month != day and day <= 12
@@ -41,7 +42,7 @@ def _iso_time(found: re.Match[str]) -> Phrase:
 
 
 def _typed_time(found: re.Match[str]) -> Phrase:
-    """Two digits before a colon are the 24-hour clock, as in ISO 8601; one digit leaves it open."""
+    """Read a time such as 9:30. A two-digit hour is on the 24-hour clock; one digit may be am or pm."""
     parts = found.groupdict()
     numbers = int(found["hour"]), int(found["minute"] or 0), int(parts.get("second") or 0)
     if half := parts.get("half"):
@@ -50,7 +51,10 @@ def _typed_time(found: re.Match[str]) -> Phrase:
 
 
 def _bare_number(found: re.Match[str]) -> Phrase:
-    """15 and 3.14 may be dates, unless the words beside them make them times: 下午3, "8 tonight"."""
+    """Read 15 or 3.14 as a time. It stays "bare", a possible date, unless nearby words settle that.
+
+    They do in 下午3 and "8 tonight".
+    """
     hour, minute = int(found["hour"]), int(found.groupdict().get("minute") or 0)
     before, after = found.string[: found.start()], found.string[found.end() :]
     no_date = "." in found[0] and not (1 <= min(hour, minute) <= 12 and minute <= 31)
@@ -66,7 +70,10 @@ def _date_without_year(found: re.Match[str]) -> Phrase:
 
 
 def mark_offset(text: str) -> str:
-    """After a date, `15:00-05:00` ends in an offset where `03:00-05:00` is a range."""
+    """Join a date and time with ISO 8601's T where the time ends in a negative offset, not a range.
+
+    After a date, `15:00-05:00` ends in an offset, but `03:00-05:00` is a range.
+    """
     found = re.fullmatch(r"(\d{4}-\d\d-\d\d) (\d\d:\d\d)-(\d\d:\d\d)", text)
     if found and "03:00" <= found[3] <= min(found[2], "10:00"):
         return text.replace(" ", "t")

@@ -1,4 +1,4 @@
-"""The time of an event that is being created or moved: its arguments, read and checked together."""
+"""Resolves the time arguments of an event that is created or moved, and checks that they agree."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -34,7 +34,11 @@ def read_timing(
     recurring: bool = False,
     default_minutes: int | None = None,
 ) -> ResolvedTime:
-    """Never raises. `moving` without `current` asks only what does not depend on the event."""
+    """Resolve an event's start, end, length and `all_day` into a time, or into questions. Never raises.
+
+    `current` is the present time of an event that is being moved. With `moving` and no `current` the event is
+    not known yet, and only the questions that do not depend on it are asked.
+    """
     start, end = (start or "").strip(), (end or "").strip()
     if all_day is not False and (days := relative.without_all_day(start)):
         start, all_day = days, True
@@ -63,7 +67,7 @@ def read_timing(
         if current and resolved.when:
             return replace(resolved, retiming=_retiming(state, current, resolved.when, stretched=stretched))
         return resolved
-    except OverflowError:  # a stored event may lie at the very edge of time
+    except OverflowError:  # a stored event may lie at the limits of `datetime`
         state.ask(
             "start", "invalid", say("The event's own dates cannot be used. When should it start and end?")
         )
@@ -73,9 +77,10 @@ def read_timing(
 def _with_length(
     start: str, end: str, minutes: int | None, current: When | None
 ) -> tuple[str, str, int | None, bool]:
-    """Takes a length out of the words, and says whether it is counted from the event's.
+    """Move a length in the words of `start` or `end`, such as "for an hour", into `minutes`.
 
-    One that contradicts `minutes` stays, and so is asked about.
+    Returns the three, and whether the length is relative to the event's ("30 minutes longer"). A length that
+    contradicts `minutes` stays in the words, and so is asked about.
     """
     rest, length = relative.split_length(start)
     stretched = False
@@ -92,7 +97,7 @@ def _with_length(
 
 
 def _retiming(state: EventTimeState, current: When, when: When, *, stretched: bool) -> Retiming:
-    """Which parts of `when` were said, and which were taken from the event."""
+    """Record which parts of `when` the request gave, and which were taken from the event."""
     start, same_kind = state.start, when.all_day == current.all_day
     end: EndSaid = "length"
     if stretched or (same_kind and state.sources.get("duration_minutes") == "context"):
@@ -138,7 +143,10 @@ def _read_start(state: EventTimeState, text: str, end: str, all_day: bool | None
 
 
 def _starts(state: EventTimeState, text: str, end: str) -> Readings | None:
-    """None while they depend on an event that is not known yet. Raises NeedsClarification."""
+    """Return the readings of the start, or None if they depend on an event that is not known yet.
+
+    Raises NeedsClarification.
+    """
     current, context = state.current, state.context
     if current:
         start = relative.read_move(text, current, context) or near_event.read_near(text, current, context)
@@ -155,7 +163,7 @@ def _starts(state: EventTimeState, text: str, end: str) -> Readings | None:
 
 
 def _on_likely_days(start: Readings, end: str, context: ParseContext) -> Readings:
-    """For a new event a time alone is today, unless that has passed or the end names another day."""
+    """Put a new event's time of day on today. If that has passed, or the end has a day, offer both days."""
     with suppress(NeedsClarification):
         if end and (until := read("end", end, context.after(context.now))).dated:
             anchor = until.each[0].span.start
@@ -167,13 +175,16 @@ def _on_likely_days(start: Readings, end: str, context: ParseContext) -> Reading
 
 
 def _without_day(start: Readings, day: date) -> list[Question]:
-    """The question about a time alone, with options that leave the day to the event."""
+    """Return the question about a time of day, if there is one, with options that name no date.
+
+    `day` is the day on which `start` was read. The event's own day is not known yet.
+    """
     if not start.doubts & {"hour", "zone", "rough", "range"} or "offset" in start.doubts or start.sole:
         return []
     values = []
     for reading in start.each:
         edges = [edge.astimezone(reading.zone) for edge in (reading.span.start, reading.span.end)]
-        if edges[0].date() != day:  # a time alone cannot say "the night after", so this one waits
+        if edges[0].date() != day:  # an option without a date cannot say "the night after", so ask later
             return []
         value = reading.part or "-".join(dict.fromkeys(f"{edge:%H:%M}" for edge in edges))
         values.append(value if str(reading.zone) == str(start.zone) else f"{value} {reading.zone}")
@@ -207,7 +218,7 @@ def _read_duration(state: EventTimeState, minutes: int | None) -> None:
 
 
 def _is_all_day(state: EventTimeState, all_day: bool | None) -> bool | None:
-    """None where that is open."""
+    """Return whether the event is to be all-day, or None while that is undecided."""
     start, end, current = state.start, state.end, state.current
     if start and start.has_time:
         if not all_day:
@@ -229,7 +240,10 @@ def _is_all_day(state: EventTimeState, all_day: bool | None) -> bool | None:
 
 
 def _for_dates_alone(state: EventTimeState, start: Reading) -> bool | None:
-    """A first and a last day make a new event all-day. One day, or a timed event, may only lack its time."""
+    """Decide `all_day` for a request that gives days and no times, or ask and return None.
+
+    Several days make a new event all-day. With one day, or for a timed event, the time may just be missing.
+    """
     if state.awaits_event:
         return None
     last = state.end.each[0] if state.end else start

@@ -1,4 +1,4 @@
-"""An event's time while it is being worked out."""
+"""The working state and the result of resolving an event's time."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -17,18 +17,24 @@ MINUTE = timedelta(minutes=1)
 
 @dataclass(frozen=True)
 class ResolvedTime:
+    """An event's new time, or the questions that must be answered first."""
+
     when: When | None  # None while anything is open
     questions: list[Question]
     sources: dict[str, Source]
     minutes: int | None  # the length where it is known, even if the start is open
-    window: Span | None  # where the start question wants free slots as its options
+    window: Span | None  # where to look for free slots to offer with the question about the start
     part_of_day: bool  # the window is a named part, not whole days
     retiming: Retiming | None = None  # of an event that is moved, once `when` is known
 
 
 @dataclass
 class EventTimeState:
-    """`start` and `end` are None both where they were not given and where they could not be read."""
+    """What has been read of an event's time so far, and the questions found on the way.
+
+    `given` names the arguments that were passed. `start` and `end` are None both where they were not given
+    and where they could not be read.
+    """
 
     context: ParseContext
     given: set[str]
@@ -45,7 +51,7 @@ class EventTimeState:
 
     @property
     def keeps_start(self) -> bool:
-        """Only the end, the length or the kind of the event changes."""
+        """Whether the start stays, so that only the end, the length or `all_day` changes."""
         return "start" not in self.given and all(question.field != "start" for question in self.questions)
 
     def ask(self, name: str, reason: QuestionReason, question: str, options: Iterable[Option] = ()) -> None:
@@ -58,11 +64,12 @@ class EventTimeState:
         self.ask("duration_minutes", "invalid", question)
 
     def ask_about_end_alone(self) -> None:
-        """While the start is open, only what no start could settle."""
+        """While the start is unresolved, ask about the end only if no start could settle it."""
         if self.end and self.end.dated and self.end.must_ask:
             self.questions.append(self.end.question())
 
     def finish(self, when: When | None = None, length: timedelta | None = None) -> ResolvedTime:
+        """Return the result. `when` is withheld while there is a question or the event is unknown."""
         if when:
             length = when.length
         order = ["start", "end", "duration_minutes", "all_day"]
@@ -77,10 +84,12 @@ class EventTimeState:
 
 
 def how_long() -> Question:
+    """Return the question for a missing length."""
     return Question("duration_minutes", "missing", say("How long should it last?"), lengths())
 
 
 def lengths(*minutes: int) -> list[Option]:
+    """Return options for these lengths or, without any, for the usual ones."""
     return [
         Option(say_count("{count} minute", "{count} minutes", n), n) for n in minutes or (30, 60, 90, 120)
     ]

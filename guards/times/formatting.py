@@ -1,4 +1,4 @@
-"""Times written out, for programs and for people."""
+"""Formats times as ISO 8601 for programs, and in the user's language for people."""
 
 from datetime import UTC, date, datetime, timedelta, tzinfo
 
@@ -8,12 +8,14 @@ from guards.times.phrase import Part
 
 
 def iso(moment: datetime | date, zone: tzinfo) -> str:
+    """Return a date, or a time with its offset in `zone`, in ISO 8601."""
     if isinstance(moment, datetime):
         return _local(moment, zone).isoformat(timespec="seconds")
     return moment.isoformat()
 
 
 def describe(when: When, zone: tzinfo) -> str:
+    """Return an event's time in words, as in "Mon 3 Mar 2031, 10:00–11:00"."""
     if not (isinstance(when.start, datetime) and isinstance(when.end, datetime)):
         return say("{days}, all day", days=name_days(when))
     start, end = _local(when.start, zone), _local(when.end, zone)
@@ -25,6 +27,7 @@ def describe(when: When, zone: tzinfo) -> str:
 
 
 def name_days(when: When) -> str:
+    """Return the day of an all-day time in words, or its first and last day."""
     if when.length <= timedelta(days=1):
         return name_day(when.start)
     return say("{start} – {end}", start=name_day(when.start), end=name_day(when.end - timedelta(days=1)))
@@ -59,7 +62,7 @@ def name_part(day: date, part: Part) -> str:
 
 
 def quoted(text: str) -> str:
-    """The user's words, fit to stand inside a sentence."""
+    """Return the user's words shortened and without unprintable characters, for use inside a sentence."""
     shown = "".join(c if c.isprintable() else " " for c in text[:60]).strip()
     return shown + "…" if len(text) > 60 else shown
 
@@ -76,6 +79,7 @@ def _moment(local: datetime) -> str:
 
 
 def _clock(local: datetime) -> str:
+    """Return the clock time. In an hour that is repeated, say which of the two it is."""
     time = f"{local:%H:%M:%S}".removesuffix(":00")
     if local.utcoffset() == local.replace(fold=1 - local.fold).utcoffset():
         return time

@@ -1,4 +1,4 @@
-"""Lays a phrase on the calendar, keeping every reading that it has."""
+"""Turns a phrase into dates and times, keeping every reading that it has."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -20,7 +20,10 @@ _HALF_DAY = timedelta(hours=12)
 
 @dataclass(frozen=True)
 class ParseContext:
-    """A time alone falls on the day of `anchor`, which for an `ending` is the start."""
+    """What a phrase is read against: the user's zone, the present time and the purpose.
+
+    A time without a day falls on the day of `anchor`. For an `ending`, `anchor` is the start.
+    """
 
     zone: tzinfo
     now: datetime
@@ -28,7 +31,7 @@ class ParseContext:
     anchor: datetime
     ending: bool = False
     all_day: bool = False
-    ahead: bool = False  # a read that has no use for the past
+    ahead: bool = False  # a read that only looks forward, such as a search for free time
     any_day: bool = False  # set by `on_any_day`
 
     def on_any_day(self) -> "ParseContext":
@@ -42,6 +45,7 @@ class ParseContext:
         return _fixed(ZoneInfo(name), self.now) if self.any_day else ZoneInfo(name)
 
     def after(self, start: datetime) -> "ParseContext":
+        """Return the context for the end of something that begins at `start`."""
         return replace(self, anchor=start, ending=True)
 
     def next_day(self) -> "ParseContext":
@@ -54,7 +58,10 @@ def _fixed(zone: tzinfo, now: datetime) -> timezone:
 
 
 def read(field: str, text: str, context: ParseContext) -> Readings:
-    """Raises NeedsClarification where `text` has no reading at all."""
+    """Return every reading of `text`, the value of the argument `field`.
+
+    Raises NeedsClarification where it has none.
+    """
     doubts: set[Doubt] = set()
     try:
         first, last = scan(text, ending=context.ending)
@@ -75,7 +82,10 @@ def read(field: str, text: str, context: ParseContext) -> Readings:
 def _in_its_calendars(
     first: Phrase, last: Until | None, context: ParseContext, doubts: set[Doubt]
 ) -> list[Reading]:
-    """A lunar date is only offered. Where it may be Gregorian as well, both days are."""
+    """Return the readings in the lunar calendar, the Gregorian or both, as the wording allows.
+
+    A lunar date always adds a doubt, so that it is offered and never assumed.
+    """
     ends = [first, last.phrase] if last else [first]
     named = {end.lunar for end in ends} - {None}
     sounds = {end.sounds_lunar for end in ends} - {None}
@@ -86,13 +96,13 @@ def _in_its_calendars(
     elif sounds and not named:
         calendars = [True, False]
     else:
-        return _laid(first, last, context, doubts)
+        return _readings(first, last, context, doubts)
     found: list[Reading] = []
     for lunar in calendars:
         note = say("by the lunar calendar") if lunar else say("by the Gregorian calendar")
         start, end = (replace(each, lunar=lunar) if each.day else each for each in (ends[0], ends[-1]))
         try:
-            laid = _laid(start, last and replace(last, phrase=end), context, doubts)
+            laid = _readings(start, last and replace(last, phrase=end), context, doubts)
         except (InvalidPhrase, ValueError):  # 二月三十 is in one of the two only
             if not found and lunar == calendars[-1]:
                 raise
@@ -102,11 +112,12 @@ def _in_its_calendars(
     return found
 
 
-def _laid(first: Phrase, last: Until | None, context: ParseContext, doubts: set[Doubt]) -> list[Reading]:
+def _readings(first: Phrase, last: Until | None, context: ParseContext, doubts: set[Doubt]) -> list[Reading]:
     return _range(first, last, context, doubts) if last else _single(first, context, doubts)
 
 
 def _single(phrase: Phrase, context: ParseContext, doubts: set[Doubt]) -> list[Reading]:
+    """Return the readings of a phrase that is not a range, and add its doubts to `doubts`."""
     if phrase.from_now is not None:
         return [_from_now(phrase, phrase.from_now, context)]
     if not phrase.clock and (
@@ -152,7 +163,10 @@ def _days(phrase: Phrase, zone: tzinfo, context: ParseContext, doubts: set[Doubt
 
 
 def _viewpoints(phrase: Phrase, zone: tzinfo, context: ParseContext) -> Iterator[Viewpoint]:
-    """In "tomorrow 3pm New York time", tomorrow may be the user's or New York's."""
+    """Yield each viewpoint from which the phrase's day may be counted.
+
+    In "tomorrow 3pm New York time", tomorrow may be the user's or New York's.
+    """
     if context.any_day and not context.ending:  # there is no date for the zones to disagree on
         today = context.now.astimezone(context.zone).date()
         yield Viewpoint(today, today, context.purpose, ending=False)
@@ -173,7 +187,10 @@ def _viewpoints(phrase: Phrase, zone: tzinfo, context: ParseContext) -> Iterator
 
 
 def _is_same_night(phrase: Phrase, local: datetime) -> bool:
-    """At 01:00 on Saturday, "tonight at 2" and "Friday night at 2" are still to come."""
+    """Return whether the phrase may mean a later time in the night that began the day before `local`.
+
+    At 01:00 on Saturday, "tonight at 2" and "Friday night at 2" are still to come.
+    """
     since = timedelta(days=1, hours=local.hour, minutes=local.minute)
     return bool(phrase.clock and phrase.part and since < max(find_times(phrase.clock, phrase, ending=True)))
 
@@ -203,6 +220,7 @@ def _part(day: date, part: Part, zone: tzinfo) -> Reading:
 def _clock(
     wall: datetime, phrase: Phrase, zone: tzinfo, context: ParseContext, doubts: set[Doubt]
 ) -> list[Reading]:
+    """Return the readings of a wall-clock time. An offset that is not the zone's adds a second reading."""
     converted = []
     if phrase.offset is not None:
         written = timezone(phrase.offset)
@@ -238,6 +256,7 @@ def _range(first: Phrase, until: Until, context: ParseContext, doubts: set[Doubt
 
 
 def _ends(start: Reading, last: Phrase, context: ParseContext, doubts: set[Doubt]) -> list[Reading]:
+    """Return the ends after `start`. An earlier time without a day may be overnight, within 12 hours."""
     begin = start.span.start
     ends = [end for end in _single(last, context, doubts) if end.span.end > begin]
     if ends or last.dated:
@@ -257,7 +276,10 @@ def _joined(start: Reading, end: Reading, context: ParseContext) -> Reading:
 
 
 def read_end(text: str, start: Reading, context: ParseContext) -> Readings:
-    """After "3pm New York time", an end of "4pm" may be New York's too."""
+    """Return the readings of an end that follows `start`.
+
+    After "3pm New York time", an end of "4pm" may be in New York or in the user's zone.
+    """
     context = context.after(start.span.start)
     end = read("end", text, context)
     if start.zone == context.zone or not isinstance(start.zone, ZoneInfo):
@@ -270,7 +292,7 @@ def read_end(text: str, start: Reading, context: ParseContext) -> Readings:
 
 
 def read_next_day(end: Readings, begin: datetime, context: ParseContext) -> list[Reading]:
-    """An end that is a time alone, on the day after the start's."""
+    """Read an end that names no day again, on the day after `begin`."""
     try:
         readings = read("end", end.text, context.after(begin).next_day()).each
     except NeedsClarification:  # the day after the last that can be named

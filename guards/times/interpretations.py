@@ -18,7 +18,11 @@ _SETTLED_BY_CONTEXT: frozenset[Doubt] = frozenset({"hour", "day", "repeated"})
 
 @dataclass(frozen=True)
 class Reading:
-    """`days` are named first to last ("4-6 March"); a `period` only holds the day that is meant."""
+    """One time that a phrase may mean.
+
+    The kinds are an `instant`, a range of `times`, a `part` of a day, one `day`, a range of `days` ("4-6
+    March"), and a `period` ("next week"), which only contains the day that is meant.
+    """
 
     kind: Literal["instant", "times", "part", "day", "days", "period"]
     when: When
@@ -41,7 +45,7 @@ class Reading:
         return all(edge.astimezone(self.zone if self.part else zone).year in YEARS for edge in edges)
 
     def option(self, zone: tzinfo) -> Option:
-        """Its value has this reading and no other, for a user in `zone`."""
+        """Return it as an option whose value, for a user in `zone`, has this reading and no other."""
         when = self.when
         if self.part:
             day = self.span.start.astimezone(self.zone).date()
@@ -60,13 +64,17 @@ def _noted(label: str, note: str) -> str:
 
 
 def offer(readings: Iterable[Reading], zone: tzinfo) -> list[Option]:
+    """Return `readings` as options, without duplicates and those outside the supported years."""
     options = [reading.option(zone) for reading in readings if reading.in_known_years(zone)]
     return list({option.value: option for option in options}.values())
 
 
 @dataclass(frozen=True)
 class Readings:
-    """Every reading of `text`, which is not `dated` where it is a time or a part of the day alone."""
+    """Every reading of one argument's `text`, and the doubts that keep them apart.
+
+    `dated` is false where the text gives only a time or a part of the day.
+    """
 
     field: str
     text: str
@@ -77,10 +85,12 @@ class Readings:
 
     @property
     def must_ask(self) -> bool:
+        """Whether it has a doubt that neither other arguments nor the calendar can settle."""
         return bool(self.doubts - _SETTLED_BY_CONTEXT)
 
     @property
     def sole(self) -> Reading | None:
+        """The one reading, or None if there are several or it has to be confirmed."""
         spans = {reading.span for reading in self.each}
         return self.each[0] if len(spans) == 1 and not self.must_ask else None
 
@@ -95,6 +105,7 @@ class Readings:
         return replace(self, each=self.each + other.each, doubts=self.doubts | other.doubts | {doubt})
 
     def question(self) -> Question:
+        """Return the question that offers these readings."""
         each = map(_last_day, self.each) if self.field == "end" else self.each
         return Question(self.field, "ambiguous", self._sentence(), offer(each, self.zone))
 
@@ -124,13 +135,14 @@ class Readings:
 
 
 def _last_day(reading: Reading) -> Reading:
-    """A range of days is no answer to a question about the end."""
+    """Reduce a period to its last day, since a question about the end needs one day as its answer."""
     if reading.kind != "period":
         return reading
     return Reading("day", When(reading.when.end - DAY, reading.when.end), reading.zone)
 
 
 def unreadable(field: str, text: str, fault: Fault) -> Question:
+    """Return the question about a `text` that has no reading."""
     text = quoted(text)
     sentences: dict[Fault, str] = {
         "words": say(
@@ -151,6 +163,7 @@ def unreadable(field: str, text: str, fault: Fault) -> Question:
 
 
 def backwards(options: Iterable[Option] = ()) -> Question:
+    """Return the question about an end that is not after the start."""
     return Question(
         "end", "invalid", say("The end is not after the start. When should it end?"), list(options)
     )

@@ -1,6 +1,6 @@
-"""A day that is only partly named, in a move: "Wednesday", "the 5th", "5 March".
+"""Reads a partly named day in a move, such as "Wednesday", "the 5th" or "5 March".
 
-It may be counted from the event as well as from today.
+Such a day may be counted from the event as well as from today.
 """
 
 from contextlib import suppress
@@ -19,12 +19,12 @@ from guards.times.scanner import scan
 _PARTIAL = {"weekday", "day", "month", "swappable"}
 _OF_THE_TIME = {"part", "clock", "offset", "zones", "doubt"}
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-# Seen from so long before it, a day is the next of its name in every zone, and never today.
+# Read from this long before, a partly named day is the next such day in every zone, and is never today.
 _RUN_UP = timedelta(days=3)
 
 
 def _phrases(text: str, *, ending: bool = False) -> list[Phrase]:
-    """The start of `text` and, in a range, its end. Empty where it cannot be read."""
+    """Return the phrase in `text`, or both phrases of a range. Empty where it cannot be read."""
     try:
         first, until = scan(text, ending=ending)
     except (InvalidPhrase, OverflowError, ValueError):
@@ -33,6 +33,7 @@ def _phrases(text: str, *, ending: bool = False) -> list[Phrase]:
 
 
 def is_partly_named(text: str, *, ending: bool = False) -> bool:
+    """Return whether `text` names a weekday or a day of the month, but not which week or year."""
     phrases = _phrases(text, ending=ending)
     return bool(phrases and phrases[0].said & {"weekday", "day"}) and all(
         phrase.said <= _PARTIAL | _OF_THE_TIME for phrase in phrases
@@ -54,14 +55,17 @@ def names_weekday(text: str) -> bool:
 
 
 def read_near(text: str, current: When, context: ParseContext) -> Readings:
-    """The readings of a new start, those that are counted from the event first. Raises NeedsClarification."""
+    """Return the readings of a new start, with those counted from the event first.
+
+    Raises NeedsClarification.
+    """
     from_today = read("start", text, context)
     if not is_partly_named(text):
         return from_today
     upcoming = current.span(context.zone).end > context.now
 
     def possible(readings: Readings) -> list[Reading]:
-        """An event that is still to come is not moved into the past by a day that could be a later one."""
+        """Leave out the readings that would move an upcoming event into the past."""
         return [each for each in readings.each if not upcoming or each.span.end > context.now]
 
     days = _days_near(_phrases(text)[0], day_of(current.start, context.zone))
@@ -77,9 +81,10 @@ def read_near(text: str, current: When, context: ParseContext) -> Readings:
 
 
 def ask_in_series(start: Readings, current: When) -> Question:
-    """The question about `start`, in which a weekday that was named stays in the options on the event's day.
+    """Return the question about a series' `start`, keeping a named weekday in the options on the event's day.
 
-    Without it, a new hour on the day of a moved occurrence would leave the series on its old weekday.
+    Without the weekday, the answer would read as just a new hour on a moved occurrence's day, and would leave
+    the series on its old weekday.
     """
     question, day = start.question(), day_of(current.start, start.zone)
     if not names_weekday(start.text):
@@ -94,7 +99,7 @@ def ask_in_series(start: Readings, current: When) -> Question:
 
 
 def _days_near(phrase: Phrase, event: date) -> list[date]:
-    """In the event's week or month or, where the month is named, in the year that is nearest to it."""
+    """Return the named day in the event's week or month or, if the month is named, in the nearest year."""
     if phrase.day is None:
         return [event + DAY * (phrase.weekday - event.weekday())] if phrase.weekday is not None else []
     if phrase.month is None:
@@ -113,7 +118,7 @@ def _existing(years: list[int], month: int, day: int) -> list[date]:
 
 
 def _read_on(day: date, text: str, context: ParseContext) -> Readings | None:
-    """None where `text` has no reading on `day`, as at the edge of the known years."""
+    """Read `text` as meaning `day`. None if that fails, as at the limits of the supported years."""
     with suppress(NeedsClarification, OverflowError):
         readings = read("start", text, replace(context, now=instant(day - _RUN_UP, context.zone)))
         return readings.only(

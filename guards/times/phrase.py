@@ -1,4 +1,4 @@
-"""What a phrase says, before it is laid on a calendar."""
+"""What the words of a phrase say, before they are turned into dates, and helpers for the grammars."""
 
 import re
 from collections.abc import Callable
@@ -27,6 +27,8 @@ Doubt = Literal[
 
 
 class InvalidPhrase(Exception):
+    """A text has no reading as a day or a time. `fault` says why."""
+
     def __init__(self, fault: Fault = "words") -> None:
         super().__init__(fault)
         self.fault = fault
@@ -34,7 +36,10 @@ class InvalidPhrase(Exception):
 
 @dataclass(frozen=True)
 class Clock:
-    """`minute` is negative in "quarter to four". A `bare` number might be no time at all."""
+    """A clock time as it was written. `minute` is negative in "quarter to four".
+
+    An `open` hour may be am or pm. A `bare` number may not be a time at all.
+    """
 
     hour: int
     minute: int = 0
@@ -44,7 +49,10 @@ class Clock:
 
 @dataclass(frozen=True)
 class Phrase:
-    """Each field is None where the words are silent. The plural ones count from today."""
+    """The parts of a day and time that some words give. A part that they do not give is None.
+
+    `years`, `months`, `weeks` and `days` count from today.
+    """
 
     year: int | None = None
     month: int | None = None
@@ -66,18 +74,20 @@ class Phrase:
     from_now: timedelta | None = None
     offset: timedelta | None = None
     zones: tuple[str, ...] | None = None
-    doubt: Doubt | None = None  # one that the words raise on any calendar
+    doubt: Doubt | None = None  # one that the words raise whatever the date, as "around" does
 
     @property
     def said(self) -> set[str]:
+        """The names of the parts that are given."""
         return {name for name, value in vars(self).items() if value is not None}
 
     @property
     def dated(self) -> bool:
+        """Whether it says anything about the day."""
         return bool(self.said - {"part", "clock", "offset", "zones", "doubt"})
 
     def __add__(self, other: "Phrase") -> "Phrase":
-        """Saying one thing twice is refused: keeping either would be reading the phrase in part."""
+        """Merge two phrases. A part that both give raises InvalidPhrase, so that no word is ignored."""
         if self.said & other.said:
             raise InvalidPhrase
         return replace(self, **{name: getattr(other, name) for name in other.said})
@@ -85,7 +95,7 @@ class Phrase:
 
 @dataclass(frozen=True)
 class Until:
-    """The end of a range. Where it is `near`, an hour that may be morning or evening is the closer one."""
+    """The end of a range. With `near`, an hour that may be am or pm is the one closer to the start."""
 
     phrase: Phrase
     near: bool
@@ -96,12 +106,12 @@ Rule = tuple[re.Pattern[str], Meaning]
 
 
 def rule(pattern: str, meaning: Meaning) -> Rule:
-    """A rule never ends inside a Latin word or a number."""
+    """Compile a grammar rule. It never matches up to the middle of a Latin word or a number."""
     return re.compile(rf"(?:{pattern})(?!(?<=[a-z])[a-z]|(?<=\d)\d)", re.ASCII), meaning
 
 
 def counted(amount: float, unit: str) -> Phrase:
-    """So many minutes, hours, days, weeks, months or years from now."""
+    """Return the phrase for `amount` minutes, hours, days, weeks, months or years from now."""
     if unit in ("minute", "hour"):
         return Phrase(from_now=timedelta(minutes=amount * (60 if unit == "hour" else 1)))
     if amount != int(amount):

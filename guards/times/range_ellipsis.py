@@ -13,7 +13,7 @@ _NIGHT_SHIFT = 16  # the earliest hour from which a range is likely to last unti
 
 @dataclass
 class Side:
-    """The words on one side of "to", in their order."""
+    """The pieces of a phrase on one side of "to", in their order."""
 
     pieces: list[Phrase] = field(default_factory=list)
     chinese: bool = False
@@ -25,7 +25,7 @@ class Side:
 
 
 def joined(sides: list[Side]) -> list[Side]:
-    """A dash between the parts of one moment makes no range: "Tuesday - 4 March - 7:15am"."""
+    """Merge the sides whose dash only separates the parts of one moment: "Tuesday - 4 March - 7:15am"."""
     for belong in (_is_day_of, _is_weekday_of):
         kept = sides[:1]
         for side in sides[1:]:
@@ -43,11 +43,12 @@ def _make_one(first: Phrase, last: Phrase, belong: Callable[[Phrase, Phrase], bo
 
 
 def _is_weekday_of(weekday: Phrase, date: Phrase) -> bool:
-    """Without a time, "March 4 - Friday" is a range."""
+    """Return whether `weekday` belongs to `date`. That needs a time: "March 4 - Friday" is a range."""
     return _is_weekday_alone(weekday) and bool(date.day and (weekday.clock or date.clock))
 
 
 def _is_day_of(day: Phrase, time: Phrase) -> bool:
+    """Return whether `day` gives the day, and `time` the time, of one moment."""
     if not day.dated or day.from_now is not None or time.dated:
         return False
     if not time.clock:
@@ -61,7 +62,10 @@ def _is_day_of(day: Phrase, time: Phrase) -> bool:
 
 
 def share(start: Side, end: Side) -> tuple[Phrase, Until]:
-    """English puts what is shared last. Chinese puts it first, so 周三到下周五 shares nothing."""
+    """Return a range's start and end, each completed with what only the other says.
+
+    English puts what is shared last. Chinese puts it first, so 周三到下周五 shares nothing.
+    """
     chinese = start.chinese or end.chinese
     first, last = _as_day(start.phrase, beside=end.phrase), _as_day(end.phrase, beside=start.phrase)
     if first.zones is None and first.offset is None:
@@ -83,6 +87,7 @@ def _only(phrase: Phrase, names: set[str]) -> Phrase:
 
 
 def _as_day(phrase: Phrase, beside: Phrase) -> Phrase:
+    """Read a bare number as a day of the month if the other end is a date, as in "March 4-6"."""
     clock = phrase.clock
     if clock and clock == Clock(clock.hour, style="bare") and beside.day and not (beside.clock or phrase.day):
         return replace(phrase, clock=None, day=clock.hour)
@@ -96,7 +101,7 @@ def _as_time(phrase: Phrase) -> Phrase:
 
 
 def _lacks_day(first: Phrase, last: Phrase) -> bool:
-    """In "Friday 3pm-4pm, March 14" the date says which Friday."""
+    """Return whether the start needs the end's day. In "Friday 3pm-4pm, March 14" that says which Friday."""
     return not first.dated or (_is_weekday_alone(first) and last.weekday is None)
 
 
@@ -105,6 +110,7 @@ def _is_weekday_alone(phrase: Phrase) -> bool:
 
 
 def _share_date(first: Phrase, last: Phrase) -> tuple[Phrase, Phrase]:
+    """Copy the week, month or year between two dated ends where only one gives it."""
     if _is_weekday_alone(first) and first.weekday is not None and last.weekday is not None:
         if last.day:  # in "Monday to Wednesday 12 March" it need not be the coming Monday
             raise InvalidPhrase
@@ -124,7 +130,7 @@ def _share_date(first: Phrase, last: Phrase) -> tuple[Phrase, Phrase]:
 
 
 def _share_half(first: Phrase, last: Phrase, *, chinese: bool) -> tuple[Phrase, Until]:
-    """Morning or evening, for two times that are given one day."""
+    """Settle am and pm for two times on one day, where only one of them says which."""
     if not (first.clock and last.clock):
         return first, Until(last, near=True)
     if first.clock.style == last.clock.style == "bare" and not first.dated:

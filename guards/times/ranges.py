@@ -1,4 +1,4 @@
-"""The stretch of time that a read covers, or in which an event is looked for."""
+"""Resolves the range of time that a read covers, or in which an event is looked for."""
 
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -24,10 +24,10 @@ def read_range(
     searching: bool = False,
     ahead: bool = False,
 ) -> Span:
-    """The range that a read covers. Raises NeedsClarification with every question.
+    """Return the range that a read covers. Raises NeedsClarification with every question.
 
-    `searching` widens the default to a year either way. With `ahead`, words that may also mean a day to come
-    never mean one that is over.
+    The default is a week from today, or with `searching` a year either way. With `ahead`, words that may mean
+    a past or a coming day mean the coming one.
     """
     context = ParseContext(zone, now, "read", anchor=now, ahead=ahead)
     start, end = (start or "").strip(), (end or "").strip()
@@ -51,7 +51,10 @@ def _span(first: Reading, end: str, context: ParseContext) -> Span:
 
 
 def read_match(text: str, *, zone: ZoneInfo, now: datetime) -> list[Span]:
-    """Where to look for an event: several spans where the events themselves can settle the reading."""
+    """Return the spans in which to look for an event. Raises NeedsClarification.
+
+    There are several where the events that exist can settle which reading is meant.
+    """
     readings = read("match_date", without_all_day(text) or text, ParseContext(zone, now, "match", anchor=now))
     if readings.must_ask:
         raise NeedsClarification(readings.question())
@@ -59,12 +62,13 @@ def read_match(text: str, *, zone: ZoneInfo, now: datetime) -> list[Span]:
 
 
 def check_range(window: Span, limit: timedelta = _LONGEST) -> None:
+    """Raise Blocked if `window` is longer than `limit`."""
     if window.end - window.start > limit:
         raise Blocked("too_large", say("A range covers at most {days} days.", days=limit.days))
 
 
 def _on_possible_days(start: Readings, end: str, context: ParseContext) -> Readings:
-    """Where only the day is open, the end or the purpose may rule some out."""
+    """Where only the day is in doubt, drop the readings that the end or `ahead` rules out."""
     if start.doubts != {"day"}:
         return start
     spans = {}
@@ -118,7 +122,7 @@ def _until(text: str, first: Reading, context: ParseContext) -> datetime:
 
 
 def _questions_of_end(text: str, context: ParseContext) -> list[Question]:
-    """What is wrong with the end whatever the start turns out to be."""
+    """Return the questions about the end that hold whatever the start turns out to be."""
     if not text:
         return []
     try:

@@ -1,4 +1,4 @@
-"""Times that are said by way of the event itself: "an hour later", "same time tomorrow", "for an hour"."""
+"""Reads times that are relative to the event itself: "an hour later", "same time tomorrow", "for an hour"."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -50,7 +50,7 @@ _ENGLISH_UNIT = r"(?<![a-z])(?:(?:minute|min|hour|hr|h|day|week|month|year)s?|ha
 
 
 def _amount(text: str) -> Phrase | None:
-    """So many minutes, days or months. The grammars know them as "in 2 hours" and 两小时后."""
+    """Parse an amount of minutes, days or months, through the grammars' "in 2 hours" and 两小时后."""
     if text.startswith("in "):  # from now
         return None
     try:
@@ -62,6 +62,7 @@ def _amount(text: str) -> Phrase | None:
 
 
 def _directed(text: str, forms: Mapping[str, tuple[int, ...]]) -> tuple[Phrase, tuple[int, ...]] | None:
+    """Match `text` against `forms`, and return its amount with the directions that it may mean."""
     for form, signs in forms.items() if len(text) <= MAX_LENGTH else ():
         if (found := re.fullmatch(form, tidy(text))) and (amount := _amount(found["amount"])):
             return amount, signs
@@ -69,17 +70,18 @@ def _directed(text: str, forms: Mapping[str, tuple[int, ...]]) -> tuple[Phrase, 
 
 
 def _without(pattern: str, text: str) -> str | None:
+    """Return `text` with `pattern` removed, or None unless that occurs exactly once."""
     rest, count = re.subn(pattern, " ", tidy(text))
     return rest.strip(" ,") if count == 1 else None
 
 
 def without_all_day(text: str) -> str | None:
-    """The days of "all day tomorrow" and 明天全天."""
+    """Return the rest of "all day tomorrow" or 明天全天, or None if `text` is not of that form."""
     return _without(_ALL_DAY, text) or None
 
 
 def split_length(text: str) -> tuple[str, timedelta | None]:
-    """The start and the length of "3pm for an hour"."""
+    """Split "3pm for an hour" into its start and its length, which is None if `text` gives none."""
     *start, last = re.split(_FOR, tidy(text))
     amount = _amount(last) if len(start) == 1 else None
     return (
@@ -88,15 +90,15 @@ def split_length(text: str) -> tuple[str, timedelta | None]:
 
 
 def stretch_in(text: str) -> timedelta | None:
-    """What "30 minutes longer" or 缩短半小时 adds to the length."""
+    """Return what "30 minutes longer" or 缩短半小时 adds to the length, or None for other text."""
     stretch = _directed(text, _STRETCHES)
     return _shifts(*stretch)[0].roughly if stretch and stretch[0].months_on is None else None
 
 
 def stretch_by_end(start: str, end: str) -> timedelta | None:
-    """What an `end` of "an hour later" or "an hour longer" adds to the length.
+    """Return what an `end` of "an hour later" or "an hour longer" adds to the length.
 
-    After a start that is a time, "an hour later" could be counted from that as well, and is not read.
+    After a start that is a time, "an hour later" could be counted from that start as well, so it is not read.
     """
     by_start, by_end = _plain_shift(start) if start else timedelta(), _plain_shift(end)
     return stretch_in(end) if by_start is None or by_end is None else by_end - by_start
@@ -109,7 +111,10 @@ def _plain_shift(text: str) -> timedelta | None:
 
 
 def length_in(end: str) -> timedelta | None:
-    """An end that is really a length. Days need their "for", since 3日 is a date, as 15h is a time."""
+    """Return the length that is given in place of an end, as in "90 minutes", or None.
+
+    Days need their "for", since 3日 is a date. So does 15h, which is a time.
+    """
     start, length = split_length(end)
     if not start:
         return length
@@ -118,12 +123,16 @@ def length_in(end: str) -> timedelta | None:
 
 
 def needs_event(text: str) -> bool:
+    """Return whether `text` is relative to the event, and so cannot be read before that is known."""
     return bool(_directed(text, _SHIFTS | _STRETCHES) or _without(_SAME_TIME, text))
 
 
 @dataclass(frozen=True)
 class Move(Readings):
-    """A new start that is counted from the event's. Its options are too, so that a shift stays a shift."""
+    """The readings of a start that is relative to the event's.
+
+    Its options are relative too, so that the answer is still a shift.
+    """
 
     said: StartSaid
     shift: Shift
@@ -131,14 +140,14 @@ class Move(Readings):
 
     def question(self) -> Question:
         question = super().question()
-        if self.doubts & {"skipped", "repeated"}:  # only a time tells those apart
+        if self.doubts & {"skipped", "repeated"}:  # only absolute times tell those readings apart
             return question
         labels = (reading.option(self.zone).label for reading in self.each)
         return replace(question, options=[Option(*each) for each in zip(labels, self.words, strict=True)])
 
 
 def read_move(text: str, current: When, context: ParseContext) -> Move | None:
-    """None where `text` does not speak of the event's present time. Raises NeedsClarification."""
+    """Read a shift, or "same time" on another day. None for any other text. Raises NeedsClarification."""
     zone, doubts = context.zone, set[Doubt]()
     old = day_of(current.start, zone)
     said: StartSaid = "shift"
@@ -172,7 +181,7 @@ def _shifts(amount: Phrase, signs: Iterable[int]) -> list[Shift]:
 
 
 def _by_months(months: int, signs: Iterable[int], old: date) -> list[Shift]:
-    """A month later is the same date to some, and the same weekday to others."""
+    """Return the shifts that "a month later" may mean: to the same date, or to the nearest same weekday."""
     try:
         counts = [(old + relativedelta(months=sign * months) - old).days for sign in signs]
     except ValueError:  # past the year 9999
@@ -188,7 +197,7 @@ def _in_words(shift: Shift) -> str:
 
 
 def or_destination(start: Readings, current: When) -> Readings:
-    """For an event that is at 10am, "from 10am to 2pm" may be a move as well as a range."""
+    """Add the reading of "from 10am to 2pm" as a move to 2pm, for an event that now starts at 10am."""
     sole = start.sole
     if not (sole and sole.when.start == current.start and start.text.lower().startswith("from ")):
         return start
@@ -205,12 +214,12 @@ def _is_day_or_week(reading: Reading) -> bool:
 
 
 def day_within(days: When, old: date) -> date:
-    """The first of `days` or, where they are a week, the one with the weekday of `old`."""
+    """Return the first of `days` or, where they are a week, the one with the weekday of `old`."""
     return days.start + DAY * ((old.weekday() - days.start.weekday()) % 7 if days.length == WEEK else 0)
 
 
 def _shifted(current: When, shift: Shift, zone: tzinfo, doubts: set[Doubt]) -> list[Reading]:
-    """Days go by the wall clock, so that a day later is the same time even where the clocks change."""
+    """Return the event's start after `shift`. Days keep the clock time, even where the clocks change."""
     if not isinstance(current.start, datetime):
         day = current.start + shift.roughly
         return [Reading("day", When(day, day + DAY), zone)]

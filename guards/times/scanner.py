@@ -1,4 +1,4 @@
-"""Reads a text from left to right by the grammars. One word that no rule knows fails all of it."""
+"""Scans a text from left to right with the grammars. One word that no rule knows makes all of it invalid."""
 
 import re
 import unicodedata
@@ -15,7 +15,10 @@ _UNTIL = re.compile(r"-+|直?到|至|/(?=\d{4}-)|(?:to|until|till|through|thru)(
 
 
 def scan(text: str, *, ending: bool = False) -> tuple[Phrase, Until | None]:
-    """What `text` says and, where it is a range, what it says of the end."""
+    """Return the phrase in `text` and, for a range, its end. Raises InvalidPhrase.
+
+    With `ending`, the text may begin with "until", and may not be a range.
+    """
     if len(text) > MAX_LENGTH:
         raise InvalidPhrase
     sides = joined(_sides(tidy(text)))
@@ -27,6 +30,7 @@ def scan(text: str, *, ending: bool = False) -> tuple[Phrase, Until | None]:
 
 
 def tidy(text: str) -> str:
+    """Normalize case, width, punctuation, spacing and traditional characters for the grammars."""
     # NFKC would turn ①3点 into 13点.
     text = "".join("?" if unicodedata.category(c) == "No" else c for c in text)
     text = unicodedata.normalize("NFKC", text).casefold().translate(_MARKS).translate(chinese.SIMPLIFIED)

@@ -1,4 +1,4 @@
-"""The start and end of an event that has clock times."""
+"""Resolves the start and end of an event that has clock times."""
 
 from datetime import datetime, timedelta
 
@@ -17,6 +17,7 @@ _HOUR = timedelta(hours=1)
 
 
 def settle_timed(state: EventTimeState, default_minutes: int | None) -> ResolvedTime:
+    """Combine the start, end and length in `state` into a time, or into questions."""
     begin = _begin(state)
     length = _stated_length(state)
     if not state.given & {"end", "duration_minutes"} and not _starts_with_range(state):
@@ -60,7 +61,7 @@ def _ask_time(state: EventTimeState, start: Reading) -> None:
 
 
 def _same_time(state: EventTimeState, days: When) -> list[Option]:
-    """The event's present clock time on the new day or, within a week, on its present weekday."""
+    """Offer the event's present clock time on the new day or, for a week, on its present weekday."""
     if not (state.current and isinstance(state.current.start, datetime)):
         return []
     zone = state.context.zone
@@ -77,6 +78,7 @@ def _starts_with_range(state: EventTimeState) -> bool:
 
 
 def _stated_length(state: EventTimeState) -> timedelta | None:
+    """Return the length that the request gives, by a range of times or by `duration_minutes`."""
     if not (state.start and _starts_with_range(state)):
         return state.duration
     state.sources["end"] = "request"
@@ -96,6 +98,7 @@ def _stated_length(state: EventTimeState) -> timedelta | None:
 
 
 def _usual_length(state: EventTimeState, default_minutes: int | None) -> timedelta | None:
+    """Return the length where none is given: the event's own, or the preference. Otherwise ask."""
     if state.awaits_event:
         return None
     if state.current and not state.current.all_day:
@@ -117,7 +120,7 @@ def _ends_in_known_years(state: EventTimeState, begin: datetime, length: timedel
 
 
 def _agreed(state: EventTimeState, end: Readings, begin: datetime, length: timedelta) -> datetime | None:
-    """With a length as well, the end only has to allow it."""
+    """Return `begin + length` if some reading of `end` allows it. Otherwise add a question."""
     zone, finish = state.context.zone, begin + length
     by_length = Reading.at(finish, zone)
     readings = end.each if end.dated else (*end.each, *read_next_day(end, begin, state.context))
@@ -137,6 +140,7 @@ def _agreed(state: EventTimeState, end: Readings, begin: datetime, length: timed
 
 
 def _finish(state: EventTimeState, end: Readings, begin: datetime) -> datetime | None:
+    """Return the one end that follows `begin`, or add a question and return None."""
     zone = state.context.zone
     later = end.only(reading for reading in end.each if reading.span.end > begin)
     if not later.each:

@@ -1,4 +1,4 @@
-"""Time zones by the names that people use."""
+"""Finds time zones by the names that people use."""
 
 import re
 from datetime import timedelta
@@ -82,6 +82,7 @@ _LONGEST_NAME = 40
 
 
 def read_zone(text: str) -> ZoneInfo:
+    """Return the zone that a name, city, abbreviation or offset means. Raises NeedsClarification."""
     key = _key(text) if len(text) <= MAX_LENGTH else ""
     names = _named(key) or _cities().get(_SUFFIX.sub("", key), ())
     if len(names) == 1:
@@ -103,14 +104,14 @@ def read_zone(text: str) -> ZoneInfo:
 
 
 def zone_at(text: str, start: int) -> tuple[Phrase, int]:
-    """The longest zone name at `start` of a phrase, and where it ends."""
+    """Return the longest zone name at index `start` of a phrase, and where it ends. Raises InvalidPhrase."""
     for end in range(min(len(text), start + _LONGEST_NAME), start, -1):
         if re.fullmatch(r"[a-z\d][a-z\d:]|[ -].?", text[end - 1 : end + 1]):
             continue
         key = _key(text[start:end])
         if key in ("+1", "+2"):  # days in a timetable ("22:00-02:00+1"), or guests
             break
-        # Alone, a lesser city may be a person or a feast: Casey, Easter.
+        # Other cities count only before "time", since Casey may be a person and Easter a feast.
         names = _named(key) or (_cities().get(key.removesuffix("time")) if key.endswith("time") else None)
         if names:
             return Phrase(
@@ -150,7 +151,7 @@ def _iana() -> dict[str, tuple[str, ...]]:
 
 @cache
 def _cities() -> dict[str, tuple[str, ...]]:
-    """Where two of these names end in one city, one is a link to the other."""
+    """Return the IANA names by city. Where two end in the same city, one is a link to the other."""
     regions = ("africa/", "america/", "asia/", "atlantic/", "australia/", "europe/", "indian/", "pacific/")
     cities = {key.rpartition("/")[2]: names for key, names in _iana().items() if key.startswith(regions)}
     return {city: names for city, names in cities.items() if city not in ("north", "south", "west", "center")}

@@ -1,1 +1,4 @@
-"""What an object becomes. Begin at `changing`, `cancelling`, `responding` or `restoring`."""
+"""Edits calendar objects. Start at `changing`, `cancelling`, `responding` or `restoring`.
+
+An edit that cannot be made raises one of `errors`. Sentences and tool arguments belong to the layers above.
+"""

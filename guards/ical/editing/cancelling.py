@@ -13,7 +13,7 @@ from guards.model.events import Scope
 
 
 def cancel(data: bytes, key: str, scope: Scope | None, author: Author) -> Rewrite:
-    """Cancelling the last live occurrence deletes the object."""
+    """Cancel the occurrences that `key` and `scope` select. If none is left, the object is to be deleted."""
     with refusing_the_unreadable():
         editor = ObjectEditor(data, author)
         chosen_occurrence(editor.item, key, author.zone)
@@ -33,9 +33,10 @@ def cancel(data: bytes, key: str, scope: Scope | None, author: Author) -> Rewrit
 
 
 def _skip(editor: ObjectEditor, recurrence_ids: list[datetime]) -> None:
+    """Exclude these occurrences with EXDATEs, and drop their overrides."""
     for recurrence_id in recurrence_ids:
         if recurrence_id in editor.overrides:
-            editor.detach(recurrence_id)  # a range that begins here goes on without it
+            editor.detach(recurrence_id)  # hands a THISANDFUTURE range on to the next occurrence
             del editor.overrides[recurrence_id]
     if editor.master and editor.item.series:
         add_dates(

@@ -1,4 +1,4 @@
-"""Writes an event's times in the form that the event already has."""
+"""Writes an event's time properties, keeping the form and zone that the event already uses."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -23,6 +23,7 @@ def moment_of(event: Component, name: str, zones: Zones) -> Moment | None:
 
 
 def put_moment(event: Component, name: str, moment: Moment, zones: Zones) -> None:
+    """Set the time property `name`, keeping its other parameters. An unchanged line is left as it is."""
     old, line = moment_of(event, name, zones), event.line(name)
     if old != moment or moment.wall.fold:
         written = line.parameters.items() if line else ()
@@ -30,7 +31,10 @@ def put_moment(event: Component, name: str, moment: Moment, zones: Zones) -> Non
 
 
 def unflag(event: Component, zones: Zones) -> None:
-    """Say with a date what Outlook says with a flag, which would make whole days of the event's next time."""
+    """Make DTSTART a DATE where Outlook's all-day flag applies, and otherwise remove the stale flag.
+
+    Left as it is, the flag could turn the event's next time into whole days.
+    """
     if any(event.word(name) == "TRUE" for name in ALL_DAY_FLAGS):
         start = moment_of(event, "DTSTART", zones)
         if start and start.wall.time() == time():
@@ -40,6 +44,7 @@ def unflag(event: Component, zones: Zones) -> None:
 
 
 def write_times(event: Component, start: Moment, length: Length, zones: Zones) -> None:
+    """Write DTSTART, and DTEND or DURATION: whichever the event has, if that can express `length`."""
     old_start, old_end = moment_of(event, "DTSTART", zones), moment_of(event, "DTEND", zones)
     if old_start and old_start.is_date != start.is_date:
         event.remove(*ALL_DAY_FLAGS)
@@ -70,7 +75,7 @@ def _end(start: Moment, length: Length, like: Moment) -> Moment:
 
 
 def length_of(event: Component, start: Moment, when: When, viewer: tzinfo) -> Length:
-    """How `event` would say that it lasts from `start` to the end of `when`."""
+    """Return the length from `start` to the end of `when`, nominal or exact as `event` would write it."""
     seconds = int(when.length.total_seconds())
     if when.all_day:
         return Length(nominal=seconds)
@@ -86,7 +91,7 @@ def length_of(event: Component, start: Moment, when: When, viewer: tzinfo) -> Le
 
 
 def add_dates(event: Component, name: str, start: Moment, series: Series, dates: Iterable[Added]) -> None:
-    """A line for each, which every program reads alike."""
+    """Add `dates` as RDATE or EXDATE in the form of `start`, one to a line, which all programs read alike."""
     lines = []
     if not start.zone:
         start = replace(start, tzid="")  # Radicale refuses these dates in a zone that it does not know
@@ -100,14 +105,17 @@ def add_dates(event: Component, name: str, start: Moment, series: Series, dates:
 
 
 def put_dates(event: Component, start: Moment, series: Series) -> None:
-    """Write all of the series' extra and cancelled dates anew, in the form of `start`."""
+    """Rewrite all of the series' RDATEs and EXDATEs in the form of `start`."""
     event.remove("EXDATE", "RDATE")
     add_dates(event, "RDATE", start, series, series.added)
     add_dates(event, "EXDATE", start, series, map(Added, sorted(series.skipped)))
 
 
 def ending_with(rule: Rule, start: Moment, last: datetime) -> Rule:
-    """`rule` up to its instance at `last`, and to the end of that day in case a server's zone is stale."""
+    """Return `rule` with an UNTIL that makes the instance at `last` its last.
+
+    With one instance a day, UNTIL is the end of that day, in case a server's zone data is out of date.
+    """
     if rule.times_a_day == 1:
         last = datetime(last.year, last.month, last.day) + DAY - SECOND
     until = start.at(last)

@@ -1,4 +1,4 @@
-"""An object while it is being edited."""
+"""Edits one object's components, and does the bookkeeping: SEQUENCE, DTSTAMP and VTIMEZONEs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +23,7 @@ from guards.model.events import When
 
 @contextmanager
 def refusing_the_unreadable() -> Iterator[None]:
+    """Raise UnsupportedEdit in place of an InvalidObject from the block."""
     try:
         yield
     except InvalidObject:
@@ -30,7 +31,11 @@ def refusing_the_unreadable() -> Iterator[None]:
 
 
 class ObjectEditor:
-    """`item` stays what the object meant when the draft was opened; `master` and `overrides` are edited."""
+    """One object that is being edited: change `master` and `overrides`, then call `finish`.
+
+    `item` keeps the meaning that the object had when it was opened. Use `reopened` to read the edits back.
+    `invited` is true where someone else organizes the event.
+    """
 
     def __init__(self, data: bytes, author: Author) -> None:
         document = open_document(data)
@@ -53,12 +58,16 @@ class ObjectEditor:
         return [*([self.master] if self.master else []), *self.overrides.values()]
 
     def whole_series(self) -> tuple[Component, Series]:
+        """Return the master and its series. Raises UnsupportedEdit if the object holds only overrides."""
         if not self.master or not self.item.series:
             raise UnsupportedEdit("no_master")
         return self.master, self.item.series
 
     def start(self, event: Component) -> Moment:
-        """As it is written, but on the organizer's clock for a series of whole days that is in UTC."""
+        """Return the start of `event` as it is written.
+
+        An all-day series that is written in UTC gets its start as midnight in the organizer's zone.
+        """
         found = moment_of(event, "DTSTART", self.zones) or moment_of(event, "RECURRENCE-ID", self.zones)
         if not found:
             raise InvalidObject("bad_time")
@@ -69,25 +78,26 @@ class ObjectEditor:
         return found
 
     def home(self, when: When) -> Moment:
-        """The start of `when` on the author's clock."""
+        """Return the start of `when` in the author's zone."""
         name = self.author.zone.key or "UTC"
         clock = Moment(datetime.min, self.zones.meaning(name), False, "" if name == "UTC" else name)
         return clock.showing(when.start, self.author.zone)
 
     def start_for(self, event: Component, when: When) -> Moment:
-        """The start of `when` on the event's own clock."""
+        """Return the start of `when` in the event's own zone, or in the author's if it has none to keep."""
         own = self.start(event)
         has_no_clock = own.is_date or (own.tzid and not own.zone)
         return self.home(when) if has_no_clock else own.showing(when.start, self.author.zone)
 
     def move(self, event: Component, when: When, start: Moment | None = None) -> None:
+        """Move `event` to `when`, as `retime` does. It keeps its zone unless `start` gives another."""
         start = start or self.start_for(event, when)
-        if start.wall.fold and not start.zone:  # a floating time cannot name the second of two
+        if start.wall.fold and not start.zone:  # a floating time cannot name a repeated hour's second pass
             start = Moment(datetime.min, "UTC").showing(when.start, UTC)
         self.retime(event, start, length_of(event, start, when, self.author.zone))
 
     def retime(self, event: Component, start: Moment, length: Length) -> None:
-        """Give `event` a new time, at which its alarms ring anew and for which its guests are asked again."""
+        """Give `event` a new time, rearm its alarms, and reset its guests' answers."""
         unflag(event, self.zones)
         if start != self.start(event):
             rearm(event, self.zones, self.author.now)
@@ -98,23 +108,24 @@ class ObjectEditor:
         self.reschedule(event)
 
     def write_times(self, event: Component, start: Moment, length: Length) -> None:
-        """Write the times of `event`, and take its alarms along."""
+        """Write the times of `event` and move its alarms along, without counting that as rescheduling."""
         if start != (old := self.start(event)):
             carry_alarms(event, old, start, self.zones, self.author.zone)
         write_times(event, start, length, self.zones)
 
     def revise(self, event: Component) -> None:
-        """For the changes that raise SEQUENCE, which only the organizer may do (RFC 5546, 2.1.4)."""
+        """Mark `event` for a higher SEQUENCE, unless the author is only a guest (RFC 5546, 2.1.4)."""
         if not self.invited:
             self._revised.add(event)
 
     def reschedule(self, event: Component) -> None:
+        """Mark `event` as rescheduled: raise its SEQUENCE, reset its guests' answers and check its zones."""
         self.revise(event)
         self._moved.append(event)
         ask_again(event, self.author.addresses)
 
     def detach(self, recurrence_id: datetime) -> Component:
-        """The override for `slot` and no other, made if there is none."""
+        """Return an override that applies to `recurrence_id` alone, creating one if need be."""
         event = self.overrides.get(recurrence_id) or self.attach(recurrence_id, self.derive(recurrence_id))
         named = event.line("RECURRENCE-ID")
         if named and named.parameter("RANGE") and self.master:
@@ -125,7 +136,7 @@ class ObjectEditor:
         return event
 
     def _hand_on(self, recurrence_id: datetime) -> None:
-        """Begin the THISANDFUTURE range of `slot` at the next slot that has no override."""
+        """Restart the THISANDFUTURE range of `recurrence_id` at the next occurrence without an override."""
         _, series = self.whole_series()
         later = (each for each, _ in series.slots(recurrence_id + SECOND, None, Budget()))
         heir = next(
@@ -135,7 +146,10 @@ class ObjectEditor:
             self.attach(heir, self.derive(heir, "RANGE=THISANDFUTURE"))
 
     def derive(self, recurrence_id: datetime, *parameters: str) -> Component:
-        """An override that says what the series says for `slot`, with its guests, alarms and class."""
+        """Build an override that repeats what the series says for `recurrence_id`, without attaching it.
+
+        It is a full copy, with the guests, alarms and CLASS. `parameters` go on its RECURRENCE-ID.
+        """
         master, series = self.whole_series()
         named = self.start(master).at(series.wall(recurrence_id))
         event, start, length = master.copy(), named, series.timing_at(recurrence_id).length
@@ -145,20 +159,20 @@ class ObjectEditor:
             start = like.at(moved(named.wall, timedelta(seconds=onward.shift or 0)))
         event.remove(*RECURRENCE)
         if not (series.timing.all_day or onward):
-            event.remove(
-                *(name for name in ALL_DAY_FLAGS if event.word(name) == "TRUE")
-            )  # it made no whole days
+            # The flag had no effect on the master, and must have none on the override.
+            event.remove(*(name for name in ALL_DAY_FLAGS if event.word(name) == "TRUE"))
         event.put(named.line("RECURRENCE-ID", *parameters))
         self.write_times(event, start, length)
         return event
 
     def attach(self, recurrence_id: datetime, event: Component) -> Component:
+        """Add `event` as the override for `recurrence_id`. That alone does not count as a change."""
         self.overrides[recurrence_id] = event
         self._unedited[event] = bytes(event)
         return event
 
     def finish(self) -> bytes:
-        """The very bytes that were opened, if nothing has changed."""
+        """Return the edited object, or exactly the bytes that were opened if nothing has changed."""
         now = {event: bytes(event) for event in self.events}
         if now == self._unedited and not self._revised:
             return self._data
@@ -172,7 +186,7 @@ class ObjectEditor:
         return data if b"\r\n" in self._data else data.replace(b"\r\n", b"\n")
 
     def reopened(self) -> "ObjectEditor":
-        """For a further step of the same revision."""
+        """Return an editor on the result so far, for a further step with the same SEQUENCE."""
         editor = ObjectEditor(self.finish(), self.author)
         editor.next_sequence = self.next_sequence
         return editor
@@ -186,7 +200,10 @@ class ObjectEditor:
             event.put(Line.of("SEQUENCE", str(self.next_sequence)))
 
     def _gather(self) -> None:
-        """Superseded versions of an event go too, or an edit could bring them back into force."""
+        """Put the present events into the tree, remove all others, and supply missing END lines.
+
+        Superseded versions of an event go too, or an edit could bring them back into force.
+        """
         live = set(self.events)
         for calendar in self._calendars:
             calendar.swap({event: None for event in calendar.components("VEVENT") if event not in live})
@@ -199,7 +216,7 @@ class ObjectEditor:
             self._calendars[-1].end = b"\r\n" * unfinished + b"END:VCALENDAR\r\n"
 
     def _define_zones(self, event: Component) -> None:
-        """Other programs go by the object's own definition, so that must be right for the new time."""
+        """Add or replace the VTIMEZONEs that the event's new time needs. Other programs rely on them."""
         for moment in filter(None, (moment_of(event, name, self.zones) for name in ("DTSTART", "DTEND"))):
             defined = self.zones.definition_of(moment.tzid)
             if not moment.tzid.endswith(moment.zone) or moment.zone in ("", "UTC"):

@@ -1,4 +1,4 @@
-"""Changes to an event's people."""
+"""Edits an event's ATTENDEE and ORGANIZER lines."""
 
 import re
 from urllib.parse import quote
@@ -12,6 +12,7 @@ _UNSAFE = re.compile(r'[\s%"<>\\,;?#]')
 
 
 def calendar_user(name: str, who: Person, *parameters: str) -> Line:
+    """Build the ATTENDEE or ORGANIZER line for `who`. A plain address becomes an escaped mailto: URI."""
     written = plain_address(clean(who.email))
     if re.match(r"[a-zA-Z][\w+.-]*:|/", written):
         value = re.sub(r"\s", lambda found: quote(found[0]), written)
@@ -22,15 +23,18 @@ def calendar_user(name: str, who: Person, *parameters: str) -> Line:
 
 
 def lines_for(event: Component, addresses: tuple[str, ...]) -> list[Line]:
+    """Return the ATTENDEE lines that have one of `addresses`."""
     return [line for line in event.lines("ATTENDEE") if is_one_of(line, addresses)]
 
 
 def is_someone_elses(event: Component, addresses: tuple[str, ...]) -> bool:
+    """Return whether `event` is a meeting whose organizer has none of `addresses`."""
     organizer = event.line("ORGANIZER")
     return bool(organizer and event.line("ATTENDEE") and not is_one_of(organizer, addresses))
 
 
 def invite(event: Component, guests: tuple[Person, ...]) -> None:
+    """Add those of `guests` who are not attendees yet, and ask them to reply."""
     present = {address(line) for line in event.lines("ATTENDEE")}
     for guest in guests:
         line = calendar_user("ATTENDEE", guest, "PARTSTAT=NEEDS-ACTION", "RSVP=TRUE")
@@ -40,34 +44,36 @@ def invite(event: Component, guests: tuple[Person, ...]) -> None:
 
 
 def uninvite(event: Component, addresses: tuple[str, ...]) -> bool:
-    """Whether anyone was there to remove."""
+    """Remove the attendees with these addresses, and return whether there were any."""
     lines = lines_for(event, addresses)
     event.swap(dict.fromkeys(lines))
     return bool(lines)
 
 
 def status(line: Line) -> str:
+    """Return an attendee's PARTSTAT, which defaults to NEEDS-ACTION."""
     return line.parameter("PARTSTAT").upper() or "NEEDS-ACTION"
 
 
 def answers(event: Component) -> dict[str, str]:
+    """Return each attendee's PARTSTAT by address. Of two lines for one address, the first counts."""
     return {address(line): status(line) for line in reversed(event.lines("ATTENDEE"))}
 
 
 def set_answers(event: Component, wanted: dict[str, str]) -> None:
-    """`wanted` gives a PARTSTAT by address."""
+    """Set the PARTSTAT of each attendee whose address is in `wanted`."""
     lines = ((line, wanted.get(address(line), status(line))) for line in event.lines("ATTENDEE"))
     event.swap({line: line.with_parameters(PARTSTAT=new) for line, new in lines if new != status(line)})
 
 
 def answered(event: Component, spared: tuple[str, ...]) -> list[Line]:
-    """The guests who have answered, other than the organizer and the addresses in `spared`."""
+    """Return the guests who have answered, other than the organizer and the addresses in `spared`."""
     spared = (*spared, *(address(line) for line in event.lines("ORGANIZER")))
     guests = (line for line in event.lines("ATTENDEE") if status(line) != "NEEDS-ACTION")
     return [line for line in guests if not is_one_of(line, spared)]
 
 
 def ask_again(event: Component, spared: tuple[str, ...]) -> None:
-    """A new time voids every answer but the organizer's (RFC 6638, 3.2.8)."""
+    """Reset the answers of all but the organizer and `spared`, as a new time requires (RFC 6638, 3.2.8)."""
     void = answered(event, spared)
     event.swap({line: line.with_parameters(PARTSTAT="NEEDS-ACTION", RSVP="TRUE") for line in void})

@@ -12,6 +12,7 @@ from guards.model.events import Response, Scope
 
 
 def respond(data: bytes, key: str, scope: Scope | None, response: Response, author: Author) -> Rewrite:
+    """Set the author's PARTSTAT on the occurrences that `key` and `scope` select."""
     with refusing_the_unreadable():
         editor = ObjectEditor(data, author)
         chosen_occurrence(editor.item, key, author.zone)
@@ -24,6 +25,7 @@ def respond(data: bytes, key: str, scope: Scope | None, response: Response, auth
 
 
 def _events(editor: ObjectEditor, key: str, scope: Scope | None) -> list[Component]:
+    """Return the events to write the answer into, with new overrides unless it is for the whole series."""
     recurrence_id, zone = slot_of(key), editor.author.zone
     if recurrence_id is None or real_scope(editor.item, recurrence_id, scope, zone) == "all":
         return editor.events

@@ -20,10 +20,11 @@ def restore(
     *,
     reschedules: bool = False,
 ) -> bytes:
-    """Gives `earlier` as the revision after `current`, which is None where the object has been deleted.
+    """Return the content of `earlier` as the revision after `current`, which is None for a deleted object.
 
-    The guests in `unaware` never heard of `current`, and get their earlier answers back. With `reschedules`
-    the others are asked again even if the series begins as before: its later dates were at another time.
+    The guests in `unaware` were never told of `current`, and get their earlier answers back. With
+    `reschedules` the others are asked again even if the series begins as before, because its later dates were
+    at another time.
     """
     with refusing_the_unreadable():
         past = ObjectEditor(earlier, author)
@@ -42,7 +43,7 @@ def restore(
 def _keep_replies(
     past: ObjectEditor, present: ObjectEditor, unaware: frozenset[str], *, reschedules: bool
 ) -> None:
-    """An answer holds as long as the time does. Whoever has been told of another is asked again."""
+    """Copy the guests' present answers into `past` where the time is the same, and reset them elsewhere."""
     zone, spared = past.author.zone, (*past.author.addresses, *unaware)
 
     def replies(source: Component) -> dict[str, str]:
@@ -74,12 +75,15 @@ def _keep_replies(
 
 
 def _differ(usual: dict[str, str], replies: dict[str, str]) -> bool:
-    """Whether a guest has answered otherwise than `usual` says."""
+    """Return whether any guest's answer in `replies` differs from theirs in `usual`."""
     return any(usual.get(guest, answer) != answer for guest, answer in replies.items())
 
 
 def _take_back(present: ObjectEditor, past: ObjectEditor) -> bytes:
-    """Only what is the guest's own goes back. All else is the organizer's, and stays as it is now."""
+    """Undo a guest's own changes: their answers, alarms and removed occurrences.
+
+    All else belongs to the organizer, and stays as it is in `present`.
+    """
     if present.next_sequence <= past.next_sequence:
         _bring_back_removed(present, past)
     events: dict[datetime | None, Component | None] = {None: present.master}
@@ -96,7 +100,10 @@ def _take_back(present: ObjectEditor, past: ObjectEditor) -> bytes:
 
 
 def _bring_back_removed(present: ObjectEditor, past: ObjectEditor) -> None:
-    """With no newer revision from the organizer, it was the guest who removed those occurrences."""
+    """Restore the occurrences that `past` has and `present` lacks.
+
+    This is right only while the organizer has sent no newer revision: then it was the guest who removed them.
+    """
     then, now = past.item.series, present.item.series
     if past.master and present.master and then and now and then.skipped != now.skipped:
         present.master.remove("EXDATE")
@@ -109,7 +116,10 @@ def _bring_back_removed(present: ObjectEditor, past: ObjectEditor) -> None:
 
 
 def without_method(data: bytes) -> bytes:
-    """An imported invitation may keep its METHOD on a lenient server. It may not have one (RFC 4791, 4.1)."""
+    """Return `data` without METHOD, which a stored object must not have (RFC 4791, 4.1).
+
+    An imported invitation may have kept it on a lenient server.
+    """
     root = parse(data)
     for calendar in root.components("VCALENDAR"):
         calendar.remove("METHOD")

@@ -1,6 +1,6 @@
-"""Spells out a change to a series so that servers carry all of it into the guests' calendars.
+"""Rewrites a changed series so that servers deliver the whole change to the guests' calendars.
 
-Nothing here alters an occurrence.
+Only the way it is written changes. Its occurrences stay the same.
 """
 
 from itertools import islice
@@ -17,7 +17,7 @@ ONCE = "FREQ=DAILY;COUNT=1"
 
 
 def deliverable(before: CalendarObject, data: bytes, author: Author) -> bytes:
-    """`data` is what the object that meant `before` is about to become."""
+    """Return `data`, the new version of `before`, in a form that the author's server delivers in full."""
     if not any(details.attendees for details in before.versions):
         return data
     editor = ObjectEditor(data, author)
@@ -38,14 +38,17 @@ def deliverable(before: CalendarObject, data: bytes, author: Author) -> bytes:
 
 
 def _would_leave_dates(before: CalendarObject, author: Author) -> bool:
-    """If the series became a single event, which can have neither an override nor an exception."""
+    """Return whether guests would keep old occurrences if the series became a single event.
+
+    A single event can have neither the override nor the EXDATE that would tell the server to remove them.
+    """
     if author.whole_series_needs_override:
         return before.recurring
     return author.dropped_overrides_stay and bool(before.overrides)
 
 
 def _withdraw_overrides(before: CalendarObject, editor: ObjectEditor) -> None:
-    """An override that goes is cancelled, or else rewritten to say what the series says."""
+    """Replace each dropped override by one that repeats the series, or by an EXDATE if its date is gone."""
     master, series = editor.whole_series()
     gone = []
     for override in before.overrides:

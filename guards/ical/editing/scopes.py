@@ -1,4 +1,4 @@
-"""Which occurrences an edit is about."""
+"""Works out which occurrences an edit applies to."""
 
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
@@ -16,12 +16,14 @@ _MAX_ONE_BY_ONE = 60
 
 @dataclass(frozen=True)
 class Reach:
+    """How many occurrences an edit touches, and the times of the first few."""
+
     count: int | None  # None where there is no end, or none within tens of thousands
     first: list[When]
 
 
 def reach(calendar_object: CalendarObject, key: str, scope: Scope, zone: tzinfo) -> Reach:
-    """The live occurrences that `scope` touches from `key`."""
+    """Count the occurrences that `key` and `scope` select, leaving out cancelled ones."""
     recurrence_id = slot_of(key)
     if not calendar_object.recurring or scope == "this" or (scope == "following" and not recurrence_id):
         only = calendar_object.occurrence(key, zone)
@@ -39,6 +41,7 @@ def reach(calendar_object: CalendarObject, key: str, scope: Scope, zone: tzinfo)
 
 
 def chosen_occurrence(calendar_object: CalendarObject, key: str, zone: tzinfo) -> Occurrence:
+    """Return the occurrence with that key, or raise OccurrenceNotFound."""
     occurrence = calendar_object.occurrence(key, zone)
     if not occurrence:
         raise OccurrenceNotFound
@@ -48,7 +51,10 @@ def chosen_occurrence(calendar_object: CalendarObject, key: str, zone: tzinfo) -
 def real_scope(
     calendar_object: CalendarObject, recurrence_id: datetime, scope: Scope | None, zone: tzinfo
 ) -> Scope:
-    """`following` with nothing live before it is `all`."""
+    """Return the scope in effect: `following` is `all` if no occurrence comes earlier.
+
+    Raises MissingScope for None.
+    """
     if scope is None:
         raise MissingScope
     if scope == "following" and not any(calendar_object.by_slot(DAWN, recurrence_id - SECOND, zone)):
@@ -57,11 +63,15 @@ def real_scope(
 
 
 def is_only_one(calendar_object: CalendarObject, recurrence_id: datetime, zone: tzinfo) -> bool:
+    """Return whether the series has no other occurrence than the one at `recurrence_id`."""
     return not any(each != recurrence_id for each, _ in calendar_object.by_slot(DAWN, None, zone))
 
 
 def one_by_one(calendar_object: CalendarObject, recurrence_id: datetime, zone: tzinfo) -> list[datetime]:
-    """The live slots from `slot` on, for a guest, who may not split a series (RFC 6638, 3.2.2.1)."""
+    """Return the recurrence ids from `recurrence_id` on, for a guest to edit one at a time.
+
+    A guest may not split a series (RFC 6638, 3.2.2.1). Raises InvalidScope if there are too many.
+    """
     recurrence_ids = [
         each for each, _ in islice(calendar_object.by_slot(recurrence_id, None, zone), _MAX_ONE_BY_ONE + 1)
     ]

@@ -1,6 +1,7 @@
-"""What a new time for one occurrence means for its whole series.
+"""Works out a series' new time from the new time that is asked for one of its occurrences.
 
-The two differ where that occurrence was moved or stretched on its own.
+The two differ where that occurrence was moved or resized on its own. Throughout, `usual` is the time that the
+series gives the occurrence, `current` the time that it has, and `wanted` the time that is asked for.
 """
 
 from dataclasses import dataclass
@@ -19,16 +20,18 @@ from guards.model.retiming import Retiming, Shift, days_between, weeks_between
 
 @dataclass(frozen=True)
 class SeriesTime:
-    start: Moment  # where the chosen slot goes, on the series' clock
+    """The new time of a series, given at the chosen occurrence."""
+
+    start: Moment  # the new start of the chosen instance, in the series' zone
     length: Length
-    days: int  # how far that is, as the user sees it
+    days: int  # how many days it moves, in the user's zone
     chosen: When  # the new time of the occurrence itself
 
 
 def series_time(
     editor: ObjectEditor, recurrence_id: datetime, current: When, wanted: When, retiming: Retiming | None
 ) -> SeriesTime | None:
-    """None where the request makes no sense for the series, as hours do not for whole days."""
+    """Return the series' new time, or None if the request cannot apply to it, like hours to whole days."""
     master, series = editor.whole_series()
     zone, wall = editor.author.zone, series.wall(recurrence_id)
     usual = series.timing.when(zone, wall)
@@ -65,7 +68,7 @@ def series_time(
 def _shift(
     series: Series, usual: When, current: When, wanted: When, retiming: Retiming, zone: tzinfo
 ) -> Shift | None:
-    """How far the series goes. None where it is given a clock time, or becomes all-day."""
+    """Return how far the series moves. None where it is given a clock time, or becomes all-day."""
     if retiming.start == "shift":
         return retiming.shift
     if retiming.start == "week":
@@ -79,7 +82,10 @@ def _shift(
 
 
 def _days(series: Series, usual: When, current: When, wanted: When, retiming: Retiming, zone: tzinfo) -> int:
-    """A new hour leaves the series on its weekday, even where it comes with the occurrence's own date."""
+    """Return by how many days a series moves that is given a clock time.
+
+    A new hour alone leaves the series on its weekday, even if the request repeats the occurrence's own date.
+    """
     days = days_between(current.start, wanted.start, zone)
     if retiming.start == "clock" or (retiming.start == "moment" and not days and wanted != current):
         return days
@@ -87,7 +93,10 @@ def _days(series: Series, usual: When, current: When, wanted: When, retiming: Re
 
 
 def _days_to(series: Series, usual: When, current: When, wanted: When, zone: tzinfo) -> int:
-    """An occurrence that was moved into another week does not draw a weekly series there."""
+    """Return the days from `usual` to `wanted`.
+
+    A weekly series does not follow an occurrence into another week to which it had been moved on its own.
+    """
     days = days_between(usual.start, wanted.start, zone)
     if series.repeats and read_rule(series.repeats[0].rule).frequency == "WEEKLY":
         return min(days, days - 7 * weeks_between(usual.start, current.start, zone), key=abs)

@@ -1,4 +1,4 @@
-"""Gives an event a rule, changes its rule, or takes it away."""
+"""Adds, replaces or removes an event's RRULE."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -19,7 +19,7 @@ from guards.model.events import When
 
 
 def start_repeating(editor: ObjectEditor, when: When, text: str) -> datetime:
-    """Make a single event at `when` the first of a series. Gives its slot."""
+    """Make a single event at `when` the first of a series, and return its recurrence id."""
     master, _ = editor.whole_series()
     zone = editor.author.zone
     start, home = editor.start_for(master, when), editor.home(when)
@@ -37,7 +37,7 @@ def start_repeating(editor: ObjectEditor, when: When, text: str) -> datetime:
 
 
 def stop_repeating(editor: ObjectEditor, recurrence_id: datetime) -> None:
-    """The occurrence at `slot` is all that remains, as a single event."""
+    """Turn the series into a single event: its occurrence at `recurrence_id`."""
     master, series = editor.whole_series()
     event = editor.overrides.get(recurrence_id) or editor.derive(recurrence_id)
     if (
@@ -56,6 +56,7 @@ def stop_repeating(editor: ObjectEditor, recurrence_id: datetime) -> None:
 
 
 def is_current_rule(editor: ObjectEditor, text: str) -> bool:
+    """Return whether the rule `text` has the same pattern and end as the series' present rule."""
     if not text or not editor.master or not editor.item.series:
         return False
     series = editor.item.series
@@ -64,7 +65,7 @@ def is_current_rule(editor: ObjectEditor, text: str) -> bool:
 
 
 def replace_rule(editor: ObjectEditor, text: str) -> None:
-    """The series begins on the first day, from its old start on, that fits the new rule."""
+    """Give the series the rule `text`. It then begins on the first day, from its old start on, that fits."""
     master, old = editor.whole_series()
     zone, start = editor.author.zone, editor.start(master)
     rule = _typed(read_rule(text), start, editor)
@@ -81,14 +82,17 @@ def replace_rule(editor: ObjectEditor, text: str) -> None:
         editor.write_times(master, start, old.timing.length)
     master.put(Line.of("RRULE", str(rule)))
     if same and _end(new) <= _end(old):
-        editor.revise(master)  # only ending sooner voids nobody's answer (RFC 6638, 3.2.8)
+        editor.revise(master)  # just ending sooner keeps the guests' answers (RFC 6638, 3.2.8)
     else:
         editor.reschedule(master)
     _keep_the_moved(editor, new, start)
 
 
 def _keep_the_moved(editor: ObjectEditor, new: Series, start: Moment) -> None:
-    """An occurrence that was moved outlives its slot, unless the series now ends before that."""
+    """Drop the overrides whose instances the new rule lacks, but keep moved ones with an RDATE.
+
+    A moved one is dropped too if the series now ends before its recurrence id.
+    """
     master, old = editor.whole_series()
     zone, kept = editor.author.zone, []
     for override in editor.item.overrides:
@@ -104,13 +108,17 @@ def _keep_the_moved(editor: ObjectEditor, new: Series, start: Moment) -> None:
 
 
 def _typed(rule: Rule, start: Moment, editor: ObjectEditor) -> Rule:
+    """Adapt the rule's UNTIL and clock parts to the type of `start`."""
     if start.is_date:
         rule = rule.replace(**dict.fromkeys(CLOCK_PARTS))
     return ending_like(rule, start, editor.author.zone)
 
 
 def _on_own_clock(rule: Rule, start: Moment, editor: ObjectEditor) -> Rule:
-    """The author's Monday morning may be Sunday where the series is kept."""
+    """Translate the rule's weekdays to the series' zone, where the author's Monday morning may be Sunday.
+
+    Raises UnsupportedEdit for days that cannot be translated, such as those of a month.
+    """
     days = (start.wall.date() - start.utc.astimezone(editor.author.zone).date()).days if start.zone else 0
     if not days or not rule.has(*DAY_PARTS):
         return rule
@@ -129,5 +137,6 @@ def _same_pattern(series: Series, rule: Rule) -> bool:
 
 
 def _end(series: Series) -> datetime:
+    """Return the wall-clock time of the rule's last instance, or `datetime.max` if it has no end."""
     last = series.repeats[0].last
     return series.last_ruled(last) if last else datetime.max

@@ -1,4 +1,4 @@
-"""How a rule moves when one of its instances does, where that has one meaning."""
+"""Adjusts a rule's BY parts when its series moves."""
 
 from datetime import datetime
 
@@ -10,7 +10,10 @@ _IN_EVERY_MONTH = 28
 def shifted_rule(
     rule: Rule, old: datetime, new: datetime, *, all_day: bool, same_weekday: bool
 ) -> Rule | None:
-    """`same_weekday` is as the user sees it: on the series' own clock, a new hour may be a new day."""
+    """Return the rule after its instance at `old` moves to `new`, or None if that has no single meaning.
+
+    `same_weekday` is in the user's zone. In the series' own zone, a new hour may fall on another day.
+    """
     timed = _at_new_time(rule, old, new, all_day)
     if timed is None or old.date() == new.date():
         return timed
@@ -44,7 +47,7 @@ def _on_new_weekday(rule: Rule, days: int, same_weekday: bool) -> Rule | None:
 
 
 def rotated(rule: Rule, days: int) -> Rule:
-    """A rule of plain weekdays, so many days later."""
+    """Return a rule whose BYDAY has no ordinals with its weekdays moved `days` later."""
     rule = rule.replace(BYDAY=",".join(WEEKDAYS[(day + days) % 7] for _, day in rule.days))
     if rule.interval > 1 and len(rule.days) > 1:  # the days must stay together in their week
         return rule.replace(WKST=WEEKDAYS[(rule.week_start + days) % 7])
@@ -52,7 +55,10 @@ def rotated(rule: Rule, days: int) -> Rule:
 
 
 def _in_new_week(rule: Rule, old: datetime, new: datetime) -> Rule | None:
-    """The second Tuesday can become the third, but the day after it is not always the second Wednesday."""
+    """Move a rule such as "the second Tuesday" by whole weeks, and return None for any other move.
+
+    The day after the second Tuesday is not always the second Wednesday.
+    """
     which, day = rule.days[0]
     weeks, rest = divmod((new.date() - old.date()).days, 7)
     moved = which + weeks
@@ -68,6 +74,7 @@ def _in_new_week(rule: Rule, old: datetime, new: datetime) -> Rule | None:
 
 
 def _on_new_date(rule: Rule, old: datetime, new: datetime) -> Rule | None:
+    """Move a monthly or yearly rule to another date. None if some month or year lacks either date."""
     if rule.numbers.get("BYMONTHDAY", (old.day,)) != (old.day,):
         return None
     if rule.frequency == "YEARLY" and rule.numbers.get("BYMONTH", (old.month,)) == (old.month,):

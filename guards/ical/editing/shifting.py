@@ -25,7 +25,7 @@ _CHECKED = 60  # instances on which the moved rule is compared with the moved in
 
 @dataclass(frozen=True)
 class _Shift:
-    """Takes one instance from `old` to `new` on the wall clock, and the others with it."""
+    """Maps each old wall-clock time of a series to its new one, given that `old` moves to `new`."""
 
     old: datetime
     new: Moment
@@ -54,7 +54,11 @@ def shift(
     *,
     with_rule: bool,
 ) -> tuple[datetime, When]:
-    """Move the series with the occurrence at `slot`, from `now` to `wanted`. Gives its new slot and time."""
+    """Move the whole series so that its occurrence at `recurrence_id` goes from `current` to `wanted`.
+
+    Returns that occurrence's new recurrence id and time. Without `with_rule`, the caller replaces the rule
+    afterwards. Raises AmbiguousShift.
+    """
     master, old = editor.whole_series()
     target = series_time(editor, recurrence_id, current, wanted, retiming)
     if target is None:
@@ -85,6 +89,7 @@ def shift(
 def _with_rule(
     old: Series, recurrence_id: datetime, carry: _Shift, rule: Rule, days: int
 ) -> tuple[_Shift, Rule]:
+    """Return the mapping of times that suits `rule`, and the moved rule. Raises AmbiguousShift."""
     # The chosen occurrence may be an extra date, and the start need not fit the rule.
     later = (
         wall for each, wall in old.ruled(max(recurrence_id, old.first), None, Budget()) if each != old.first
@@ -101,7 +106,7 @@ def _with_rule(
 
 
 def _ending(old: Series, new: Series, carry: _Shift, rule: Rule) -> Rule:
-    """UNTIL stays while it still ends the series on the same occurrence."""
+    """Return `rule` with an UNTIL that ends it on the same occurrence as before: the old one, if it does."""
     end, same_kind = old.repeats[0].last, old.timing.all_day == new.timing.all_day
     if not rule.until or (end is None and same_kind):
         return rule
@@ -129,6 +134,7 @@ def _shifted_id(old: Series, new: Series, carry: _Shift, recurrence_id: datetime
 
 
 def _with_dates(old: Series, new: Series, carry: _Shift) -> Series:
+    """Return `new` with the RDATEs and EXDATEs of `old` moved along."""
     periods = not new.timing.all_day
     added = [Added(_shifted_id(old, new, carry, a.slot), a.length if periods else None) for a in old.added]
     new = replace(new, added=tuple(sorted(added, key=lambda each: each.slot)))
@@ -143,7 +149,7 @@ def _with_dates(old: Series, new: Series, carry: _Shift) -> Series:
 
 
 def _alike(old: Series, new: Series, carry: _Shift, overridden: list[datetime]) -> bool:
-    """Whether the new series really is the old one moved, with no occurrence gained, lost or merged."""
+    """Return whether `new` is just `old` moved, with no occurrence gained, lost or merged."""
     before, after = (
         [wall for _, wall in islice(s.ruled(DAWN, None, Budget()), _CHECKED)] for s in (old, new)
     )
@@ -162,7 +168,10 @@ def _alike(old: Series, new: Series, carry: _Shift, overridden: list[datetime]) 
 def _carry_overrides(
     editor: ObjectEditor, new: Series, carry: _Shift, chosen: datetime, wanted: When
 ) -> None:
-    """One that was moved keeps its own time. One that only says something else goes with the series."""
+    """Give the overrides their new recurrence ids, and move the chosen one to `wanted`.
+
+    Any other that was moved on its own keeps its time. The rest move with the series.
+    """
     _, old = editor.whole_series()
     zone = editor.author.zone
     for override in editor.item.overrides:

@@ -1,4 +1,4 @@
-"""Cuts a series in two at a slot. Together the halves have the occurrences that the whole had."""
+"""Cuts a series in two at a recurrence id. Together the halves have the occurrences that the whole had."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -20,6 +20,7 @@ _MOST_ON_RADICALE = 10_000  # its max_vevent_rrule_occurrence
 
 
 def keep_before(editor: ObjectEditor, recurrence_id: datetime) -> None:
+    """End the series before `recurrence_id`, dropping later overrides and dates."""
     _keep(editor, lambda each: each < recurrence_id)
     master, series = editor.master, editor.item.series
     if not master or not series:
@@ -34,6 +35,7 @@ def keep_before(editor: ObjectEditor, recurrence_id: datetime) -> None:
 
 
 def _ended(editor: ObjectEditor, line: Line, recurrence_id: datetime) -> Line:
+    """Return the RRULE `line` with a COUNT or UNTIL that ends it before `recurrence_id`."""
     master, whole = editor.whole_series()
     rule = read_rule(line.value)
     series = Series(whole.timing, whole.details, repeats=(read_repeat(whole, rule, Budget()),))
@@ -51,7 +53,7 @@ def _ended(editor: ObjectEditor, line: Line, recurrence_id: datetime) -> Line:
 
 
 def ends_too_late(calendar_object: CalendarObject) -> bool:
-    """Whether Radicale, as it comes, refuses the object."""
+    """Return whether a rule runs so long that Radicale, with its default settings, refuses the object."""
     series = calendar_object.series
     return series is not None and any(
         _periods(read_rule(each.rule), series) > _MOST_ON_RADICALE for each in series.repeats
@@ -59,13 +61,14 @@ def ends_too_late(calendar_object: CalendarObject) -> bool:
 
 
 def _periods(rule: Rule, series: Series) -> float:
-    """Radicale takes every period up to UNTIL for an occurrence, whatever INTERVAL and BYDAY say."""
+    """Count occurrences as Radicale does: every period up to UNTIL, whatever INTERVAL and BYDAY say."""
     if rule.until and rule.frequency in SECONDS:
         return (rule.until.wall - series.first.replace(tzinfo=None)).total_seconds() / SECONDS[rule.frequency]
     return rule.count or 0
 
 
 def keep_from(editor: ObjectEditor, recurrence_id: datetime, uid: str) -> None:
+    """Make the object a new series with that `uid`, which holds the occurrences from `recurrence_id` on."""
     master, series = editor.whole_series()
     _keep(editor, lambda each: each >= recurrence_id)
     first = next((each for each, _ in series.ruled(recurrence_id, None, Budget())), None)
@@ -81,7 +84,10 @@ def keep_from(editor: ObjectEditor, recurrence_id: datetime, uid: str) -> None:
 
 
 def _refuse_substitute_day(rule: Rule, old: datetime, new: datetime) -> None:
-    """A series on the 30th that began anew on the last day of a short month would stay on the 29th."""
+    """Raise UnsupportedEdit if the start `new` is a day that SKIP put in place of a missing one.
+
+    A series on the 30th that began again on the last day of a short month would stay on the 29th.
+    """
     if not rule.rescaled:
         return
     (old_month, old_day), (month, day) = day_in_scale(rule, old), day_in_scale(rule, new)
@@ -91,7 +97,7 @@ def _refuse_substitute_day(rule: Rule, old: datetime, new: datetime) -> None:
 
 
 def _count_before(series: Series, recurrence_id: datetime) -> int:
-    """Cancelled ones too: COUNT is reckoned before exceptions (RFC 5545, 3.8.5.1)."""
+    """Count the instances before `recurrence_id`, cancelled ones too, as COUNT does (RFC 5545, 3.8.5.1)."""
     return sum(1 for _ in series.ruled(DAWN, recurrence_id - SECOND, Budget()))
 
 
@@ -101,6 +107,7 @@ def _begin_at(editor: ObjectEditor, recurrence_id: datetime) -> None:
 
 
 def _keep(editor: ObjectEditor, wanted: Callable[[datetime], bool]) -> None:
+    """Drop the overrides, RDATEs and EXDATEs whose recurrence ids are not `wanted`."""
     editor.overrides = {
         recurrence_id: event for recurrence_id, event in editor.overrides.items() if wanted(recurrence_id)
     }

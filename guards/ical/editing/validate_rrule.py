@@ -1,4 +1,4 @@
-"""Checks the rule that a user asks for."""
+"""Validates and normalizes a recurrence rule that a user asks for."""
 
 import re
 import unicodedata
@@ -29,7 +29,10 @@ _ANY_START = datetime(2001, 1, 1)
 
 
 def check_rule(text: str, when: When | None, zone: tzinfo) -> str:
-    """`text` as a clean RRULE value. Without `when`, only what needs no start is checked."""
+    """Return `text` as a normalized RRULE value for an event at `when`, or raise an EditError.
+
+    Without `when`, the checks that need a start are left out.
+    """
     rule = _understood(text)
     _check_parts(rule)
     if when is None:
@@ -42,7 +45,10 @@ def check_rule(text: str, when: When | None, zone: tzinfo) -> str:
 
 
 def ending_like(rule: Rule, start: Moment, zone: tzinfo) -> Rule:
-    """With UNTIL, which is meant in `zone`, of the type that `start` calls for (RFC 5545, 3.3.10)."""
+    """Return `rule` with UNTIL in the type that `start` requires (RFC 5545, 3.3.10).
+
+    An UNTIL without a zone is taken to be in `zone`.
+    """
     if not rule.until:
         return rule
     last = _last(Moment.of(rule.until), zone)
@@ -52,7 +58,10 @@ def ending_like(rule: Rule, start: Moment, zone: tzinfo) -> Rule:
 
 
 def check_start(rule: Rule, start: Moment, zone: tzinfo) -> None:
-    """Programs disagree on a series whose start is not one of its occurrences (RFC 5545, 3.8.5.3)."""
+    """Raise an EditError unless `start` is an occurrence of `rule`.
+
+    Programs disagree on what a series means whose start is not (RFC 5545, 3.8.5.3).
+    """
     first = start.utc if start.zone else start.wall.replace(tzinfo=zone)
     if rule.until and _last(Moment.of(rule.until), zone) < first:
         raise InvalidRule("ends_before_start")
@@ -68,6 +77,7 @@ def _last(until: Moment, zone: tzinfo) -> datetime:
 
 
 def _understood(text: str) -> Rule:
+    """Parse a rule as a user types it. Words such as "weekly" raise InvalidRule with the rule to offer."""
     compact = "".join(unicodedata.normalize("NFKC", text).split()).lower()
     try:
         rule = read_rule(compact.removeprefix("rrule:"))
@@ -99,7 +109,7 @@ def _check_parts(rule: Rule) -> None:
 
 
 def _misplaced(rule: Rule) -> str | None:
-    """A part that RFC 5545, 3.3.10 does not allow where it stands."""
+    """Return the name of a part that is unsupported, or that RFC 5545, 3.3.10 forbids in this rule."""
     numbered = any(which for which, _ in rule.days)
     wrong = {
         "FREQ": rule.unofficial,

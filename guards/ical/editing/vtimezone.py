@@ -1,4 +1,4 @@
-"""Writes the VTIMEZONE of an IANA zone. icalendar's own lists every change and stops in 2038."""
+"""Writes the VTIMEZONE of an IANA zone. icalendar's generator lists every change and stops in 2038."""
 
 from calendar import monthrange
 from collections import defaultdict
@@ -22,13 +22,13 @@ Observance = tuple[timedelta, timedelta, str]  # the offsets before and after, a
 
 
 def vtimezone(tzid: str, zone: str, year: int) -> Component:
-    """Right from `year` on."""
+    """Build a VTIMEZONE called `tzid` for the IANA `zone`, correct from `year` on."""
     observances = (each.copy() for each in _observances(zone, min(max(year, 1900), 9000)))
     return Component.of("VTIMEZONE", Line.of("TZID", escape(tzid)), *observances)
 
 
 def covers(defined: Component, moment: Moment, *, onward: bool) -> bool:
-    """Whether a program that goes by `defined` finds the database's time at `moment`, or from it on."""
+    """Return whether `defined` agrees with the IANA database at `moment` and, if `onward`, after it."""
     days = (0, 91, 182, 273, 30 * 365, 30 * 365 + 182) if onward else (0,)
     walls = [moved(moment.wall, each * DAY) for each in days]
     text = definition(defined)
@@ -80,7 +80,7 @@ def _state(zone: tzinfo, second: int) -> tuple[timedelta, str]:
 
 
 def _changes(zone: tzinfo, first: datetime, last: datetime) -> Iterator[tuple[datetime, Observance]]:
-    """zoneinfo does not list a zone's changes, so they are found by bisection."""
+    """Yield the zone's changes of offset, found by bisection because zoneinfo does not list them."""
     before = _state(zone, int(first.timestamp()))[0]
     for low in range(int(first.timestamp()), int(last.timestamp()), _STRIDE):
         high = low + _STRIDE
@@ -95,7 +95,7 @@ def _changes(zone: tzinfo, first: datetime, last: datetime) -> Iterator[tuple[da
 
 
 def _yearly(onsets: list[datetime]) -> tuple[str, int]:
-    """The rule that the latest onsets follow, and the index from which they do."""
+    """Return the yearly rule that the latest onsets follow, and the index of the first that follows it."""
     last = onsets[-1]
     month, day = min((each.month, each.day) for each in onsets[-_CYCLE:])
     week = [date(2001, month, 1) + (day - 1 + offset) * DAY for offset in range(7)]
@@ -113,6 +113,7 @@ def _yearly(onsets: list[datetime]) -> tuple[str, int]:
 
 
 def _day_in(week: list[date], weekday: str) -> str:
+    """Return the BY parts that select `weekday` within the seven dates of `week`."""
     first, last = week[0], week[-1]
     if first.month != last.month:  # Cairo's midnight after the last Thursday of October
         days = ",".join(str((each - date(2002, 1, 1)).days) for each in week)

@@ -1,4 +1,4 @@
-"""Outlook's whole days, which are a flag beside times from midnight to midnight."""
+"""Converts Outlook's all-day series, which have a flag and times from midnight to midnight, to dates."""
 
 from guards.ical.editing.datetimes import ending_with, put_dates, put_moment, write_times
 from guards.ical.editing.editor import ObjectEditor
@@ -8,7 +8,10 @@ from guards.ical.syntax.rules import read_rule
 
 
 def with_dates(editor: ObjectEditor) -> ObjectEditor:
-    """The same series, written with dates if it lasts whole days. Its rule and exceptions need one form."""
+    """Return an editor on the same series, rewritten with DATE values if it is all-day.
+
+    That is needed before its times or rule change, since its start, UNTIL and exceptions must have one type.
+    """
     master, series = editor.whole_series()
     if not series.timing.all_day or editor.start(master).is_date:
         return editor

@@ -1,1 +1,1 @@
-"""What an object means. Begin at `document`; nothing here changes a line."""
+"""Works out what an object means: its times, zones and occurrences. Start at `document`."""

@@ -1,4 +1,7 @@
-"""When an object that cannot be read could be. Each doubt widens it, and no exception narrows it."""
+"""Estimates the busy time of an object that cannot be parsed.
+
+The estimate errs towards busy: every uncertainty widens it, and exceptions such as EXDATE are ignored.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -30,6 +33,8 @@ _UNTIL = re.compile(r"UNTIL=([^;]*)")
 
 @dataclass(frozen=True, slots=True)
 class Part:
+    """One piece of an estimate: the times of an event's start, of one rule or of one extra date."""
+
     series: Series  # whose details say only who comes, and whether it takes time
     in_any_zone: bool  # its clock times are known, and its zone is not
     sooner: timedelta = timedelta()  # how much earlier than its start it may begin
@@ -41,9 +46,11 @@ class Part:
         return Span(moved(series.first, -self.sooner - DAY), moved(last, series.timing.length.roughly + DAY))
 
     def saying(self, details: Details) -> "Part":
+        """Return a copy with these details."""
         return replace(self, series=replace(self.series, details=details))
 
     def spans(self, window: Span, zone: tzinfo | None, budget: Budget) -> Iterator[Span]:
+        """Yield the times that it may take in and around `window`, widened where its zone is unknown."""
         event_time = self.series.timing
         margin = _ANY_ZONE if self.in_any_zone or not (event_time.zone or zone) else timedelta()
         low, high = (
@@ -57,6 +64,8 @@ class Part:
 
 @dataclass(frozen=True, slots=True)
 class BusyEstimate:
+    """The times at which an unreadable object may be busy."""
+
     parts: tuple[Part, ...]
 
     @property
@@ -65,10 +74,14 @@ class BusyEstimate:
         return Span(min(span.start for span in spans), max(span.end for span in spans))
 
     def redacted(self, keep: Callable[[Details], Details]) -> "BusyEstimate":
+        """Return a copy with `keep` applied to the details of every part."""
         return BusyEstimate(tuple(part.saying(keep(part.series.details)) for part in self.parts))
 
     def spans(self, window: Span, zone: tzinfo | None) -> Iterator[tuple[Span, Details]]:
-        """The times that overlap `window`, for a viewer in `zone` or, without one, anywhere."""
+        """Yield the times that overlap `window`, for a viewer in `zone` or, without one, in any zone.
+
+        A part that costs too much to expand counts as busy throughout its bounds.
+        """
         budget = Budget(_STEPS)
         for part in self.parts:
             if part.bounds.overlaps(window):
@@ -95,7 +108,7 @@ def estimate_of(problem: InvalidObject) -> BusyEstimate | None:
 def estimate_busy_time(
     calendars: list[Component], events: list[Component], zones: Zones
 ) -> BusyEstimate | None:
-    """None where a start is not evident, so that the object could be anywhere."""
+    """Estimate when `events` are busy. None if a start cannot be read, so that it could be any time."""
     lunar = any(calendar.word("X-MICROSOFT-CALSCALE") == "CHINESELUNAR" for calendar in calendars)
     estimator = _Estimator(zones, lunar, Budget(_STEPS))
     try:
@@ -111,12 +124,15 @@ def estimate_busy_time(
 
 
 def _throughout(span: Span, details: Details) -> Part:
+    """Return a part that is busy for all of `span`."""
     length = Length(exact=int((span.end - span.start).total_seconds()))
     return Part(Series(EventTime(span.start.replace(tzinfo=None), "UTC", False, length), details), False)
 
 
 @dataclass(frozen=True)
 class _Estimator:
+    """Turns one object's events into the parts of an estimate."""
+
     zones: Zones
     lunar: bool  # the calendar of Outlook's own rule is the Chinese one
     budget: Budget
@@ -172,7 +188,7 @@ class _Estimator:
         return Part(Series(timing_of(begins, length), Details()), not known)
 
     def _moment(self, line: Line, text: str) -> tuple[Moment, bool]:
-        """Also whether its zone is known."""
+        """Return the time in `text`, and whether its zone is known. An unknown zone is read as UTC."""
         with suppress(InvalidObject):
             return read_moment(line, self.zones, text), True
         return Moment(read_stamp(text).wall, "UTC"), False
@@ -190,6 +206,7 @@ class _Estimator:
         return part.saying(first.series.details)
 
     def _repeated(self, first: Part, line: Line) -> Part:
+        """Return the part for one rule. One that cannot be used counts as daily, or as always busy."""
         text = line.value.upper()
         last = _written_end(text)
         with suppress(InvalidObject):
@@ -202,7 +219,10 @@ class _Estimator:
         return _throughout(daily.bounds, first.series.details) if _WITHIN_A_DAY.search(text) else daily
 
     def _outlooks(self, text: str) -> str:
-        """The start gives the day, so nothing rests on how Outlook numbers the months of a leap year."""
+        """Translate Outlook's lunar yearly rule. Raises InvalidObject for any other X-MICROSOFT-RRULE.
+
+        The day is taken from the start, so it does not matter how Outlook numbers the months of a leap year.
+        """
         if not self.lunar or "FREQ=YEARLY" not in text or "BYDAY" in text:
             raise InvalidObject("bad_rule")
         return "FREQ=LUNAR_YEARLY"
@@ -213,7 +233,7 @@ def _under(first: Part, repeat: Repeat) -> Part:
 
 
 def _written_end(rule: str) -> datetime | None:
-    """With room for any zone, and for a date that means the whole day."""
+    """Return the rule's latest UNTIL, plus a margin for any zone and for a date that means the whole day."""
     with suppress(InvalidObject):
         ends = [read_stamp(text).wall for text in _UNTIL.findall(rule)]
         return moved(max(ends).replace(tzinfo=UTC), 2 * DAY) if ends else None

@@ -1,4 +1,4 @@
-"""From stored bytes to their meaning."""
+"""Parses stored bytes into a CalendarObject."""
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -18,7 +18,7 @@ from guards.model.events import Span
 
 @dataclass(frozen=True)
 class Document:
-    """An object's lines beside their meaning."""
+    """A parsed object together with the components that it was read from."""
 
     root: Component
     zones: Zones
@@ -27,12 +27,12 @@ class Document:
     overrides: dict[datetime, Component]
 
     def range_over(self, recurrence_id: datetime) -> Override | None:
-        """The THISANDFUTURE override that is in force at `slot`."""
+        """Return the THISANDFUTURE override that is in force at `recurrence_id`, if any."""
         ranges = (each for each in reversed(self.item.overrides) if each.shift is not None)
         return next((each for each in ranges if each.slot <= recurrence_id), None)
 
     def event_at(self, recurrence_id: datetime | None) -> Component | None:
-        """The event that speaks for `slot`; without one, the master."""
+        """Return the VEVENT that describes the occurrence at `recurrence_id`, or the master for None."""
         if recurrence_id is None:
             return self.master
         if recurrence_id in self.overrides:
@@ -42,12 +42,13 @@ class Document:
 
 
 def read(data: bytes) -> CalendarObject | None:
-    """None where `data` holds no event, as a task does not. Raises InvalidObject, and nothing else."""
+    """Parse `data`. Returns None if it holds no event (a task, say), and raises only InvalidObject."""
     document = open_document(data)
     return document.item if document else None
 
 
 def open_document(data: bytes) -> Document | None:
+    """Parse `data` as `read` does, and keep its components for editing or comparing."""
     root = parse(data)
     calendars = root.components("VCALENDAR")
     if not calendars or root.components("VEVENT"):
@@ -71,18 +72,22 @@ def open_document(data: bytes) -> Document | None:
 
 
 def _is_whole(events: list[Component]) -> bool:
-    """Of an object that breaks off. A series may have lost its overrides, or they their master."""
+    """Return whether the events of an object that lacks END:VCALENDAR can be taken as complete.
+
+    A series cannot: it may have lost its overrides, or the overrides their master.
+    """
     of_a_series = ("RRULE", "RDATE", "RECURRENCE-ID", OUTLOOKS_RULE)
     return bool(events) and not any(event.line(name) for event in events for name in of_a_series)
 
 
 def sequence(event: Component) -> int:
+    """Return the event's SEQUENCE, or 0 if that is missing or malformed."""
     number = event.word("SEQUENCE")
     return int(number) if number.isdecimal() and len(number) <= 10 else 0
 
 
 def _age(event: Component) -> tuple[int, str]:
-    """Of two versions of one event, the greater is in force (RFC 5546, 2.1.5)."""
+    """Return a sort key for versions of one event. The greatest is in force (RFC 5546, 2.1.5)."""
     return sequence(event), event.word("DTSTAMP")
 
 
@@ -119,7 +124,7 @@ def _master(by_age: list[Component]) -> Component | None:
 
 
 def _override(event: Component, line: Line, series: Series | None, zones: Zones, budget: Budget) -> Override:
-    """A rule or dates that an override carries are left over from its master, and mean nothing."""
+    """Read an override. Any RRULE, RDATE or EXDATE in it was copied from its master, and is ignored."""
     named = read_moment(line, zones)
     recurrence_id = overridden_recurrence_id(series, named, budget) if series else named.utc
     if given := event.sole("DTSTART"):
@@ -148,6 +153,7 @@ def _override(event: Component, line: Line, series: Series | None, zones: Zones,
 
 
 def _bounds(series: Series | None, overrides: tuple[Override, ...]) -> Span:
+    """Return a span that covers every occurrence, for a viewer in any zone."""
     event_times = [each.timing for each in overrides] + ([series.timing] if series else [])
     spans = [event_time.when(UTC).span(UTC) for event_time in event_times]
     low, high = min(span.start for span in spans), max(span.end for span in spans)

@@ -1,4 +1,4 @@
-"""What a stored object means: plain data from which its occurrences follow in any viewer's zone."""
+"""A parsed calendar object: plain data from which its occurrences follow in any viewer's zone."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -14,18 +14,19 @@ from guards.model.events import Details, Occurrence, Span
 
 @dataclass(frozen=True, slots=True)
 class Override:
+    """A VEVENT with a RECURRENCE-ID, which replaces one occurrence. `slot` is that recurrence id."""
+
     slot: datetime
     timing: EventTime
     details: Details
     cancelled: bool = False
-    shift: int | None = (
-        None  # for RANGE=THISANDFUTURE, the seconds by which it moves later slots on the clock
-    )
+    # For RANGE=THISANDFUTURE: the seconds by which it moves later occurrences on the wall clock.
+    shift: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class _Segment:
-    """The slots from `low` to `high`, which take after the master or after one THISANDFUTURE override."""
+    """The recurrence ids from `low` to `high`, which follow the master or one THISANDFUTURE override."""
 
     low: datetime
     high: datetime
@@ -35,15 +36,18 @@ class _Segment:
 
 @dataclass(frozen=True)
 class CalendarObject:
+    """One stored event: a single one, or a series with its overrides."""
+
     uid: str
     recurring: bool
     rule: str
     bounds: Span  # covers every occurrence in any viewer's zone
     series: Series | None  # None for a guest who is invited to single occurrences only
-    overrides: tuple[Override, ...] = ()  # by slot
+    overrides: tuple[Override, ...] = ()  # ordered by recurrence id
 
     @property
     def versions(self) -> tuple[Details, ...]:
+        """The details of the master and of every override."""
         master = (self.series.details,) if self.series else ()
         return master + tuple(override.details for override in self.overrides)
 
@@ -52,7 +56,10 @@ class CalendarObject:
         return bool(self.series and self.series.endless and any(s.high == FOREVER for s in self._segments()))
 
     def occurrences(self, window: Span, zone: tzinfo) -> list[Occurrence]:
-        """Those that are not cancelled, by start. `zone` places floating times and whole days."""
+        """Return the occurrences that overlap `window` and are not cancelled, ordered by start.
+
+        Floating times and whole days are taken in `zone`. Raises InvalidObject if that costs too much.
+        """
         if not self.recurring:
             only = self.occurrence("", zone)
             return [only] if only and only.when.span(zone).overlaps(window) else []
@@ -73,6 +80,10 @@ class CalendarObject:
         return [each for *_, each in sorted(inside, key=itemgetter(0, 1))]
 
     def occurrence(self, key: str, zone: tzinfo) -> Occurrence | None:
+        """Return the occurrence with that key, or None if it is cancelled or does not exist.
+
+        A single event's key is "".
+        """
         if not self.recurring:
             if key or not self.series or self.series.cancelled:
                 return None
@@ -85,6 +96,7 @@ class CalendarObject:
         )
 
     def first(self, zone: tzinfo) -> Occurrence | None:
+        """Return the first occurrence, by recurrence id, that is not cancelled."""
         if not self.recurring:
             return self.occurrence("", zone)
         return next((each for _, each in self.by_slot(DAWN, None, zone)), None)
@@ -92,12 +104,16 @@ class CalendarObject:
     def by_slot(
         self, low: datetime, high: datetime | None, zone: tzinfo
     ) -> Iterator[tuple[datetime, Occurrence]]:
-        """The live occurrences of a series whose slots are from `low` to `high` inclusive, lazily."""
+        """Lazily yield a series' occurrences with their recurrence ids, from `low` to `high` inclusive.
+
+        They are ordered by recurrence id, and cancelled ones are left out.
+        """
         budget = Budget()
         generated = (each for s in self._segments() for each in self._generated(s, low, high, zone, budget))
         return merge(self._overridden(low, high or FOREVER, zone), generated, key=itemgetter(0))
 
     def redacted(self, keep: Callable[[Details], Details]) -> "CalendarObject":
+        """Return a copy with `keep` applied to the details of the master and of every override."""
         series = self.series and replace(self.series, details=keep(self.series.details))
         overrides = tuple(replace(each, details=keep(each.details)) for each in self.overrides)
         return replace(self, series=series, overrides=overrides)
@@ -115,7 +131,7 @@ class CalendarObject:
                 yield each.slot, Occurrence(key_of(each.slot), each.timing.when(zone), each.details)
 
     def _segments(self) -> list[_Segment]:
-        """Those that are not cancelled."""
+        """Divide the series at its THISANDFUTURE overrides, and leave out the cancelled segments."""
         if not self.series:
             return []
         segments = [_Segment(DAWN, FOREVER, self.series, timedelta())]
@@ -128,6 +144,7 @@ class CalendarObject:
     def _generated(
         self, segment: _Segment, low: datetime, high: datetime | None, zone: tzinfo, budget: Budget
     ) -> Iterator[tuple[datetime, Occurrence]]:
+        """Yield the occurrences of `segment` that are neither excluded nor overridden."""
         series, model = self.series, segment.model
         low = max(low, segment.low)
         if segment.high < FOREVER:

@@ -1,4 +1,7 @@
-"""Reads a master event. UNTIL, EXDATE, RDATE and RECURRENCE-ID often differ from it in type or zone."""
+"""Reads a master event into a Series.
+
+UNTIL, EXDATE, RDATE and RECURRENCE-ID often differ from DTSTART in type or zone, and are reconciled here.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,10 +20,11 @@ from guards.ical.syntax.values import read_length, write_offset
 
 _MAX_TIMES_A_DAY = 96
 _COST_OF_A_TRY = 40_000  # enough for every hour of a year, and a fifth of what one query may spend
-_SAMPLE_DAYS = 28  # these stand for the year of a rule that fires more often
+_SAMPLE_DAYS = 28  # a rule that fires more than hourly is tried for this long, and scaled to a year
 
 
 def read_series(event: Component, zones: Zones, budget: Budget) -> Series:
+    """Read a master's time, details, rules and dates. Raises InvalidObject."""
     start = event.sole("DTSTART")
     if not start:
         raise InvalidObject("bad_time")
@@ -46,6 +50,7 @@ def read_series(event: Component, zones: Zones, budget: Budget) -> Series:
 
 
 def listed(line: Line) -> list[str]:
+    """Return the comma-separated values of an RDATE or EXDATE line."""
     return [text for text in line.value.split(",") if text.strip()]
 
 
@@ -64,6 +69,7 @@ def _repeats(series: Series, lines: list[Line], budget: Budget) -> tuple[Repeat,
 
 
 def read_repeat(series: Series, rule: Rule, budget: Budget) -> Repeat:
+    """Apply `rule` to the start of `series`, and work out where COUNT or UNTIL ends it."""
     if series.timing.all_day and not rule.once_a_day:
         if rule.sub_daily:
             raise InvalidObject("bad_rule")
@@ -85,7 +91,10 @@ def read_repeat(series: Series, rule: Rule, budget: Budget) -> Repeat:
 
 
 def _try_out(series: Series) -> int:
-    """What a year costs. What would be too costly in every query is refused here, once."""
+    """Return the Budget steps that expanding a year costs, or 0 where that is negligible.
+
+    A series that would be too costly in every query raises InvalidObject here, before any query.
+    """
     rules = [read_rule(each.rule) for each in series.repeats + series.exclusions]
     length = series.timing.length.roughly
     if len(rules) < 2 and length.days < 366 and all(r.once_a_day and not r.has("BYSETPOS") for r in rules):
@@ -111,6 +120,7 @@ def _cost_until(series: Series, high: datetime) -> int:
 
 
 def read_added(series: Series, line: Line, text: str, zones: Zones) -> Added:
+    """Read `text`, one value of an RDATE line, which may be a date, a time or a period."""
     first, _, rest = text.partition("/")
     start = read_moment(line, zones, first)
     if series.timing.all_day:
@@ -126,7 +136,7 @@ def read_added(series: Series, line: Line, text: str, zones: Zones) -> Added:
 
 
 def recurrence_ids_named(series: Series, moment: Moment, budget: Budget) -> list[datetime]:
-    """The slots that an EXDATE means. A date means all those on that day of the series' own clock."""
+    """Return the recurrence ids that an EXDATE means. A date means all on that day in the series' zone."""
     if series.timing.all_day:
         days = [series.recurrence_id_at(day) for day in _days_meant(series, moment)]
         return [next((day for day in days if len(days) > 1 and series.has(day, budget)), days[0])]
@@ -140,7 +150,7 @@ def recurrence_ids_named(series: Series, moment: Moment, budget: Budget) -> list
 
 
 def overridden_recurrence_id(series: Series, moment: Moment, budget: Budget) -> datetime:
-    """The slot that a RECURRENCE-ID means. Some programs give midnight for the day's instance."""
+    """Return the instance that a RECURRENCE-ID means. Some programs write midnight for that day's."""
     recurrence_id = recurrence_ids_named(series, moment, budget)[0]
     if (
         moment.is_date
@@ -160,7 +170,7 @@ def _recurrence_id(series: Series, moment: Moment) -> datetime:
 
 
 def _days_meant(series: Series, moment: Moment) -> list[datetime]:
-    """The days that a time may mean in an all-day series, the likelier first."""
+    """Return the days that a time may mean in an all-day series, the likelier first."""
     if series.midnights and moment.zone and moment.wall.time() != time():
         return [datetime.combine(moment.utc.astimezone(clock(series.midnights)), time())]
     return days_meant(moment)

@@ -1,4 +1,4 @@
-"""A point in time together with the way it is written, and the time that an event takes."""
+"""Points in time that remember how they are written, and an event's start and length."""
 
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
@@ -12,11 +12,13 @@ from guards.model.events import When
 
 @dataclass(frozen=True, slots=True)
 class Moment:
+    """A DATE or DATE-TIME with its zone. `zone` is what the TZID means, and `tzid` is its name as written."""
+
     wall: datetime  # naive; midnight for a date
     zone: str = FLOATING
     is_date: bool = False
     tzid: str = ""
-    in_utc: bool = False  # its lines are written in UTC, although its clock is another
+    in_utc: bool = False  # its lines are written in UTC, although it recurs in `zone`
 
     @classmethod
     def of(cls, stamp: Stamp) -> "Moment":
@@ -26,13 +28,15 @@ class Moment:
 
     @property
     def utc(self) -> datetime:
+        """The instant in UTC. A date or a floating time is taken as if it were in UTC."""
         return self.wall.replace(tzinfo=clock(self.zone)).astimezone(UTC)
 
     def at(self, wall: datetime) -> "Moment":
+        """Return another wall-clock time with the same zone and type."""
         return replace(self, wall=datetime.combine(wall, time()) if self.is_date else wall)
 
     def showing(self, point: datetime | date, viewer: tzinfo) -> "Moment":
-        """`point` on this moment's clock."""
+        """Return `point` in this moment's zone, or in `viewer` if it is floating. A date stays a date."""
         if not isinstance(point, datetime):
             return Moment(datetime.combine(point, time()), is_date=True)
         return self.at(point.astimezone(clock(self.zone) if self.zone else viewer).replace(tzinfo=None))
@@ -43,6 +47,7 @@ class Moment:
         return write_stamp(self.wall, is_date=self.is_date) + suffix
 
     def line(self, name: str, *parameters: str, then: str = "") -> Line:
+        """Write it as the property `name`. `then` follows the value, as the duration of a PERIOD does."""
         if self.in_utc or (self.wall.fold and self.zone):
             # A local time that happens twice always means the first (RFC 5545, 3.3.5).
             return Moment(self.utc.replace(tzinfo=None, fold=0), "UTC").line(name, *parameters, then=then)
@@ -51,7 +56,7 @@ class Moment:
 
 
 def read_moment(line: Line, zones: Zones, text: str | None = None) -> Moment:
-    """The value of `line`, or `text` where that is one of its several values."""
+    """Read the time in `line` or, if it lists several, the one given as `text`."""
     moment = Moment.of(read_stamp(line.value if text is None else text))
     if moment.is_date or not line.parameters:
         return moment
@@ -64,13 +69,15 @@ def read_moment(line: Line, zones: Zones, text: str | None = None) -> Moment:
 
 @dataclass(frozen=True, slots=True)
 class EventTime:
+    """An event's start and length, on the wall clock of its own zone."""
+
     start: datetime  # naive
     zone: str
     all_day: bool
     length: Length
 
     def when(self, viewer: tzinfo, wall: datetime | None = None) -> When:
-        """The time taken from the start, or from `wall` in its place."""
+        """Return its start and end, or those of the instance at `wall`. Floating times are in `viewer`."""
         wall = wall or self.start
         end = moved(wall, timedelta(seconds=self.length.nominal)) if self.length.nominal else wall
         if self.all_day:
@@ -81,7 +88,7 @@ class EventTime:
         return When(first, moved(last, timedelta(seconds=self.length.exact)))
 
     def settled(self) -> "EventTime":
-        """The same time with no zone to look up, for what does not repeat."""
+        """Return the same time in UTC, to spare looking up the zone. Only for what does not repeat."""
         if not self.zone:
             return self
         span = self.when(UTC).span(UTC)
@@ -90,7 +97,7 @@ class EventTime:
 
 
 def read_timing(event: Component, start: Moment, zones: Zones, usual: Length | None = None) -> EventTime:
-    """`usual` is the length of an event that gives none."""
+    """Read the time of `event`, which begins at `start`. Without DTEND or DURATION it lasts `usual`."""
     if end := event.sole("DTEND"):
         length = length_between(start, read_moment(end, zones))
     elif duration := event.sole("DURATION"):
@@ -101,6 +108,7 @@ def read_timing(event: Component, start: Moment, zones: Zones, usual: Length | N
 
 
 def timing_of(start: Moment, length: Length) -> EventTime:
+    """Build an EventTime, rounding all-day ones up to whole days. Raises InvalidObject if it is negative."""
     if length.roughly.days < 0:
         raise InvalidObject("bad_time")
     if start.is_date:
@@ -109,6 +117,7 @@ def timing_of(start: Moment, length: Length) -> EventTime:
 
 
 def length_between(start: Moment, end: Moment) -> Length:
+    """Return the length from DTSTART to DTEND, which may differ in type or zone."""
     on_the_wall = int((end.wall - start.wall).total_seconds())
     if end.is_date and not start.is_date and end.wall.date() == start.wall.date():
         return length_between(start, replace(end, wall=end.wall + DAY))

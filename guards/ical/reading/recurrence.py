@@ -1,4 +1,4 @@
-"""The times that a rule gives, from dateutil, in bounded work. All times here are naive wall-clock times."""
+"""Expands a recurrence rule with dateutil, within a Budget. All times here are naive wall-clock times."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
@@ -19,13 +19,14 @@ _LISTED_IN_A_STEP = 8
 
 
 class _Past(Exception):
-    """The periods that were asked for have gone by."""
+    """Stops dateutil once it has gone past the last period that was asked for."""
 
 
 class _Interval(int):
-    """dateutil searches to the year 9999 for a rule's next instance, and looks at UNTIL only on finding one.
+    """An INTERVAL that calls `step` whenever dateutil advances by one period.
 
-    It does add the interval once a period, and that is where it can be metered and stopped.
+    dateutil searches up to the year 9999 for the next instance, and checks UNTIL only when it finds one. Its
+    arithmetic on the interval is the one place where that search can be metered and stopped.
     """
 
     step: Callable[[], None]
@@ -42,7 +43,10 @@ class _Interval(int):
 def instances(
     rule: Rule, start: datetime, low: datetime, high: datetime, budget: Budget
 ) -> Iterator[datetime]:
-    """What `rule`, begun at `start`, gives from `low` to `high` inclusive, leaving COUNT and UNTIL aside."""
+    """Yield the instances of `rule`, begun at `start`, from `low` to `high` inclusive.
+
+    COUNT and UNTIL are ignored: the caller applies them through `high`.
+    """
     low = max(low, start)
     if timetable := rule.timetable:
         return _by_timetable(rule, timetable, start, low, high, budget)
@@ -53,7 +57,7 @@ def instances(
 def _by_timetable(
     rule: Rule, timetable: Timetable, start: datetime, low: datetime, high: datetime, budget: Budget
 ) -> Iterator[datetime]:
-    """dateutil would try every period of the day, which for a few instances can be 86,400."""
+    """Expand a sub-daily rule day by day. dateutil would try up to 86,400 periods each day."""
     budget.spend(timetable.size // _LISTED_IN_A_STEP)
     origin, midnight = _beginning(rule, _period(rule, start)), datetime.combine(low, time())
     offsets = timetable.offsets((start - _MONDAY).seconds)
@@ -75,6 +79,7 @@ def _by_timetable(
 def _from_dateutil(
     rule: Rule, start: datetime, low: datetime, high: datetime, budget: Budget
 ) -> Iterator[datetime]:
+    """Expand a rule with dateutil, beginning at the period of `low` and not at `start`."""
     from dateutil import rrule
 
     first = _period(rule, low)
@@ -99,17 +104,18 @@ def _from_dateutil(
 
 
 def gives(rule: Rule, start: datetime, wall: datetime) -> bool:
+    """Return whether `rule`, begun at `start`, has an instance at `wall`."""
     return any(instances(rule, start, wall, wall, Budget()))
 
 
 def horizon(rule: Rule, start: datetime) -> datetime:
-    """How far the next or the last instance is looked for."""
+    """Return the time at which a search from `start` for the next or the last instance gives up."""
     years = {"YEARLY": 1000, "MONTHLY": 400}.get(rule.frequency, 100)
     return moved(start, years * 365 * DAY)
 
 
 def counted_end(rule: Rule, start: datetime, count: int, budget: Budget) -> datetime | None:
-    """The last of `count` instances, or None if it is past the horizon. The start is always the first."""
+    """Return the last of `count` instances, or None past the horizon. `start` counts as the first."""
     if rule.frequency in SECONDS and not rule.has(*DAY_PARTS, *CLOCK_PARTS, "BYSETPOS"):
         seconds = (count - 1) * rule.interval * SECONDS[rule.frequency]
         return moved(start, timedelta(seconds=seconds)) if seconds < 10**11 else None
@@ -120,7 +126,7 @@ def counted_end(rule: Rule, start: datetime, count: int, budget: Budget) -> date
 
 
 def _period(rule: Rule, wall: datetime) -> int:
-    """The number of the year, month, week, day or less that holds `wall`."""
+    """Return the serial number of the rule's period (its year, month, week and so on) that holds `wall`."""
     if rule.frequency in MONTHS:
         return (wall.year * 12 + wall.month - 1) // MONTHS[rule.frequency]
     since = wall - _MONDAY
@@ -135,6 +141,7 @@ def _beginning(rule: Rule, period: int) -> datetime:
 
 
 def _metered(rule: Rule, periods: int, budget: Budget) -> int:
+    """Return an interval for dateutil that charges `budget` for each period, and stops after `periods`."""
     positions = len(rule.numbers.get("BYSETPOS", ()))
     listed = len(rule.days) + sum(len(values) for values in rule.numbers.values())
     cost = 1 + positions + _DAYS_IN.get(rule.frequency, 1) * (1 + positions + listed // 16) // 16
@@ -153,7 +160,7 @@ def _metered(rule: Rule, periods: int, budget: Budget) -> int:
 
 
 def _arguments(rule: Rule, start: datetime, budget: Budget) -> dict[str, Any]:
-    """Every BY part, so that dateutil takes none from the period at which it is set down."""
+    """Return every BY part for dateutil, which would otherwise fill them in from the wrong start."""
     from dateutil.rrule import weekday
 
     if rule.clock_times > _MAX_CLOCK_TIMES:

@@ -1,4 +1,4 @@
-"""The rules of RFC 7529, which dateutil lacks: the Chinese calendar, and stand-ins for missing days."""
+"""Expands the rules of RFC 7529, which dateutil lacks: the Chinese calendar, and SKIP for missing days."""
 
 from calendar import monthrange
 from collections.abc import Iterator
@@ -15,10 +15,11 @@ _COST_OF_A_YEAR = 40
 def rescaled_instances(
     rule: Rule, start: datetime, low: datetime, high: datetime, budget: Budget
 ) -> Iterator[datetime]:
+    """Yield the instances of a rule with RSCALE or SKIP, as `recurrence.instances` does for others."""
     origin = _month_of(rule, start.date())
     days = rule.numbers.get("BYMONTHDAY", (day_in_scale(rule, start)[1],))
     years = _LUNAR_YEARS if rule.lunar else range(1, 9999)
-    latest = datetime.min  # a stand-in may fall on a day that the next month has anyway
+    latest = datetime.min  # SKIP may give a day that the next month gives as well
     for year in range(max(low.year - 1, origin.year), min(high.year + 1, years.stop)):
         budget.spend(_COST_OF_A_YEAR + 13 * len(days))
         found = (_day(month, day, rule.skip) for month in _chosen(rule, origin, year) for day in days)
@@ -29,12 +30,13 @@ def rescaled_instances(
 
 
 def day_in_scale(rule: Rule, wall: datetime) -> tuple[int, int]:
-    """The month and day of `wall` in the rule's calendar."""
+    """Return the month and day of `wall` in the rule's calendar."""
     month = _month_of(rule, wall.date())
     return month.number, (wall.date() - month.first).days + 1
 
 
 def _chosen(rule: Rule, origin: Month, year: int) -> list[Month]:
+    """Return the months of `year` in which a rule that began in the month `origin` has instances."""
     months, numbers = _months(rule, year), rule.numbers.get("BYMONTH")
     if rule.frequency == "MONTHLY":
         due = (month for month in months if (month.serial - origin.serial) % rule.interval == 0)
@@ -47,7 +49,7 @@ def _chosen(rule: Rule, origin: Month, year: int) -> list[Month]:
 
 
 def _numbered(rule: Rule, year: int, number: int) -> Month | None:
-    """Most years lack a given leap month. SKIP takes the month before it, or the one after."""
+    """Return the month `number` of `year`. For a missing leap month, SKIP gives the one before or after."""
     by_number = {month.number: month for month in _months(rule, year)}
     if number in by_number or rule.skip == "OMIT":
         return by_number.get(number)

@@ -1,7 +1,8 @@
-"""The slots at which a master event happens, before any override.
+"""A master event and the recurrence ids of its instances, before any override is applied.
 
-A slot is an instance's original start: in UTC where the series has a zone, and otherwise its wall-clock
-time marked as UTC. So it is the same for every viewer.
+A recurrence id is an instance's original start. It is in UTC where the series has a zone, and is otherwise
+the wall-clock time marked as UTC, so it is the same for every viewer. Attributes call it `slot`. A key is a
+recurrence id encoded as a short string, as in `Occurrence.key` and in stored plans.
 """
 
 import re
@@ -37,12 +38,14 @@ T = TypeVar("T", bound=_HasRecurrenceId)
 
 
 def between(ordered: tuple[T, ...], low: datetime, high: datetime) -> tuple[T, ...]:
+    """Return the entries of `ordered` whose recurrence ids are from `low` to `high` inclusive."""
     return ordered[
         bisect_left(ordered, low, key=_recurrence_id) : bisect_right(ordered, high, key=_recurrence_id)
     ]
 
 
 def key_of(recurrence_id: datetime) -> str:
+    """Encode a recurrence id as a key: its minutes since the year 1 in base 36, and then any seconds."""
     since = recurrence_id - _ZERO
     minutes, key = since.days * 1440 + since.seconds // 60, ""
     while minutes:
@@ -52,6 +55,7 @@ def key_of(recurrence_id: datetime) -> str:
 
 
 def slot_of(key: str) -> datetime | None:
+    """Decode a key into its recurrence id. None for any other text, such as a single event's empty key."""
     if not _KEY.fullmatch(key):
         return None
     recurrence_id = moved(_ZERO, timedelta(minutes=int(key[:7], 36), seconds=int(key[7:] or 0)))
@@ -60,13 +64,15 @@ def slot_of(key: str) -> datetime | None:
 
 @dataclass(frozen=True, slots=True)
 class Repeat:
+    """An RRULE or EXRULE of a series, with its end worked out."""
+
     rule: str
-    last: datetime | None  # where COUNT or UNTIL ends it: no slot is later
+    last: datetime | None  # where COUNT or UNTIL ends it: no recurrence id is later
 
 
 @dataclass(frozen=True, slots=True)
 class Added:
-    """An RDATE. Only a period has a length of its own."""
+    """An RDATE. `length` is set only for a PERIOD."""
 
     slot: datetime
     length: Length | None = None
@@ -74,7 +80,7 @@ class Added:
 
 @dataclass(frozen=True, slots=True)
 class Series:
-    """A single event is a series of one."""
+    """A master event with its rules and dates. A single event is a series of one."""
 
     timing: EventTime
     details: Details
@@ -82,12 +88,13 @@ class Series:
     repeats: tuple[Repeat, ...] = ()
     exclusions: tuple[Repeat, ...] = ()  # EXRULE, from RFC 2445
     added: tuple[Added, ...] = ()  # in order
-    skipped: frozenset[datetime] = frozenset()
+    skipped: frozenset[datetime] = frozenset()  # EXDATE
     midnights: str = ""  # the zone of a series of whole days that is written with times
     yearly_cost: int = field(default=0, compare=False)  # in a Budget's steps; 0 where it is slight
 
     @property
     def first(self) -> datetime:
+        """The recurrence id of DTSTART."""
         return self.recurrence_id_at(self.timing.start)
 
     @property
@@ -95,10 +102,14 @@ class Series:
         return any(repeat.last is None for repeat in self.repeats)
 
     def recurrence_id_at(self, wall: datetime) -> datetime:
+        """Return the recurrence id of a time on the series' wall clock."""
         return wall.replace(tzinfo=clock(self.timing.zone)).astimezone(UTC)
 
     def wall(self, recurrence_id: datetime) -> datetime:
-        """`slot` on the series' clock, as the rule gives it: 02:30 even on a night when that is skipped."""
+        """Return a recurrence id on the series' wall clock.
+
+        The time is as the rule gives it: 02:30 even on a night when the clocks skip that.
+        """
         zone = clock(self.timing.zone)
         shown = recurrence_id.astimezone(zone).replace(tzinfo=None)
         unchanged = (recurrence_id - DAY).astimezone(zone).replace(tzinfo=None) + DAY
@@ -107,6 +118,7 @@ class Series:
         return shown
 
     def timing_at(self, recurrence_id: datetime) -> EventTime:
+        """Return the series' time, with the length of the RDATE period at `recurrence_id` if there is one."""
         event_time = self.timing
         for added in between(self.added, recurrence_id, recurrence_id):
             if added.length:
@@ -114,14 +126,15 @@ class Series:
         return event_time
 
     def has(self, recurrence_id: datetime, budget: Budget) -> bool:
+        """Return whether there is an instance at `recurrence_id`, even one that an EXDATE cancels."""
         return any(self.slots(recurrence_id, recurrence_id, budget))
 
     def slots(
         self, low: datetime, high: datetime | None, budget: Budget
     ) -> Iterator[tuple[datetime, datetime]]:
-        """Each slot from `low` to `high` inclusive with its wall-clock time, skipped ones too.
+        """Yield each recurrence id from `low` to `high` inclusive, with its wall-clock time.
 
-        Without `high`, an endless rule is followed to its horizon.
+        Those that an EXDATE cancels are included. Without `high`, an endless rule is followed to its horizon.
         """
         found = self.ruled(low, high, budget)
         if self.added:
@@ -139,7 +152,7 @@ class Series:
     def ruled(
         self, low: datetime, high: datetime | None, budget: Budget
     ) -> Iterator[tuple[datetime, datetime]]:
-        """The slots that come from the start and the rules alone."""
+        """Yield what `slots` does, but from DTSTART and the RRULEs alone."""
         first = self.first
         if low <= first <= (high or FOREVER):
             yield first, self.timing.start
@@ -147,7 +160,7 @@ class Series:
         yield from (each for each in given if each[0] != first)
 
     def last_ruled(self, high: datetime) -> datetime:
-        """The wall-clock time of the last of those up to `high`."""
+        """Return the wall-clock time of the last instance that `ruled` gives up to `high`."""
         budget = Budget()
         for low in (moved(high, -8 * DAY), moved(high, -400 * DAY), DAWN):
             if walls := [wall for _, wall in self.ruled(low, high, budget)]:

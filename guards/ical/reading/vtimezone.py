@@ -1,4 +1,4 @@
-"""A zone as one object's VTIMEZONE defines it (RFC 5545, 3.6.5)."""
+"""Builds a tzinfo from one object's VTIMEZONE (RFC 5545, 3.6.5)."""
 
 from bisect import bisect_right
 from calendar import isleap
@@ -24,7 +24,7 @@ Change = tuple[datetime, timedelta]  # from this naive UTC time on, this offset
 
 
 def definition(vtimezone: Component) -> str:
-    """All that `vtimezone` says about offsets, a line for each observance."""
+    """Serialize all that `vtimezone` says about offsets, one line for each observance, for DefinedZone."""
     observances = vtimezone.components("STANDARD") + vtimezone.components("DAYLIGHT")
     return "".join(
         "|".join(",".join(line.value.strip() for line in each.lines(name)) for name in _FIELDS) + "\n"
@@ -34,6 +34,8 @@ def definition(vtimezone: Component) -> str:
 
 @dataclass(frozen=True, slots=True)
 class _Yearly:
+    """An observance that recurs every year from `start` to `last`."""
+
     rule: Rule
     start: datetime
     last: datetime
@@ -53,6 +55,7 @@ class _Yearly:
 
 @lru_cache(maxsize=2048)
 def _onsets(text: str, start: datetime, year: int) -> tuple[datetime, ...]:
+    """Return the rule's onset in `year`, if it has one. Raises InvalidObject if it has several."""
     first, last = datetime(year, 1, 1), datetime(year, 12, 31, 23, 59, 59)
     onsets = tuple(islice(instances(read_rule(text), start.replace(year=2000), first, last, Budget(120)), 2))
     if len(onsets) > 1:
@@ -79,7 +82,11 @@ def _utc(stamp: Stamp, before: timedelta) -> datetime:
 
 
 class DefinedZone(tzinfo):
-    """dateutil's own reader of VTIMEZONE follows any rule, and from 1601 on where Outlook wrote it."""
+    """A tzinfo made from the text that `definition` returns.
+
+    dateutil's own VTIMEZONE reader is not used: it expands any rule without a limit, and from 1601 on where
+    Outlook wrote it.
+    """
 
     def __init__(self, text: str) -> None:
         observances = [line.split("|") for line in text.splitlines()]

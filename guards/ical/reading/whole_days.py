@@ -1,4 +1,4 @@
-"""Whole days that are written as times, and times that are marked as whole days."""
+"""Recognizes all-day events that are written with times, and timed events that are marked as dates."""
 
 from contextlib import suppress
 from datetime import datetime, time, timedelta
@@ -16,9 +16,9 @@ _MINUTE = timedelta(minutes=1)
 
 
 def drop_false_date_marks(event: Component) -> None:
-    """Take VALUE=DATE off the start and end of an event that has times.
+    """Remove VALUE=DATE from the DTSTART and DTEND of an event that has times.
 
-    The lines themselves are mended, because Radicale cuts the times off an edited event that has the mark.
+    The lines themselves are corrected, because Radicale cuts the times off an edited event that has the mark.
     """
     start, end = (_marked_time(event, name) for name in ("DTSTART", "DTEND"))
     if not (start or end):
@@ -43,10 +43,10 @@ def _is_midnight(line: Line) -> bool:
 
 
 def as_flagged(event: Component, event_time: EventTime, *, by_default: bool = False) -> EventTime:
-    """The whole days that Outlook's flag makes of `timing` (MS-OXCICAL, 2.1.3.1.1.20.28).
+    """Return `event_time` as whole days if Outlook's all-day flag applies (MS-OXCICAL, 2.1.3.1.1.20.28).
 
     Other programs leave the flag behind when they give an event a time, so it counts only from midnight to
-    midnight. `by_default` is for an event that has no flag of its own.
+    midnight. `by_default` is the flag's value for an event that has none of its own.
     """
     flag = _flag(event)
     if event_time.all_day or not (flag == "TRUE" if flag else by_default):
@@ -75,9 +75,9 @@ def _flag(event: Component) -> str:
 
 
 def _holds_from(day: datetime, line: Line, start: datetime) -> bool:
-    """Whether a rule that begins at `start` in UTC gives the same dates' whole days if it begins on `day`.
+    """Return whether a rule that begins at `start` in UTC means the same days if it begins on `day`.
 
-    Where that is the next day, those that the rule names may be UTC's or the organizer's.
+    Where `day` is the next date, the days that the rule names could be UTC's or the organizer's.
     """
     rule = read_rule(line.value)
     if not rule.once_a_day:
@@ -89,7 +89,7 @@ def _holds_from(day: datetime, line: Line, start: datetime) -> bool:
 
 
 def zones_of_whole_days(events: list[Component]) -> set[str]:
-    """The TZIDs in which only flagged whole days begin and end. Their dates do not depend on the zone."""
+    """Return the TZIDs that only flagged all-day events use. Their dates do not depend on the zone."""
     of_days: set[str] = set()
     of_times: set[str] = set()
     for event in events if any(_flag(event) == "TRUE" for event in events) else ():
@@ -99,7 +99,7 @@ def zones_of_whole_days(events: list[Component]) -> set[str]:
 
 
 def _is_flagged_days(event: Component) -> bool:
-    """Whatever its zone is."""
+    """Return whether `event` is flagged as all-day and is written from midnight to midnight, in any zone."""
     with suppress(InvalidObject):
         start = event.line("DTSTART")
         return bool(
@@ -109,9 +109,9 @@ def _is_flagged_days(event: Component) -> bool:
 
 
 def days_meant(moment: Moment) -> list[datetime]:
-    """The days that a time may mean where a date is due, the likelier first.
+    """Return the days that a time may mean where a date is expected, the likelier first.
 
-    Outlook gives the organizer's midnight in UTC, which east of Greenwich is on the day before.
+    Outlook writes the organizer's midnight in UTC, which east of Greenwich is on the day before.
     """
     day = datetime.combine(moment.wall, time())
     if not _is_midnight_somewhere(moment) or moment.wall.hour < 10:
@@ -120,7 +120,10 @@ def days_meant(moment: Moment) -> list[datetime]:
 
 
 def _evident_day(start: Moment) -> datetime | None:
-    """Midnight in Hawaii and in Samoa is also midnight across the date line, where it is another day."""
+    """Return the day whose midnight, in some zone, is the UTC time `start`. None unless there is just one.
+
+    Midnight in Hawaii and in Samoa is also midnight across the date line, where it is another day.
+    """
     if not _is_midnight_somewhere(start) or start.wall.hour in (10, 11):
         return None
     return max(days_meant(start))
@@ -136,7 +139,7 @@ def _on_the_wall(event: Component) -> timedelta | None:
 
 
 def _length(event: Component) -> timedelta:
-    """On the wall clock, as it is written."""
+    """Return the event's length on the wall clock as it is written, ignoring zones."""
     length = _on_the_wall(event)
     if length is None and (duration := event.line("DURATION")):
         return read_length(duration.value).roughly
@@ -144,5 +147,5 @@ def _length(event: Component) -> timedelta:
 
 
 def _is_whole_days(length: timedelta) -> bool:
-    """Some programs end a day at 23:59."""
+    """Return whether `length` is whole days, or a minute short: some programs end a day at 23:59."""
     return -length % DAY <= _MINUTE

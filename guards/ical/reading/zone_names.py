@@ -1,4 +1,4 @@
-"""The zone that a name evidently means: an IANA name, an offset, a Windows name or a list of cities."""
+"""Finds the zone that a TZID's name means: an IANA name, an offset, a Windows name or a list of cities."""
 
 import re
 from datetime import datetime, timedelta
@@ -12,7 +12,7 @@ from guards.model.text import fold
 _OFFSET = re.compile(r"\(?(?:gmt|utc)? ?([+-]) ?([0-9:.]+)\)?")
 _LABEL = re.compile(r"(?:gmt|utc) ?([+-]) ?([0-9][0-9:.]*)|\((?:gmt|utc)\)")  # (UTC+01:00) Amsterdam, Berlin
 _FILLERS = re.compile(r"\b(?:and|zone|(?:us|u s|usa) (?:and )?canada)\b|美[国國][和与與及]加拿大")
-# What a zone is called, beside the names of Windows. These count only as a whole name.
+# Display names of zones, in addition to those of Windows. They match only as the whole name.
 _TITLES = {
     "UTC": "z, coordinated universal time, universal time, greenwich mean time, tzone microsoft utc",
     "America/Los_Angeles": "pacific time, us pacific time, us pacific standard time,"
@@ -60,14 +60,14 @@ _PLACES = {
     "Australia/Sydney": "堪培拉, 墨尔本, 悉尼",
     "Pacific/Auckland": "wellington, 奥克兰, 惠灵顿",
 }
-# The database ends names in these too, as in US/Central, but they are no places.
+# IANA names may end in these words, as US/Central does, but they are not places.
 _REGIONS = re.compile(r"north|south|east|west|cent(?:er|ral)|eastern|mountain|pacific|atlantic|general")
 
 Seasons = tuple[timedelta, ...]
 
 
 def iana_place(name: str) -> str | None:
-    """The place's IANA name, also behind a prefix as in /mozilla.org/20050126_1/Europe/Berlin."""
+    """Return the IANA Area/Location that ends `name`, as in /mozilla.org/20050126_1/Europe/Berlin."""
     parts = name.strip().lower().replace(" ", "_").split("/")
     tails = ("/".join(parts[-length:]) for length in (3, 2) if len(parts) >= length)
     return next((_database()[tail] for tail in tails if tail in _database()), None)
@@ -75,7 +75,7 @@ def iana_place(name: str) -> str | None:
 
 @lru_cache(maxsize=128)
 def zone_named(name: str) -> str:
-    """The zone of a name that its object does not define. Raises InvalidObject.
+    """Return the zone for a TZID that its object does not define. Raises InvalidObject if it is unclear.
 
     An offset beside other words holds for one season only, so it never decides alone.
     """
@@ -93,7 +93,11 @@ def zone_named(name: str) -> str:
 
 
 def _at_offset(text: str, offset: timedelta) -> str:
-    """Windows gives the offset of winter, and others that of the day. Some cities have left their list."""
+    """Return the zone for a label such as "(UTC+01:00) Amsterdam, Berlin", given its words and offset.
+
+    Windows writes the winter offset, and other programs the present one. Cities that no longer have the
+    offset are ignored.
+    """
     words = _words(text)
     whole = _titled(words) or _titled(f"{words} time") or _database().get(words)
     places = [[whole]] if whole else _places_in(words)
@@ -105,7 +109,7 @@ def _at_offset(text: str, offset: timedelta) -> str:
 
 
 def _agreed(places: list[list[str]]) -> str:
-    """The zone of the first place, if all of them keep one time throughout the year."""
+    """Return the first place's zone. Raises InvalidObject unless all places share their offsets all year."""
     shared = set.intersection(*(set(map(_seasons, zones)) for zones in places))
     if len(shared) != 1:
         raise InvalidObject("unknown_zone")
@@ -113,12 +117,13 @@ def _agreed(places: list[list[str]]) -> str:
 
 
 def _seasons(zone: str) -> Seasons:
+    """Return the zone's offsets in January, April, July and October."""
     days = (datetime(2025, month, 15, tzinfo=ZoneInfo(zone)) for month in (1, 4, 7, 10))
     return tuple(day.utcoffset() or timedelta() for day in days)
 
 
 def _words(text: str) -> str:
-    """`text` without case, accents, punctuation and the words that tell no zones apart."""
+    """Return `text` without case, accents, punctuation and filler words."""
     spaced = " ".join(re.findall(r"[^\W_]+", fold(text)))
     return " ".join(_FILLERS.sub(" ", spaced).split())
 
@@ -128,13 +133,13 @@ def _key(title: str) -> str:
 
 
 def _titled(text: str) -> str | None:
-    """Outlook numbers the zones of one file: Pacific Standard Time 1."""
+    """Return the zone with that display name. Outlook may append a number: Pacific Standard Time 1."""
     key = _key(text)
     return _titles().get(key) or _titles().get(key.rstrip("0123456789"))
 
 
 def _places_in(words: str) -> list[list[str]]:
-    """For each place that is named, the zones that it may be in."""
+    """Return, for each place named in `words`, the zones that it may be in."""
     return [_places()[place] for place in _any_place().findall(words)]
 
 
@@ -169,5 +174,5 @@ def _places() -> dict[str, list[str]]:
 
 @cache
 def _any_place() -> re.Pattern[str]:
-    """Chinese has no spaces between its words."""
+    """Return a pattern for any known place. Only Latin letters need a boundary, as Chinese has no spaces."""
     return re.compile(rf"(?<![a-z])(?:{'|'.join(sorted(_places(), key=len, reverse=True))})(?![a-z])")

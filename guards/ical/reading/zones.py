@@ -1,7 +1,7 @@
-"""What a TZID means in one object.
+"""Resolves the TZIDs of one object.
 
-A zone is passed around as a string that holds all its meaning, so that it can be stored and no object
-changes how another is read: an IANA name, an offset, a definition, or "" for the viewer's own.
+A zone is passed around as a self-contained string: an IANA name, an offset, a serialized VTIMEZONE, or "" for
+floating time. So it can be stored, and no object changes how another is read.
 """
 
 from collections.abc import Container
@@ -22,7 +22,7 @@ _MAX_NAME = 200
 
 @lru_cache(maxsize=128)
 def clock(zone: str) -> tzinfo:
-    """Floating times and dates are reckoned as if in UTC until there is a viewer."""
+    """Return the tzinfo for a zone string. Floating times and dates get UTC, until there is a viewer."""
     if zone in (FLOATING, "UTC"):
         return UTC
     if "|" in zone:
@@ -31,8 +31,10 @@ def clock(zone: str) -> tzinfo:
 
 
 class Zones:
+    """The VTIMEZONEs of one object, and the zone that each TZID means in it."""
+
     def __init__(self, calendars: list[Component], optional: Container[str] = ()) -> None:
-        """A TZID in `optional` that cannot be understood is taken as floating."""
+        """Collect the VTIMEZONEs. A TZID in `optional` that cannot be resolved is taken as floating."""
         self._optional = optional
         listed = (each for calendar in calendars for each in calendar.components("VTIMEZONE"))
         self._definitions = {each.text("TZID").strip().lower(): each for each in listed}
@@ -43,6 +45,7 @@ class Zones:
         return self._definitions.get(unescape(tzid).strip().lower())
 
     def meaning(self, tzid: str) -> str:
+        """Return the zone string for `tzid`. Raises InvalidObject if it cannot be resolved."""
         if tzid not in self._known:
             try:
                 self._known[tzid] = self._decide(unescape(tzid).strip(), self.definition_of(tzid))
@@ -53,9 +56,10 @@ class Zones:
         return self._known[tzid]
 
     def _decide(self, name: str, vtimezone: Component | None) -> str:
-        """A place's IANA name beats the definition beside it, which is often cut short or out of date.
+        """Choose between a TZID's name and its VTIMEZONE.
 
-        Any other name, even EST or GMT, means what the object says it means.
+        An IANA Area/Location wins, because the definition beside it is often cut short or out of date. Any
+        other name, even EST or GMT, means what the object defines.
         """
         if len(name) > _MAX_NAME:
             raise InvalidObject("unknown_zone")

@@ -1,1 +1,1 @@
-"""How an object is written: its lines, their values and a rule's parts (RFC 5545, 3.1 to 3.3)."""
+"""Parses and writes content lines, their values and recurrence rules (RFC 5545, 3.1 to 3.3)."""

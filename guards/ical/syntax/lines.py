@@ -1,4 +1,4 @@
-"""An object as a tree of its own lines, so that what is not edited is written back byte for byte."""
+"""Parses an object into a tree of its raw lines, so that what is not edited is written back byte for byte."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,16 +18,16 @@ _MAX_HEAD = 50_000
 _PARAMETER = re.compile(r';((?:[^";]+|"[^"]*"|")*)')
 
 OUTLOOKS_RULE = "X-MICROSOFT-RRULE"  # in place of RRULE, for a calendar other than the Gregorian
-# To overlook one of these is to give a wrong time, or to show what is private.
+# Overlooking one of these properties would give a wrong time, or show a private event.
 _VITAL = {"DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "EXRULE", "RECURRENCE-ID"}
 _VITAL |= {OUTLOOKS_RULE, "TZOFFSETFROM", "TZOFFSETTO", "CLASS"}
 _AFTER_A_BARE_RETURN = re.compile(rf"\r(?:BEGIN|END|{'|'.join(_VITAL)})(?:[;:=]|：)".encode(), re.IGNORECASE)
-# The components that have such lines, by how deep they belong. Their END can be done without.
+# The components that hold those properties, with their proper depth. A missing END of theirs is tolerated.
 _DEPTHS = {"VEVENT": 2, "VTODO": 2, "VJOURNAL": 2, "VTIMEZONE": 2, "STANDARD": 3, "DAYLIGHT": 3}
 
 
 class Line:
-    """One content line, which never changes. It is taken apart when first asked."""
+    """One immutable content line. Its parameters and value are parsed on first use."""
 
     __slots__ = ("_parts", "name", "raw")
 
@@ -38,7 +38,7 @@ class Line:
 
     @classmethod
     def of(cls, name: str, value: str, parameters: Iterable[str] = ()) -> "Line":
-        """`value` and each `NAME=value` of `parameters` are already escaped."""
+        """Build a folded line. `value` and each `NAME=value` of `parameters` must already be escaped."""
         from icalendar.parser import Contentline
 
         line = Contentline(f"{';'.join((name, *parameters))}:{value}")  # type: ignore[no-untyped-call]
@@ -46,18 +46,21 @@ class Line:
 
     @property
     def parameters(self) -> dict[str, str]:
-        """Each `NAME=value` as it is written, by name."""
+        """Each parameter's raw `NAME=value`, by its upper-case name."""
         return self._split()[0]
 
     @property
     def value(self) -> str:
+        """The raw value, still escaped."""
         return self._split()[1]
 
     @property
     def text(self) -> str:
+        """The value as unescaped TEXT."""
         return unescape(self.value)
 
     def parameter(self, name: str) -> str:
+        """Return a parameter's value, unquoted and unescaped, or "" if it is absent."""
         value = self.parameters.get(name, "").partition("=")[2].strip().strip('"')
         if "^" in value:
             from icalendar.parser import rfc_6868_unescape
@@ -66,6 +69,7 @@ class Line:
         return value
 
     def with_parameters(self, **values: str) -> "Line":
+        """Return a copy with these parameters added or replaced."""
         parameters = self.parameters | {name: parameter(name, value) for name, value in values.items()}
         return Line.of(self.name, self.value, parameters.values())
 
@@ -74,7 +78,7 @@ class Line:
             # Unfolded as bytes, because some programs fold inside a character (RFC 5545, 3.1).
             line = _FOLD.sub(b"", self.raw.replace(b"\r", b"")).decode(errors="replace")
             head = _head(line)
-            if head == line and self.name in _VITAL:  # something else stands for its colon
+            if head == line and self.name in _VITAL:  # another character was typed for its colon
                 head = self.name
             written = _PARAMETER.findall(head, 0, _MAX_HEAD) if ";" in head else ()
             parameters = {each.partition("=")[0].strip().upper(): each for each in written if each}
@@ -83,7 +87,7 @@ class Line:
 
 
 def _head(line: str) -> str:
-    """The name and parameters of `line`."""
+    """Return the name and parameters of `line`: all before the colon that begins its value."""
     head = line.partition(":")[0]
     if '"' in head and (match := _HEAD.match(line, 0, _MAX_HEAD)):
         head = match[0]
@@ -94,6 +98,8 @@ def _head(line: str) -> str:
 
 @dataclass(eq=False, slots=True)
 class Component:
+    """A BEGIN/END block. `begin` and `end` are the raw lines, and are empty where the object lacks them."""
+
     name: str
     begin: bytes = b""
     end: bytes = b""
@@ -123,37 +129,40 @@ class Component:
         return [child for child in self.children if child.name == name and isinstance(child, Component)]
 
     def lines(self, name: str) -> list[Line]:
-        """The lines of that name that hold a value."""
+        """Return the lines called `name`, leaving out those with an empty value."""
         return [c for c in self.children if c.name == name and isinstance(c, Line) and c.value.strip()]
 
     def line(self, name: str) -> Line | None:
+        """Return the first line called `name` that has a value."""
         for child in self.children:
             if child.name == name and isinstance(child, Line) and child.value.strip():
                 return child
         return None
 
     def sole(self, name: str) -> Line | None:
-        """For a time, of which two that differ leave no way to tell which holds."""
+        """Return the line of a time property. Raises InvalidObject if there are two that differ."""
         lines = self.lines(name)
         if any((each.value, each.parameters) != (lines[0].value, lines[0].parameters) for each in lines[1:]):
             raise InvalidObject("bad_time")
         return lines[0] if lines else None
 
     def text(self, name: str) -> str:
+        """Return a property's unescaped text, or "" if it is absent."""
         line = self.line(name)
         return line.text if line else ""
 
     def word(self, name: str) -> str:
+        """Return a property's text stripped and in upper case, for keywords such as STATUS."""
         return self.text(name).strip().upper()
 
     def add(self, *lines: Line) -> None:
-        """Properties come before sub-components (RFC 5545, 3.6.1)."""
+        """Add `lines` after the other properties and before any sub-component (RFC 5545, 3.6.1)."""
         nested = (index for index, child in enumerate(self.children) if isinstance(child, Component))
         position = next(nested, len(self.children))
         self.children[position:position] = lines
 
     def put(self, line: Line) -> None:
-        """Make `line` the only one of its name. One that says the same stays as it is written."""
+        """Replace all lines of its name by `line`. Nothing changes if the first already says the same."""
         old = self.line(line.name)
         if old is None:
             self.remove(line.name)
@@ -164,7 +173,7 @@ class Component:
             ]
 
     def swap(self, changes: "Mapping[Line, Line | None] | Mapping[Component, None]") -> None:
-        """Replace each key by its value, or take it out where that is None."""
+        """Replace each child that is a key of `changes` by its value, or remove it where that is None."""
         table: dict[Line | Component, Line | None] = dict(changes.items())
         swapped = (table.get(child, child) for child in self.children)
         self.children = [child for child in swapped if child is not None]
@@ -174,7 +183,10 @@ class Component:
 
 
 def parse(data: bytes) -> Component:
-    """The nameless root of `data`: `bytes(parse(data)) == data`."""
+    """Parse `data` into a tree under a nameless root, such that `bytes(parse(data)) == data`.
+
+    Raises InvalidObject where it is too large, or so damaged that its times could be misread.
+    """
     if len(data) > MAX_BYTES or data.count(b"\n") > 4 * MAX_LINES:
         raise InvalidObject("too_large")
     found = _LINE.findall(data)
@@ -218,7 +230,10 @@ def _end(path: list[Component], line: Line) -> None:
 
 
 def _close(path: list[Component], depth: int) -> None:
-    """Whatever is open from `depth` on lacks its END, and may have taken in its parent's lines."""
+    """Close the components that are open from `depth` on, whose END is missing.
+
+    Raises InvalidObject if one may have swallowed a vital line of its parent.
+    """
     for component in path[depth:]:
         if component.name not in _DEPTHS and any(child.name in _VITAL for child in component.children):
             raise InvalidObject("truncated")
@@ -234,6 +249,7 @@ def unescape(value: str) -> str:
 
 
 def escape(text: str) -> str:
+    """Return `text` cleaned and escaped as a TEXT value."""
     from icalendar import vText
 
     # Backslashes are kept from icalendar, which would turn the one in C:\New into a line break.
@@ -241,6 +257,7 @@ def escape(text: str) -> str:
 
 
 def parameter(name: str, value: str) -> str:
+    """Return `NAME=value`, with the value cleaned, escaped and quoted as needed."""
     from icalendar.parser import param_value
 
     value = clean(value).replace("\n", " ")

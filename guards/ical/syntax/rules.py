@@ -1,4 +1,4 @@
-"""A recurrence rule's parts (RFC 5545, 3.3.10), checked."""
+"""Parses and validates a recurrence rule (RFC 5545, 3.3.10)."""
 
 import re
 from dataclasses import dataclass
@@ -41,9 +41,11 @@ _MAX_LENGTH = 4_000
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    parts: dict[str, str]  # as written, in order, with evident slips mended
+    """A valid RRULE value. `str()` writes it out."""
+
+    parts: dict[str, str]  # as written, in order, with obvious mistakes corrected
     numbers: dict[str, tuple[int, ...]]  # in BYMONTH, a leap month is negative
-    days: tuple[tuple[int, int], ...]  # BYDAY: which one (0 for each), and the weekday
+    days: tuple[tuple[int, int], ...]  # BYDAY, as pairs of ordinal (0 for every one) and weekday
     until: Stamp | None
 
     def __str__(self) -> str:
@@ -55,6 +57,7 @@ class Rule:
 
     @property
     def unofficial(self) -> bool:
+        """Whether FREQ is one of the non-standard lunar frequencies."""
         return self.parts["FREQ"] in _UNOFFICIAL
 
     @property
@@ -63,12 +66,15 @@ class Rule:
 
     @property
     def skip(self) -> str:
-        """What stands in for a day or month that is missing. By custom, a lunar birthday is kept earlier."""
+        """RFC 7529's SKIP: what replaces a day or month that does not exist.
+
+        An unofficial lunar rule defaults to BACKWARD, since by custom a lunar birthday is then kept earlier.
+        """
         return self.parts.get("SKIP", "BACKWARD" if self.unofficial else "OMIT")
 
     @property
     def rescaled(self) -> bool:
-        """Whether RFC 7529 changes its days."""
+        """Whether RSCALE or SKIP (RFC 7529) changes the days that it gives."""
         return self.lunar or (self.skip != "OMIT" and self.frequency in MONTHS)
 
     @property
@@ -89,11 +95,12 @@ class Rule:
 
     @property
     def clock_times(self) -> int:
+        """The number of combinations of BYHOUR, BYMINUTE and BYSECOND."""
         return prod(len(self.numbers[name]) for name in CLOCK_PARTS if name in self.numbers)
 
     @property
     def timetable(self) -> Timetable | None:
-        """For a rule that steps by less than a day, and names hours, minutes or seconds."""
+        """The times of day of a sub-daily rule with BYHOUR, BYMINUTE or BYSECOND. None for other rules."""
         if not (self.sub_daily and self.has(*CLOCK_PARTS)):
             return None
         parts = tuple(self.numbers.get(name, ()) for name in CLOCK_PARTS)
@@ -101,7 +108,7 @@ class Rule:
 
     @property
     def times_a_day(self) -> int:
-        """How often it fires on its fullest day."""
+        """The most instances that it has on one day."""
         if timetable := self.timetable:
             return timetable.most_a_day
         if self.sub_daily:
@@ -114,15 +121,16 @@ class Rule:
         return not self.sub_daily and not self.has(*CLOCK_PARTS)
 
     def has(self, *names: str) -> bool:
+        """Return whether the rule has any of these parts."""
         return any(name in self.parts for name in names)
 
     def replace(self, **parts: object) -> "Rule":
-        """None takes a part out."""
+        """Return a copy with these parts set, or removed where they are None. It is validated again."""
         merged = {**self.parts, **parts}
         return read_rule(";".join(f"{name}={value}" for name, value in merged.items() if value is not None))
 
     def spelled_out(self, start: datetime) -> "Rule":
-        """With the days that the rule leaves to its start."""
+        """Return the rule with explicit BY parts for the days that it would take from `start`."""
         if self.lunar or self.has("BYDAY", "BYMONTHDAY", "BYYEARDAY"):
             return self
         if self.frequency == "WEEKLY" or self.has("BYWEEKNO"):
@@ -132,7 +140,7 @@ class Rule:
         return self.replace(BYMONTHDAY=start.day) if self.frequency in MONTHS else self
 
     def pattern(self, start: datetime) -> tuple[object, ...]:
-        """Equal for two spellings of one rule, wherever each of them ends."""
+        """Return a value that is equal for two spellings of one rule, ignoring COUNT and UNTIL."""
         rule = self.spelled_out(start)
         lists = {name: values for name, values in rule.numbers.items() if name.startswith("BY")}
         grouped = len(rule.days) > 1 and (rule.interval > 1 or rule.has("BYSETPOS"))
@@ -149,6 +157,7 @@ class Rule:
 
 @lru_cache(maxsize=512)
 def read_rule(text: str) -> Rule:
+    """Parse an RRULE value, correcting obvious mistakes. Raises InvalidObject for any other."""
     parts = _parts(text)
     if parts.get("FREQ") not in SECONDS | MONTHS | _UNOFFICIAL or parts.get("WKST", "MO") not in WEEKDAYS:
         raise InvalidObject("bad_rule")
@@ -165,7 +174,7 @@ def read_rule(text: str) -> Rule:
 
 
 def _parts(text: str) -> dict[str, str]:
-    """icalendar's vRecur will not do: it drops a part that is malformed or repeated without a word."""
+    """Split a rule into its parts. icalendar's vRecur would silently drop a malformed or repeated one."""
     if len(text) > _MAX_LENGTH:
         raise InvalidObject("bad_rule")
     parts: dict[str, str] = {}

@@ -12,7 +12,10 @@ _SIZES = (24, 60, 60)
 
 @dataclass(frozen=True)
 class Timetable:
-    """Times are in seconds. A part for the period's unit or a larger one limits; the others expand."""
+    """A sub-daily rule's BY parts for the time of day. All times are in seconds.
+
+    A part for the period's unit or a larger one filters the periods. A smaller one expands each period.
+    """
 
     period: int
     interval: int
@@ -25,7 +28,7 @@ class Timetable:
 
     @property
     def size(self) -> int:
-        """How many times have to be listed to work it out."""
+        """The number of times that must be listed to evaluate it, as a measure of its cost."""
         return prod(map(len, _choices(self, 0)))
 
     @property
@@ -33,22 +36,22 @@ class Timetable:
         return max(map(len, _by_phase(self).values())) * len(self.offsets(0))
 
     def is_reached_from(self, start: int) -> bool:
-        """Whether steps from that time of day ever land on a chosen period."""
+        """Return whether stepping from the time of day `start` ever lands on a selected period."""
         return any((phase - start) % gcd(self.step, 86400) == 0 for phase in _by_phase(self))
 
     def periods(self, phase: int) -> list[int]:
-        """When the chosen periods begin, on a day whose first step falls `phase` after midnight."""
+        """Return the starts of the selected periods, on a day whose first step is `phase` after midnight."""
         return _by_phase(self).get(phase, [])
 
     def offsets(self, start: int) -> list[int]:
-        """The instances within one period, for a series that starts at that time of day."""
+        """Return the instances' offsets within one period, for a series with the time of day `start`."""
         offsets = _sums(_choices(self, start)[_UNITS.index(self.period) + 1 :])
         chosen = {offsets[n - (n > 0)] for n in self.positions if abs(n) <= len(offsets)}
         return sorted(chosen) if self.positions else offsets
 
 
 def _choices(table: Timetable, start: int) -> list[list[int]]:
-    """The hours, the minutes and the seconds."""
+    """Return the selected hours, minutes and seconds, as three lists of seconds."""
     return [
         [n * unit for n in part or (range(size) if unit >= table.period else [start // unit % size])]
         for part, unit, size in zip(table.parts, _UNITS, _SIZES, strict=True)
@@ -61,6 +64,7 @@ def _sums(choices: list[list[int]]) -> list[int]:
 
 @lru_cache(maxsize=4)
 def _by_phase(table: Timetable) -> dict[int, list[int]]:
+    """Group the starts of the selected periods by their remainder modulo the rule's step."""
     periods = defaultdict(list)
     for second in _sums(_choices(table, 0)[: _UNITS.index(table.period) + 1]):
         periods[second % table.step].append(second)

@@ -1,4 +1,4 @@
-"""Dates, times, offsets and durations as they are written, with the slips whose intent is evident."""
+"""Parses and writes dates, times, offsets and durations. Mistakes with an obvious intent are accepted."""
 
 import re
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ _STAMP = re.compile(
 )
 _OFFSET = re.compile(r"([+-])(\d\d?)(?:[:.]?([0-5]\d)(?::?([0-5]\d))?)?", re.ASCII)
 _FRACTION = r"(?:\.\d{1,9})?"
-# Of a duration without its T. Other programs write years and months of zero, and the sign inside.
+# Matches a duration whose T has been removed. Some programs write zero years and months, or "P-".
 _DURATION = re.compile(
     r"(?:\+?P|(-P|P-))(?=\d)(?:0+Y)?(?:0+M)?(?:(\d{1,5})W)?(?:(\d{1,6})D)?"
     rf"(?:(\d{{1,7}}{_FRACTION})H)?(?:(\d{{1,9}}{_FRACTION})M)?(?:(\d{{1,10}}{_FRACTION})S)?",
@@ -22,6 +22,8 @@ _MAY_BE_MONTHS = re.compile(r"P-?(?:0+Y)?0*[1-9][\d.]*M(?!\d+S)", re.ASCII)
 
 @dataclass(frozen=True, slots=True)
 class Stamp:
+    """A DATE or DATE-TIME value, without its TZID."""
+
     wall: datetime  # naive
     is_date: bool
     offset: timedelta | None  # what a closing Z or +08:00 says
@@ -29,17 +31,19 @@ class Stamp:
 
 @dataclass(frozen=True, slots=True)
 class Length:
-    """Seconds on the wall clock, as days are, and then seconds that really pass (RFC 5545, 3.3.6)."""
+    """A duration in seconds: `nominal` on the wall clock, like days, then `exact` (RFC 5545, 3.3.6)."""
 
     nominal: int = 0
     exact: int = 0
 
     @property
     def roughly(self) -> timedelta:
+        """Both parts together, ignoring any change of the clocks."""
         return timedelta(seconds=self.nominal + self.exact)
 
 
 def read_stamp(text: str) -> Stamp:
+    """Parse a DATE or DATE-TIME, also in ISO 8601's extended form. Raises InvalidObject."""
     match = _STAMP.fullmatch(text.strip().upper())
     if not match:
         raise InvalidObject("bad_time")
@@ -74,9 +78,10 @@ def write_offset(offset: timedelta) -> str:
 
 
 def read_length(text: str) -> Length:
-    """A duration, wherever its T stands. P30M is refused, since it is as much months as minutes.
+    """Parse a DURATION, even with its T missing or misplaced. Raises InvalidObject.
 
-    icalendar's vDuration will not do: it takes PT24H and P1D for the same.
+    P30M is refused, because it could be months or minutes. icalendar's vDuration is not used, because it
+    treats PT24H and P1D as the same.
     """
     text = "".join(text.upper().split())
     match = _DURATION.fullmatch(text.replace("T", ""))
