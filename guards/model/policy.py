@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import not_
 from typing import Annotated, Literal, Self, get_args
@@ -30,6 +30,14 @@ ToolName = Literal[
     "confirm",
 ]
 Action = Literal["create", "reschedule", "update", "cancel", "respond", "undo"]
+PREVIEW_TOOLS: dict[Action, ToolName] = {  # the tool that proposes each action
+    "create": "preview_create",
+    "reschedule": "preview_reschedule",
+    "update": "preview_update",
+    "cancel": "preview_cancel",
+    "respond": "preview_respond",
+    "undo": "preview_undo",
+}
 WarningCode = Literal[
     "conflict",  # It overlaps a busy event
     "unknown_address",  # A guest is in no address book, and in no meeting organized or accepted
@@ -104,8 +112,43 @@ class Access(Section):
     busy_only: tuple[Name, ...] = ()
     hidden: tuple[Name, ...] = ()
     attendee_domains: tuple[Domain, ...] | None = None
+    # Only `narrowed_by` sets these. They are private so that no configuration can.
+    _hosted_limits: tuple[Limit, ...] = ()
+    _optional: frozenset[str] = frozenset()  # folded
+
+    def narrowed_by(self, own: "Access", optional: Iterable[str]) -> "Access":
+        """Return the operator's limits with a hosted user's `own` added.
+
+        `optional` holds those of the operator's entries that need not match a calendar of this user.
+        """
+        domains = self.attendee_domains
+        if own.attendee_domains is not None:
+            domains = tuple(each for each in own.attendee_domains if domains is None or each in domains)
+        entries = {level: getattr(self, level) + getattr(own, level) for level in LEVELS}
+        both = Access.model_validate({**entries, "attendee_domains": domains})
+        both._hosted_limits = (*self.limits(), *(replace(each, origin="settings") for each in own.limits()))
+        both._optional = frozenset(map(fold, optional))
+        return both
+
+    def _unmatched_when_hosted(self, limit: Limit) -> str | None:
+        if limit.origin == "settings":
+            return say(
+                "Your settings limit the calendar “{entry}”, but there is no such calendar now. "
+                "Correct that on Calwarden's settings page.",
+                entry=brief(limit.entry),
+            )
+        if fold(limit.entry) in self._optional:
+            return None
+        return say(
+            "This server's access.{key} names “{entry}”, but you have no such calendar. Its operator must "
+            "correct that entry, or list it in hosting.optional_calendars.",
+            key=limit.level,
+            entry=brief(limit.entry),
+        )
 
     def limits(self) -> list[Limit]:
+        if self._hosted_limits:
+            return list(self._hosted_limits)
         return [Limit(level, entry) for level in LEVELS for entry in getattr(self, level)]
 
     def conceals(self, place: CalendarRef) -> bool:
@@ -114,6 +157,8 @@ class Access(Section):
 
     def unmatched(self, limit: Limit) -> str | None:
         """Return the error message for an entry that matches no calendar, or None if that is allowed."""
+        if self._hosted_limits:
+            return self._unmatched_when_hosted(limit)
         return say(
             "In the configuration, access.{key} names “{entry}”, but there is no such calendar. "
             "If it was renamed, give its new name there. Otherwise correct or remove that entry. "
@@ -169,6 +214,10 @@ class Policy(Section):
         if len({grant.name for grant in grants}) < len(grants):
             raise ValueError(say("two grants have the same name"))
         return grants
+
+    def may_propose(self, action: Action) -> bool:
+        """Whether the allowlist has the tool that proposes `action`."""
+        return PREVIEW_TOOLS[action] in self.tools
 
     @cached_property
     def version(self) -> str:

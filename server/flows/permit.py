@@ -16,7 +16,7 @@ def permit(
     settings: Settings, directory: CalendarList, intents: Sequence[Intent], steps: Sequence[Step]
 ) -> None:
     """Raises unless every step may be written, whichever process planned them under whatever policy."""
-    if any(f"preview_{intent.kind}" not in settings.tools for intent in intents):
+    if any(not settings.may_propose(intent.kind) for intent in intents):
         raise Blocked("tool_unavailable", say("That kind of change is not available on this server."))
     if directory.writes_stopped:
         raise directory.writes_stopped
