@@ -28,7 +28,7 @@ class Watch:
         self._mirror = mirror
         self._sources = sources
         self._seen: dict[str, Progress] = {}
-        self._told = -1
+        self._has_told = False
 
     async def wait_for(self, work: Callable[[], Awaitable[T]], seconds: float) -> T:
         results: list[T] = []
@@ -39,7 +39,7 @@ class Watch:
             group.cancel_scope.cancel()
         if not results:
             raise still_syncing(self._count())
-        if self._told >= 0:
+        if self._has_told:
             await self._tell()
         return results[0]
 
@@ -50,8 +50,8 @@ class Watch:
 
     async def _tell(self) -> None:
         so_far, tell = self._count(), listener.get()
-        if tell and so_far.done > self._told:  # MCP: each value has to be greater than the last
-            self._told = so_far.done
+        if tell:
+            self._has_told = True
             await tell(so_far.done, so_far.total or None, say("Reading the calendar."))
 
     def _count(self) -> Progress:
