@@ -1,4 +1,4 @@
-"""`python docs/tool_reference.py` renews the parts of tools.md that the code can tell."""
+"""`python docs/tool_reference.py` regenerates the marked parts of tools.md from the code."""
 
 import inspect
 import re
@@ -19,6 +19,7 @@ _TYPES = {"string": "text", "integer": "whole number", "number": "number", "bool
 
 
 def renewed(page: str) -> str:
+    """Return `page` with each of its generated parts written anew."""
     parts = {
         "tools": _tools(),
         "shared": _shared(),
@@ -51,11 +52,12 @@ def _shared() -> str:
 
 
 def _groups(model: type[Request]) -> list[type[Request]]:
+    """Return the groups of shared arguments that `model` inherits."""
     return [base for base in model.__mro__[1:] if issubclass(base, Request) and base is not Request]
 
 
 def _arguments(model: type[Request]) -> str:
-    """Those that `model` does not inherit."""
+    """Return a table of the arguments that `model` does not inherit."""
     schemas, rows = model.model_json_schema()["properties"], []
     for name in inspect.get_annotations(model):
         field, schema = model.model_fields[name], schemas[name]
@@ -78,7 +80,7 @@ def _type(schema: dict[str, Any]) -> str:
 
 
 def _codes(heading: str, module: ModuleType, alias: str) -> str:
-    """The meaning of each of a Literal's values is the comment beside it."""
+    """Return a table of a Literal's values. The meaning of each is the comment beside it in the source."""
     source = inspect.getsource(module).partition(f"\n{alias} = Literal[")[2].partition("\n]")[0]
     meanings = dict(re.findall(r'"(\w+)",  # (.+)', source))
     if missing := set(get_args(getattr(module, alias))) - meanings.keys():

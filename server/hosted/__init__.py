@@ -1,1 +1,1 @@
-"""`serve --http`: sign-in, and the same tools and page for many people, each apart."""
+"""`serve --http`: the same tools and approval page for many users, each signed in and kept apart."""

@@ -1,4 +1,4 @@
-"""The routes."""
+"""Puts the routes and background work of a deployment together."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -20,18 +20,23 @@ from server.runtime.preload import preload
 
 
 @asynccontextmanager
-async def application(site: Deployment) -> AsyncIterator[ASGIApp]:
+async def application(deployment: Deployment) -> AsyncIterator[ASGIApp]:
+    """Yield the ASGI application, and run its user pool, MCP endpoint and clean-up meanwhile."""
     await preload()
-    await site.ledger.database.check()
-    await site.reseal()
-    monitor = Monitor(site.seats)
-    endpoint = Endpoint(site, monitor)
+    await deployment.ledger.database.check()
+    await deployment.reseal()
+    monitor = Monitor(deployment.user_pool)
+    endpoint = Endpoint(deployment, monitor)
     routes = [Route(paths.MCP, endpoint), Route(f"{paths.MCP}/", endpoint)]
-    routes += [*OAuth(site).routes(), *Pages(site).routes()]
-    routes += health.routes(site.ledger.database, monitor, site.metrics_token)
+    routes += [*OAuth(deployment).routes(), *Pages(deployment).routes()]
+    routes += health.routes(deployment.ledger.database, monitor, deployment.metrics_token)
     app = Starlette(
         routes=routes, exception_handlers=dict.fromkeys(error_responses.REFUSALS, error_responses.to_browser)
     )
-    app.router.redirect_slashes = False  # behind a proxy, it would redirect to the inner address
-    async with site.seats.running(), endpoint.running(), cleanup.regularly(site, monitor.swept):
-        yield monitor.requests(HostOriginMiddleware(app, site.settings))
+    app.router.redirect_slashes = False  # behind a proxy, it would redirect to the internal URL
+    async with (
+        deployment.user_pool.running(),
+        endpoint.running(),
+        cleanup.regularly(deployment, monitor.swept),
+    ):
+        yield monitor.requests(HostOriginMiddleware(app, deployment.settings))

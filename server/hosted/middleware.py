@@ -1,4 +1,4 @@
-"""What every request passes first: its Host, its Origin and its size."""
+"""The checks that every request passes first: its Host, its Origin and its size."""
 
 import re
 
@@ -19,19 +19,20 @@ _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d{1,5})?")
 
 
 class HostOriginMiddleware:
-    """Leaves this site's own origin in `request.state.origin`."""
+    """Refuses foreign hosts and origins, and puts the deployment's own origin in `request.state.origin`."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._settings, self._hosting = settings, settings.hosting
         self._pages = RequestBodyLimitMiddleware(app, FORM_BYTES)
-        self._oauth = self._shared(self._pages)
-        self._mcp = self._shared(RequestBodyLimitMiddleware(app, MESSAGE_BYTES))
+        self._oauth = self._with_cors(self._pages)
+        self._mcp = self._with_cors(RequestBodyLimitMiddleware(app, MESSAGE_BYTES))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         language.set(self._settings.language)
         await self._next(scope)(scope, receive, send)
 
     def _next(self, scope: Scope) -> ASGIApp:
+        """Return the application that handles this request, or a refusal."""
         headers, path = Headers(scope=scope), scope["path"]
         origin = self._origin(headers.get("host", "").lower())
         if origin is None:
@@ -40,14 +41,18 @@ class HostOriginMiddleware:
             )
             return PlainTextResponse(message, 421)
         is_page = path.startswith(paths.PAGES)
-        welcome = {origin} if is_page else {origin, *self._hosting.origins}
-        if not welcome.issuperset(each.lower() for each in headers.getlist("origin")):
+        allowed = {origin} if is_page else {origin, *self._hosting.origins}
+        if not allowed.issuperset(each.lower() for each in headers.getlist("origin")):
             return PlainTextResponse(say("Calwarden takes no requests from other web sites."), 403)
         scope["state"] = {"origin": origin}
         return self._pages if is_page else self._mcp if path.startswith(paths.MCP) else self._oauth
 
     def _origin(self, host: str) -> str | None:
-        """No other site can be served under a loopback name, on whichever port a tunnel or a proxy has it."""
+        """Return the deployment's origin for a Host header, or None if the host is not ours.
+
+        Any loopback name passes, on whichever port a tunnel or a proxy has it: no other web site can be
+        served under one.
+        """
         public = self._hosting.public_url
         if _LOOPBACK.fullmatch(host):
             return public or f"http://{host}"
@@ -55,8 +60,8 @@ class HostOriginMiddleware:
             public if public == f"https://{host.removesuffix(':443')}" or public == f"http://{host}" else None
         )
 
-    def _shared(self, app: ASGIApp) -> ASGIApp:
-        """For the clients that run in a browser, on a site that the operator has listed."""
+    def _with_cors(self, app: ASGIApp) -> ASGIApp:
+        """Open `app` to clients that run in a browser, on the origins that the operator has listed."""
         return CORSMiddleware(
             app,
             allow_origins=self._hosting.origins,

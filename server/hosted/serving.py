@@ -21,15 +21,16 @@ log = logging.getLogger(__name__)
 
 
 async def serve_http(settings: Settings, folder: Path, address: tuple[str, int]) -> None:
+    """Serve on `address` (host and port) until the process is told to stop."""
     log_as_json()
     # A call asks for the interpreter's lock hundreds of times, and waits this long each time that another
     # user's thread is parsing or expanding. Python's own 5 ms would add seconds.
     sys.setswitchinterval(0.0002)
-    site = Deployment(settings, folder)
-    if allowlist.welcomes_nobody(settings):
+    deployment = Deployment(settings, folder)
+    if allowlist.nobody_may_sign_in(settings):
         log.warning("Nobody can sign in: the calendar server is a public provider's, so set hosting.users")
     with _listen(*address) as listener:
-        async with application(site) as app:
+        async with application(deployment) as app:
             here = "[::1]" if address[0] == "::1" else "127.0.0.1"
             origin = settings.hosting.public_url or f"http://{here}:{listener.getsockname()[1]}"
             log.info("serving", extra=fields(address=origin + paths.MCP, port=listener.getsockname()[1]))
@@ -37,12 +38,13 @@ async def serve_http(settings: Settings, folder: Path, address: tuple[str, int])
 
 
 def web_server(app: ASGIApp, settings: Settings) -> uvicorn.Server:
+    """Return a uvicorn server for `app` that lets writes finish when it stops."""
     requests = Requests(app)
     config = uvicorn.Config(
         requests,
         interface="asgi3",
         log_config=None,
-        access_log=False,  # a query holds a client's request
+        access_log=False,  # a query string holds a client's authorization request
         lifespan="off",
         ws="none",
         proxy_headers=settings.hosting.public_url is not None,  # from those in FORWARDED_ALLOW_IPS

@@ -1,1 +1,1 @@
-"""The MCP side: the catalogue of tools, their calls and the approval form."""
+"""The MCP server: its tools and prompts, and the channels on which `confirm` asks for approval."""

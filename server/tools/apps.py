@@ -1,5 +1,8 @@
 """What MCP Apps adds to the catalogue: the card, and the two tools that only the card calls."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+
 from mcp.server.apps import APP_MIME_TYPE
 from mcp.shared.exceptions import MCPError
 from mcp_types import (
@@ -12,52 +15,80 @@ from mcp_types import (
 )
 
 from guards.model.policy import Policy
-from server.tools import capabilities
-from server.tools.catalogue import allowed
+from server.tools import client as clients
+from server.tools.catalogue import ToolSpec, allowed
 
 CARD = "ui://calwarden/approval.html"
-SHOW, ACT = "card_show", "card_act"
 
-_LOOK = {"ui": {"prefersBorder": True, "csp": {}}}  # no outside origin, for any purpose
+_CARD_LINK = {"ui": {"resourceUri": CARD}, "ui/resourceUri": CARD}  # older clients read only the second
+_RESOURCE_META = {"ui": {"prefersBorder": True, "csp": {}}}  # no outside origin, for any purpose
 _RESOURCE_NOT_FOUND = -32002  # up to revision 2025-11-25
 
 
-def has_card(context: capabilities.Context, policy: Policy) -> bool:
-    """Some frameworks hand app-only tools to the model, so only a client that draws cards learns of them."""
-    return capabilities.draws_cards(context) and "confirm" in allowed(policy)
+@dataclass(frozen=True)
+class CardTool:
+    """An app-only tool. It is on no allowlist, and comes with the card."""
+
+    name: str
+    arguments: tuple[str, ...]
+    title: str
+    handler: str  # "module:function", called with the `Service` and the arguments
+    read_only: bool
+
+    def listing(self) -> Tool:
+        """Return the tool as `tools/list` gives it."""
+        properties = {name: {"type": "string"} for name in self.arguments}
+        return Tool(
+            name=self.name,
+            title=self.title,
+            description="For the approval card alone. An assistant has no use for it.",
+            input_schema={"type": "object", "properties": properties},
+            annotations=ToolAnnotations(read_only_hint=self.read_only),
+            _meta={"ui": {"visibility": ["app"]}},
+        )
 
 
-def with_card(tools: list[Tool]) -> list[Tool]:
-    link = {"ui": {"resourceUri": CARD}, "ui/resourceUri": CARD}  # older hosts read only the second
-    return [
-        *(tool.model_copy(update={"meta": link}) if tool.name == "confirm" else tool for tool in tools),
-        _for_card(SHOW, "Show a plan", ["plan_id"], ToolAnnotations(read_only_hint=True)),
-        _for_card(
-            ACT, "Decide a plan", ["plan_id", "action", "secret"], ToolAnnotations(read_only_hint=False)
-        ),
+_TOOLS = (
+    CardTool("card_show", ("plan_id",), "Show a plan", "server.tools.card:show", read_only=True),
+    CardTool(
+        "card_act", ("plan_id", "action", "secret"), "Decide a plan", "server.tools.card:act", read_only=False
+    ),
+)
+CARD_TOOLS = {tool.name: tool for tool in _TOOLS}
+
+
+def has_card(client: clients.Client, policy: Policy) -> bool:
+    """Whether to offer the card and its tools.
+
+    Some frameworks hand app-only tools to the model, so only a client that draws cards learns of them.
+    """
+    return clients.CARD in client.capabilities and "confirm" in allowed(policy)
+
+
+def listing_with_card(tools: Iterable[ToolSpec]) -> list[Tool]:
+    """List `tools` with a link to the card where they ask for approval, and then the card's own tools."""
+    linked = [
+        tool.listing().model_copy(update={"meta": _CARD_LINK}) if tool.asks_approval else tool.listing()
+        for tool in tools
     ]
-
-
-def _for_card(name: str, title: str, arguments: list[str], hints: ToolAnnotations) -> Tool:
-    return Tool(
-        name=name,
-        title=title,
-        description="For the approval card alone. An assistant has no use for it.",
-        input_schema={"type": "object", "properties": {each: {"type": "string"} for each in arguments}},
-        annotations=hints,
-        _meta={"ui": {"visibility": ["app"]}},
-    )
+    return [*linked, *(tool.listing() for tool in _TOOLS)]
 
 
 def resource() -> Resource:
-    return Resource(uri=CARD, name="approval", title="Approval card", mime_type=APP_MIME_TYPE, _meta=_LOOK)
+    """Return the card as `resources/list` gives it."""
+    return Resource(
+        uri=CARD, name="approval", title="Approval card", mime_type=APP_MIME_TYPE, _meta=_RESOURCE_META
+    )
 
 
-def read(context: capabilities.Context, uri: str) -> ReadResourceResult:
+def read(client: clients.Client, uri: str) -> ReadResourceResult:
+    """Answer `resources/read` with the card's document, which is the only resource."""
     if uri != CARD:
-        code = INVALID_PARAMS if capabilities.is_modern(context) else _RESOURCE_NOT_FOUND
+        code = INVALID_PARAMS if client.is_modern else _RESOURCE_NOT_FOUND
         raise MCPError(code=code, message="Unknown resource", data={"uri": uri})
     from server.web.render import card_document
 
-    contents = TextResourceContents(uri=CARD, mime_type=APP_MIME_TYPE, text=card_document(), _meta=_LOOK)
+    contents = TextResourceContents(
+        uri=CARD, mime_type=APP_MIME_TYPE, text=card_document(), _meta=_RESOURCE_META
+    )
     return ReadResourceResult(contents=[contents])

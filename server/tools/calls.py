@@ -1,61 +1,58 @@
-"""One tool call from end to end: allowlist, validation, its flow, the audit trail and the reply."""
+"""One tool call from end to end: allowlist, validation, the handler, the audit trail and the reply."""
 
 import json
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC
-from typing import Any, cast
+from pkgutil import resolve_name
 
 from mcp_types import CallToolRequestParams, CallToolResult, InputRequiredResult, TextContent
 
 from guards import times
 from guards.model.results import Failed, Result
 from guards.model.text import visible
-from guards.request import arguments
 from guards.request.validation import validate
-from server.flows import audit, free_time, history, preview, read
+from server.flows import audit
 from server.flows.call import Call
 from server.runtime import sync_progress
+from server.runtime.context import Service
 from server.tools import apps
-from server.tools.capabilities import Context
 from server.tools.catalogue import CATALOGUE, admit
 from server.tools.channels import Approval
+from server.tools.client import Client
 
-_READS: dict[str, Callable[[Call, Any], Awaitable[Result]]] = {
-    "list_calendars": read.list_calendars,
-    "list_events": read.list_events,
-    "get_event": read.get_event,
-    "find_contacts": read.find_contacts,
-    "find_free_slots": free_time.find_free_slots,
-    "list_changes": history.list_changes,
-}
+# `preload` imports this module in a thread, so the flows are loaded there and not in the first call.
+for _tool in CATALOGUE.values():
+    _tool.load_handler()
 
 
 async def call_tool(
-    approval: Approval, context: Context, params: CallToolRequestParams
+    service: Service, client: Client, approval: Approval, params: CallToolRequestParams
 ) -> CallToolResult | InputRequiredResult:
-    call, tool = Call(approval.service), params.name
-    sync_progress.listener.set(_only_rising(context.session.report_progress))
-    if tool in (apps.SHOW, apps.ACT) and apps.has_card(context, call.settings):
-        return await _for_card(call, params)
+    """Answer `tools/call`. Whatever goes wrong comes back as a result."""
+    call, name = Call(service), params.name
+    sync_progress.listener.set(_only_rising(client.report_progress))
+    if name in apps.CARD_TOOLS and apps.has_card(client, call.settings):
+        return await _call_card_tool(call, params)
 
     async def stages() -> Result | InputRequiredResult:
-        entry = admit(call.settings, tool)
-        call.request, call.questions = validate(entry.request, params.arguments or {})
-        await call.service.erase_old_text()
-        if isinstance(call.request, arguments.Confirm):
-            return await approval.confirm(call, call.request, context, params)
-        if tool in _READS:
-            return await _READS[tool](call, call.request)
-        return await preview.preview(call, cast(arguments.Preview, call.request))
+        tool = admit(call.settings, name)
+        call.request, call.questions = validate(tool.request, params.arguments or {})
+        await service.erase_old_text()
+        handler = tool.load_handler()
+        if tool.asks_approval:
+            return await handler(call, call.request, client, approval)
+        return await handler(call, call.request)
 
-    # A name that is no tool's may be anything that the model has read.
-    answer = await audit.run(call, tool if tool in CATALOGUE else "(unknown)", stages)
+    # An unknown name is kept out of the audit trail: it may be any text that the model has read.
+    answer = await audit.run(call, name if name in CATALOGUE else "(unknown)", stages)
     return answer if isinstance(answer, InputRequiredResult) else reply(answer, call)
 
 
 def _only_rising(report: sync_progress.Listener) -> sync_progress.Listener:
-    """MCP has each value exceed the last, and a call may wait for a second sync, which counts from zero."""
+    """Wrap `report` so that it gets only values above the last one, as MCP requires.
+
+    A sync repeats its count while it stalls, and a second sync in the same call counts from zero.
+    """
     highest = -1.0
 
     async def tell(done: float, total: float | None, message: str | None) -> None:
@@ -67,12 +64,11 @@ def _only_rising(report: sync_progress.Listener) -> sync_progress.Listener:
     return tell
 
 
-async def _for_card(call: Call, params: CallToolRequestParams) -> CallToolResult:
-    """What a click does is audited where it is done, which leaves the calls that are turned away."""
-    from server.tools import card
-
+async def _call_card_tool(call: Call, params: CallToolRequestParams) -> CallToolResult:
+    """Run one of the card's tools. Only a refusal is audited here: the flows audit what a click does."""
+    handler = resolve_name(apps.CARD_TOOLS[params.name].handler)
     try:
-        result, meta = await card.answer(call.service, params.name, params.arguments or {})
+        result, meta = await handler(call.service, params.arguments or {})
     except Exception as error:
         result, meta = audit.result_of(error, call.service), None
         await audit.note(call, params.name, result)
@@ -80,6 +76,7 @@ async def _for_card(call: Call, params: CallToolRequestParams) -> CallToolResult
 
 
 def reply(result: Result, call: Call) -> CallToolResult:
+    """Return a result as MCP sends it, with the call's time in the user's zone, or else in UTC."""
     moment = call.now.replace(microsecond=0)
     now = times.iso(moment, UTC)
     with suppress(Failed):
@@ -88,6 +85,7 @@ def reply(result: Result, call: Call) -> CallToolResult:
 
 
 def tool_result(result: Result, now: str) -> CallToolResult:
+    """Return a result both as text and as structured content, since some clients show a model only one."""
     body = {"status": result.status, "message": result.message, "now": now, **result.data}
     text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
     if (shown := visible(text)) != text:

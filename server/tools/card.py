@@ -1,7 +1,7 @@
-"""The card's own calls.
+"""The handlers of the two tools that only the approval card calls.
 
-What the card draws, and the secret that it approves with, travel in `_meta`. No client shows that to its
-model, not even one that lets the model call these tools.
+The HTML that the card draws, and the secret that it approves with, travel in `_meta`. No client shows that
+to its model, not even one that lets the model call these tools.
 """
 
 from collections.abc import Mapping
@@ -15,11 +15,12 @@ from guards.render import sequel
 from server.flows import approve
 from server.flows.review import Action, ActionResult, PlanReview
 from server.runtime.context import Service, now
-from server.tools import apps
 from server.web.plan_view import sheet
 from server.web.render import render
 
 META = "calwarden/card"
+
+CardReply = tuple[Result, dict[str, Any]]  # the result, and its `_meta`
 
 
 class _Click(BaseModel, str_strip_whitespace=True):  # the card takes the id as the model passed it
@@ -28,15 +29,40 @@ class _Click(BaseModel, str_strip_whitespace=True):  # the card takes the id as 
     secret: str = Field("", max_length=100)
 
 
-async def answer(service: Service, tool: str, arguments: Mapping[str, Any]) -> tuple[Result, dict[str, Any]]:
-    """The result, and its `_meta`."""
+async def show(service: Service, arguments: Mapping[str, Any]) -> CardReply:
+    """Return the card of a plan."""
+    return await _card(service, ActionResult(_parse(arguments).plan_id), was_clicked=False)
+
+
+async def act(service: Service, arguments: Mapping[str, Any]) -> CardReply:
+    """Carry out a click, and return the card to show next."""
+    return await _card(service, await _apply(service, _parse(arguments)), was_clicked=True)
+
+
+def _parse(arguments: Mapping[str, Any]) -> _Click:
     try:
-        click = _Click.model_validate(arguments)
+        return _Click.model_validate(arguments)
     except ValidationError:
         raise Blocked("unsupported", say("Only the approval card can use this tool.")) from None
-    desk = PlanReview(service, "card")
-    acted = await _act(desk, click) if tool == apps.ACT else ActionResult(click.plan_id)
-    shown = await desk.show(acted.plan_id)
+
+
+async def _apply(service: Service, click: _Click) -> ActionResult:
+    """Do what the button says. Approving and rejecting use up a secret that was issued to a card."""
+    review = PlanReview(service, "card")
+    record = await review.record(click.plan_id)
+    if click.action is None:
+        return ActionResult(record.id)
+    if click.action in ("approve", "reject") and not await approve.take_card_secret(
+        service.ledger, record, click.secret
+    ):
+        if approve.is_decided(await review.record(record.id)):
+            return ActionResult(record.id)  # a second click, or a late one
+        raise Blocked("unsupported", say("Only the user can decide, on a card that shows the plan."))
+    return await review.act(record, click.action)
+
+
+async def _card(service: Service, acted: ActionResult, *, was_clicked: bool) -> CardReply:
+    shown = await PlanReview(service, "card").show(acted.plan_id)
     after = shown.after
     plan_id, state = after.record.id, after.state
     card = {
@@ -48,20 +74,7 @@ async def answer(service: Service, tool: str, arguments: Mapping[str, Any]) -> t
     }
     # The card passes this on as the user's words, so it must never hold text from a calendar.
     message = say("I used the approval card. Plan {plan_id} is now: {state}.", plan_id=plan_id, state=state)
-    if tool == apps.SHOW:
+    if not was_clicked:
         message = say("Plan {plan_id} is now: {state}.", plan_id=plan_id, state=state)
     data = {"plan_id": plan_id, "state": state} | sequel.links(after)
     return Result("ok", sentences(message, sequel.told(after)), data), {META: card}
-
-
-async def _act(desk: PlanReview, click: _Click) -> ActionResult:
-    record = await desk.record(click.plan_id)
-    if click.action is None:
-        return ActionResult(record.id)
-    if click.action in ("approve", "reject") and not await approve.take_card_secret(
-        desk.service.ledger, record, click.secret
-    ):
-        if approve.is_decided(await desk.record(record.id)):
-            return ActionResult(record.id)  # a second click, or a late one
-        raise Blocked("unsupported", say("Only the user can decide, on a card that shows the plan."))
-    return await desk.act(record, click.action)

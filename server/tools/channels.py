@@ -1,35 +1,34 @@
-"""The `confirm` tool: when a plan lacks only a person's approval, find one way to ask them.
+"""Approval channels: the ways to ask the user about a waiting plan.
 
-The channels are tried in the order in which they stand here: card, form, page. Each gives None where it
-cannot reach the person. The terminal needs no asking: its command is in every result that still waits.
+Here are the interface, the card, the local page and the terminal command. Form elicitation is in
+`elicitation`, and URL elicitation in `server.hosted.mcp.url_elicitation`.
 """
 
 import shlex
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import anyio
-from mcp_types import CallToolRequestParams, InputRequiredResult
+from mcp_types import InputRequiredResult
 
 from adapters import browser
 from adapters.folders import default_state_dir
+from adapters.ledger.store import Ledger
 from guards.model.i18n import say
-from guards.model.results import Question, Result
-from guards.render import tool_results
-from guards.request import arguments
+from guards.plans.lifecycle import PlanRecord
 from server.flows import approve
 from server.flows.call import Call
-from server.flows.confirm import Waiting, confirm, report_unknown_on_error
+from server.flows.confirm import Waiting
 from server.flows.review import PlanReview
 from server.runtime.context import Service, now
-from server.tools import capabilities, elicitation
-from server.tools.capabilities import Context
+from server.tools.client import CARD, Client
 
 if TYPE_CHECKING:
     from server.web.loopback import Loopback
@@ -37,78 +36,88 @@ if TYPE_CHECKING:
 WAIT_SECONDS = 50.0  # clients give up on a call from 60 s
 CARD_LOADS_WITHIN = timedelta(seconds=5)
 
-_CARD = "(card)"  # among the clients that a plan's record has asked
+_CARD_ID = "(card)"  # the card's name among the clients that were asked about a plan
 
 
 @dataclass(frozen=True)
 class Asked:
-    """The question is with the person, and `message` tells the model where."""
+    """The question has reached the user. `message` tells the model where."""
 
     message: str
 
 
+@dataclass(frozen=True)
+class NotReached:
+    """The question has not reached the user, as far as the channel can tell."""
+
+
+# With `InputRequiredResult`, the client puts the question itself, and then repeats the call.
+Outcome = Asked | NotReached | InputRequiredResult
+
+
+class Channel(Protocol):
+    async def ask(self, call: Call, client: Client, waiting: Waiting) -> Outcome:
+        """Put the plan before the user. May wait for their decision, within `wait_limit`."""
+
+
+class Fallback(Protocol):
+    """A way to approve that is always open. Every result that still waits names it."""
+
+    def describe(self, plan_id: str, outcome: Asked | NotReached) -> tuple[str, dict[str, str]]:
+        """Return the message of a `needs_approval` result, and the fields to add to it."""
+
+
+@dataclass(frozen=True)
 class Approval:
-    def __init__(self, service: Service) -> None:
-        self.service = service
-        self._last_form: elicitation.OpenForm | None = None
+    """How a host gets its user's approval. Each channel leaves the decision in `ledger`."""
 
-    async def confirm(
-        self, call: Call, request: arguments.Confirm, context: Context, params: CallToolRequestParams
-    ) -> Result | InputRequiredResult:
-        if request.plan_id is None:
-            call.questions.add(
-                Question("plan_id", "missing", say("Which plan? Take its plan_id from a preview."))
-            )
-        call.questions.ask()
-        assert request.plan_id
-        plan_id = request.plan_id
-        return await report_unknown_on_error(
-            call, plan_id, lambda: self._confirm(call, plan_id, context, params)
-        )
+    ledger: Ledger
+    channels: Sequence[Channel]
+    fallback: Fallback
 
-    async def _confirm(
-        self, call: Call, plan_id: str, context: Context, params: CallToolRequestParams
-    ) -> Result | InputRequiredResult:
-        saw_form = await elicitation.take_answer(call, params, plan_id)
-        result = await confirm(call, plan_id)
-        if not isinstance(result, Waiting):
-            return result
-        asked = _dismissed() if saw_form else await self._ask(call, context, result)
-        if isinstance(asked, InputRequiredResult):
-            return asked
-        if await self._is_decided(result):
-            result = await confirm(call, plan_id)
-        return self._still_waiting(call, result, asked) if isinstance(result, Waiting) else result
+    async def ask(self, call: Call, client: Client, waiting: Waiting) -> Outcome:
+        """Try the channels in order, until one reaches the user."""
+        for channel in self.channels:
+            outcome = await channel.ask(call, client, waiting)
+            if not isinstance(outcome, NotReached):
+                return outcome
+        return NotReached()
 
-    async def _is_decided(self, waiting: Waiting) -> bool:
-        latest = await self.service.ledger.plan(waiting.record.id, [waiting.record.user])
-        return latest is not None and approve.is_decided(latest)
 
-    async def _ask(
-        self, call: Call, context: Context, waiting: Waiting
-    ) -> Asked | InputRequiredResult | None:
-        # A host draws the card for every confirm, so a form beside it would ask twice.
-        channels = [self._by_card, self._by_form, self._by_page]
-        if self._last_form and self._last_form.lost_to_page:
-            channels = [self._by_card, self._by_page, self._by_form]
-        for channel in channels:
-            if asked := await channel(call, context, waiting):
-                return asked
-        return None
+def wait_limit(call: Call) -> anyio.CancelScope:
+    """Return a scope that ends `WAIT_SECONDS` after the call began, however many channels have waited."""
+    return anyio.move_on_after(WAIT_SECONDS - (now() - call.now).total_seconds())
 
-    async def _by_card(self, call: Call, context: Context, waiting: Waiting) -> Asked | None:
-        """Does not wait for the click, since a host may draw the card only once the call has ended."""
-        if not capabilities.draws_cards(context):
-            return None
-        ledger, record = self.service.ledger, waiting.record
-        if offered := record.progress.asks.get(_CARD):
-            # Some hosts declare cards and draw none. One that is drawn fetches a secret.
+
+async def has_been_decided(ledger: Ledger, record: PlanRecord) -> bool:
+    """Whether the plan has stopped waiting since `record` was read."""
+    latest = await ledger.plan(record.id, [record.user])
+    return latest is not None and approve.is_decided(latest)
+
+
+class CardChannel:
+    """Asks on the MCP Apps card.
+
+    It does not wait for the click, since a client may draw the card only once the call has ended.
+    """
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    async def ask(self, call: Call, client: Client, waiting: Waiting) -> Outcome:
+        if CARD not in client.capabilities:
+            return NotReached()
+        record = waiting.record
+        if offered := record.progress.asks.get(_CARD_ID):
+            # Some clients declare cards and draw none. A card that is drawn fetches a secret.
             with anyio.move_on_after((offered.at + CARD_LOADS_WITHIN - now()).total_seconds()):
-                record = await approve.until(ledger, record, lambda latest: latest.progress.card_secrets)
+                record = await approve.until(
+                    self._ledger, record, lambda latest: latest.progress.card_secrets
+                )
             if not record.progress.card_secrets:
-                return None
+                return NotReached()
         else:
-            await approve.ask_once(ledger, record, _CARD)
+            await approve.ask_once(self._ledger, record, _CARD_ID)
         return Asked(
             say(
                 "The user is asked on the card in this chat, and approving there applies the plan. Ask them "
@@ -116,38 +125,23 @@ class Approval:
             )
         )
 
-    async def _by_form(
-        self, call: Call, context: Context, waiting: Waiting
-    ) -> Asked | InputRequiredResult | None:
-        if not capabilities.shows_forms(context):
-            return None
-        opened = await elicitation.ask(call, context, waiting)
-        if not isinstance(opened, elicitation.OpenForm):
-            return opened
-        self._last_form = opened
-        with sync_timeout(call) as wait:
-            await opened.ended()
-        if not wait.cancelled_caught:
-            return _dismissed() if opened.was_read or await self._is_decided(waiting) else None
-        return Asked(
-            say(
-                "The user has not answered the approval form yet, and still can. Call confirm again once "
-                "they have, or if they say that they see no form."
-            )
-        )
 
-    async def _by_page(
-        self, call: Call, context: Context, waiting: Waiting
-    ) -> Asked | InputRequiredResult | None:
+class PageChannel:
+    """Opens the approval page in this computer's browser. The page's server starts at the first use."""
+
+    def __init__(self, service: Service) -> None:
+        self._service, self._ledger = service, service.ledger
+
+    async def ask(self, call: Call, client: Client, waiting: Waiting) -> Outcome:
         if not (call.settings.open_browser and browser.may_exist()):
-            return None
+            return NotReached()
         record, page = waiting.record, self._page
         with anyio.CancelScope(shield=True):  # a plan that is marked as having a tab has to get one
             if page.tabs.claim(record) and not await page.open(record.id):
                 page.tabs.release(record.id)
-                return None
-        with sync_timeout(call):
-            await approve.until(self.service.ledger, record, approve.is_at_rest)
+                return NotReached()
+        with wait_limit(call):
+            await approve.until(self._ledger, record, approve.is_at_rest)
             await page.answered(record.id)
         return Asked(
             say(
@@ -156,12 +150,25 @@ class Approval:
             )
         )
 
-    def _still_waiting(self, call: Call, waiting: Waiting, asked: Asked | None) -> Result:
-        command = approve_command(waiting.record.id, call.service.folder)
-        if asked:
+    @cached_property
+    def _page(self) -> "Loopback":
+        from server.web.loopback import Loopback
+
+        return Loopback(PlanReview(self._service, "page"))
+
+
+@dataclass(frozen=True)
+class TerminalCommand:
+    """The fallback on the user's own computer: `calwarden approve`, for the state in `folder`."""
+
+    folder: Path
+
+    def describe(self, plan_id: str, outcome: Asked | NotReached) -> tuple[str, dict[str, str]]:
+        command = approve_command(plan_id, self.folder)
+        if isinstance(outcome, Asked):
             message = say(
                 "Nothing has changed yet. {how} They can also approve in their own terminal: {command}",
-                how=asked.message,
+                how=outcome.message,
                 command=f"`{command}`",
             )
         else:
@@ -170,27 +177,14 @@ class Approval:
                 "Then call confirm again.",
                 command=f"`{command}`",
             )
-        data = tool_results.waiting(waiting.record, waiting.plan, call.settings.zone)
-        return Result("needs_approval", message, data | {"command": command})
-
-    @cached_property
-    def _page(self) -> "Loopback":
-        from server.web.loopback import Loopback
-
-        return Loopback(PlanReview(self.service, "page"))
-
-
-def sync_timeout(call: Call) -> anyio.CancelScope:
-    """For all of a call's waiting together."""
-    return anyio.move_on_after(WAIT_SECONDS - (now() - call.now).total_seconds())
-
-
-def _dismissed() -> Asked:
-    return Asked(say("The user closed the form without deciding. Call confirm again only if they ask."))
+        return message, {"command": command}
 
 
 def approve_command(plan_id: str, folder: Path) -> str:
-    """Works as it stands: the user's terminal has neither this server's PATH nor its environment."""
+    """Return the shell command that approves a plan.
+
+    It has full paths, since the user's terminal has neither this server's PATH nor its environment.
+    """
     words = [str(Path(sysconfig.get_path("scripts")) / "calwarden"), "approve", plan_id]
     if folder != default_state_dir():
         words += ["--state-dir", str(folder)]

@@ -1,12 +1,14 @@
-"""The MCP server, and its life over standard input and output."""
+"""The MCP server's request handlers, and serving them over standard input and output."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import anyio
+from anyio.abc import TaskGroup
 from mcp.server import Server
 from mcp.server.apps import EXTENSION_ID
 from mcp.server.stdio import stdio_server
@@ -29,24 +31,41 @@ from guards.model.results import Failed
 from server.config.settings import Settings
 from server.runtime.preload import preload
 from server.tools import apps, prompts
-from server.tools.capabilities import Context
-from server.tools.catalogue import INSTRUCTIONS, allowed, described
+from server.tools.catalogue import INSTRUCTIONS, allowed
+from server.tools.client import Client, Context
+from server.tools.local import LocalHost
 
 if TYPE_CHECKING:
+    from server.runtime.context import Service
     from server.tools.channels import Approval
 
 
+class Host(Protocol):
+    """Supplies what depends on who is asking: one local user, or each of a deployment's users.
+
+    `service` and `approval` are used only by a tool call, so they may import what is slow to load.
+    """
+
+    def settings(self, context: Context) -> Settings: ...
+
+    def client(self, context: Context) -> Client: ...
+
+    def service(self, context: Context) -> "Service": ...
+
+    def approval(self, context: Context) -> "Approval": ...
+
+
 class McpServer:
-    """With a configuration that could not be read, nothing runs, and every call says why."""
+    """Answers MCP requests with what `host` supplies.
 
-    def __init__(self, settings: Settings | Failed, folder: Path) -> None:
-        self._mistake = settings if isinstance(settings, Failed) else None
-        self._settings = Settings() if isinstance(settings, Failed) else settings
-        self._folder = folder
-        self._approval: Approval | None = None
+    With a `config_error`, the tools are listed but none runs: every call returns that error.
+    """
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[Server[Any]]:
+    def __init__(self, host: Host, background: TaskGroup, config_error: Failed | None = None) -> None:
+        self._host, self._background, self._config_error = host, background, config_error
+
+    def build(self) -> Server[Any]:
+        """Return the SDK's server, ready for a transport."""
         server: Server[Any] = Server(
             "calwarden",
             version=version("calwarden"),
@@ -60,50 +79,33 @@ class McpServer:
             on_read_resource=self._read_resource,
         )
         server.extensions[EXTENSION_ID] = {}
-        try:
-            async with anyio.create_task_group() as self._background:
-                try:
-                    yield server
-                finally:
-                    self._background.cancel_scope.cancel()
-        finally:
-            if self._approval:  # only now, since a click on the page may have been in mid-write
-                with anyio.CancelScope(shield=True):
-                    await self._approval.service.aclose()
-
-    def settings_for(self, context: Context) -> Settings:
-        return self._settings
-
-    def approval_for(self, context: Context) -> "Approval":
-        from server.runtime.context import Service
-        from server.tools.channels import Approval
-
-        self._approval = self._approval or Approval(Service(self._settings, self._folder, self._background))
-        return self._approval
+        return server
 
     def _begin(self, context: Context) -> Settings:
-        """The caller's settings, in whose language the rest of the request is answered."""
-        settings = self.settings_for(context)
+        """Return the user's settings, and answer the rest of the request in their language."""
+        settings = self._host.settings(context)
         language.set(settings.language)
         return settings
 
     async def _list_tools(self, context: Context, _: object) -> ListToolsResult:
         self._background.start_soon(preload, 0.25)  # the delay lets this reply leave first
         settings = self._begin(context)
-        tools = [described(name, entry) for name, entry in allowed(settings).items()]
-        return ListToolsResult(tools=apps.with_card(tools) if apps.has_card(context, settings) else tools)
+        tools = allowed(settings).values()
+        if apps.has_card(self._host.client(context), settings):
+            return ListToolsResult(tools=apps.listing_with_card(tools))
+        return ListToolsResult(tools=[tool.listing() for tool in tools])
 
     async def _list_resources(self, context: Context, _: object) -> ListResourcesResult:
-        has_card = apps.has_card(context, self._begin(context))
+        has_card = apps.has_card(self._host.client(context), self._begin(context))
         return ListResourcesResult(resources=[apps.resource()] if has_card else [])
 
     async def _list_resource_templates(self, context: Context, _: object) -> ListResourceTemplatesResult:
-        """There are none, but whoever declares resources is asked."""
+        """Return an empty list. Clients ask every server that declares resources."""
         return ListResourceTemplatesResult(resource_templates=[])
 
     async def _read_resource(self, context: Context, params: ReadResourceRequestParams) -> ReadResourceResult:
         self._begin(context)
-        return apps.read(context, params.uri)
+        return apps.read(self._host.client(context), params.uri)
 
     async def _list_prompts(self, context: Context, _: object) -> ListPromptsResult:
         return prompts.listed(self._begin(context))
@@ -120,12 +122,34 @@ class McpServer:
         from server.tools import calls
 
         self._begin(context)
-        approval = self.approval_for(context)
-        if self._mistake:
-            return calls.reply(self._mistake.result, Call(approval.service))
-        return await calls.call_tool(approval, context, params)
+        service = self._host.service(context)
+        if self._config_error:
+            return calls.reply(self._config_error.result, Call(service))
+        client = replace(
+            self._host.client(context),
+            input_responses=params.input_responses or {},
+            request_state=params.request_state,
+        )
+        return await calls.call_tool(service, client, self._host.approval(context), params)
+
+
+@asynccontextmanager
+async def local_server(settings: Settings | Failed, folder: Path) -> AsyncIterator[Server[Any]]:
+    """Run the server for one user. `settings` is the error if the configuration could not be read."""
+    config_error = settings if isinstance(settings, Failed) else None
+    background = anyio.create_task_group()
+    host = LocalHost(Settings() if isinstance(settings, Failed) else settings, folder, background)
+    try:
+        async with background:
+            try:
+                yield McpServer(host, background, config_error).build()
+            finally:
+                background.cancel_scope.cancel()
+    finally:
+        with anyio.CancelScope(shield=True):
+            await host.aclose()  # only now, since a click on the page may have been in mid-write
 
 
 async def serve_stdio(settings: Settings | Failed, folder: Path) -> None:
-    async with McpServer(settings, folder).running() as server, stdio_server() as (incoming, outgoing):
+    async with local_server(settings, folder) as server, stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())

@@ -1,4 +1,4 @@
-"""MCP prompts for the common jobs."""
+"""MCP prompts for common jobs. Each is offered only if the allowlist has the tools that it needs."""
 
 from dataclasses import dataclass
 
@@ -23,16 +23,16 @@ _LONGEST_ARGUMENT = 1_000
 
 
 @dataclass(frozen=True)
-class _Job:
+class _PromptSpec:
     title: str
     request: str
     arguments: dict[str, str]  # each one's label; all may be left out
     needs: set[ToolName]
 
 
-def _jobs() -> dict[str, _Job]:
+def _prompts() -> dict[str, _PromptSpec]:
     return {
-        "plan_my_day": _Job(
+        "plan_my_day": _PromptSpec(
             say("Plan my day"),
             say(
                 "Go through my day (today, unless I name another below). List its events with list_events, "
@@ -42,7 +42,7 @@ def _jobs() -> dict[str, _Job]:
             {"day": say("Day")},
             {"list_events", "find_free_slots"},
         ),
-        "schedule_meeting": _Job(
+        "schedule_meeting": _PromptSpec(
             say("Schedule a meeting"),
             say(
                 "Schedule a meeting. Call preview_create with just what I have said, in my own words. Put "
@@ -52,7 +52,7 @@ def _jobs() -> dict[str, _Job]:
             {"people": say("With"), "when": say("When"), "topic": say("About")},
             {"preview_create", "confirm"},
         ),
-        "clear_day": _Job(
+        "clear_day": _PromptSpec(
             say("Clear a day"),
             say(
                 "Clear a day for me; ask which if I name none below. List its events, and ask me which to "
@@ -65,11 +65,12 @@ def _jobs() -> dict[str, _Job]:
     }
 
 
-def _offered(policy: Policy) -> dict[str, _Job]:
-    return {name: job for name, job in _jobs().items() if job.needs <= allowed(policy).keys()}
+def _offered(policy: Policy) -> dict[str, _PromptSpec]:
+    return {name: job for name, job in _prompts().items() if job.needs <= allowed(policy).keys()}
 
 
 def listed(policy: Policy) -> ListPromptsResult:
+    """Answer `prompts/list`."""
     return ListPromptsResult(
         prompts=[
             Prompt(
@@ -86,6 +87,7 @@ def listed(policy: Policy) -> ListPromptsResult:
 
 
 def filled(policy: Policy, params: GetPromptRequestParams) -> GetPromptResult:
+    """Answer `prompts/get`: the prompt's text, with a line for each argument that was given."""
     job, given = _offered(policy).get(params.name), params.arguments or {}
     if job is None or given.keys() - job.arguments or any(len(v) > _LONGEST_ARGUMENT for v in given.values()):
         raise MCPError(code=INVALID_PARAMS, message="Unknown prompt, or an unknown or overlong argument")

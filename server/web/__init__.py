@@ -1,1 +1,1 @@
-"""The approval page and the card: one sheet for a plan, and two ways to put it before a person."""
+"""The approval page and the approval card, which show a plan with the same template."""

@@ -1,4 +1,4 @@
-"""The page on this computer alone, for whoever holds a link. Each link's secret opens one plan."""
+"""Serves the approval page on loopback. Each URL holds a secret that opens one plan."""
 
 import hmac
 import secrets
@@ -30,32 +30,35 @@ _LIST = "plans"  # in the place of a plan's id
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """The page is a guest in its process, and leaves the signals to it."""
+        """Install no handlers: the signals belong to the process in which the page runs."""
         yield
 
 
 class Loopback:
-    """Serves from when it is made until the service's background work ends."""
+    """The page's web server. It runs from when it is made until the service's background work ends."""
 
-    def __init__(self, desk: PlanReview) -> None:
-        self._desk, self._service = desk, desk.service
+    def __init__(self, review: PlanReview) -> None:
+        self._review, self._service = review, review.service
         self._key = secrets.token_bytes(32)
         self._socket = socket.create_server(("127.0.0.1", 0))
         self._port: int = self._socket.getsockname()[1]
         self._host = f"127.0.0.1:{self._port}"
-        self._page = Page(desk, self._path, self._path(_LIST) if desk.operator else None)
+        self._page = Page(review, self._path, self._path(_LIST) if review.operator else None)
         self._clicks = defaultdict[str, anyio.Lock](anyio.Lock)  # by plan
-        self.tabs = Tabs(desk.service)
+        self.tabs = Tabs(review.service)
         self._service.background.start_soon(self._serve)
 
     async def open(self, plan_id: str = _LIST) -> bool:
-        """Whether a browser took the link, which nobody else is given."""
+        """Open a plan, or the list of plans, in a browser. Return whether one took the URL.
+
+        Nobody else is given that URL.
+        """
         accounts = self._service.settings.accounts
         passwords = [account.password_env for account in accounts if account.password_env]
         return await to_thread.run_sync(browser.show, f"http://{self._host}{self._path(plan_id)}", passwords)
 
     async def answered(self, plan_id: str) -> None:
-        """Wait until the click in hand, if there is one, has its answer."""
+        """Wait until any click on this plan that is being handled has its response."""
         async with self._clicks[plan_id]:
             pass
 
@@ -90,6 +93,7 @@ class Loopback:
                         await server.shutdown()
 
     def _admits(self, request: Request) -> bool:
+        """Whether a request has our host, no foreign origin, the plan's secret and this system user."""
         plan_id, secret = request.path_params["plan_id"], request.path_params["secret"]
         return (
             request.headers.get("host") == self._host  # against DNS rebinding
@@ -116,7 +120,7 @@ class Loopback:
         if request.method != "POST":
             return await (self._page.plans() if plan_id == _LIST else self._page.plan(plan_id))
         if request.url.path.endswith("/state"):
-            self.tabs.heard_from(await self._desk.record(plan_id))
+            self.tabs.heard_from(await self._review.record(plan_id))
             return await self._page.state(plan_id)
         async with self._clicks[plan_id]:
             return await self._page.act(plan_id, request)

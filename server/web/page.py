@@ -1,4 +1,4 @@
-"""The approval page: what it shows, and what its buttons do. Who may reach it is not decided here."""
+"""The approval page: what it shows, and what its buttons do. The caller checks who may reach it."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -16,13 +16,14 @@ from server.web.render import content_policy, render
 
 @dataclass(frozen=True)
 class Menu:
-    """For someone who has signed in."""
+    """The navigation bar of a user who has signed in."""
 
     links: Mapping[str, str]  # labels by path
     username: str
 
 
 def document(template: str, status_code: int = 200, **values: object) -> Response:
+    """Render a template as a response with the security headers."""
     headers = {
         "Content-Security-Policy": (
             f"{content_policy('page.js')}; connect-src 'self'; form-action 'self'; frame-ancestors 'none'"
@@ -37,27 +38,32 @@ def document(template: str, status_code: int = 200, **values: object) -> Respons
 
 
 def refusal(message: str, status_code: int) -> Response:
+    """Return a page with one message."""
     return document("refusal.html", status_code, message=message, home=None, menu=None)
 
 
 class Page:
-    """`address` gives the path of a plan. `home` is the path of the list of plans, where there is one."""
+    """Renders plans and handles their buttons.
+
+    `plan_path` gives a plan's URL path. `home` is the path of the list of plans, if there is one.
+    """
 
     def __init__(
-        self, desk: PlanReview, address: Callable[[str], str], home: str | None, menu: Menu | None = None
+        self, review: PlanReview, plan_path: Callable[[str], str], home: str | None, menu: Menu | None = None
     ) -> None:
-        self._desk, self._address, self._home, self._menu = desk, address, home, menu
+        self._review, self._plan_path, self._home, self._menu = review, plan_path, home, menu
 
     async def plans(self) -> Response:
-        zone = self._desk.service.settings.zone
+        """Return the list of waiting and recent plans."""
+        zone = self._review.service.settings.zone
         lines = [
             {
-                "address": self._address(after.record.id),
+                "path": self._plan_path(after.record.id),
                 "summary": tool_results.summary_in(after.record.plan, zone),
                 "status": standing(after),
                 "proposed": moment(after.record.created_at, zone),
             }
-            for after in await self._desk.recent()
+            for after in await self._review.recent()
             if after.record.plan
         ]
         waiting = [line for line in lines if line["status"] == status("needs_approval")]
@@ -65,21 +71,23 @@ class Page:
         return document("plans.html", waiting=waiting, others=others, home=None, menu=self._menu)
 
     async def plan(self, plan_id: str, notice: str = "") -> Response:
-        shown = sheet(await self._desk.show(plan_id))
+        shown = sheet(await self._review.show(plan_id))
         return document(
-            "plan.html", sheet=shown, notice=notice, address=self._address, home=self._home, menu=self._menu
+            "plan.html", sheet=shown, notice=notice, address=self._plan_path, home=self._home, menu=self._menu
         )
 
     async def state(self, plan_id: str) -> Response:
-        return PlainTextResponse(phase(await self._desk.recorded(plan_id)))
+        """Return the plan's phase, which the open page polls to learn when to reload."""
+        return PlainTextResponse(phase(await self._review.recorded(plan_id)))
 
     async def act(self, plan_id: str, request: Request) -> Response:
-        record = await self._desk.record(plan_id)
+        """Carry out a posted button, if the form has the plan's digest."""
+        record = await self._review.record(plan_id)
         form = await request.form(max_files=0, max_fields=2)
         action = form.get("action")
         if action not in get_args(Action) or form.get("digest") != record.digest:
             return refusal(say("This is not the plan that you were shown, so nothing was done."), 409)
-        acted = await self._desk.act(record, cast(Action, action))
+        acted = await self._review.act(record, cast(Action, action))
         if acted.plan_id == plan_id:  # no redirect: some clients end this server as soon as confirm is done
             return await self.plan(plan_id, acted.notice)
-        return RedirectResponse(self._address(acted.plan_id), 303)
+        return RedirectResponse(self._plan_path(acted.plan_id), 303)

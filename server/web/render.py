@@ -1,4 +1,4 @@
-"""The templates. Everything is escaped, and each document may run only the script that it came with."""
+"""Renders the templates. Everything is escaped, and a document may run only the script that it came with."""
 
 import base64
 import hashlib
@@ -16,14 +16,14 @@ _LONGEST_PHRASE = 60
 
 
 def _visible(value: object) -> object:
-    """Characters that would hide or reorder text are spelled out, in whatever a template prints."""
+    """Spell out characters that would hide or reorder text. Applied to all that a template prints."""
     if isinstance(value, str) and not isinstance(value, Markup):
         return "\n".join(map(one_line, value.split("\n")))
     return value
 
 
 def _phrases(text: str) -> list[str]:
-    """The parts of a list or a date, which should each stay on one line. Prose is one part."""
+    """Split a list or a date into parts that should each stay on one line. Prose is one part."""
     parts = re.split(r"(?<=[,;] )|(?<=[，；、])|(?<=周. )", text)
     return parts if "\n" not in text and all(len(part) <= _LONGEST_PHRASE for part in parts) else [text]
 
@@ -46,6 +46,8 @@ def _asset(name: str) -> Markup:
 
 @cache
 def content_policy(script: str, *more_styles: str) -> str:
+    """Return a Content-Security-Policy that allows only the named assets and the style sheet, by hash."""
+
     def allowed(name: str) -> str:
         return f"'sha256-{base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()}'"
 
@@ -61,5 +63,5 @@ def render(template: str, **values: object) -> str:
 
 
 def card_document() -> str:
-    """It holds no plan: hosts fetch it ahead of time, and keep it."""
+    """Return the card's HTML. It holds no plan, since clients fetch it ahead of time and keep it."""
     return render("card.html", policy=content_policy("card.js"))

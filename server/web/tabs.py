@@ -13,17 +13,19 @@ from guards.plans.lifecycle import PlanRecord
 from server.flows import approve, audit
 from server.runtime.context import Service
 
-SILENCE_SECONDS = 75.0  # browsers let a tab in the background speak once a minute
+SILENCE_SECONDS = 75.0  # browsers let a tab in the background poll once a minute
 
 
 class Tabs:
+    """The tabs that this process serves."""
+
     def __init__(self, service: Service) -> None:
         self._service = service
         self._locks: dict[str, FileLock] = {}
         self._closed_at: dict[str, float] = {}  # when a tab's silence will mean that it was closed
 
     def claim(self, record: PlanRecord) -> bool:
-        """False if the plan has a tab already."""
+        """Mark a plan as open in a tab. Return False if it has one already, in any process."""
         if record.id in self._locks:
             return False
         lock = FileLock(self._service.folder / f"{record.id}.tab", mode=0o600, blocking=False)
@@ -32,17 +34,18 @@ class Tabs:
         except Timeout:
             return False
         self._locks[record.id] = lock
-        self._expect_word(record.id)  # a browser may take a link and never open it
+        self._extend_deadline(record.id)  # a browser may take a link and never open it
         self._service.background.start_soon(self._hold, record, lock)
         return True
 
     def heard_from(self, record: PlanRecord) -> None:
+        """Note a poll from a plan's tab, which shows that the tab is still open."""
         if not approve.is_decided(record):
             self.claim(record)
         if record.id in self._locks:
-            self._expect_word(record.id)
+            self._extend_deadline(record.id)
 
-    def _expect_word(self, plan_id: str) -> None:
+    def _extend_deadline(self, plan_id: str) -> None:
         self._closed_at[plan_id] = anyio.current_time() + SILENCE_SECONDS
 
     def release(self, plan_id: str) -> None:
@@ -53,6 +56,8 @@ class Tabs:
                 Path(lock.lock_file).unlink()
 
     async def _hold(self, record: PlanRecord, lock: FileLock) -> None:
+        """Keep the lock until the plan is decided or its tab stops polling."""
+
         def is_over(latest: PlanRecord) -> bool:
             if not lock.is_locked:
                 return True

@@ -50,25 +50,27 @@ class Host(Installation):
         self.env["CALWARDEN_SECRET_KEY"] = KEY
         self._numbers = count()
 
-    def site(self):
+    def deployment(self):
         with mock.patch.dict(os.environ, self.env):
             return Deployment(settings.load(kind=settings.OperatorSettings), self.state_dir)
 
     async def token(self, account, tools=None, approves=False):
         """As `calwarden token create` would, without the cost of a command."""
-        site = self.site()
-        login = await site.log_in(account.username, account.password)
-        return await api_tokens.create(site, login, f"agent {next(self._numbers)}", tools, approves=approves)
+        deployment = self.deployment()
+        login = await deployment.log_in(account.username, account.password)
+        return await api_tokens.create(
+            deployment, login, f"agent {next(self._numbers)}", tools, approves=approves
+        )
 
     @asynccontextmanager
     async def serving(self):
         """One replica, in this process."""
-        site = self.site()
+        deployment = self.deployment()
         with _ungrouped(), socket.create_server(("127.0.0.1", 0)) as listener:
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            replica = Replica(f"http://127.0.0.1:{listener.getsockname()[1]}", site=site)
-            async with application(site) as app, anyio.create_task_group() as group:
-                server = web_server(app, site.settings)
+            replica = Replica(f"http://127.0.0.1:{listener.getsockname()[1]}", deployment=deployment)
+            async with application(deployment) as app, anyio.create_task_group() as group:
+                server = web_server(app, deployment.settings)
                 with mock.patch.object(server, "capture_signals", suppress):
                     group.start_soon(server.serve, [listener])
                     try:
@@ -96,8 +98,8 @@ class Host(Installation):
 
 
 class Replica:
-    def __init__(self, url, site=None, process=None, log=None):
-        self.url, self.site, self.process, self.log = url, site, process, log
+    def __init__(self, url, deployment=None, process=None, log=None):
+        self.url, self.deployment, self.process, self.log = url, deployment, process, log
 
     @asynccontextmanager
     async def connect(self, token, person=None, *, mode="auto", http=None, **options):

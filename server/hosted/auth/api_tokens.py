@@ -17,10 +17,16 @@ _MOST = 100  # for one person
 
 
 async def create(
-    site: Deployment, login: Login | Credential, name: str, tools: Sequence[str] | None, *, approves: bool
+    deployment: Deployment,
+    login: Login | Credential,
+    name: str,
+    tools: Sequence[str] | None,
+    *,
+    approves: bool,
 ) -> str:
+    """Store a new token and return its secret. `tools` narrows its allowlist, and None leaves that whole."""
     name = " ".join(name.split())
-    held = [each.name for each in await site.sign_ins.of(login.user, now()) if each.kind == "token"]
+    held = [each.name for each in await deployment.sign_ins.of(login.user, now()) if each.kind == "token"]
     if not 0 < len(name) <= LONGEST_NAME or one_line(name) != name:
         raise Blocked("unsupported", say("Give the token a name of up to 80 visible characters."))
     if name in held:
@@ -31,23 +37,28 @@ async def create(
     if len(held) >= _MOST:
         raise Blocked("too_large", say("This account has 100 tokens. Revoke one first."))
     if isinstance(login, Login):  # at the terminal, and not on a page
-        await site.choose(login.user, partial(_as_configured, site))
+        await deployment.update_settings(login.user, partial(_as_configured, deployment))
     token = Token("access", new_secret(), None)
-    await site.sign_ins.add(site.new_sign_in(login, "token", name, tools=tools, approves=approves), token)
+    await deployment.sign_ins.add(
+        deployment.new_credential(login, "token", name, tools=tools, approves=approves), token
+    )
     return token.secret
 
 
-def _as_configured(site: Deployment, choices: UserSettings) -> UserSettings:
-    """The server may run without this account in its environment. What the person has chosen stays."""
+def _as_configured(deployment: Deployment, own_settings: UserSettings) -> UserSettings:
+    """Copy the configured account's mail address and grants into its user's settings.
+
+    The server may run without this account in its environment. What the user has already chosen stays.
+    """
     own = {
-        "email": choices.email or site.configured.email,
-        "offers": dict.fromkeys(map(offer, site.settings.grants), True) | choices.offers,
+        "email": own_settings.email or deployment.configured.email,
+        "offers": dict.fromkeys(map(offer, deployment.settings.grants), True) | own_settings.offers,
     }
-    return choices.model_copy(update=own)
+    return own_settings.model_copy(update=own)
 
 
 def rights(found: Credential) -> list[str]:
-    """What a client or a token may do, for a list of them."""
+    """Return phrases that say what a client or a token may do."""
     words = [say("Reads, and proposes changes")]
     if found.tools is not None:
         only = say("Only {tools}", tools=commas(found.tools))

@@ -1,4 +1,4 @@
-"""OAuth clients (RFC 7591). Anyone may register one, so nothing that it says is trusted or fetched."""
+"""Dynamic client registration (RFC 7591). Anyone may register, so no metadata is trusted or fetched."""
 
 from datetime import timedelta
 
@@ -27,12 +27,14 @@ _USED = {
 
 
 class Client(OAuthClientInformationFull):
+    """A registered OAuth client."""
+
     def validate_scope(self, requested_scope: str | None) -> list[str]:
-        """Scopes decide nothing here. The person chooses what a client may do."""
+        """Accept any scope. Scopes decide nothing here: the user chooses what a client may do."""
         return (requested_scope or "").split()
 
     def validate_redirect_uri(self, redirect_uri: AnyUrl | None) -> AnyUrl:
-        """Exactly as registered, but a program may listen on any port of loopback (RFC 8252, 7.3)."""
+        """Accept a URI only as it was registered, but with any port on loopback (RFC 8252, 7.3)."""
         registered = map(_without_port, self.redirect_uris or ())
         if redirect_uri and is_on_this_computer(redirect_uri) and _without_port(redirect_uri) in registered:
             return redirect_uri
@@ -53,7 +55,8 @@ def _is_safe(uri: AnyUrl) -> bool:
     return is_on_this_computer(uri) if uri.scheme == "http" else uri.scheme not in _NOT_AN_APP
 
 
-async def register(site: Deployment, client: OAuthClientInformationFull) -> None:
+async def register(deployment: Deployment, client: OAuthClientInformationFull) -> None:
+    """Store a new client. Raises `RegistrationError` for unsafe or overlong metadata."""
     if not all(map(_is_safe, client.redirect_uris or ())):
         fault = (
             "A redirect URI must be https, http on loopback or an app's own scheme, with no fragment or user"
@@ -62,15 +65,16 @@ async def register(site: Deployment, client: OAuthClientInformationFull) -> None
     client.client_name = brief(client.client_name or "") or None
     if len(client.model_dump_json(include=_USED)) > _LARGEST:
         raise RegistrationError("invalid_client_metadata", "The redirect URIs or grant types are too long")
-    await keep(site, client, KEPT_UNUSED)
+    await keep(deployment, client, KEPT_UNUSED)
 
 
-async def keep(site: Deployment, client: OAuthClientInformationFull, period: timedelta) -> None:
-    sealed = site.vault.seal("client", client.model_dump_json(include=_USED))
-    await site.notes.put(f"client {client.client_id}", sealed, now() + period)
+async def keep(deployment: Deployment, client: OAuthClientInformationFull, period: timedelta) -> None:
+    """Store a client, sealed, for `period` from now."""
+    sealed = deployment.sealer.seal("client", client.model_dump_json(include=_USED))
+    await deployment.expiring.put(f"client {client.client_id}", sealed, now() + period)
 
 
-async def find(site: Deployment, client_id: str) -> Client | None:
-    sealed = await site.notes.get(f"client {client_id}", now())
-    kept = site.vault.open("client", sealed) if sealed else None
+async def find(deployment: Deployment, client_id: str) -> Client | None:
+    sealed = await deployment.expiring.get(f"client {client_id}", now())
+    kept = deployment.sealer.open("client", sealed) if sealed else None
     return Client.model_validate_json(kept) if kept else None

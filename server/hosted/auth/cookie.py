@@ -9,11 +9,15 @@ from server.hosted.core import paths
 
 
 def of(request: Request) -> str:
+    """Return the request's session cookie, or an empty string."""
     return request.cookies.get(_name(request), "")
 
 
 def put(request: Request, reply: Response, value: str, lasts: timedelta) -> None:
-    """Cookies know no ports, so on loopback the path keeps this one from a client's own callback."""
+    """Set the session cookie on `reply`.
+
+    Cookies ignore ports, so on loopback its path keeps it from being sent to a client's own callback.
+    """
     secure, seconds = _is_secure(request), int(lasts.total_seconds())
     path = "/" if secure else paths.PAGES
     reply.set_cookie(_name(request), value, seconds, path=path, secure=secure, httponly=True, samesite="lax")

@@ -1,4 +1,4 @@
-"""Where a person types their CalDAV password: to open their pages, or to connect a client."""
+"""The pages on which a user types their CalDAV password: to open their pages, or to connect a client."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ from server.hosted.auth import clients, cookie
 from server.hosted.auth.provider import Provider
 from server.hosted.core import allowlist, login_throttle, paths
 from server.hosted.core.deployment import Deployment, Login, new_secret
-from server.hosted.core.layout import form_page, notice, outdated_form, owner_mark, speak_as_the_browser
+from server.hosted.core.layout import form_page, notice, outdated_form, owner_digest, use_browser_language
 from server.hosted.core.parsing import plain
 from server.hosted.core.user_settings import READING_TOOLS, UserSettings
 from server.runtime.context import now
@@ -33,35 +33,44 @@ _LONGEST = 1000  # characters of a name or a password
 
 
 @dataclass(frozen=True)
-class _Fault:
+class _FormError:
     message: str
     status: int
 
 
-_NO_FAULT = _Fault("", 200)
+_NO_ERROR = _FormError("", 200)
 
 
 @dataclass(frozen=True)
 class LoginPages:
-    site: Deployment
+    """The handlers of sign-in, OAuth consent and sign-out."""
+
+    deployment: Deployment
 
     def form(self, request: Request) -> Response:
-        """Shown at the address that was asked for and posted there, so nothing says where to go next."""
-        signed_out = _Fault(say("Nothing was done, since you are not signed in."), 403)
-        return self._form("sign_in", FormData(), signed_out if request.method == "POST" else _NO_FAULT)
+        """Return the sign-in form.
+
+        It is shown at the URL that was asked for and posted there, so no parameter says where to go next.
+        """
+        signed_out = _FormError(say("Nothing was done, since you are not signed in."), 403)
+        return self._form("sign_in", FormData(), signed_out if request.method == "POST" else _NO_ERROR)
 
     async def sign_in(self, request: Request, form: FormData) -> Response:
-        login = await self._check(request, form)
-        if isinstance(login, _Fault):
+        """Check a posted sign-in form, and redirect to the same path with a session cookie."""
+        login = await self._log_in(request, form)
+        if isinstance(login, _FormError):
             return self._form("sign_in", form, login)
-        return await self._admit(request, form, login, quote(request.url.path))
+        return await self._start_session(request, form, login, quote(request.url.path))
 
     async def connect(self, request: Request) -> Response:
-        """Every client is asked for anew, with the password. A cookie connects nothing."""
-        speak_as_the_browser(self.site, request)
-        provider = Provider(self.site, request.state.origin)
-        wish = provider.wish(request.query_params.get("request", ""))
-        if wish is None:
+        """Show or process the OAuth consent page.
+
+        Every client needs the password again: a session cookie connects nothing.
+        """
+        use_browser_language(self.deployment, request)
+        provider = Provider(self.deployment, request.state.origin)
+        authorization = provider.open_request(request.query_params.get("request", ""))
+        if authorization is None:
             return notice(say("This request has expired. Start connecting again in your client."), 400)
         form = await request.form(max_files=0)
         read_only, approves = form.get("rights") == "read", "approves" in form
@@ -69,107 +78,114 @@ class LoginPages:
             self._form,
             "connect",
             form,
-            client=wish.client_name,
-            destination=_destination(wish.redirect_uri),
+            client=authorization.client_name,
+            destination=_destination(authorization.redirect_uri),
             read_only=read_only,
             approves=approves,
         )
         if request.method != "POST":
-            return page(_NO_FAULT)
+            return page(_NO_ERROR)
         if "cancel" in form:
-            return RedirectResponse(provider.answer(wish, error="access_denied"), 303)
-        login = await self._check(request, form)
-        if isinstance(login, _Fault):
+            return RedirectResponse(provider.redirect_url(authorization, error="access_denied"), 303)
+        login = await self._log_in(request, form)
+        if isinstance(login, _FormError):
             return page(login)
         tools = READING_TOOLS if read_only else None
-        back = await provider.grant(wish, login, tools, approves=approves and not read_only)
-        return await self._admit(request, form, login, back)
+        redirect_url = await provider.grant(authorization, login, tools, approves=approves and not read_only)
+        return await self._start_session(request, form, login, redirect_url)
 
     async def sign_out(self, request: Request) -> Response:
-        """A page that someone else left open does not sign out whoever has come since."""
+        """End the browser's session, unless the form was shown to an earlier user of that browser."""
         owner = (await request.form(max_files=0)).get("owner")
-        held = await self.site.sign_ins.find("cookie", cookie.of(request), now())
-        if held and owner not in (None, owner_mark(held.sign_in)):
-            speak_as_the_browser(self.site, request)
+        held = await self.deployment.sign_ins.find("cookie", cookie.of(request), now())
+        if held and owner not in (None, owner_digest(held.sign_in)):
+            use_browser_language(self.deployment, request)
             return outdated_form(None)
-        await self._end_cookie(request)
+        await self._end_session(request)
         reply = RedirectResponse(paths.PLANS, 303)
         cookie.put(request, reply, "", timedelta(0))
         return reply
 
-    def _form(self, template: str, typed: FormData, fault: _Fault, **values: object) -> Response:
+    def _form(self, template: str, typed: FormData, fault: _FormError, **values: object) -> Response:
         values |= {
             "username": _username(typed),
             "email": _email(typed),
-            "server": urls.host(self.site.server),
+            "server": urls.host(self.deployment.server),
         }
         reply = form_page(template, None, fault.status, fault=fault.message, **values)
         if fault.status == 429:
             reply.headers.update(login_throttle.retry_after())
         return reply
 
-    async def _check(self, request: Request, form: FormData) -> Login | _Fault:
+    async def _log_in(self, request: Request, form: FormData) -> Login | _FormError:
+        """Try the form's password at the calendar server, within the allowlist and the throttle."""
         username, password = _username(form), str(form.get("password", ""))
-        if fault := self._fault_at_sight(username, password, _email(form)):
+        if fault := self._error_before_login(username, password, _email(form)):
             return fault
-        attempt = await login_throttle.guess(self.site.notes, request, username)
+        attempt = await login_throttle.guess(self.deployment.expiring, request, username)
         if not await attempt.is_allowed():
-            return _Fault(say("Too many failed sign-ins. Try again in 15 minutes."), 429)
-        wrong = _Fault(
+            return _FormError(say("Too many failed sign-ins. Try again in 15 minutes."), 429)
+        wrong = _FormError(
             say("That user name and password cannot sign in here. Your server may need an app password."), 403
         )
-        if not (_can_be_sent(username, password) and allowlist.welcomes(self.site.settings, username)):
+        if not (
+            _can_be_sent(username, password) and allowlist.may_sign_in(self.deployment.settings, username)
+        ):
             return wrong
         try:
-            login = await self.site.log_in(username, password)
+            login = await self.deployment.log_in(username, password)
         except Failed as failure:
             if failure.reason == "auth_failed":
                 return wrong
             if isinstance(failure, Undelivered):
                 await attempt.forgive()
-            return _Fault(failure.result.message, 502)
+            return _FormError(failure.result.message, 502)
         await attempt.forgive()
-        await login_throttle.remember(self.site.notes, request, username)
+        await login_throttle.remember(self.deployment.expiring, request, username)
         return login
 
-    def _fault_at_sight(self, username: str, password: str, email: str) -> _Fault | None:
-        if allowlist.welcomes_nobody(self.site.settings):
-            return _Fault(say("Nobody can sign in here until the operator lists them in hosting.users."), 403)
+    def _error_before_login(self, username: str, password: str, email: str) -> _FormError | None:
+        if allowlist.nobody_may_sign_in(self.deployment.settings):
+            return _FormError(
+                say("Nobody can sign in here until the operator lists them in hosting.users."), 403
+            )
         if not (username and password):  # LDAP takes an empty password as an anonymous sign-in
-            return _Fault(say("Enter your user name and your password."), 400)
-        if email and not _is_address(email):
+            return _FormError(say("Enter your user name and your password."), 400)
+        if email and not _is_email(email):
             cause = say("give one mail address, such as me@example.org")
-            return _Fault(say("Mail address: {cause}", cause=cause), 400)
+            return _FormError(say("Mail address: {cause}", cause=cause), 400)
         return None
 
-    async def _admit(self, request: Request, form: FormData, login: Login, onward: str) -> Response:
-        await self._end_cookie(request)
-        await self.site.choose(login.user, partial(self._learnt, login, form))
-        sign_in = self.site.new_sign_in(login, "browser", "", lasts=COOKIE_LASTS)
-        token = Token("cookie", new_secret(), sign_in.expires_at)
-        await self.site.sign_ins.add(sign_in, token)
-        reply = RedirectResponse(onward, 303, {"Cache-Control": "no-store"})
+    async def _start_session(self, request: Request, form: FormData, login: Login, next_url: str) -> Response:
+        await self._end_session(request)
+        await self.deployment.update_settings(login.user, partial(self._with_defaults_from_form, login, form))
+        credential = self.deployment.new_credential(login, "browser", "", lasts=COOKIE_LASTS)
+        token = Token("cookie", new_secret(), credential.expires_at)
+        await self.deployment.sign_ins.add(credential, token)
+        reply = RedirectResponse(next_url, 303, {"Cache-Control": "no-store"})
         cookie.put(request, reply, token.secret, COOKIE_LASTS)
         return reply
 
-    def _learnt(self, login: Login, form: FormData, before: UserSettings) -> UserSettings | None:
-        """The person's choices, with their gaps filled from the sign-in form. None if it fills none.
+    def _with_defaults_from_form(
+        self, login: Login, form: FormData, before: UserSettings
+    ) -> UserSettings | None:
+        """Return the user's settings with what is unset filled from the form, or None if that adds nothing.
 
-        Where nobody has chosen, the browser's zone and language suit a person better than the server's.
+        Where nobody has chosen, the browser's zone and language suit a user better than the server's.
         """
-        choices, chosen = before, before.model_fields_set | self.site.settings.model_fields_set
+        own_settings, chosen = before, before.model_fields_set | self.deployment.settings.model_fields_set
         browsers = {"language": language.get(), "timezone": str(form.get("zone", ""))[:_LONGEST]}
-        learnt = {name: value for name, value in browsers.items() if value and name not in chosen}
+        defaults = {name: value for name, value in browsers.items() if value and name not in chosen}
         if _email(form) and not (login.has_address or before.email):
-            learnt["email"] = _email(form)
-        for name, value in learnt.items():
+            defaults["email"] = _email(form)
+        for name, value in defaults.items():
             with suppress(ValidationError):  # a zone that only the browser knows
-                choices = UserSettings(**choices.model_dump(exclude_unset=True) | {name: value})
-        return None if choices is before else choices
+                own_settings = UserSettings(**own_settings.model_dump(exclude_unset=True) | {name: value})
+        return None if own_settings is before else own_settings
 
-    async def _end_cookie(self, request: Request) -> None:
-        if held := await self.site.sign_ins.find("cookie", cookie.of(request), now()):
-            await self.site.sign_ins.end(held.sign_in.id, None)
+    async def _end_session(self, request: Request) -> None:
+        if held := await self.deployment.sign_ins.find("cookie", cookie.of(request), now()):
+            await self.deployment.sign_ins.end(held.sign_in.id, None)
 
 
 def _username(form: FormData) -> str:
@@ -180,7 +196,7 @@ def _email(form: FormData) -> str:
     return plain(form, "email") or ""
 
 
-def _is_address(text: str) -> bool:
+def _is_email(text: str) -> bool:
     try:
         TypeAdapter(Address).validate_python(text)
     except ValidationError:
@@ -189,11 +205,12 @@ def _is_address(text: str) -> bool:
 
 
 def _can_be_sent(username: str, password: str) -> bool:
-    """In Basic authentication, a colon would end the name (RFC 7617, 2)."""
+    """Whether Basic authentication can carry these. A colon would end the name (RFC 7617, 2)."""
     return ":" not in username and one_line(username) == username and len(username + password) <= _LONGEST
 
 
 def _destination(uri: AnyUrl) -> str:
+    """Describe for the user where a redirect URI leads."""
     if clients.is_on_this_computer(uri):
         return say("a program on this computer ({address})", address=f"{uri.host}:{uri.port}")
     if uri.scheme == "https":

@@ -29,6 +29,8 @@ CODE_LASTS = timedelta(minutes=5)
 ACCESS_LASTS = timedelta(hours=1)
 REFRESH_LASTS = timedelta(days=90)
 
+_SEALED_FOR = "wish"  # part of the sealed text, so replicas of two versions have to agree on it
+
 
 class AuthorizationRequest(AuthorizationParams):
     """A client's request to be connected. It travels sealed, so nothing is stored before a sign-in."""
@@ -39,20 +41,23 @@ class AuthorizationRequest(AuthorizationParams):
 
 @dataclass(frozen=True)
 class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken, AccessToken]):
-    """The `subject` of each code and token is its sign-in's id."""
+    """Issues, finds and revokes codes and tokens. The `subject` of each is the id of its credential."""
 
-    site: Deployment
+    deployment: Deployment
     origin: str
-    repeats_redirect_uri: bool = True  # the token request does; OAuth 2.1, 10.2 leaves that to PKCE
+    repeats_redirect_uri: bool = True  # whether the token request has it; optional in OAuth 2.1, 10.2
 
     async def get_client(self, client_id: str) -> OAuthClientInformationFull | None:
-        return await clients.find(self.site, client_id)
+        return await clients.find(self.deployment, client_id)
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:
-        await clients.register(self.site, client_info)
+        await clients.register(self.deployment, client_info)
 
     def serves(self, resource: str | None) -> bool:
-        """Clients from before RFC 8707 name none. Their tokens are bound to this site all the same."""
+        """Whether a `resource` parameter (RFC 8707) names this deployment.
+
+        Older clients send none. Their tokens are bound to this deployment all the same.
+        """
         try:
             return not resource or urls.canonical(resource).rstrip("/") in (
                 self.origin + paths.MCP,
@@ -62,36 +67,47 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
             return False
 
     async def authorize(self, client: OAuthClientInformationFull, params: AuthorizationParams) -> str:
+        """Return the URL of the consent page, with the request sealed in its query."""
         if not self.serves(params.resource):
             raise AuthorizeError("invalid_target", f"The resource must be {self.origin}{paths.MCP}")
-        wish = AuthorizationRequest(
+        request = AuthorizationRequest(
             **dict(params), client_id=client.client_id, client_name=client.client_name
         )
-        return f"{paths.CONNECT}?request={self.site.vault.seal('wish', wish.model_dump_json())}"
+        sealed = self.deployment.sealer.seal(_SEALED_FOR, request.model_dump_json())
+        return f"{paths.CONNECT}?request={sealed}"
 
-    def wish(self, sealed: str) -> AuthorizationRequest | None:
-        text = self.site.vault.open("wish", sealed, int(REQUEST_LASTS.total_seconds()))
+    def open_request(self, sealed: str) -> AuthorizationRequest | None:
+        """Return the request that `authorize` sealed, or None if it is invalid or has expired."""
+        text = self.deployment.sealer.open(_SEALED_FOR, sealed, int(REQUEST_LASTS.total_seconds()))
         return AuthorizationRequest.model_validate_json(text) if text else None
 
     async def grant(
-        self, wish: AuthorizationRequest, login: Login, tools: tuple[str, ...] | None, *, approves: bool
+        self, request: AuthorizationRequest, login: Login, tools: tuple[str, ...] | None, *, approves: bool
     ) -> str:
-        """Where the browser goes next."""
-        name = wish.client_name or say("An unnamed client")
-        if wish.redirect_uri.scheme == "https":  # unlike the name, this cannot be made up
-            name += f" ({wish.redirect_uri.host})"
-        sign_in = self.site.new_sign_in(
-            login, "client", name, lasts=CODE_LASTS, client_id=wish.client_id, tools=tools, approves=approves
+        """Issue an authorization code, and return the client's redirect URL with that code."""
+        name = request.client_name or say("An unnamed client")
+        if request.redirect_uri.scheme == "https":  # unlike the name, this cannot be made up
+            name += f" ({request.redirect_uri.host})"
+        credential = self.deployment.new_credential(
+            login,
+            "client",
+            name,
+            lasts=CODE_LASTS,
+            client_id=request.client_id,
+            tools=tools,
+            approves=approves,
         )
         code = Token(
-            "code", new_secret(), sign_in.expires_at, wish.model_dump(mode="json", exclude={"state"})
+            "code", new_secret(), credential.expires_at, request.model_dump(mode="json", exclude={"state"})
         )
-        await self.site.sign_ins.add(sign_in, code)
-        return self.answer(wish, code=code.secret)
+        await self.deployment.sign_ins.add(credential, code)
+        return self.redirect_url(request, code=code.secret)
 
-    def answer(self, wish: AuthorizationRequest, **values: str) -> str:
-        """`iss` lets the client tell its servers apart (RFC 9207)."""
-        return construct_redirect_uri(str(wish.redirect_uri), **values, state=wish.state, iss=self.origin)
+    def redirect_url(self, request: AuthorizationRequest, **values: str) -> str:
+        """Return the client's redirect URL with `values`. `iss` lets it tell its servers apart (RFC 9207)."""
+        return construct_redirect_uri(
+            str(request.redirect_uri), **values, state=request.state, iss=self.origin
+        )
 
     async def load_authorization_code(
         self, client: OAuthClientInformationFull, authorization_code: str
@@ -128,21 +144,22 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         return AccessToken(token=token, subject=found.sign_in.id, **found.terms)
 
     async def revoke_token(self, token: AccessToken | RefreshToken) -> None:
-        await self.site.sign_ins.end(token.subject or "", None)
+        await self.deployment.sign_ins.end(token.subject or "", None)
 
     async def _find(self, kind: TokenKind, secret: str) -> Presented | None:
-        """Expiry is judged here, by the clock that all replicas share."""
-        found = await self.site.sign_ins.find(kind, secret, now())
-        return found if found and self.site.password(found.sign_in) else None
+        """Return a valid code or token. Expiry is judged here, by the clock that all replicas share."""
+        found = await self.deployment.sign_ins.find(kind, secret, now())
+        return found if found and self.deployment.password(found.sign_in) else None
 
     async def _exchange(
         self, client: OAuthClientInformationFull, secret: str, spent: AuthorizationCode | RefreshToken
     ) -> OAuthToken:
+        """Use up a code or a refresh token, and issue new tokens."""
         terms = {"client_id": client.client_id, "scopes": spent.scopes}
         access = Token("access", new_secret(), now() + ACCESS_LASTS, terms)
         refresh = Token("refresh", new_secret(), now() + REFRESH_LASTS, terms)
-        await clients.keep(self.site, client, clients.KEPT)
-        if not await self.site.sign_ins.exchange(spent.subject or "", secret, [access, refresh], now()):
+        await clients.keep(self.deployment, client, clients.KEPT)
+        if not await self.deployment.sign_ins.exchange(spent.subject or "", secret, [access, refresh], now()):
             raise TokenError(
                 "invalid_grant", "It was used before, so this connection has ended. Sign in again"
             )

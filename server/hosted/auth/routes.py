@@ -1,4 +1,7 @@
-"""OAuth's routes. They are bound late, since on loopback the site has whichever name the client uses."""
+"""The OAuth endpoints and metadata.
+
+The SDK's handlers are made per request, since on loopback the issuer is whichever name the client uses.
+"""
 
 import json
 from dataclasses import dataclass
@@ -21,14 +24,14 @@ from guards.model.text import brief
 from server.hosted.auth.provider import Provider
 from server.hosted.core import login_throttle, paths
 from server.hosted.core.deployment import Deployment
-from server.hosted.core.layout import notice, speak_as_the_browser
+from server.hosted.core.layout import notice, use_browser_language
 
 _OPEN = ClientRegistrationOptions(enabled=True)
 
 
 @dataclass(frozen=True)
 class OAuth:
-    site: Deployment
+    deployment: Deployment
 
     def routes(self) -> list[Route]:
         return [
@@ -42,7 +45,7 @@ class OAuth:
         ]
 
     def _provider(self, request: Request) -> Provider:
-        return Provider(self.site, request.state.origin)
+        return Provider(self.deployment, request.state.origin)
 
     async def _resource(self, request: Request) -> Response:
         origin = request.state.origin
@@ -62,19 +65,22 @@ class OAuth:
         return JSONResponse(metadata.model_dump(mode="json", exclude_none=True) | exact)
 
     async def _register(self, request: Request) -> Response:
-        if not await login_throttle.registration(self.site.notes, request).is_allowed():
+        if not await login_throttle.registration(self.deployment.expiring, request).is_allowed():
             fault = {"error": "temporarily_unavailable", "error_description": "Too many registrations"}
             return JSONResponse(fault, 429, login_throttle.retry_after())
         return await RegistrationHandler(self._provider(request), _OPEN).handle(request)
 
     async def _authorize(self, request: Request) -> Response:
-        """A fault is shown here: sent on, it would redirect anyone to any site (RFC 9700, 4.11)."""
+        """Redirect to the consent page, or show the error here.
+
+        Sending errors to the redirect URI would make this an open redirector (RFC 9700, 4.11).
+        """
         reply = await AuthorizationHandler(self._provider(request)).handle(request)
         location = reply.headers.get("location", "")
         if location.startswith(paths.CONNECT):
             return reply
         fault = QueryParams(location.partition("?")[2]) if location else json.loads(bytes(reply.body))
-        speak_as_the_browser(self.site, request)
+        use_browser_language(self.deployment, request)
         message = say(
             "The client's request cannot be used ({cause}). Remove Calwarden from the client, and add it "
             "again as {address}",
@@ -85,7 +91,9 @@ class OAuth:
 
     async def _token(self, request: Request) -> Response:
         form = await request.form(max_files=0)
-        provider = Provider(self.site, request.state.origin, repeats_redirect_uri="redirect_uri" in form)
+        provider = Provider(
+            self.deployment, request.state.origin, repeats_redirect_uri="redirect_uri" in form
+        )
         if not all(provider.serves(str(resource)) for resource in form.getlist("resource")):
             return JSONResponse({"error": "invalid_target"}, 400)
         reply: Response = await TokenHandler(provider, ClientAuthenticator(provider)).handle(request)

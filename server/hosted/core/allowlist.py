@@ -1,4 +1,4 @@
-"""Who may use an installation, of all whom its calendar server accepts."""
+"""Which of the calendar server's users may use a deployment."""
 
 from adapters.dav import urls
 from server.config.settings import Settings
@@ -34,7 +34,7 @@ PUBLIC_PROVIDERS = (
 
 
 def admits(settings: Settings, username: str) -> bool:
-    """Whether a sign-in holds, the tokens that the operator made included."""
+    """Whether `hosting.users` allows this name. It is checked for every credential, at every use."""
     users = settings.hosting.users
     if users is None:
         return True
@@ -45,15 +45,20 @@ def admits(settings: Settings, username: str) -> bool:
     )
 
 
-def welcomes(settings: Settings, username: str) -> bool:
-    """Whether the sign-in page takes this name. Unasked, it is never opened to a provider's customers."""
+def may_sign_in(settings: Settings, username: str) -> bool:
+    """Whether the sign-in page takes this name.
+
+    Without `hosting.users`, only the configured account passes if the calendar server is a public provider's,
+    or if there is such an account and the deployment has a public URL.
+    """
     hosting, owner = settings.hosting, settings.accounts[0].username
     if hosting.users is None and (_is_public(settings) or (owner and hosting.public_url)):
         return username == owner
     return admits(settings, username)
 
 
-def welcomes_nobody(settings: Settings) -> bool:
+def nobody_may_sign_in(settings: Settings) -> bool:
+    """Whether the configuration leaves no name that the sign-in page would take."""
     return settings.hosting.users is None and not settings.accounts[0].username and _is_public(settings)
 
 

@@ -1,4 +1,4 @@
-"""One installation: its calendar server, its stores, and the people who are signed in to it."""
+"""One hosted installation: its calendar server, its stores, and the authentication of its users."""
 
 import logging
 import secrets
@@ -20,8 +20,8 @@ from guards.model.i18n import language, say
 from guards.model.results import Failed
 from server.config.settings import Account, AccountWithPassword, Settings, database_url, environment
 from server.hosted.core.allowlist import admits
-from server.hosted.core.rate_limit import Rates
-from server.hosted.core.sealing import Vault
+from server.hosted.core.rate_limit import RateLimiter
+from server.hosted.core.sealing import Sealer
 from server.hosted.core.user_pool import HostedService, UserContextPool
 from server.hosted.core.user_settings import UserSettings, combined
 from server.runtime.accounts import sign_in
@@ -37,6 +37,7 @@ _NOTE_USE_EVERY = timedelta(minutes=5)
 
 
 def new_secret() -> str:
+    """Return a random secret for a token, a code or a cookie."""
     return f"cw_{secrets.token_urlsafe(32)}"  # the prefix lets a scanner find one that has leaked
 
 
@@ -52,14 +53,16 @@ class Login:
 
 @dataclass(frozen=True)
 class AuthenticatedUser:
-    """Who is behind a request."""
+    """The user behind a request. `service.settings` combines their own settings with the operator's."""
 
-    sign_in: Credential
-    choices: UserSettings
+    credential: Credential
+    own_settings: UserSettings
     service: HostedService
 
 
 class Deployment:
+    """What all requests share. `settings` are the operator's, and `sign_ins` stores the credentials."""
+
     def __init__(self, settings: Settings, folder: Path) -> None:
         if len(settings.accounts) != 1:
             message = say(
@@ -71,31 +74,31 @@ class Deployment:
         self.folder = folder
         self.configured: Account = settings.accounts[0]
         self.server = urls.origin(self.configured.url)
-        self.vault = Vault(folder)
+        self.sealer = Sealer(folder)
         self.ledger = Ledger(folder, database_url())
         self.sign_ins = CredentialStore(self.ledger.database)
-        self.notes = ExpiringStore(self.ledger.database)
+        self.expiring = ExpiringStore(self.ledger.database)
         self.metrics_token = environment().get("CALWARDEN_METRICS_TOKEN", "").strip() or None
-        self._rates = Rates(settings.hosting.requests_per_minute)
-        self.seats = UserContextPool(folder, self.ledger)
+        self._rate_limiter = RateLimiter(settings.hosting.requests_per_minute)
+        self.user_pool = UserContextPool(folder, self.ledger)
 
     @property
     def audience(self) -> str:
-        """What OAuth's tokens are bound to (RFC 8707). Every loopback name is this one installation."""
+        """What OAuth tokens are bound to (RFC 8707). All loopback names count as one."""
         return self.settings.hosting.public_url or "loopback"
 
     async def log_in(self, username: str, password: str) -> Login:
-        """Asks the operator's server, and no other. Raises Failed."""
+        """Check a password at the configured calendar server, and at no other. Raises `Failed`."""
         session = await sign_in(self._account(username, password, None), self.settings.timeout_seconds)
         await session.connection.aclose()
         if not session.principal.stated and username != self.configured.username:
-            # Everyone who can read the configured address would be taken for its owner.
+            # Everyone who can read the configured URL would be taken for its owner.
             message = say("This calendar server does not say who has signed in, so it cannot be shared here.")
             raise Failed("refused", message)
         has_address = any(map(is_mail, session.me.addresses))
-        return Login(session.me.user, username, self.vault.seal("password", password), has_address)
+        return Login(session.me.user, username, self.sealer.seal("password", password), has_address)
 
-    def new_sign_in(
+    def new_credential(
         self,
         login: Login | Credential,
         kind: Kind,
@@ -106,6 +109,7 @@ class Deployment:
         tools: Sequence[str] | None = None,
         approves: bool = False,
     ) -> Credential:
+        """Return a credential for a client, a token or a browser. The caller stores it."""
         return Credential(
             id=secrets.token_hex(6),
             kind=kind,
@@ -122,50 +126,56 @@ class Deployment:
             approves=approves,
         )
 
-    def password(self, found: Credential) -> str | None:
-        """None where the sign-in does not hold under the present configuration."""
+    def password(self, credential: Credential) -> str | None:
+        """Return a credential's CalDAV password, or None if the credential is not valid now."""
         if (
-            found.server != self.server
-            or found.audience not in (None, self.audience)
-            or not admits(self.settings, found.username)
-            or (found.refused_at and now() < found.refused_at + RETRY_REFUSED)
+            credential.server != self.server
+            or credential.audience not in (None, self.audience)
+            or not admits(self.settings, credential.username)
+            or (credential.refused_at and now() < credential.refused_at + RETRY_REFUSED)
         ):
             return None
-        password = self.vault.open("password", found.sealed_password)
+        password = self.sealer.open("password", credential.sealed_password)
         if password is None:
             log.warning("A sign-in was made under another CALWARDEN_SECRET_KEY")
         return password
 
     @asynccontextmanager
-    async def visit(self, kind: TokenKind, secret: str) -> AsyncIterator[AuthenticatedUser | None]:
-        """The ledger is asked at every request, so that a revocation or a new setting holds at once."""
+    async def authenticate(self, kind: TokenKind, secret: str) -> AsyncIterator[AuthenticatedUser | None]:
+        """Yield the user whom a token or a cookie stands for, or None. Raises `RateLimited`.
+
+        The ledger is read at every request, so that a revocation or a new setting holds at once.
+        """
         presented = await self.sign_ins.find(kind, secret, now()) if secret else None
         password = self.password(presented.sign_in) if presented else None
         if presented is None or password is None:
             yield None
             return
-        self._rates.admit((presented.sign_in.user, kind))  # a runaway client leaves its owner the pages
-        found, choices = presented.sign_in, UserSettings.stored(presented.choices)
-        if found.used_at is None or now() - found.used_at > _NOTE_USE_EVERY:
-            await self.sign_ins.note_use(found.id, now())
-        account = self._account(found.username, password, choices.email)
-        async with self.seats.taken(combined(self.settings, choices, account, found.tools)) as service:
+        # Cookies and tokens are counted apart, so that a runaway client leaves its owner the pages.
+        self._rate_limiter.admit((presented.sign_in.user, kind))
+        credential, own_settings = presented.sign_in, UserSettings.stored(presented.choices)
+        if credential.used_at is None or now() - credential.used_at > _NOTE_USE_EVERY:
+            await self.sign_ins.note_use(credential.id, now())
+        account = self._account(credential.username, password, own_settings.email)
+        async with self.user_pool.taken(
+            combined(self.settings, own_settings, account, credential.tools)
+        ) as service:
             language.set(service.settings.language)
-            yield AuthenticatedUser(found, choices, service)
+            yield AuthenticatedUser(credential, own_settings, service)
 
-    async def choose(
+    async def update_settings(
         self, user: str, change: Callable[[UserSettings], UserSettings | None], rebind: Change | None = None
     ) -> bool:
-        """Store what `change` makes of a person's present choices. False, and nothing stored, for None."""
+        """Store what `change` makes of a user's settings. False if it returns None, which stores nothing."""
 
         def stored(text: str | None) -> str | None:
-            choices = change(UserSettings.stored(text))
-            return choices.model_dump_json(exclude_unset=True) if choices else None
+            own_settings = change(UserSettings.stored(text))
+            return own_settings.model_dump_json(exclude_unset=True) if own_settings else None
 
         return await self.sign_ins.choose(user, stored, rebind)
 
-    async def turn_away(self, refused: Credential) -> None:
-        """The calendar server no longer takes this sign-in's password."""
+    async def note_refused_password(self, refused: Credential) -> None:
+        """End a credential whose password the calendar server refused. An API token is only suspended."""
         with anyio.CancelScope(shield=True):
             if refused.kind == "token":
                 await self.sign_ins.note_refusal(refused.id, now())
@@ -173,9 +183,10 @@ class Deployment:
                 await self.sign_ins.end(refused.id, refused.user)
 
     async def reseal(self) -> None:
-        if self.vault.has_former_keys:
-            await self.sign_ins.reseal(self.vault.anew)
-            await self.notes.reseal(self.vault.anew)
+        """Seal all stored secrets with the newest key, if the key has been rotated."""
+        if self.sealer.has_former_keys:
+            await self.sign_ins.reseal(self.sealer.rotate)
+            await self.expiring.reseal(self.sealer.rotate)
 
     def _account(self, username: str, password: str, email: str | None) -> AccountWithPassword:
         configured = self.configured

@@ -12,21 +12,25 @@ from server.web.page import Menu, document
 from server.web.render import content_policy
 
 
-def menu(visitor: AuthenticatedUser) -> Menu:
+def menu(user: AuthenticatedUser) -> Menu:
     links = {paths.PLANS: say("Plans"), paths.SETTINGS: say("Settings"), paths.CLIENTS: say("Connections")}
-    return Menu(links, visitor.sign_in.username)
+    return Menu(links, user.credential.username)
 
 
-def owner_mark(sign_in: Credential) -> str:
-    """What a form says of whose it is. Tabs share a cookie, so the next person's would post it otherwise."""
-    return digest(sign_in.user)
+def owner_digest(credential: Credential) -> str:
+    """Return the value by which a form names the user to whom it was shown.
+
+    Tabs share a cookie, so an old form would otherwise be posted as whoever signs in next.
+    """
+    return digest(credential.user)
 
 
 def form_page(
-    name: str, visitor: AuthenticatedUser | None, status_code: int = 200, **values: object
+    name: str, user: AuthenticatedUser | None, status_code: int = 200, **values: object
 ) -> Response:
-    values["owner"] = visitor and owner_mark(visitor.sign_in)
-    reply = document(f"hosted/{name}.html", status_code, home=None, menu=visitor and menu(visitor), **values)
+    """Render the template `hosted/NAME.html` with its security headers."""
+    values["owner"] = user and owner_digest(user.credential)
+    reply = document(f"hosted/{name}.html", status_code, home=None, menu=user and menu(user), **values)
     policy = f"{content_policy('hosted/forms.js', 'hosted/forms.css')}; frame-ancestors 'none'"
     if name == "connect":
         # Browsers hold the redirect to the client against form-action, and a client may wait in the opener.
@@ -37,17 +41,22 @@ def form_page(
     return reply
 
 
-def notice(message: str, status_code: int, visitor: AuthenticatedUser | None = None) -> Response:
-    return form_page("notice", visitor, status_code, message=message)
+def notice(message: str, status_code: int, user: AuthenticatedUser | None = None) -> Response:
+    """Return a page with one message."""
+    return form_page("notice", user, status_code, message=message)
 
 
-def outdated_form(visitor: AuthenticatedUser | None) -> Response:
+def outdated_form(user: AuthenticatedUser | None) -> Response:
+    """Return the refusal of a form that has expired, or was shown to another user."""
     message = say("Nothing was done: that page was opened by someone else, or too long ago. Open it again.")
-    return notice(message, 409, visitor)
+    return notice(message, 409, user)
 
 
-def speak_as_the_browser(site: Deployment, request: Request) -> None:
-    """For someone who is not known yet, unless the operator has chosen a language."""
-    if "language" not in site.settings.model_fields_set:
+def use_browser_language(deployment: Deployment, request: Request) -> None:
+    """Answer in the language of Accept-Language, unless the operator has chosen one.
+
+    This is for a user who has not been authenticated yet.
+    """
+    if "language" not in deployment.settings.model_fields_set:
         wanted = (tag.partition(";")[0] for tag in request.headers.get("accept-language", "").split(","))
-        language.set(next(filter(None, map(language_of, wanted)), site.settings.language))
+        language.set(next(filter(None, map(language_of, wanted)), deployment.settings.language))

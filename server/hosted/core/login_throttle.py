@@ -1,4 +1,4 @@
-"""How often a stranger may guess a password or register a client. The counts are in the ledger."""
+"""Limits on password guesses and client registrations. The counts are in the ledger, for all replicas."""
 
 import ipaddress
 from collections.abc import Mapping
@@ -22,43 +22,51 @@ KNOWN_FOR = timedelta(days=90)
 
 @dataclass(frozen=True)
 class Attempt:
-    """Counted before it is made, so that many at once do not all pass."""
+    """One attempt, with the most that each of its counters allows."""
 
-    notes: ExpiringStore
+    expiring: ExpiringStore
     limits: Mapping[str, int]
 
     async def is_allowed(self) -> bool:
+        """Count the attempt, and return whether it is within the limits.
+
+        It is counted before it is made, so that many at once do not all pass.
+        """
         for key, most in self.limits.items():
-            if await self.notes.attempt(key, now(), PERIOD) > most:
+            if await self.expiring.attempt(key, now(), PERIOD) > most:
                 return False
         return True
 
     async def forgive(self) -> None:
+        """Take the attempt off its counters."""
         for key in self.limits:
-            await self.notes.forgive(key)
+            await self.expiring.forgive(key)
 
 
-async def guess(notes: ExpiringStore, request: Request, username: str) -> Attempt:
+async def guess(expiring: ExpiringStore, request: Request, username: str) -> Attempt:
+    """Return the attempt of one sign-in."""
     address, user = _address(request), plain_username(username)
     limits = {
         f"guesses from {address} at {user}": GUESSES_AT_ONE_USER_FROM_ONE_ADDRESS,
         f"guesses from {address}": GUESSES_FROM_ONE_ADDRESS,
     }
-    if await notes.get(_known(request, username), now()) is None:
+    if await expiring.get(_known(request, username), now()) is None:
         limits[f"guesses at {user}"] = GUESSES_AT_ONE_USER
-    return Attempt(notes, limits)
+    return Attempt(expiring, limits)
 
 
-async def remember(notes: ExpiringStore, request: Request, username: str) -> None:
-    await notes.put(_known(request, username), "", now() + KNOWN_FOR)
+async def remember(expiring: ExpiringStore, request: Request, username: str) -> None:
+    """Note a successful sign-in, which exempts its IP address from the limit on that user."""
+    await expiring.put(_known(request, username), "", now() + KNOWN_FOR)
 
 
 def _known(request: Request, username: str) -> str:
     return f"signed in from {_address(request)} as {username}"
 
 
-def registration(notes: ExpiringStore, request: Request) -> Attempt:
-    return Attempt(notes, {f"registrations from {_address(request)}": REGISTRATIONS_FROM_ONE_ADDRESS})
+def registration(expiring: ExpiringStore, request: Request) -> Attempt:
+    """Return the attempt of one client registration."""
+    return Attempt(expiring, {f"registrations from {_address(request)}": REGISTRATIONS_FROM_ONE_ADDRESS})
 
 
 def retry_after() -> dict[str, str]:
@@ -66,7 +74,7 @@ def retry_after() -> dict[str, str]:
 
 
 def _address(request: Request) -> str:
-    """One IPv6 subscriber has a whole /64."""
+    """Return the client's IP address, or its /64 for IPv6, where one subscriber has all of that."""
     host = request.client.host if request.client else ""
     with suppress(ValueError):
         address = ipaddress.IPv6Address(host)

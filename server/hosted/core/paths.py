@@ -1,4 +1,4 @@
-"""Where things are. The pages share a prefix, which is all that their cookie is sent to over plain HTTP."""
+"""The URL paths. The pages share a prefix, to which their cookie is limited over plain HTTP."""
 
 MCP = "/mcp"
 HEALTH = "/healthz"

@@ -1,4 +1,4 @@
-"""How fast one person's clients may ask. Each replica counts for itself, so a refusal costs no write."""
+"""The limit on each user's requests. Each replica counts for itself, so a refusal costs no write."""
 
 import math
 from collections.abc import Hashable
@@ -10,7 +10,7 @@ from guards.model.results import Blocked
 _MINUTE = 60.0
 
 
-class TooFast(Blocked):
+class RateLimited(Blocked):
     def __init__(self, per_minute: int, seconds: int) -> None:
         message = say(
             "This account has made more than {count} requests a minute, so this one was not carried out. "
@@ -22,16 +22,17 @@ class TooFast(Blocked):
         self.result.data["retry_after_seconds"] = seconds
 
 
-class Rates:
-    """A minute's worth may come at once, and is earned back evenly."""
+class RateLimiter:
+    """A token bucket: a minute's requests may come at once, and are earned back evenly."""
 
     def __init__(self, per_minute: int) -> None:
         self._per_minute = per_minute
         self._paid_until: dict[Hashable, float] = {}
 
     def admit(self, who: Hashable) -> None:
+        """Count a request, or raise `RateLimited`."""
         now, cost = monotonic(), _MINUTE / self._per_minute
         owed = max(self._paid_until.get(who, now) - now, 0)
         if (wait := owed - (_MINUTE - cost)) > 0:
-            raise TooFast(self._per_minute, math.ceil(wait))
+            raise RateLimited(self._per_minute, math.ceil(wait))
         self._paid_until[who] = now + owed + cost

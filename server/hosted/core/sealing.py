@@ -1,4 +1,4 @@
-"""The secret key, and what is sealed with it: passwords, clients' secrets and requests in mid-flight."""
+"""Authenticated encryption under the secret key, for passwords, clients' secrets and pending requests."""
 
 import base64
 import hmac
@@ -20,8 +20,8 @@ KEY_FILE = "secret.key"
 _SHORTEST_KEY = 16
 
 
-class Vault:
-    """Of several keys, separated by commas, the first seals and all of them open."""
+class Sealer:
+    """Seals and opens text. Of several keys, separated by commas, the first seals and all of them open."""
 
     def __init__(self, folder: Path) -> None:
         given = environment().get(KEY_VARIABLE) or ("" if database_url() else _kept_key(folder))
@@ -36,16 +36,18 @@ class Vault:
         self._keys = MultiFernet([_fernet(key) for key in keys])
 
     def seal(self, purpose: str, text: str) -> str:
+        """Encrypt `text` so that it opens only for the same `purpose`."""
         return self._keys.encrypt(f"{purpose}:{text}".encode()).decode()
 
     def open(self, purpose: str, sealed: str, seconds: int | None = None) -> str | None:
-        """None if it is older than `seconds`, or was sealed for another purpose or with another key."""
+        """Return the text, or None if it is older than `seconds`, or has another purpose or key."""
         with suppress(InvalidToken, UnicodeError):
             found, _, text = self._keys.decrypt(sealed.encode(), seconds).decode().partition(":")
             return text if found == purpose else None
         return None
 
-    def anew(self, sealed: str) -> str:
+    def rotate(self, sealed: str) -> str:
+        """Return `sealed` under the first key, or unchanged if no key opens it."""
         with suppress(InvalidToken):
             return self._keys.rotate(sealed).decode()
         return sealed
@@ -56,6 +58,7 @@ def _fernet(key: str) -> Fernet:
 
 
 def _kept_key(folder: Path) -> str:
+    """Return the key in the state folder, making one at the first use."""
     try:
         with FileLock(private_file(folder, f"{KEY_FILE}.lock"), mode=0o600):
             if not (folder / KEY_FILE).exists():

@@ -1,4 +1,4 @@
-"""Streamable HTTP at /mcp, for whoever brings a token. No request depends on the replica of another."""
+"""Streamable HTTP at /mcp, for requests with a bearer token. Any replica can answer any request."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -10,56 +10,51 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
-from server.config.settings import Settings
 from server.hosted.core import paths
 from server.hosted.core.deployment import AuthenticatedUser, Deployment
 from server.hosted.core.parsing import bearer_token, message_in
 from server.hosted.mcp import error_responses, stateless_sessions
-from server.hosted.mcp.caller import Context, caller_of, with_caller
+from server.hosted.mcp.host import HttpHost
 from server.hosted.mcp.metrics import Monitor
-from server.hosted.mcp.url_elicitation import HostedApproval
 from server.tools.mcp_server import McpServer
 
 
-class _HostedMcpServer(McpServer):
-    def settings_for(self, context: Context) -> Settings:
-        return caller_of(context).visitor.service.settings
-
-    def approval_for(self, context: Context) -> HostedApproval:
-        return HostedApproval(caller_of(context))
-
-
 class Endpoint:
-    def __init__(self, site: Deployment, monitor: Monitor) -> None:
-        self._site, self._monitor = site, monitor
+    """The ASGI application that authenticates a request and hands it to the SDK's transport."""
+
+    def __init__(self, deployment: Deployment, monitor: Monitor) -> None:
+        self._deployment, self._monitor = deployment, monitor
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        async with _HostedMcpServer(self._site.settings, self._site.folder).running() as server:
-            server.middleware.extend([with_caller, self._monitor.calls])
+        async with anyio.create_task_group() as background:
+            server = McpServer(HttpHost(), background).build()
+            server.middleware.append(self._monitor.calls)
             self._transport = StreamableHTTPSessionManager(server, stateless=True)
             async with self._transport.run():
                 yield
+            background.cancel_scope.cancel()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         try:
-            await self._admit(request, send)
+            await self._authenticate(request, send)
         except error_responses.REFUSALS as refusal:
             await (await error_responses.to_client(request, refusal))(scope, receive, send)
 
-    async def _admit(self, request: Request, send: Send) -> None:
+    async def _authenticate(self, request: Request, send: Send) -> None:
         token = bearer_token(request)
-        async with self._site.visit("access", token) as visitor:
-            if visitor is None:
+        async with self._deployment.authenticate("access", token) as user:
+            if user is None:
                 await _challenge(request, _INVALID if token else None)(request.scope, request.receive, send)
             else:
-                await self._serve(request, _Reply(self._site, visitor, request, send))
+                await self._serve(request, _Reply(self._deployment, user, request, send))
 
     async def _serve(self, request: Request, reply: "_Reply") -> None:
         message = await message_in(request)
+        request.state.user = reply.user
         request.state.relay = relay = stateless_sessions.ElicitationRelay(
-            self._site, reply.visitor, reply.add
+            self._deployment, reply.user, reply.add
         )
         if message.get("method") == "initialize":
             reply.session_id = stateless_sessions.session_id(message)
@@ -74,17 +69,22 @@ class Endpoint:
 
 
 class _Reply:
-    """Holds its headers back until there is something to say, so that a refused password can be a 401."""
+    """The response to one request.
 
-    def __init__(self, site: Deployment, visitor: AuthenticatedUser, request: Request, send: Send) -> None:
-        self._site, self.visitor, self._request, self._send = site, visitor, request, send
+    Its headers are held back until there is a body, so that a password that the calendar server refuses
+    during the call can still become a 401.
+    """
+
+    def __init__(self, deployment: Deployment, user: AuthenticatedUser, request: Request, send: Send) -> None:
+        self._deployment, self.user, self._request, self._send = deployment, user, request, send
         self.session_id: str | None = None
         self._held: Message | None = None
         self._begun = anyio.Event()
-        self._turn = anyio.Lock()
+        self._sending = anyio.Lock()
         self._ended = False
 
     async def add(self, event: bytes) -> None:
+        """Write an event of our own into the SDK's event stream."""
         await self._begun.wait()
         await self.send({"type": "http.response.body", "body": event, "more_body": True})
 
@@ -95,7 +95,7 @@ class _Reply:
             self._held = message
             self._begun.set()
             return
-        async with self._turn:
+        async with self._sending:
             if held := self._held:
                 self._held = None
                 await self._begin(held)
@@ -104,11 +104,11 @@ class _Reply:
                 await self._send(message)
 
     async def _begin(self, headers: Message) -> None:
-        if not self.visitor.service.refused:
+        if not self.user.service.refused:
             await self._send(headers)
             return
         self._ended = True
-        await self._site.turn_away(self.visitor.sign_in)
+        await self._deployment.note_refused_password(self.user.credential)
         await _challenge(self._request, _REFUSED)(self._request.scope, self._request.receive, self._send)
 
 
@@ -118,8 +118,9 @@ _REFUSED = "The calendar server no longer accepts the password. Sign in again, o
 
 
 def _challenge(request: Request, fault: str | None) -> Response:
-    terms = f'resource_metadata="{request.state.origin}{paths.RESOURCE_METADATA}{paths.MCP}"'
+    """Return the 401 that points a client to the resource metadata (RFC 9728)."""
+    parameters = f'resource_metadata="{request.state.origin}{paths.RESOURCE_METADATA}{paths.MCP}"'
     if fault:
-        terms = f'error="invalid_token", error_description="{fault}", {terms}'
+        parameters = f'error="invalid_token", error_description="{fault}", {parameters}'
     body = {"error": "invalid_token", "error_description": fault or "Sign in, or send a bearer token"}
-    return JSONResponse(body, 401, {"WWW-Authenticate": f"Bearer {terms}"})
+    return JSONResponse(body, 401, {"WWW-Authenticate": f"Bearer {parameters}"})

@@ -1,4 +1,4 @@
-"""The answer to a request that is turned away before it runs: too many, or no database."""
+"""Responses to a request that is refused before it runs: rate limited, or the database is down."""
 
 from mcp_types import INTERNAL_ERROR
 from starlette.requests import Request
@@ -8,23 +8,28 @@ from adapters.ledger.database import Unavailable
 from guards.model.results import ToolStop
 from guards.render.tool_results import unrecorded
 from server.hosted.core.parsing import message_in
-from server.hosted.core.rate_limit import TooFast
+from server.hosted.core.rate_limit import RateLimited
 from server.runtime.context import now
 from server.tools.calls import tool_result
 
-REFUSALS = (Unavailable, TooFast)
+REFUSALS = (Unavailable, RateLimited)
 
 _OUTAGE_RETRY_SECONDS = 5
 
 
 async def to_browser(request: Request, refusal: Exception) -> Response:
+    """Return the refusal as plain text, with Retry-After."""
     assert isinstance(refusal, ToolStop)
     request.state.refusal = refusal.result
     return PlainTextResponse(refusal.result.message, *_status_and_headers(refusal))
 
 
 async def to_client(request: Request, refusal: ToolStop) -> Response:
-    """A tool call gets a result, since clients show a model no HTTP error. Never a 401, which signs out."""
+    """Return the refusal in JSON-RPC.
+
+    A tool call gets a tool result, since clients show a model no HTTP error. It is never a 401, which would
+    sign the client out.
+    """
     request.state.refusal = refusal.result
     message = await message_in(request)
     call_id, params = message.get("id"), message.get("params")
@@ -44,4 +49,4 @@ async def to_client(request: Request, refusal: ToolStop) -> Response:
 
 def _status_and_headers(refusal: ToolStop) -> tuple[int, dict[str, str]]:
     seconds = refusal.result.data.get("retry_after_seconds", _OUTAGE_RETRY_SECONDS)
-    return 429 if isinstance(refusal, TooFast) else 503, {"Retry-After": str(seconds)}
+    return 429 if isinstance(refusal, RateLimited) else 503, {"Retry-After": str(seconds)}

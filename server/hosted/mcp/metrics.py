@@ -14,9 +14,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from server.flows import commit
 from server.hosted.core import paths
-from server.hosted.mcp.caller import Context, caller_of
+from server.hosted.mcp.host import user_of
 from server.runtime.logs import fields
 from server.tools.catalogue import CATALOGUE
+from server.tools.client import Context
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,9 @@ _ROUTINE = (paths.MCP, paths.HEALTH, paths.METRICS)  # logged only where they go
 
 
 class Monitor:
-    def __init__(self, seats: Sized) -> None:
+    """The Prometheus metrics, and the two middlewares that feed them and the log."""
+
+    def __init__(self, user_pool: Sized) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self._calls = Counter(
@@ -47,12 +50,12 @@ class Monitor:
             "calwarden_last_sweep_seconds", "When old data was last removed.", registry=registry
         )
         accounts = Gauge("calwarden_accounts", "Accounts that are held in memory.", registry=registry)
-        accounts.set_function(lambda: len(seats))
+        accounts.set_function(lambda: len(user_pool))
         writes = Gauge("calwarden_writes_in_flight", "Plans that are being written.", registry=registry)
         writes.set_function(lambda: len(commit.in_flight))
 
     async def calls(self, ctx: Context, call_next: CallNext) -> HandlerResult:
-        """Middleware for the MCP server."""
+        """Count and log each tool call. This is middleware for the MCP server."""
         if ctx.method != "tools/call":
             return await call_next(ctx)
         name, began = str((ctx.params or {}).get("name")), monotonic()
@@ -64,12 +67,14 @@ class Monitor:
         finally:
             self._calls.labels(tool, status, reason or "").inc()
             self._seconds.labels(tool).observe(monotonic() - began)
-            who = caller_of(ctx).visitor.sign_in.id
+            who = user_of(ctx).credential.id
             log.info(
                 "call", extra=fields(tool=tool, status=status, reason=reason, ms=_ms(began), sign_in=who)
             )
 
     def requests(self, app: ASGIApp) -> ASGIApp:
+        """Wrap `app` so that each HTTP request is counted, and logged unless it is routine."""
+
         async def watched(scope: Scope, receive: Receive, send: Send) -> None:
             code, began = _HUNG_UP, monotonic()
 
@@ -98,14 +103,14 @@ class Monitor:
             self._refusals.labels(refusal.data["reason"]).inc()
         if refusal or code >= 400 or route not in _ROUTINE:
             method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "(other)"
-            told = fields(
+            logged = fields(
                 method=method, route=route, code=code, ms=_ms(began), why=refusal and refusal.message
             )
-            log.log(logging.WARNING if refusal or code >= 500 else logging.INFO, "request", extra=told)
+            log.log(logging.WARNING if refusal or code >= 500 else logging.INFO, "request", extra=logged)
 
 
 def _verdict(reply: HandlerResult) -> tuple[str, str | None]:
-    """A reply without content is a form or a link for the person."""
+    """Return a reply's status and reason. A reply without content is an elicitation."""
     sent = reply.model_dump(by_alias=True) if isinstance(reply, BaseModel) else reply or {}
     content = sent.get("structuredContent") or {}
     return content.get("status", "needs_approval"), content.get("reason")

@@ -23,27 +23,29 @@ _KEEP_MIRRORS = timedelta(days=1)
 
 
 @asynccontextmanager
-async def regularly(site: Deployment, swept: Gauge) -> AsyncIterator[None]:
+async def regularly(deployment: Deployment, swept: Gauge) -> AsyncIterator[None]:
+    """Sweep in the background while the context is open. `swept` gets the time of each success."""
     async with anyio.create_task_group() as group:
-        group.start_soon(_keep_sweeping, site, swept)
+        group.start_soon(_keep_sweeping, deployment, swept)
         yield
         group.cancel_scope.cancel()
 
 
-async def _keep_sweeping(site: Deployment, swept: Gauge) -> None:
+async def _keep_sweeping(deployment: Deployment, swept: Gauge) -> None:
     while True:
         try:
-            await sweep(site)
+            await sweep(deployment)
             swept.set_to_current_time()
         except Exception as error:  # the next round tries again
             log.warning("sweep failed", extra=fields(kind=type(error).__name__))
         await anyio.sleep(EVERY_SECONDS)
 
 
-async def sweep(site: Deployment) -> None:
-    await erase(site.ledger, site.settings)
-    await site.sign_ins.remove_expired(now())
-    await site.notes.remove_expired(now())
-    signed_in = await site.sign_ins.of(None, now())
-    present = {each.user for each in signed_in if admits(site.settings, each.username)}
-    await to_thread.run_sync(remove_unused, site.folder, present, _KEEP_MIRRORS)
+async def sweep(deployment: Deployment) -> None:
+    """Remove old plan text, expired credentials and entries, and the mirrors of users who have left."""
+    await erase(deployment.ledger, deployment.settings)
+    await deployment.sign_ins.remove_expired(now())
+    await deployment.expiring.remove_expired(now())
+    signed_in = await deployment.sign_ins.of(None, now())
+    present = {each.user for each in signed_in if admits(deployment.settings, each.username)}
+    await to_thread.run_sync(remove_unused, deployment.folder, present, _KEEP_MIRRORS)

@@ -1,4 +1,4 @@
-"""What a load balancer and Prometheus ask for."""
+"""The health check and the metrics endpoint."""
 
 import hmac
 
@@ -16,10 +16,10 @@ _UNCACHED = {"Cache-Control": "no-store"}
 
 
 def routes(database: Database, monitor: Monitor, metrics_token: str | None) -> list[Route]:
-    """Metrics need a token even from loopback, which is where a proxy's requests come from."""
+    """Return both routes. Metrics need a token even from loopback, where a proxy's requests come from."""
 
     async def health(request: Request) -> Response:
-        """The calendar server is not asked: another replica would not help with that."""
+        """Check the database. The calendar server is left out: another replica would not reach it."""
         try:
             await database.check()
         except Unavailable as outage:

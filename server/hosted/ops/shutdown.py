@@ -21,7 +21,10 @@ _REPLIES_SECONDS = 2
 
 
 class Requests:
-    """The requests in hand. uvicorn would end them with asyncio's own cancel, which no shield withstands."""
+    """Tracks the open requests, to cancel them through anyio at shutdown.
+
+    uvicorn would end them with asyncio's own cancel, which no shield withstands.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -36,6 +39,7 @@ class Requests:
                 self._open.remove(request)
 
     async def finish(self) -> None:
+        """Give the open requests and the writes in flight time to end, and then cancel the rest."""
         await _until(self._answered, _CALLS_SECONDS)
         if commit.in_flight:
             await _until(lambda: not commit.in_flight, _WRITES_SECONDS)
@@ -48,13 +52,18 @@ class Requests:
 
 
 class WebServer(uvicorn.Server):
+    """uvicorn's server, with a shutdown that waits for writes."""
+
     def __init__(self, config: uvicorn.Config, requests: Requests) -> None:
         super().__init__(config)
         self._requests = requests
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """uvicorn's own handler has sse-starlette cut every reply short, and then ends the process."""
+        """Make SIGINT and SIGTERM only begin the shutdown.
+
+        uvicorn's own handler has sse-starlette cut every reply short, and then ends the process.
+        """
 
         def stop(*_: object) -> None:
             self.should_exit = True

@@ -1,4 +1,4 @@
-"""The page on which a person sees who can reach their calendar, ends that, and makes tokens."""
+"""The page on which a user sees who can reach their calendar, revokes that, and makes API tokens."""
 
 from starlette.datastructures import FormData
 from starlette.requests import Request
@@ -16,24 +16,24 @@ from server.runtime.context import now
 from server.web.plan_view import moment
 
 
-async def connections_page(site: Deployment, request: Request, visitor: AuthenticatedUser) -> Response:
-    form, me, token, fault = await request.form(), visitor.sign_in, "", ""
+async def connections_page(deployment: Deployment, request: Request, user: AuthenticatedUser) -> Response:
+    form, current, token, fault = await request.form(), user.credential, "", ""
     if request.method == "POST" and "revoke" in form:
-        await site.sign_ins.end(str(form["revoke"]), me.user)
+        await deployment.sign_ins.end(str(form["revoke"]), current.user)
         return RedirectResponse(paths.CLIENTS, 303)
     if request.method == "POST":
         try:
-            token = await _create(site, form, me)
+            token = await _create(deployment, form, current)
         except Blocked as blocked:
             fault = blocked.result.message
     typed = form if fault else FormData()
-    others = [each for each in await site.sign_ins.of(me.user, now()) if each.id != me.id]
+    others = [each for each in await deployment.sign_ins.of(current.user, now()) if each.id != current.id]
     return form_page(
         "connections",
-        visitor,
+        user,
         400 if fault else 200,
-        lines=[_line(each, visitor) for each in reversed(others)],
-        address=request.state.origin + paths.MCP,
+        lines=[_line(each, user) for each in reversed(others)],
+        mcp_url=request.state.origin + paths.MCP,
         sign_out=paths.SIGN_OUT,
         token=token,
         fault=fault,
@@ -43,21 +43,25 @@ async def connections_page(site: Deployment, request: Request, visitor: Authenti
     )
 
 
-async def _create(site: Deployment, form: FormData, me: Credential) -> str:
+async def _create(deployment: Deployment, form: FormData, current: Credential) -> str:
     tools = READING_TOOLS if form.get("rights") == "read" else None
     return await api_tokens.create(
-        site, me, str(form.get("name", "")), tools, approves="approves" in form and not tools
+        deployment, current, str(form.get("name", "")), tools, approves="approves" in form and not tools
     )
 
 
-def _line(found: Credential, visitor: AuthenticatedUser) -> dict[str, object]:
-    zone = visitor.service.settings.zone
-    since = say("Since {time}", time=moment(found.created_at, zone))
-    used = say("Last used {time}", time=moment(found.used_at, zone)) if found.used_at else say("Never used")
+def _line(credential: Credential, user: AuthenticatedUser) -> dict[str, object]:
+    zone = user.service.settings.zone
+    since = say("Since {time}", time=moment(credential.created_at, zone))
+    used = (
+        say("Last used {time}", time=moment(credential.used_at, zone))
+        if credential.used_at
+        else say("Never used")
+    )
     return {
-        "id": found.id,
-        "name": found.name or say("Another browser"),
-        "kind": {"client": say("Client"), "token": say("Token"), "browser": say("Browser")}[found.kind],
-        "rights": [] if found.kind == "browser" else api_tokens.rights(found),
+        "id": credential.id,
+        "name": credential.name or say("Another browser"),
+        "kind": {"client": say("Client"), "token": say("Token"), "browser": say("Browser")}[credential.kind],
+        "rights": [] if credential.kind == "browser" else api_tokens.rights(credential),
         "times": [since, used],
     }

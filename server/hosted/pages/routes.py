@@ -1,4 +1,4 @@
-"""A person's own pages. They open for a browser's cookie alone, and never for a token."""
+"""The routes of a user's own pages. They open for a session cookie alone, and never for a token."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -18,96 +18,100 @@ from server.hosted.auth import cookie
 from server.hosted.auth.login import LoginPages
 from server.hosted.core import paths
 from server.hosted.core.deployment import AuthenticatedUser, Deployment
-from server.hosted.core.layout import menu, notice, outdated_form, owner_mark, speak_as_the_browser
+from server.hosted.core.layout import menu, notice, outdated_form, owner_digest, use_browser_language
 from server.hosted.pages.connections_page import connections_page
 from server.hosted.pages.settings_page import settings_page
 from server.web.page import Page
 
 Handler = Callable[[Request, AuthenticatedUser], Awaitable[Response]]
 
-_VOUCH_SECONDS = 4  # a plan can be decided while the calendar server is away
+_PASSWORD_CHECK_SECONDS = 4  # a plan can be decided while the calendar server is away
 _MOST_FIELDS = 5000
 
 
 class Pages:
-    def __init__(self, site: Deployment) -> None:
-        self._site, self._entrance = site, LoginPages(site)
+    def __init__(self, deployment: Deployment) -> None:
+        self._deployment, self._login = deployment, LoginPages(deployment)
 
     def routes(self) -> list[Route]:
         handlers: dict[str, Handler] = {
             paths.PLANS: _plans,
             paths.plan("{plan_id}"): _plan,
-            paths.SETTINGS: partial(_if_own, partial(settings_page, self._site)),
-            paths.CLIENTS: partial(_if_own, partial(connections_page, self._site)),
+            paths.SETTINGS: partial(_if_own, partial(settings_page, self._deployment)),
+            paths.CLIENTS: partial(_if_own, partial(connections_page, self._deployment)),
         }
         both = ["GET", "POST"]
         return [
             *(Route(path, _home) for path in ("/", paths.PAGES, f"{paths.PAGES}/")),
-            *(Route(path, partial(self._open, each), methods=both) for path, each in handlers.items()),
+            *(Route(path, partial(self._with_user, each), methods=both) for path, each in handlers.items()),
             Route(paths.plan("{plan_id}/state"), self._state, methods=["POST"]),
-            Route(paths.CONNECT, self._entrance.connect, methods=both),
-            Route(paths.SIGN_OUT, self._entrance.sign_out, methods=["POST"]),
+            Route(paths.CONNECT, self._login.connect, methods=both),
+            Route(paths.SIGN_OUT, self._login.sign_out, methods=["POST"]),
         ]
 
-    async def _open(self, handler: Handler, request: Request) -> Response:
-        speak_as_the_browser(self._site, request)
+    async def _with_user(self, handler: Handler, request: Request) -> Response:
+        """Run `handler` for the signed-in user, or show or process the sign-in form."""
+        use_browser_language(self._deployment, request)
         if request.method == "POST":
             form = await request.form(max_files=0, max_fields=_MOST_FIELDS)
             if "password" in form:
-                return await self._entrance.sign_in(request, form)
-            if "origin" not in request.headers:  # the gate has judged one that is there
+                return await self._login.sign_in(request, form)
+            if "origin" not in request.headers:  # the middleware has checked one that is there
                 return notice(say("This form did not come from Calwarden's own page."), 403)
-        async with self._site.visit("cookie", cookie.of(request)) as visitor:
-            if visitor and await self._still_holds(visitor):
-                return await _answer(handler, request, visitor)
-        return self._entrance.form(request)
+        async with self._deployment.authenticate("cookie", cookie.of(request)) as user:
+            if user and await self._password_is_accepted(user):
+                return await _answer(handler, request, user)
+        return self._login.form(request)
 
-    async def _still_holds(self, visitor: AuthenticatedUser) -> bool:
-        service = visitor.service
-        with suppress(Failed), anyio.move_on_after(_VOUCH_SECONDS):
+    async def _password_is_accepted(self, user: AuthenticatedUser) -> bool:
+        """Ask the calendar server, and end the session if it refuses. No answer counts as accepted."""
+        service = user.service
+        with suppress(Failed), anyio.move_on_after(_PASSWORD_CHECK_SECONDS):
             await service.calendars(service.settings.accounts[0])
         if service.refused:
-            await self._site.turn_away(visitor.sign_in)
+            await self._deployment.note_refused_password(user.credential)
         return not service.refused
 
     async def _state(self, request: Request) -> Response:
-        async with self._site.visit("cookie", cookie.of(request)) as visitor:
-            return await _answer(_state, request, visitor) if visitor else Response(status_code=403)
+        """Answer the poll of an open plan page."""
+        async with self._deployment.authenticate("cookie", cookie.of(request)) as user:
+            return await _answer(_state, request, user) if user else Response(status_code=403)
 
 
-async def _answer(handler: Handler, request: Request, visitor: AuthenticatedUser) -> Response:
+async def _answer(handler: Handler, request: Request, user: AuthenticatedUser) -> Response:
+    """Run `handler`, and turn any error into a page."""
     try:
-        return await handler(request, visitor)
+        return await handler(request, user)
     except HTTPException:
         raise
     except Exception as error:
-        result = audit.result_of(error, visitor.service)
-        return notice(result.message, 503 if result.status == "failed" else 404, visitor)
+        result = audit.result_of(error, user.service)
+        return notice(result.message, 503 if result.status == "failed" else 404, user)
 
 
-async def _if_own(handler: Handler, request: Request, visitor: AuthenticatedUser) -> Response:
+async def _if_own(handler: Handler, request: Request, user: AuthenticatedUser) -> Response:
     """Refuses a form that was shown to someone else. A plan needs no such check: only its owner finds it."""
-    if request.method == "POST" and (await request.form()).get("owner") != owner_mark(visitor.sign_in):
-        return outdated_form(visitor)
-    return await handler(request, visitor)
+    if request.method == "POST" and (await request.form()).get("owner") != owner_digest(user.credential):
+        return outdated_form(user)
+    return await handler(request, user)
 
 
-def _page(visitor: AuthenticatedUser) -> Page:
-    return Page(PlanReview(visitor.service, "page"), paths.plan, None, menu(visitor))
+def _page(user: AuthenticatedUser) -> Page:
+    return Page(PlanReview(user.service, "page"), paths.plan, None, menu(user))
 
 
 async def _home(request: Request) -> Response:
     return RedirectResponse(paths.PLANS, 303)
 
 
-async def _plans(request: Request, visitor: AuthenticatedUser) -> Response:
-    return await _page(visitor).plans()
+async def _plans(request: Request, user: AuthenticatedUser) -> Response:
+    return await _page(user).plans()
 
 
-async def _plan(request: Request, visitor: AuthenticatedUser) -> Response:
-    page, plan_id = _page(visitor), request.path_params["plan_id"]
+async def _plan(request: Request, user: AuthenticatedUser) -> Response:
+    page, plan_id = _page(user), request.path_params["plan_id"]
     return await (page.act(plan_id, request) if request.method == "POST" else page.plan(plan_id))
 
 
-async def _state(request: Request, visitor: AuthenticatedUser) -> Response:
-    return await _page(visitor).state(request.path_params["plan_id"])
+async def _state(request: Request, user: AuthenticatedUser) -> Response:
+    return await _page(user).state(request.path_params["plan_id"])

@@ -1,4 +1,4 @@
-"""Reads the settings page's form, and judges it."""
+"""Reads and validates the settings page's form."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -12,13 +12,13 @@ from guards.model.text import brief
 from server.config.settings import Settings
 from server.hosted.core.parsing import field_text, plain
 from server.hosted.core.user_settings import BUSY_KEYS, UserSettings
-from server.hosted.pages.settings_view import Values, View, key_of
+from server.hosted.pages.settings_view import FormState, Values, key_of
 
 MOST_GRANTS = 20
 
 
-def read(form: FormData, shown: View) -> Values:
-    """What was typed into the form of `shown`. A calendar that the form leaves out stays as it was."""
+def read(form: FormData, shown: FormState) -> Values:
+    """Return what was typed into the form of `shown`. A calendar that the form leaves out stays as it was."""
     named = {key_of(name): name for name in shown.choosable}
     grants = (_grant(form, f"grant-{number}-", named) for number in range(MOST_GRANTS))
     return {
@@ -37,7 +37,7 @@ def read(form: FormData, shown: View) -> Values:
 
 
 def carried_over(typed: Values, shown: Values, present: Values) -> Values:
-    """The `present` values, with only those changes that the person made to the `shown` ones."""
+    """Return the `present` values, with only the changes that the user made to the `shown` ones."""
     values = dict(present)
     for name in present:
         if name in shown and typed[name] != shown[name]:
@@ -61,7 +61,7 @@ def _per_calendar(form: FormData, prefix: str, shown: Mapping[str, str], options
 
 
 def _grant(form: FormData, prefix: str, named: Mapping[str, str]) -> Values | None:
-    """None for one that is removed, or left blank."""
+    """Return one grant's fields, or None if it was removed or left blank."""
 
     def ticked(name: str) -> list[str]:
         return sorted(map(str, form.getlist(prefix + name)))
@@ -78,16 +78,19 @@ def _grant(form: FormData, prefix: str, named: Mapping[str, str]) -> Values | No
     return grant if f"{prefix}remove" not in form and (calendars or any(grant.values())) else None
 
 
-def judged(values: Values, operator: Settings) -> UserSettings | list[str]:
-    """The choices, or what is wrong with them."""
+def validate(values: Values, operator: Settings) -> UserSettings | list[str]:
+    """Return the user's settings, or sentences that say what is wrong with them."""
     try:
-        choices = UserSettings.model_validate(_as_choices(values))
+        own_settings = UserSettings.model_validate(_as_settings(values))
     except ValidationError as error:
         return list(dict.fromkeys(_explained(each["loc"], each["msg"]) for each in error.errors()))
-    return [*_grant_mistakes(choices, operator), *_domain_mistakes(choices, operator)] or choices
+    return [
+        *_grant_mistakes(own_settings, operator),
+        *_domain_mistakes(own_settings, operator),
+    ] or own_settings
 
 
-def _as_choices(values: Values) -> Values:
+def _as_settings(values: Values) -> Values:
     def chosen(field: str, options: Sequence[str]) -> Values:
         return {each: [name for name, value in values[field].items() if value == each] for each in options}
 
@@ -100,6 +103,7 @@ def _as_choices(values: Values) -> Values:
 
 
 def _explained(steps: Sequence[str | int], cause: str) -> str:
+    """Return the sentence for a validation error at the location `steps`."""
     cause = cause.removeprefix("Value error, ")
     sentences = {
         "timezone": say("Time zone: {cause}", cause=cause),
@@ -115,9 +119,9 @@ def _explained(steps: Sequence[str | int], cause: str) -> str:
     return next(closest, say("Reload this page, and try again."))
 
 
-def _grant_mistakes(choices: UserSettings, operator: Settings) -> list[str]:
+def _grant_mistakes(own_settings: UserSettings, operator: Settings) -> list[str]:
     mistakes, taken = [], {grant.name for grant in operator.grants}
-    for grant in choices.grants:
+    for grant in own_settings.grants:
         if grant.name in taken:
             mistakes.append(say("Two standing approvals are called “{name}”.", name=grant.name))
         if not grant.actions or grant.calendars == ():
@@ -128,10 +132,10 @@ def _grant_mistakes(choices: UserSettings, operator: Settings) -> list[str]:
     return mistakes
 
 
-def _domain_mistakes(choices: UserSettings, operator: Settings) -> list[str]:
+def _domain_mistakes(own_settings: UserSettings, operator: Settings) -> list[str]:
     permitted = operator.access.attendee_domains
     return [
         say("This server does not allow guests from {domain}.", domain=domain)
-        for domain in choices.access.attendee_domains or ()
+        for domain in own_settings.access.attendee_domains or ()
         if permitted is not None and domain not in permitted
     ]

@@ -1,4 +1,4 @@
-"""The page on which a person sets their zone, language, preferences, access and grants. No tool can."""
+"""The page on which a user sets their zone, language, preferences, access and grants. No tool can."""
 
 import json
 from collections.abc import Sequence
@@ -22,50 +22,56 @@ from server.hosted.core.layout import form_page, outdated_form
 from server.hosted.core.user_settings import UserSettings, combined, offer
 from server.hosted.pages import settings_form
 from server.hosted.pages.settings_form import MOST_GRANTS
-from server.hosted.pages.settings_view import Values, View, key_of, offered_places, view_of
+from server.hosted.pages.settings_view import FormState, Values, form_state, key_of, offered_calendars
 from server.runtime.access_limits import bind_limits
 from server.runtime.context import now
 
 _SEALED_FOR = "settings form"
 
 
-async def settings_page(site: Deployment, request: Request, visitor: AuthenticatedUser) -> Response:
-    page = _Page(site, visitor)
+async def settings_page(deployment: Deployment, request: Request, user: AuthenticatedUser) -> Response:
+    page = _Page(deployment, user)
     if request.method == "POST":
         return await page.submit(await request.form())
-    view = view_of(visitor, *await page.calendars(), site.settings)
-    return page.form(view, view.values, saved="saved" in request.query_params)
+    state = form_state(user, *await page.calendars(), deployment.settings)
+    return page.form(state, state.values, saved="saved" in request.query_params)
 
 
 @dataclass(frozen=True)
 class _Page:
-    """Each form carries the view that it showed, sealed, and is saved only while that is still true."""
+    """The settings page for one request.
 
-    site: Deployment
-    visitor: AuthenticatedUser
+    Each form carries the `FormState` that it showed, sealed, and is saved only while that is still true.
+    """
+
+    deployment: Deployment
+    user: AuthenticatedUser
 
     async def calendars(self) -> tuple[Listed, Limits]:
-        """By the server's own list, since the person's settings may hide some or name one that is gone."""
-        service = self.visitor.service
+        """Return all calendars that the server lists, and the limits on them.
+
+        Nothing is filtered out, since the user's settings may hide some or name one that is gone.
+        """
+        service = self.user.service
         (account,) = service.settings.accounts
         found = await service.calendars(account)
         listed = [(service.sessions[account.name].me, collection) for collection in found]
         return listed, await bind_limits(service, places_in(listed))
 
     async def submit(self, form: FormData) -> Response:
-        sealed = self.site.vault.open(_SEALED_FOR, str(form.get("shown", "")))
+        sealed = self.deployment.sealer.open(_SEALED_FOR, str(form.get("shown", "")))
         if sealed is None:
-            return outdated_form(self.visitor)
-        shown = View(**json.loads(sealed))
+            return outdated_form(self.user)
+        shown = FormState(**json.loads(sealed))
         typed = settings_form.read(form, shown)
         try:
             return await self._submit(shown, typed)
         except Failed as failure:
             return self.form(shown, typed, 503, [failure.result.message])
 
-    async def _submit(self, shown: View, typed: Values) -> Response:
+    async def _submit(self, shown: FormState, typed: Values) -> Response:
         listed, limits = await self.calendars()
-        present = view_of(self.visitor, listed, limits, self.site.settings)
+        present = form_state(self.user, listed, limits, self.deployment.settings)
         if present != shown:
             message = say(
                 "Your settings or your calendars have changed since this page was opened. Below they are as "
@@ -73,46 +79,52 @@ class _Page:
             )
             merged = settings_form.carried_over(typed, shown.values, present.values)
             return self.form(present, merged, 409, [message])
-        judged = settings_form.judged(typed, self.site.settings)
-        if not isinstance(judged, UserSettings):
-            return self.form(shown, typed, 400, judged)
-        if not await self._save(judged, listed, limits):
+        validated = settings_form.validate(typed, self.deployment.settings)
+        if not isinstance(validated, UserSettings):
+            return self.form(shown, typed, 400, validated)
+        if not await self._save(validated, listed, limits):
             message = say("Your settings were being saved from another page just then. Save again.")
             return self.form(shown, typed, 409, [message])
         return RedirectResponse(f"{paths.SETTINGS}?saved", 303)
 
-    async def _save(self, choices: UserSettings, listed: Listed, limits: Limits) -> bool:
-        """False if the person's choices are no longer those that this request began with."""
-        site, visitor = self.site, self.visitor
-        user, (account,) = visitor.sign_in.user, visitor.service.settings.accounts
-        settings = combined(site.settings, choices, account, None)
+    async def _save(self, own_settings: UserSettings, listed: Listed, limits: Limits) -> bool:
+        """Store the settings. Return False if the stored ones have changed since this request began."""
+        deployment, user = self.deployment, self.user
+        user_id, (account,) = user.credential.user, user.service.settings.accounts
+        settings = combined(deployment.settings, own_settings, account, None)
 
         def rebound(known: Known) -> Known:
-            chosen = known.after_choosing(offered_places(listed, limits, site.settings), choices.access)
+            chosen = known.after_choosing(
+                offered_calendars(listed, limits, deployment.settings), own_settings.access
+            )
             return chosen.after_listing(places_in(listed), settings.access)
 
-        if not await site.choose(user, lambda held: choices if held == visitor.choices else None, rebound):
+        if not await deployment.update_settings(
+            user_id, lambda held: own_settings if held == user.own_settings else None, rebound
+        ):
             return False
-        entry = AuditEntry(at=now(), tool="settings", status="ok", user=user, policy_version=settings.version)
-        await site.ledger.note(entry)
+        entry = AuditEntry(
+            at=now(), tool="settings", status="ok", user=user_id, policy_version=settings.version
+        )
+        await deployment.ledger.note(entry)
         return True
 
     def form(
         self,
-        view: View,
+        state: FormState,
         typed: Values,
         status: int = 200,
         mistakes: Sequence[str] = (),
         *,
         saved: bool = False,
     ) -> Response:
-        operator = self.site.settings
+        operator = self.deployment.settings
         return form_page(
             "settings",
-            self.visitor,
+            self.user,
             status,
-            view=view,
-            shown=self.site.vault.seal(_SEALED_FOR, json.dumps(asdict(view), ensure_ascii=False)),
+            state=state,
+            shown=self.deployment.sealer.seal(_SEALED_FOR, json.dumps(asdict(state), ensure_ascii=False)),
             typed=typed,
             operator=operator,
             mistakes=mistakes,
@@ -134,7 +146,7 @@ def _zones() -> list[str]:
 
 
 def _described(grant: Grant) -> list[str]:
-    """Every term of a grant, since taking it is consent to them all."""
+    """Return a phrase for every term of a grant, since accepting it is consent to them all."""
     parts = [
         commas(_actions()[action] for action in grant.actions),
         say("All calendars") if grant.calendars is None else commas(grant.calendars),

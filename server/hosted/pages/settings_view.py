@@ -1,4 +1,4 @@
-"""What the settings page shows a person: their choices, laid over the calendars that they have now."""
+"""What the settings page shows: a user's settings, laid over the calendars that they have now."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,8 +18,8 @@ Values = dict[str, Any]  # of the form's fields, as JSON. Numbers are text, so t
 
 
 @dataclass(frozen=True)
-class View:
-    """Two views are equal where a form that was filled in on one means the same on the other."""
+class FormState:
+    """What one settings form shows. Two are equal if a form filled in on one means the same on the other."""
 
     values: Values
     present: dict[str, list[str]]  # digests of the calendars' URLs, by name
@@ -35,55 +35,56 @@ class View:
 
 
 def key_of(name: str) -> str:
-    """Stands for a name in the form: a page spells out the unseen characters of the name itself."""
+    """Return the key for a name in the form. A page spells out the name's own invisible characters."""
     return digest(name)[:16]
 
 
-def offered_places(listed: Listed, limits: Limits, operator: Settings) -> list[CalendarRef]:
-    """The person's calendars, without those that the operator hides."""
+def offered_calendars(listed: Listed, limits: Limits, operator: Settings) -> list[CalendarRef]:
+    """Return the user's calendars, without those that the operator hides."""
     theirs = Limits(operator.access, limits.known)
-    places = (place for place in places_in(listed) if not theirs.hides(place))
-    return sorted(places, key=lambda place: (fold(place.name), place.url))
+    refs = (ref for ref in places_in(listed) if not theirs.hides(ref))
+    return sorted(refs, key=lambda ref: (fold(ref.name), ref.url))
 
 
-def view_of(visitor: AuthenticatedUser, listed: Listed, limits: Limits, operator: Settings) -> View:
+def form_state(user: AuthenticatedUser, listed: Listed, limits: Limits, operator: Settings) -> FormState:
+    """Return the form's state for the user's stored settings and the calendars in `listed`."""
     rows: dict[str, list[CalendarRef]] = {}  # namesakes share a row, since an entry holds for all of them
-    for place in offered_places(listed, limits, operator):
-        rows.setdefault(place.name.strip(), []).append(place)
-    own = {name: _own_limit(limits, places) for name, places in rows.items()}
+    for ref in offered_calendars(listed, limits, operator):
+        rows.setdefault(ref.name.strip(), []).append(ref)
+    own = {name: _own_limit(limits, refs) for name, refs in rows.items()}
     with_events = {collection.url for _, collection in listed if "events" in collection.holds}
-    for_events = [name for name, places in rows.items() if any(p.url in with_events for p in places)]
-    matched = {limit for places in rows.values() for place in places for limit in limits.on(place)}
+    for_events = [name for name, refs in rows.items() if any(ref.url in with_events for ref in refs)]
+    matched = {limit for refs in rows.values() for ref in refs for limit in limits.on(ref)}
     gone = [each for each in limits.access.limits() if each.origin == "settings" and each not in matched]
     levels = {name: limit.level if limit else "" for name, limit in own.items()}
-    counted = arranged(listed, limits, visitor.service.settings.preferences).calendars
-    return View(
-        values=_values(visitor, operator, for_events) | {"limits": levels | {x.entry: x.level for x in gone}},
-        present={name: [key_of(place.url) for place in places] for name, places in rows.items()},
+    counted = arranged(listed, limits, user.service.settings.preferences).calendars
+    return FormState(
+        values=_values(user, operator, for_events) | {"limits": levels | {x.entry: x.level for x in gone}},
+        present={name: [key_of(ref.url) for ref in refs] for name, refs in rows.items()},
         for_events=for_events,
         former_names={name: x.entry for name, x in own.items() if x and not bans([x.entry], rows[name][0])},
         busy_rules={calendar.server_name.strip(): calendar.busy_rule for calendar in counted},
     )
 
 
-def _own_limit(limits: Limits, places: Sequence[CalendarRef]) -> Limit | None:
-    return strictest(limit for place in places for limit in limits.on(place) if limit.origin == "settings")
+def _own_limit(limits: Limits, refs: Sequence[CalendarRef]) -> Limit | None:
+    return strictest(limit for ref in refs for limit in limits.on(ref) if limit.origin == "settings")
 
 
-def _values(visitor: AuthenticatedUser, operator: Settings, for_events: Sequence[str]) -> Values:
-    choices, (account,) = visitor.choices, visitor.service.settings.accounts
-    preferences, accepted = choices.preferences, taken(operator, choices, account)
+def _values(user: AuthenticatedUser, operator: Settings, for_events: Sequence[str]) -> Values:
+    own_settings, (account,) = user.own_settings, user.service.settings.accounts
+    preferences, accepted = own_settings.preferences, taken(operator, own_settings, account)
     busy = {name: key for key in BUSY_KEYS for name in getattr(preferences, key)}
     return {
-        "timezone": choices.timezone,
-        "language": choices.language,
-        "email": choices.email,
+        "timezone": own_settings.timezone,
+        "language": own_settings.language,
+        "email": own_settings.email,
         "calendar": preferences.calendar,
         "duration_minutes": _number(preferences.duration_minutes),
         "working_hours": preferences.working_hours,
-        "attendee_domains": ", ".join(choices.access.attendee_domains or ()) or None,
+        "attendee_domains": ", ".join(own_settings.access.attendee_domains or ()) or None,
         "busy": dict.fromkeys(for_events, "") | busy,
-        "grants": [_grant(grant, operator) for grant in choices.grants],
+        "grants": [_grant(grant, operator) for grant in own_settings.grants],
         "offers": {offer(grant): grant in accepted for grant in operator.grants},
     }
 

@@ -20,7 +20,7 @@ def test_a_public_providers_customers_are_welcome_only_by_name_or_domain(url):
     names = ["me@example.org", "Ann@Example.org", "ann@notexample.org"]
 
     def welcome(*account, **hosting):
-        return [name for name in names if allowlist.welcomes(configured(url, *account, **hosting), name)]
+        return [name for name in names if allowlist.may_sign_in(configured(url, *account, **hosting), name)]
 
     assert welcome() == []
     assert welcome("me@example.org") == names[:1]
@@ -30,7 +30,7 @@ def test_a_public_providers_customers_are_welcome_only_by_name_or_domain(url):
 
 @pytest.mark.parametrize("url", ["dav.example.org", "noticloud.com", "icloud.com.example.org"])
 def test_everyone_on_ones_own_server_is_welcome(url):
-    assert allowlist.welcomes(configured(url), "anyone")
+    assert allowlist.may_sign_in(configured(url), "anyone")
 
 
 async def test_the_page_says_why_nobody_is_welcome_and_passes_no_password_on(

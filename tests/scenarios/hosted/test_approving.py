@@ -6,7 +6,7 @@ import anyio
 import pytest
 from mcp_types import ElicitResult
 
-from server.tools import channels
+from server.tools import elicitation
 from tests.support.approving import DRAWS_CARDS, Card, eventually, lunch, meanwhile
 from tests.support.client import CALWARDEN, Person, verdict
 from tests.support.hosted import App, Window
@@ -53,7 +53,7 @@ async def test_the_owner_approves_on_the_page_and_nobody_else_does(host, replica
         assert "Lunch" in owner.text and "Lunch" not in holder.text
         holder.markup = owner.markup  # even with the plan's digest
         assert 'type="password"' in (await holder.submit(action="approve")).markup
-        form = {"action": "approve", "digest": (await replica.site.ledger.plan(plan_id, None)).digest}
+        form = {"action": "approve", "digest": (await replica.deployment.ledger.plan(plan_id, None)).digest}
         for elsewhere in ({}, {"Origin": "https://other.example.test"}):
             assert (await owner.open(address, "POST", elsewhere, data=form)).status == 403
         assert (await assistant.confirm(plan_id=plan_id))["status"] == "needs_approval"
@@ -115,7 +115,7 @@ async def test_an_older_revisions_form_outlasts_its_call(host, replica, account,
         await call_ended.wait()
         return True
 
-    monkeypatch.setattr(channels, "patience", lambda call: until_shown)
+    monkeypatch.setattr(elicitation, "wait_limit", lambda call: until_shown)
     person, until_shown = Person(late), anyio.CancelScope()
     async with replica.connect(await host.token(account, approves=True), person, mode="legacy") as assistant:
         async with meanwhile(assistant.confirm(plan_id=await lunch(assistant))) as result:

@@ -16,8 +16,8 @@ async def plans(host, replica, account, neighbour):
     for person, title in ((account, "Mine"), (neighbour, "Biopsy")):
         async with replica.connect(await host.token(person)) as assistant:
             made.append(await lunch(assistant, title))
-    _, theirs = await replica.site.sign_ins.of(None, now())
-    await replica.site.sign_ins.end(theirs.id, None)
+    _, theirs = await replica.deployment.sign_ins.of(None, now())
+    await replica.deployment.sign_ins.end(theirs.id, None)
     return made
 
 

@@ -52,12 +52,12 @@ async def test_an_older_tab_unhides_nothing_and_restores_no_grant(host, replica,
 
 
 async def test_a_save_that_is_overtaken_at_the_last_moment_stores_nothing(replica, account, monkeypatch):
-    async def overtaken(site, user, *arguments):
-        await choose(site, user, lambda _: UserSettings(access={"hidden": ["Work"]}))
-        return await choose(site, user, *arguments)
+    async def overtaken(deployment, user, *arguments):
+        await update_settings(deployment, user, lambda _: UserSettings(access={"hidden": ["Work"]}))
+        return await update_settings(deployment, user, *arguments)
 
-    page, choose = await replica.signed_in(account, "/my/settings"), Deployment.choose
-    monkeypatch.setattr(Deployment, "choose", overtaken)
+    page, update_settings = await replica.signed_in(account, "/my/settings"), Deployment.update_settings
+    monkeypatch.setattr(Deployment, "update_settings", overtaken)
     assert (await page.submit(duration_minutes="45")).status == 409 and 'value="45"' in page.markup
     assert selected(await page.open("/my/settings"), "access", "Work") == "hidden"
 

@@ -75,7 +75,7 @@ async def test_a_listed_origin_reaches_the_tools_and_never_the_pages(host, accou
         assert (await replica.request("POST", "/my/settings", headers=origin)).status_code == 403
 
 
-async def test_behind_a_proxy_every_address_is_the_public_one(host, account):
+async def test_behind_a_proxy_every_url_is_the_public_one(host, account):
     host.env["CALWARDEN_PUBLIC_URL"] = "Calwarden.example.test/"
     forged = {"X-Forwarded-Host": "other.example.test"}
     async with host.serving() as replica:

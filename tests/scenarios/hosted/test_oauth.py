@@ -75,13 +75,13 @@ async def test_nothing_secret_is_stored_as_it_is(host, replica, account):
     code = httpx2.URL(window.location).params["code"]
     assert error(await app.exchange(code)) == (401, "invalid_client")
     tokens = (await app.exchange(code, client_secret=secret)).json()
-    stored = databases.contents(replica.site.ledger, host.state_dir)
+    stored = databases.contents(replica.deployment.ledger, host.state_dir)
     secrets = [account.password, secret, code, tokens["access_token"], tokens["refresh_token"]]
     assert account.username in stored
     assert [each for each in (*secrets, *window.cookies.values()) if each in stored] == []
 
 
-async def test_a_code_needs_its_own_client_verifier_and_address(replica, app, account):
+async def test_a_code_needs_its_own_client_verifier_and_redirect_uri(replica, app, account):
     code, other = await app.code(account), App(replica)
     await other.register()
     assert error(await app.exchange(code, client_id=other.id)) == (400, "invalid_grant")
@@ -94,7 +94,7 @@ async def test_a_code_needs_its_own_client_verifier_and_address(replica, app, ac
     assert await works(replica, (await app.exchange(code, resource=f"{replica.url}/mcp")).json())
 
 
-async def test_a_client_of_oauth_2_1_need_not_repeat_its_redirect_address(replica, app, account):
+async def test_a_client_of_oauth_2_1_need_not_repeat_its_redirect_uri(replica, app, account):
     form = {"grant_type": "authorization_code", "client_id": app.id, "code_verifier": app.verifier}
     reply = await replica.request("POST", "/token", data=form | {"code": await app.code(account)})
     assert reply.status_code == 200 and await works(replica, reply.json())
@@ -132,7 +132,7 @@ async def test_a_refresh_token_that_is_used_again_later_ends_the_connection(
     assert error(await app.refresh(second)) == (400, "invalid_grant")
 
 
-async def test_each_kind_of_secret_opens_only_its_own_door(replica, app, account):
+async def test_each_kind_of_secret_is_accepted_only_as_that_kind(replica, app, account):
     window = await (await app.ask()).sign_in(account)
     code = httpx2.URL(window.location).params["code"]
     assert (await replica.call(code)).status_code == 401
@@ -154,14 +154,14 @@ async def test_codes_and_access_tokens_expire(replica, app, account, monkeypatch
     assert error(await app.exchange(await app.code(account))) == (400, "invalid_grant")
 
 
-async def test_a_token_holds_only_at_the_address_that_it_was_issued_for(host, app, account):
+async def test_a_token_holds_only_at_the_url_that_it_was_issued_for(host, app, account):
     tokens = await app.connect(account)
     host.configure(hosting={"public_url": "https://calwarden.example.test"})
     async with host.serving() as elsewhere:
         assert not await works(elsewhere, tokens)
 
 
-async def test_only_safe_redirect_addresses_are_registered(replica):
+async def test_only_safe_redirect_uris_are_registered(replica):
     safe = [
         "https://a.example.test/x?y=1",
         "http://localhost:7/cb",
@@ -211,7 +211,7 @@ async def test_the_page_shows_a_name_as_text_and_where_access_goes(app):
     assert "frame-ancestors 'none'" in window.reply.headers["content-security-policy"]
 
 
-async def test_no_address_that_a_client_or_a_person_gives_is_fetched(app, account, proxy):
+async def test_no_url_that_a_client_or_a_person_gives_is_fetched(app, account, proxy):
     await app.register(**dict.fromkeys(("client_uri", "logo_uri", "jwks_uri", "policy_uri"), proxy.url))
     assert (await app.ask(client_id=proxy.url)).status == 400
     window = await app.ask()
@@ -272,7 +272,7 @@ async def test_strangers_guesses_do_not_keep_a_person_out_where_they_have_signed
 
 
 @pytest.mark.parametrize(("is_public", "status"), [(True, 403), (False, 200)])
-async def test_one_accounts_calwarden_takes_no_strangers_at_a_public_address(
+async def test_one_accounts_calwarden_takes_no_strangers_at_a_public_url(
     host, account, neighbour, is_public, status
 ):
     host.env["CALDAV_USERNAME"], headers = account.username, {}

@@ -111,28 +111,30 @@ async def test_a_sweep_removes_what_has_expired_and_nothing_else(host, account, 
         for whose in (account, neighbour):
             async with replica.connect(await host.token(whose)) as assistant:
                 await assistant.apply("preview_create", **NEW)
-        site = replica.site
-    staying, leaving = await site.sign_ins.of(None, now())
-    await site.sign_ins.end(leaving.id, None)
+        deployment = replica.deployment
+    staying, leaving = await deployment.sign_ins.of(None, now())
+    await deployment.sign_ins.end(leaving.id, None)
     past = now() - timedelta(seconds=1)
-    await site.sign_ins.add(replace(leaving, id="unused", expires_at=past), Token("code", "unused", past))
-    await site.notes.put("old", "old", past)
-    await site.notes.put("new", "new", now() + timedelta(hours=1))
+    await deployment.sign_ins.add(
+        replace(leaving, id="unused", expires_at=past), Token("code", "unused", past)
+    )
+    await deployment.expiring.put("old", "old", past)
+    await deployment.expiring.put("new", "new", now() + timedelta(hours=1))
 
-    await cleanup.sweep(site)
-    with site.ledger.database.begin() as db:
+    await cleanup.sweep(deployment)
+    with deployment.ledger.database.begin() as db:
         kept = [
             db.scalars(select(column)).all() for column in (sign_ins.c.id, tokens.c.sign_in, notes.c.text)
         ]
     assert kept == [[staying.id], [staying.id], ["new"]]
-    assert len(copies(host)) == 2 and all(record.body for record in await site.ledger.newest(None, 9))
+    assert len(copies(host)) == 2 and all(record.body for record in await deployment.ledger.newest(None, 9))
 
     host.age(days=8)
     for copy in copies(host):
         os.utime(copy.parent, (time.time() - 8 * 86400,) * 2)
     async with host.serving():  # which sweeps as it starts
         await eventually(lambda: len(copies(host)) == 1)
-    assert [record.body for record in await site.ledger.newest(None, 9)] == [None, None]
+    assert [record.body for record in await deployment.ledger.newest(None, 9)] == [None, None]
 
 
 async def test_the_key_is_changed_without_anyone_signing_in_again(host, account):

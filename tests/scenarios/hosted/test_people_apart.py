@@ -88,15 +88,15 @@ async def test_an_event_id_and_a_cursor_work_on_a_replica_with_another_disk(host
         assert (await assistant.list_events(cursor=listed["next_cursor"]))["events"][0]["title"] == "10:00"
 
 
-async def test_a_users_clients_share_a_seat_which_is_closed_when_idle(host, replica, account, monkeypatch):
+async def test_a_users_clients_share_a_context_which_is_closed_when_idle(host, replica, account, monkeypatch):
     tokens = [await host.token(account), await host.token(account, ["list_calendars"])]
     with monkeypatch.context() as patch:
         patch.setattr(user_pool, "IDLE_SECONDS", 0.05)
         assert "Work" in (await replica.call(tokens[0])).text
-        await eventually(lambda: len(replica.site.seats) == 0)
+        await eventually(lambda: len(replica.deployment.user_pool) == 0)
     for token in tokens:
         assert "Work" in (await replica.call(token)).text
-    assert len(replica.site.seats) == 1
+    assert len(replica.deployment.user_pool) == 1
 
 
 async def test_a_server_that_does_not_say_who_signed_in_is_not_shared(host, account, proxy):

@@ -109,7 +109,7 @@ async def test_a_revocation_holds_at_once_on_both(pair, account, token):
 
     assert await codes() == [200, 200]
     (held,) = [
-        each for each in await pair.site().sign_ins.of(None, now()) if each.username == account.username
+        each for each in await pair.deployment().sign_ins.of(None, now()) if each.username == account.username
     ]
     assert (await pair.command("token", "revoke", held.id)).returncode == 0
     assert await codes() == [401, 401]

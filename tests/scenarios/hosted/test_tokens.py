@@ -62,16 +62,16 @@ def test_a_list_of_tools_is_read_as_people_type_it():
 
 async def test_a_token_needs_an_account(host):
     with mock.patch.dict(os.environ, host.env), pytest.raises(Failed, match="belongs to one account"):
-        await tokens.create(host.site().settings, host.state_dir, "bot", None, False)
+        await tokens.create(host.deployment().settings, host.state_dir, "bot", None, False)
 
 
 async def test_a_name_that_two_users_have_revokes_neither(host, replica, account, neighbour):
-    site, held = replica.site, []
+    deployment, held = replica.deployment, []
     for each in (account, neighbour):
-        login = await site.log_in(each.username, each.password)
-        held.append(await api_tokens.create(site, login, "bot", None, approves=False))
+        login = await deployment.log_in(each.username, each.password)
+        held.append(await api_tokens.create(deployment, login, "bot", None, approves=False))
     with mock.patch.dict(os.environ, host.env), pytest.raises(Blocked, match="Give an id"):
-        await tokens.revoke(site.settings, host.state_dir, "bot")
+        await tokens.revoke(deployment.settings, host.state_dir, "bot")
     assert [(await replica.call(token)).status_code for token in held] == [200, 200]
 
 
@@ -109,4 +109,4 @@ async def test_tokens_and_clients_outlive_a_change_of_key_but_not_its_loss(host,
 def test_a_shared_database_needs_a_real_key(host, key):
     host.env |= {"CALWARDEN_SECRET_KEY": key, "CALWARDEN_DATABASE_URL": "postgresql:///never-opened"}
     with pytest.raises(Failed, match="Set CALWARDEN_SECRET_KEY"):
-        host.site()
+        host.deployment()
