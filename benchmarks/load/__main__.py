@@ -112,7 +112,7 @@ async def _run(folder: Path, options: argparse.Namespace) -> None:
             await stack.enter_async_context(host.process(CALWARDEN_STATE_DIR=str(folder / name)))
             for name in ("one", "other")
         ]
-        site, users = host.site(), []
+        site, users = host.deployment(), []
         for seed, account in enumerate(accounts):
             login = await site.log_in(account.username, account.password)
             token = await api_tokens.create(site, login, "load", None, approves=False)

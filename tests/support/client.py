@@ -22,7 +22,7 @@ from adapters.ledger.store import Ledger
 from adapters.ledger.tables import plans
 from guards.plans.lifecycle import Progress
 from server.config import settings
-from server.tools.mcp_server import McpServer
+from server.tools.mcp_server import local_server
 from tests.support import databases
 from tests.support.terminal import until_asleep
 
@@ -131,8 +131,8 @@ class Installation:
                     yield Assistant(client, person)
             return
         with _ungrouped(), mock.patch.dict(os.environ, self.env):
-            frontend = McpServer(settings.load(), self.state_dir)
-            async with frontend.running() as server, Client(server, **options) as client:
+            running = local_server(settings.load(), self.state_dir)
+            async with running as server, Client(server, **options) as client:
                 yield Assistant(client, person)
 
     def _command(self):

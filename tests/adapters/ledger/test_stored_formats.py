@@ -130,13 +130,16 @@ async def test_a_token_its_password_and_its_owners_settings_are_still_there(rest
     monkeypatch.setenv("CALWARDEN_SECRET_KEY", KEY)
     monkeypatch.delenv(DATABASE_VARIABLE, raising=False)
     grants = [{"name": "offered", "actions": ["cancel"]}]
-    site = Deployment(OperatorSettings(accounts=[{"url": SERVER}], grants=grants), tmp_path)
+    hosted = Deployment(OperatorSettings(accounts=[{"url": SERVER}], grants=grants), tmp_path)
 
-    async with site.seats.running(), site.visit("access", TOKEN) as visitor:  # which sends no request
-        settings = visitor.service.settings
+    async with (
+        hosted.user_pool.running(),
+        hosted.authenticate("access", TOKEN) as user,
+    ):  # which sends no request
+        settings = user.service.settings
 
     assert set(json.loads(choices)) == set(UserSettings.model_fields)
-    assert kept(json.loads(choices), visitor.choices.model_dump(mode="json"))
-    assert (settings.accounts[0].password, visitor.sign_in.approves) == ("correct-horse", True)
+    assert kept(json.loads(choices), user.own_settings.model_dump(mode="json"))
+    assert (settings.accounts[0].password, user.credential.approves) == ("correct-horse", True)
     assert settings.tools == ("list_events", "preview_create", "confirm")
     assert [grant.name for grant in settings.grants] == ["offered", "专注"]
