@@ -1,4 +1,4 @@
-"""The times that a step newly takes up, and what else is at those times."""
+"""Finds the times that a step newly takes up, and the other events at those times."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -17,10 +17,12 @@ _HORIZON = timedelta(days=366)  # how far a series is checked
 
 @dataclass(frozen=True)
 class Overlaps:
+    """The events at and around the times that a step takes up."""
+
     clashes: list[Event]  # they double-book the user, or the person whose calendar is written to
     harmless: list[Event]  # at the same time, where one of the two does not take the user's time
     neighbours: list[Event]  # of the user's or in the same calendar, whether or not they overlap
-    gaps: list[UnreadableSource]
+    unreadable: list[UnreadableSource]  # what could not be read, and may take those times
 
 
 def overlaps(
@@ -31,7 +33,10 @@ def overlaps(
     agenda_in: Callable[[Span], Agenda],
     zone: tzinfo,
 ) -> Overlaps:
-    """What lies at the `placed` times. The whole plan leaves the step's object at `url`, in `calendar`."""
+    """Return what overlaps the `placed` occurrences.
+
+    `url` and `calendar` are where the whole plan leaves the step's object.
+    """
     spans = [(occurrence.when.span(zone), occurrence.details) for occurrence in placed]
     window = Span(spans[0][0].start, max(span.end for span, _ in spans))
     agenda = agenda_in(window)
@@ -41,17 +46,17 @@ def overlaps(
     item, keys = item_in(step.after), {occurrence.key for occurrence in placed}
     meeting = meeting_key(item) if item else ""
     found = Overlaps(
-        [], [], [], [gap for gap in agenda.gaps if any(map(meets_mine, gap.may_take(window, zone)))]
+        [], [], [], [source for source in agenda.gaps if any(map(meets_mine, source.may_take(window, zone)))]
     )
     seen = set()
-    # Of a meeting's copies, one that can clash stands for the others.
+    # A meeting with several copies counts once, so a copy that can clash is looked at first.
     for event in sorted(
         agenda.events, key=lambda e: (not availability.double_books(e, calendar), not e.takes_time)
     ):
         entry, span = event.entry, event.occurrence.when.span(zone)
         is_itself = entry.url == url
         if (event.occurrence.key in keys) if is_itself else (meeting and entry.meeting == meeting):
-            continue  # a meeting's other copies follow it
+            continue  # the placed occurrence itself, or another copy of the same meeting
         if not is_itself and (event.is_the_users or entry.calendar.url == calendar.url):
             found.neighbours.append(event)
         if not (span.start < span.end and meets_busy(span)) or (event.identity, span) in seen:
@@ -65,7 +70,7 @@ def overlaps(
 
 
 def newly_placed(step: Step, effects: Sequence[Effect], zone: tzinfo, now: datetime) -> list[Occurrence]:
-    """The occurrences that take up time which the object did not take up before."""
+    """Return the occurrences that take up time which the object did not take up before."""
     afters = [(effect.after, effect.scope) for effect in effects if effect.after]
     new = item_in(step.after)
     if new is None or not afters:
@@ -79,7 +84,8 @@ def newly_placed(step: Step, effects: Sequence[Effect], zone: tzinfo, now: datet
     earlier = step.revisions[0].before
     old = item_in(earlier)
     were, are = old.occurrences(window, zone) if old else [], new.occurrences(window, zone)
-    # Counted, and those that stay come first: an occurrence may land on another of its own series.
+    # An occurrence may land on another of its own series. So times are counted, and those that have not
+    # moved use up the count first.
     held = Counter((each.when, is_busy(each.details, step.calendar)) for each in were)
     staying = {(each.key, each.when) for each in were}
     placed = []

@@ -1,7 +1,6 @@
-"""Whether the user may make a change at all. No argument, confidence or approval enters into it."""
+"""Checks whether the user may make a change at all. No argument, confidence or approval affects that."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from guards import ical
 from guards.model.calendars import Calendar, CalendarRef
@@ -9,31 +8,35 @@ from guards.model.events import Occurrence, Person
 from guards.model.i18n import commas, say, sentences
 from guards.model.policy import Access
 from guards.model.results import Blocked, Result, ToolStop
-from guards.plans.plan import Modify, Step
+from guards.plans.plan import Purpose, Step
 from guards.query.agenda import is_concealed, is_guest_copy, my_response, others
 from guards.query.calendar_list import CalendarList
 from guards.query.labels import cited_people
 
 
 def check_visible(item: ical.CalendarObject, calendar: Calendar) -> None:
-    """An event whose text is concealed cannot be previewed, let alone changed."""
+    """Stop the call if the event's text is concealed: it cannot be previewed, let alone changed."""
     if any(is_concealed(details, calendar) for details in item.versions):
         message = say("Only the time of that event is visible to you, and it cannot be changed.")
         raise ToolStop(Result("preview_only", message, {"changes": [], "reason": "read_only"}))
 
 
-def check_role(intent: Modify, item: ical.CalendarObject, occurrence: Occurrence, calendar: Calendar) -> None:
+def check_role(
+    purpose: Purpose, item: ical.CalendarObject, occurrence: Occurrence, calendar: Calendar
+) -> None:
+    """Stop the call unless the user can see the event and has the role that `purpose` needs."""
     check_visible(item, calendar)
-    # A guest's own reminders, and the calendar that holds their copy, are theirs (RFC 6638, 3.2.2.1).
-    personal = intent.kind == "update" and replace(intent.edit, reminders=None) == ical.Edit()
-    if intent.kind == "respond":
+    if purpose == "respond":
         check_invited(occurrence, calendar)
-    elif not personal:
+    elif purpose == "organize":
         check_organizer(item, calendar)
 
 
 def check_organizer(item: ical.CalendarObject, calendar: Calendar) -> None:
-    """Some servers let a guest rewrite a meeting. Where nothing can be written, that is the reason given."""
+    """Raise Blocked if someone else organizes the meeting. Some servers would let a guest rewrite it.
+
+    A read-only calendar passes here, so that the missing right is the reason that the user is given.
+    """
     for details in item.versions:
         if calendar.access == "write" and details.organizer and is_guest_copy(details, calendar):
             message = say(
@@ -51,6 +54,7 @@ def check_organizer(item: ical.CalendarObject, calendar: Calendar) -> None:
 
 
 def check_invited(occurrence: Occurrence, calendar: Calendar) -> None:
+    """Raise Blocked unless the occurrence is an invitation to one of the user's addresses."""
     details = occurrence.details
     if not is_guest_copy(details, calendar) or my_response(details, calendar) is None:
         message = say("That event holds no invitation to you, so there is nothing to answer.")
@@ -67,6 +71,7 @@ def check_invited(occurrence: Occurrence, calendar: Calendar) -> None:
 
 
 def check_guests(guests: Sequence[Person], access: Access) -> None:
+    """Raise Blocked if a guest's domain is outside `attendee_domains`."""
     if access.attendee_domains is None:
         return
     for guest in guests:
@@ -80,6 +85,7 @@ def check_guests(guests: Sequence[Person], access: Access) -> None:
 
 
 def check_movable(item: ical.CalendarObject, source: Calendar, destination: Calendar) -> None:
+    """Raise Blocked if a move would expose a private event, or make the server write to the guests."""
     if not destination.owned and any(details.private for details in item.versions):
         message = say(
             "This event is private. In someone else's calendar they could read it and you could not."
@@ -97,7 +103,7 @@ def check_movable(item: ical.CalendarObject, source: Calendar, destination: Cale
 
 
 def check_removable(*, honours_conditions: bool) -> None:
-    """Where a condition is ignored, removing a moved event's original could destroy a later edit."""
+    """Raise Blocked if the server ignores If-Match: deleting a moved event's original could lose an edit."""
     if not honours_conditions:
         message = say(
             "This server cannot delete on condition, so a move to another account could lose an edit."
@@ -105,13 +111,13 @@ def check_removable(*, honours_conditions: bool) -> None:
         raise Blocked("unsupported", message)
 
 
-def unwritable(steps: Sequence[Step], directory: CalendarList) -> CalendarRef | None:
-    """The first calendar in which a step lacks its right (RFC 3744, appendix B)."""
+def unwritable(steps: Sequence[Step], calendars: CalendarList) -> CalendarRef | None:
+    """Return the first calendar in which a step lacks the right that it needs (RFC 3744, appendix B)."""
     for step in steps:
         right = {"create": "create", "replace": "edit", "delete": "delete", "move": "delete"}[step.method]
         needs = [(step.calendar, right)] + [(step.final_place, "create")] * (step.method == "move")
-        for place, needed in needs:
-            calendar = directory.at(place.url)
+        for ref, needed in needs:
+            calendar = calendars.at(ref.url)
             if calendar is None or not getattr(calendar.rights, needed):
-                return place
+                return ref
     return None

@@ -1,4 +1,4 @@
-"""What a person should know before approving, worked out on the calendar as the whole plan leaves it."""
+"""Works out a plan's warnings, on the calendar as the whole plan would leave it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
@@ -21,8 +21,10 @@ from guards.query.labels import CITED, cited_events, cited_people
 
 @dataclass(frozen=True)
 class Surroundings:
+    """Everything outside a plan that its warnings depend on."""
+
     agenda: Callable[[Span], Agenda]  # with the plan applied
-    directory: CalendarList
+    calendars: CalendarList
     known_addresses: Set[str]
     hours: Hours | None
     zone: tzinfo
@@ -30,6 +32,7 @@ class Surroundings:
 
 
 def warnings_for(steps: Sequence[Step], around: Surroundings) -> tuple[PlanWarning, ...]:
+    """Return the warnings of all the steps, each once."""
     found: list[PlanWarning] = []
     moves = {step.url: step for step in steps if step.destination}
     for step in steps:
@@ -38,16 +41,16 @@ def warnings_for(steps: Sequence[Step], around: Surroundings) -> tuple[PlanWarni
             *_about_time(step, moves.get(step.url, step), effects, around),
             *_about_guests(step, around),
         ]
-        for effect, revision in zip(effects, step.revisions, strict=True):
-            if not revision.remainder:
-                own += _about_change(effect, revision, around)
-        found += [_titled(caution, effects[-1]) for caution in own] if len(steps) > 1 else own
+        for effect, change in zip(effects, step.revisions, strict=True):
+            if not change.remainder:
+                own += _about_change(effect, change, around)
+        found += [_titled(warning, effects[-1]) for warning in own] if len(steps) > 1 else own
     return tuple(dict.fromkeys(found))
 
 
 def with_notes(steps: Sequence[Step], around: Surroundings) -> tuple[Step, ...]:
-    """`steps`, each with a note of the overlaps that are no clash."""
-    if all(calendar.busy_rule == "every_event" for calendar in around.directory.calendars):
+    """Return `steps`, each with a note of the overlaps that are no clash."""
+    if all(calendar.busy_rule == "every_event" for calendar in around.calendars.calendars):
         return tuple(steps)
     moves = {step.url: step for step in steps if step.destination}
     return tuple(_with_note(step, moves.get(step.url, step), around) for step in steps)
@@ -55,10 +58,10 @@ def with_notes(steps: Sequence[Step], around: Surroundings) -> tuple[Step, ...]:
 
 def _with_note(step: Step, last: Step, around: Surroundings) -> Step:
     try:
-        placed = newly_placed(step, _effects(step, around.zone), around.zone, around.now)
-    except ical.InvalidObject:  # which is a warning
+        occurrences = newly_placed(step, _effects(step, around.zone), around.zone, around.now)
+    except ical.InvalidObject:  # `_about_time` warns of that
         return step
-    if not (events := _overlaps(step, last, placed, around).harmless if placed else []):
+    if not (events := _overlaps(step, last, occurrences, around).harmless if occurrences else []):
         return step
     message = say(
         "At the same time, but no clash, since one of the calendars does not make you busy: {events}.",
@@ -78,28 +81,28 @@ def depend_on_others(steps: Sequence[Step], zone: tzinfo, now: datetime) -> bool
 
 
 def _effects(step: Step, zone: tzinfo) -> list[Effect]:
-    return [effect_of(step, revision, zone) for revision in step.revisions]
+    return [effect_of(step, change, zone) for change in step.revisions]
 
 
-def _titled(caution: PlanWarning, effect: Effect) -> PlanWarning:
-    """Among several steps, "this" does not say which."""
+def _titled(warning: PlanWarning, effect: Effect) -> PlanWarning:
+    """Put the event's title before a warning, since among several steps "this" is unclear."""
     event = effect.after or effect.before
     title = (brief(event.occurrence.details.title) if event else "") or say("(untitled)")
-    message = say("“{title}”: {warning}", title=title, warning=caution.message)
-    return caution.model_copy(update={"message": message})
+    message = say("“{title}”: {warning}", title=title, warning=warning.message)
+    return warning.model_copy(update={"message": message})
 
 
 def appeared(now: Sequence[PlanWarning], shown: Sequence[PlanWarning]) -> list[PlanWarning]:
-    """The clashes, duplicates and blind spots that the preview did not have."""
-    seen = {(caution.code, subject) for caution in shown for subject in caution.subjects}
-    return [caution for caution in now if any((caution.code, s) not in seen for s in caution.subjects)]
+    """Return the warnings in `now` that are about something which those `shown` were not about."""
+    seen = {(warning.code, subject) for warning in shown for subject in warning.subjects}
+    return [warning for warning in now if any((warning.code, s) not in seen for s in warning.subjects)]
 
 
-def _about_change(effect: Effect, revision: ObjectChange, around: Surroundings) -> Iterator[PlanWarning]:
+def _about_change(effect: Effect, change: ObjectChange, around: Surroundings) -> Iterator[PlanWarning]:
     before, after = (event.occurrence if event else None for event in (effect.before, effect.after))
     if is_past(effect.before, after.when if after else None, effect.scope, around.zone, around.now):
         yield PlanWarning(code="in_the_past", message=say("This changes the calendar in the past."))
-    edited = on_other_dates(revision, around.zone)
+    edited = on_other_dates(change, around.zone)
     edited += [(before.details, after.details)] if before and after else []
     replaced = (old.description for old, new in edited if old.description != new.description)
     if any(len(description) > SHOWN_DESCRIPTION for description in replaced):
@@ -117,11 +120,11 @@ def _about_guests(step: Step, around: Surroundings) -> Iterator[PlanWarning]:
             yield PlanWarning(code="unknown_address", message=message)
 
 
-def _overlaps(step: Step, last: Step, placed: Sequence[Occurrence], around: Surroundings) -> Overlaps:
-    """`last` is the step after which the object is where the whole plan leaves it."""
-    calendar = around.directory.at(last.final_place.url)
+def _overlaps(step: Step, last: Step, occurrences: Sequence[Occurrence], around: Surroundings) -> Overlaps:
+    """Return what overlaps the `occurrences`. `last` is the object's last step: its move, if it has one."""
+    calendar = around.calendars.at(last.final_place.url)
     assert calendar, "a plan is permitted before it is checked for clashes"
-    return overlaps(step, last.final_url, calendar, placed, around.agenda, around.zone)
+    return overlaps(step, last.final_url, calendar, occurrences, around.agenda, around.zone)
 
 
 def _about_time(
@@ -129,40 +132,41 @@ def _about_time(
 ) -> Iterator[PlanWarning]:
     zone = around.zone
     try:
-        placed = newly_placed(step, effects, zone, around.now)
+        occurrences = newly_placed(step, effects, zone, around.now)
     except ical.InvalidObject:
         message = say("This repeats too often to be checked against the rest of the calendar.")
         yield PlanWarning(code="unreadable_events", message=message)
         return
-    if not placed:
+    if not occurrences:
         return
-    found = _overlaps(step, last, placed, around)
+    found = _overlaps(step, last, occurrences, around)
     if found.clashes:
         message = say("This overlaps {events}.", events=cited_events(found.clashes, zone))
         yield _quoting(PlanWarning(code="conflict", message=message), found.clashes, step)
-    if step.revisions[0].before is None and (twins := _twins(placed, found.neighbours)):
-        message = say("The calendar already has {events}.", events=cited_events(twins, zone))
-        yield _quoting(PlanWarning(code="duplicate", message=message), twins, step)
-    if found.gaps:
+    if step.revisions[0].before is None and (copies := _duplicates_among(occurrences, found.neighbours)):
+        message = say("The calendar already has {events}.", events=cited_events(copies, zone))
+        yield _quoting(PlanWarning(code="duplicate", message=message), copies, step)
+    if found.unreadable:
         message = say("Some events could not be read, so this time may not be free.")
-        subjects = frozenset(gap.ref or gap.source for gap in found.gaps)
+        subjects = frozenset(source.ref or source.source for source in found.unreadable)
         yield PlanWarning(code="unreadable_events", message=message, subjects=subjects)
-    timed = [o.when for o in placed if not o.when.all_day and "respond" not in step.actions]
+    timed = [o.when for o in occurrences if not o.when.all_day and "respond" not in step.actions]
     hours = around.hours
     if outside := [when for when in timed if hours and availability.is_outside(hours, when.span(zone), zone)]:
         message = say("{time} is outside your working hours.", time=times.describe(outside[0], zone))
         yield PlanWarning(code="outside_working_hours", message=message)
 
 
-def _twins(placed: Sequence[Occurrence], events: Sequence[Event]) -> list[Event]:
+def _duplicates_among(occurrences: Sequence[Occurrence], events: Sequence[Event]) -> list[Event]:
     by_start = defaultdict(list)
     for event in events:
         by_start[event.occurrence.when.start].append(event)
-    return [twin for o in placed for twin in duplicates(o.details.title, o.when, by_start[o.when.start])]
+    return [copy for o in occurrences for copy in duplicates(o.details.title, o.when, by_start[o.when.start])]
 
 
-def _quoting(caution: PlanWarning, events: Sequence[Event], step: Step) -> PlanWarning:
+def _quoting(warning: PlanWarning, events: Sequence[Event], step: Step) -> PlanWarning:
+    """Record which events a warning is about, and whose text it quotes, so that policy can conceal it."""
     subjects = frozenset(f"{step.url} {event.id} {event.occurrence.when.start}" for event in events)
     quotes = tuple(event.entry.calendar.place for event in events[:CITED] if not event.concealed)
     about = tuple(dict.fromkeys(event.entry.calendar.place for event in events))
-    return caution.model_copy(update={"subjects": subjects, "about": about, "quotes": quotes})
+    return warning.model_copy(update={"subjects": subjects, "about": about, "quotes": quotes})

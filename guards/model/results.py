@@ -1,11 +1,16 @@
-"""What a tool call can end with. The comment beside each code is its meaning in docs/tools.md."""
+"""The results that a tool call can end with, and the exceptions that carry them.
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+The comment beside each code is its meaning in docs/tools.md.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, ParamSpec, TypeVar
 
 from guards.model.i18n import sentences
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 Status = Literal[
     "ok",  # A read worked. Has its data, `next_cursor` if cut short, and `unreadable` if incomplete
@@ -61,13 +66,18 @@ Source = Literal["request", "preference", "context"]
 
 @dataclass(frozen=True)
 class Option:
+    """One answer that a question offers."""
+
     label: str
     value: str | int | bool
 
 
 @dataclass(frozen=True)
 class Question:
-    """Passing an option's value as `field` (as an item of it, for a list) answers the question."""
+    """What has to be asked about one argument.
+
+    Passing an option's value as `field` (as an item of it, for a list) answers the question.
+    """
 
     field: str
     reason: QuestionReason
@@ -77,6 +87,8 @@ class Question:
 
 @dataclass(frozen=True)
 class Difference:
+    """A field whose value on the server is not the one that a plan expected."""
+
     field: str
     expected: str
     found: str
@@ -84,6 +96,8 @@ class Difference:
 
 @dataclass(frozen=True)
 class Result:
+    """What a tool call returns: a status, a message for people, and data for the model."""
+
     status: Status
     message: str
     data: dict[str, Any] = field(default_factory=dict)
@@ -98,6 +112,8 @@ class ToolStop(Exception):
 
 
 class NeedsClarification(ToolStop):
+    """Ends the call with questions that other arguments can answer."""
+
     def __init__(self, *questions: Question) -> None:
         listed = [{**asdict(q), "options": [asdict(option) for option in q.options]} for q in questions]
         message = sentences(*(q.question for q in questions))
@@ -106,13 +122,18 @@ class NeedsClarification(ToolStop):
 
 
 class Blocked(ToolStop):
+    """Ends the call with a refusal that no other argument would lift."""
+
     def __init__(self, reason: BlockedReason, message: str) -> None:
         super().__init__(Result("blocked", message, {"reason": reason}))
         self.reason = reason
 
 
 class Failed(ToolStop):
-    """`message` gives the cause and the next step, and holds no calendar text and no secret."""
+    """Ends the call because something did not work.
+
+    `message` gives the cause and the next step, and holds no calendar text and no secret.
+    """
 
     def __init__(self, reason: FailedReason, message: str) -> None:
         super().__init__(Result("failed", message, {"reason": reason}))
@@ -125,7 +146,11 @@ class Questions:
     def __init__(self, *questions: Question) -> None:
         self._open = list(questions)
 
+    def __iter__(self) -> Iterator[Question]:
+        return iter(self._open)
+
     def add(self, *questions: Question) -> None:
+        """Add the questions that are not open already."""
         for question in questions:
             # An argument that was refused as invalid looks missing to the later stages.
             if question not in self._open and not (
@@ -134,16 +159,24 @@ class Questions:
                 self._open.append(question)
 
     def about(self, *fields: str) -> bool:
+        """Whether a question is open about any of these arguments."""
         return any(question.field in fields for question in self._open)
 
-    @contextmanager
-    def gathering(self) -> Iterator[None]:
-        """Note the questions that the block raises, and go on after it."""
+    def attempt(self, read: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
+        """Return what `read` returns. If it raises questions, add them and return None."""
         try:
-            yield
+            return read(*args, **kwargs)
         except NeedsClarification as unclear:
             self.add(*unclear.questions)
+            return None
 
     def ask(self) -> None:
+        """End the call with the open questions, if there are any."""
         if self._open:
             raise NeedsClarification(*self._open)
+
+    def settled(self, value: T | None) -> T:
+        """Return `value`, or end the call with the open questions. It may be None only while one is open."""
+        self.ask()
+        assert value is not None, "a value that is not known leaves a question"
+        return value

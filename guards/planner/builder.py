@@ -1,8 +1,10 @@
-"""Turns settled requests into steps. Requests on one object merge into one write."""
+"""Turns intents into the steps of a plan. Intents on the same object merge into one write."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from typing import assert_never
+from zoneinfo import ZoneInfo
 
 from guards import ical
 from guards.checks.permission import check_movable, check_role
@@ -11,7 +13,18 @@ from guards.model.events import When
 from guards.model.i18n import say
 from guards.model.policy import Action
 from guards.model.results import Blocked, NeedsClarification, Question, ToolStop
-from guards.plans.plan import Create, Intent, Modify, ObjectChange, Step, item_in
+from guards.plans.plan import (
+    Cancel,
+    Create,
+    EventIntent,
+    Intent,
+    ObjectChange,
+    Reschedule,
+    Respond,
+    Step,
+    Update,
+    item_in,
+)
 from guards.plans.quirks import author_at, check_answerable, check_splittable
 from guards.query.calendar_list import CalendarList
 from guards.render.edit_errors import explain_edit_errors
@@ -21,6 +34,8 @@ MAX_STEPS = 50
 
 @dataclass(frozen=True)
 class Move:
+    """Where an object is to be moved, and the change that asked for it."""
+
     calendar: Calendar
     url: str
     asked: ObjectChange
@@ -28,7 +43,7 @@ class Move:
 
 @dataclass(eq=False)
 class PendingWrite:
-    """One object, as the server holds it and as the requests so far would leave it."""
+    """One object, as the server holds it and as the intents so far would leave it."""
 
     calendar: Calendar
     url: str
@@ -37,129 +52,187 @@ class PendingWrite:
     revisions: list[ObjectChange] = field(default_factory=list)
     move: Move | None = None
 
-    def revise(self, revision: ObjectChange, *, recurring: bool) -> None:
-        """A single event's revisions are shown as one. A series' may concern different dates."""
-        self.data = revision.after
+    def revise(self, change: ObjectChange, *, recurring: bool) -> None:
+        """Record a change to the object.
+
+        A single event's changes merge into one. A series' stay apart, as they may be to different dates.
+        """
+        self.data = change.after
         if self.revisions and not recurring:
             earlier = self.revisions.pop()
-            actions = earlier.actions | revision.actions
-            if earlier.before is None or revision.after is None:
-                # Edits of what is new are part of creating it, and those of what goes are never written.
+            actions = earlier.actions | change.actions
+            if earlier.before is None or change.after is None:
+                # Edits to a new event are part of creating it; edits to a deleted one are never written.
                 actions &= {"undo", "cancel" if earlier.before else "create"}
             merged = {
                 "before": earlier.before,
                 "key_before": earlier.key_before,
                 "actions": actions,
-                "scope": revision.scope or earlier.scope,
-                "sources": earlier.sources | revision.sources,
+                "scope": change.scope or earlier.scope,
+                "sources": earlier.sources | change.sources,
             }
-            revision = revision.model_copy(update=merged)
-        self.revisions.append(revision)
+            change = change.model_copy(update=merged)
+        self.revisions.append(change)
+
+
+@dataclass(frozen=True)
+class _Target:
+    """The event that an intent names, as the earlier intents of its plan leave it."""
+
+    pending: PendingWrite
+    data: bytes
+    item: ical.CalendarObject
+    when: When  # of the chosen occurrence
+    author: ical.Author
+
+    def revise(self, change: ObjectChange) -> None:
+        """Record the change, unless it leaves the object as it is."""
+        if change.after != self.data:
+            self.pending.revise(change, recurring=self.item.recurring)
 
 
 class PlanBuilder:
-    """`stored` has the server's present state of every object that the requests name."""
+    """Applies intents one after another in memory, and gives the steps that write the result.
 
-    def __init__(self, directory: CalendarList, stored: Mapping[str, Resource | None], now: datetime) -> None:
-        self._directory, self._stored, self._now = directory, stored, now
-        self._drafts: list[PendingWrite] = []  # in the order of writing
+    `stored` has what the server holds at the URL of every object that the intents name.
+    """
+
+    def __init__(self, calendars: CalendarList, stored: Mapping[str, Resource | None], now: datetime) -> None:
+        self._calendars, self._stored, self._now = calendars, stored, now
+        self._pending: list[PendingWrite] = []  # in the order of writing
 
     def calendar(self, url: str) -> Calendar:
-        if calendar := self._directory.at(url):
+        """Return the calendar at `url`. Raises Blocked if it is gone or hidden."""
+        if calendar := self._calendars.at(url):
             return calendar
         raise Blocked("changed_since", say("That calendar is no longer available."))
 
-    def draft(self, calendar_url: str, url: str) -> PendingWrite:
-        for draft in self._drafts:
-            if url == draft.url or (draft.move and url == draft.move.url):
-                return draft
+    def pending(self, calendar_url: str, url: str) -> PendingWrite:
+        """Return the pending write of the object at `url` or moving there, adding one if needed."""
+        for pending in self._pending:
+            if url == pending.url or (pending.move and url == pending.move.url):
+                return pending
         stored = self._stored.get(url)
-        self._drafts.append(
+        self._pending.append(
             PendingWrite(self.calendar(calendar_url), url, stored, stored.data if stored else None)
         )
-        return self._drafts[-1]
+        return self._pending[-1]
 
     def author(self, calendar: Calendar, zone: str) -> ical.Author:
         return author_at(calendar, zone, self._now)
 
-    def create(self, intent: Create) -> None:
-        draft = self.draft(intent.calendar_url, f"{intent.calendar_url}{intent.uid}.ics")
-        author = self.author(draft.calendar, intent.zone)
-        with explain_edit_errors(author.zone):
-            data = ical.create(intent.edit, intent.uid, author)
-        scope = "all" if intent.edit.rule else None
-        draft.revise(_revision(intent, {"create"}, before=None, after=data, scope=scope), recurring=False)
+    def add(self, intent: Create | EventIntent) -> None:
+        """Apply an intent on top of the earlier ones. An undo is applied by `undo.revert`."""
+        with explain_edit_errors(ZoneInfo(intent.zone)):
+            match intent:
+                case Create():
+                    self._create(intent)
+                case Reschedule():
+                    self._reschedule(intent, self._target(intent))
+                case Update():
+                    self._update(intent, self._target(intent))
+                case Cancel():
+                    self._cancel(intent, self._target(intent))
+                case Respond():
+                    self._respond(intent, self._target(intent))
+                case _:
+                    assert_never(intent)
 
-    def alter(self, intent: Modify) -> None:
-        draft = self.draft(intent.calendar_url, intent.url)
-        author = self.author(draft.calendar, intent.zone)
-        before = draft.data
-        item = item_in(before)
+    def _target(self, intent: EventIntent) -> _Target:
+        """Find the intent's event, and check that the user may change it in that way."""
+        pending = self.pending(intent.calendar_url, intent.url)
+        author = self.author(pending.calendar, intent.zone)
+        item = item_in(pending.data)
         occurrence = item.occurrence(intent.key, author.zone) if item else None
-        if not (before and item and occurrence):
+        if not (pending.data and item and occurrence):
             raise Blocked("changed_since", say("That event no longer exists."))
-        check_role(intent, item, occurrence, draft.calendar)
-        if intent.response:
-            check_answerable(item, intent.scope, draft.calendar)
-        edit = intent.edit
-        if edit.when and intent.keeps_length and edit.when.all_day == occurrence.when.all_day:
-            edit = replace(edit, when=When(edit.when.start, edit.when.start + occurrence.when.length))
-        with explain_edit_errors(author.zone):
-            rewrite = _rewrite(intent, edit, before, author)
-        actions: set[Action] = {intent.kind}
-        if edit.rule is not None:  # a rule makes dates as a creation does, and takes the old rule's away
-            actions |= {"create"} if edit.rule else set()
-            actions |= {"cancel"} if item.recurring else set()
-        keys = {"key_before": intent.key, "key_after": rewrite.key, "scope": intent.scope}
-        if edit.rule and intent.scope == "all" and rewrite.key != intent.key:
-            # The new rule passes the chosen date by. Beside another date, it would look rescheduled.
-            keys |= {"key_before": "", "key_after": ""}
-        revision = _revision(intent, actions, before=before, after=rewrite.split or rewrite.data, **keys)
-        if rewrite.split:
-            self._split(draft, intent, revision, rewrite.data)
-        elif rewrite.data != before:
-            draft.revise(revision, recurring=item.recurring)
-        if intent.move_to:
-            self.move(draft, intent.move_to, f"{intent.move_to}{intent.spare_uid}.ics", revision)
+        check_role(intent.purpose, item, occurrence, pending.calendar)
+        return _Target(pending, pending.data, item, occurrence.when, author)
 
-    def _split(
-        self, draft: PendingWrite, intent: Modify, revision: ObjectChange, remainder: bytes | None
-    ) -> None:
-        check_splittable(item_in(remainder), draft.calendar)
-        calendar = draft.move.calendar if draft.move else draft.calendar
-        self.draft(calendar.url, f"{calendar.url}{intent.spare_uid}.ics").revise(revision, recurring=True)
+    def _create(self, intent: Create) -> None:
+        pending = self.pending(intent.calendar_url, f"{intent.calendar_url}{intent.uid}.ics")
+        data = ical.create(intent.edit, intent.uid, self.author(pending.calendar, intent.zone))
+        change = ObjectChange(
+            actions=frozenset({"create"}),
+            before=None,
+            after=data,
+            scope="all" if intent.edit.rule else None,
+            sources=intent.sources,
+        )
+        pending.revise(change, recurring=False)
+
+    def _reschedule(self, intent: Reschedule, target: _Target) -> None:
+        edit = intent.edit
+        if edit.when and intent.keeps_length and edit.when.all_day == target.when.all_day:
+            edit = replace(edit, when=When(edit.when.start, edit.when.start + target.when.length))
+        self._edit(intent, target, edit)
+
+    def _update(self, intent: Update, target: _Target) -> None:
+        change = self._edit(intent, target, intent.edit)
+        if intent.move_to:
+            self.move(target.pending, intent.move_to, f"{intent.move_to}{intent.spare_uid}.ics", change)
+
+    def _cancel(self, intent: Cancel, target: _Target) -> None:
+        rewrite = ical.cancel(target.data, intent.key, intent.scope, target.author)
+        target.revise(_change_of(intent, target, rewrite))
+
+    def _respond(self, intent: Respond, target: _Target) -> None:
+        check_answerable(target.item, intent.scope, target.pending.calendar)
+        rewrite = ical.respond(target.data, intent.key, intent.scope, intent.response, target.author)
+        target.revise(_change_of(intent, target, rewrite))
+
+    def _edit(self, intent: Reschedule | Update, target: _Target, edit: ical.Edit) -> ObjectChange:
+        """Apply `edit`, which may split a series, and return the change."""
+        rewrite = ical.change(target.data, intent.key, intent.scope, edit, target.author, intent.spare_uid)
+        change = _change_of(intent, target, rewrite)
+        if edit.rule is not None:
+            change = _with_new_rule(change, edit.rule, was_recurring=target.item.recurring)
+        if rewrite.split:
+            self._split(target.pending, intent.spare_uid, change, rewrite.data)
+        else:
+            target.revise(change)
+        return change
+
+    def _split(self, pending: PendingWrite, uid: str, change: ObjectChange, remainder: bytes | None) -> None:
+        """Create the changed half of a series as `uid`, and cut the original down to `remainder`."""
+        check_splittable(item_in(remainder), pending.calendar)
+        calendar = pending.move.calendar if pending.move else pending.calendar
+        self.pending(calendar.url, f"{calendar.url}{uid}.ics").revise(change, recurring=True)
         ending: dict[str, object] = {
             "after": remainder,
-            "key_after": intent.key,
+            "key_after": change.key_before,
             "remainder": True,
             "sources": {},
         }
-        draft.revise(revision.model_copy(update=ending), recurring=True)
+        pending.revise(change.model_copy(update=ending), recurring=True)
         # The new half is written first: a failure between the two leaves dates doubled, never lost.
-        self._drafts.remove(draft)
-        self._drafts.append(draft)
+        self._pending.remove(pending)
+        self._pending.append(pending)
 
-    def move(self, draft: PendingWrite, calendar_url: str, url: str, revision: ObjectChange) -> None:
+    def move(self, pending: PendingWrite, calendar_url: str, url: str, change: ObjectChange) -> None:
+        """Send an object to `url` in another calendar. A new one is simply created there."""
         destination = self.calendar(calendar_url)
-        if draft.stored is None:
-            draft.calendar, draft.url = destination, url
+        if pending.stored is None:
+            pending.calendar, pending.url = destination, url
         else:
-            draft.move = Move(destination, url, revision) if destination.url != draft.calendar.url else None
+            pending.move = Move(destination, url, change) if destination.url != pending.calendar.url else None
 
     def steps(self) -> tuple[Step, ...]:
-        steps = tuple(step for draft in self._drafts for step in _steps(draft))
+        """Return the steps in the order of writing. Raises Blocked if they are too many or unsafe."""
+        steps = tuple(step for pending in self._pending for step in _steps(pending))
         if len(steps) > MAX_STEPS:
             raise too_many_steps()
         return steps
 
 
 def previewed(steps: Sequence[Step]) -> dict[str, Resource | None]:
-    """What the server held at each address when `steps` were planned."""
+    """Return what the server held at each URL when `steps` were planned."""
     held: dict[str, Resource | None] = {step.final_url: None for step in steps}
     return held | {s.url: Resource(s.url, s.etag, s.before) for s in steps if s.etag and s.before}
 
 
 def changes_nothing(intent: Intent, *, emptied: bool) -> ToolStop:
+    """Return the result for an intent that has no effect, or that has `emptied` the plan that it extends."""
     if emptied:
         question = say("That takes back all that the plan would do. Leave the plan unconfirmed instead.")
         return NeedsClarification(Question("extend_plan", "invalid", question))
@@ -177,34 +250,46 @@ def too_many_steps() -> Blocked:
     )
 
 
-def _revision(intent: Create | Modify, actions: set[Action], **versions: object) -> ObjectChange:
-    asked = {"actions": actions, "sources": intent.sources}
-    return ObjectChange.model_validate(asked | versions)
+def _change_of(intent: EventIntent, target: _Target, rewrite: ical.Rewrite) -> ObjectChange:
+    return ObjectChange(
+        actions=frozenset({intent.kind}),
+        before=target.data,
+        after=rewrite.split or rewrite.data,
+        key_before=intent.key,
+        key_after=rewrite.key,
+        scope=intent.scope,
+        sources=intent.sources,
+    )
 
 
-def _rewrite(intent: Modify, edit: ical.Edit, data: bytes, author: ical.Author) -> ical.Rewrite:
-    if intent.kind == "cancel":
-        return ical.cancel(data, intent.key, intent.scope, author)
-    if intent.response:
-        return ical.respond(data, intent.key, intent.scope, intent.response, author)
-    return ical.change(data, intent.key, intent.scope, edit, author, intent.spare_uid)
+def _with_new_rule(change: ObjectChange, rule: str, *, was_recurring: bool) -> ObjectChange:
+    """Add what setting or clearing a recurrence rule does: it creates dates, and cancels the old rule's."""
+    actions: set[Action] = set(change.actions)
+    actions |= {"create"} if rule else set()
+    actions |= {"cancel"} if was_recurring else set()
+    update: dict[str, object] = {"actions": frozenset(actions)}
+    if rule and change.scope == "all" and change.key_after != change.key_before:
+        # The new rule skips the chosen date. Shown beside another date, it would look rescheduled.
+        update |= {"key_before": "", "key_after": ""}
+    return change.model_copy(update=update)
 
 
-def _steps(draft: PendingWrite) -> Iterator[Step]:
-    stored, data = draft.stored, draft.data
+def _steps(pending: PendingWrite) -> Iterator[Step]:
+    """Yield the steps for one object: none if it ends as it began, one write, or those of a move."""
+    stored, data = pending.stored, pending.data
     write = Step(
         method="create" if stored is None else "delete" if data is None else "replace",
-        calendar=draft.calendar,
-        url=draft.url,
+        calendar=pending.calendar,
+        url=pending.url,
         etag=stored.etag if stored else None,
         before=stored.data if stored else None,
         after=data,
-        revisions=tuple(draft.revisions),
-        shared=not draft.calendar.owned,
+        revisions=tuple(pending.revisions),
+        shared=not pending.calendar.owned,
     )
     steps = (
-        _moving(write, draft.calendar, draft.move)
-        if draft.move and data
+        _moving(write, pending.calendar, pending.move)
+        if pending.move and data
         else [write] * (write.before != data)
     )
     if steps and stored and not stored.etag:
@@ -214,14 +299,15 @@ def _steps(draft: PendingWrite) -> Iterator[Step]:
 
 
 def _moving(write: Step, source: Calendar, move: Move) -> Sequence[Step]:
+    """Return the steps that make `write` and the move: a MOVE in one account, else a copy and a delete."""
     for item in filter(None, map(item_in, (write.before, write.after))):
         check_movable(item, source, move.calendar)
-    # What the request did besides is among the write's own revisions, and so are its sources.
+    # The intent's other changes, and their sources, are in the write's own revisions.
     moving = ObjectChange(
         actions=frozenset({"update"} | move.asked.actions & {"undo"}),
         before=write.after,
         after=write.after,
-        key_before=(key := _held(write.after, move.asked.key_after)),
+        key_before=(key := _surviving_key(write.after, move.asked.key_after)),
         key_after=key,
         scope="all",
         sources={k: v for k, v in move.asked.sources.items() if k in ("event", "calendar", "scope")},
@@ -244,12 +330,16 @@ def _moving(write: Step, source: Calendar, move: Move) -> Sequence[Step]:
         revisions=write.revisions or (moving,),
         moves_from=source,
     )
-    left = {"before": write.before, "after": None, "key_before": _held(write.before, move.asked.key_before)}
+    left = {
+        "before": write.before,
+        "after": None,
+        "key_before": _surviving_key(write.before, move.asked.key_before),
+    }
     removal = {"method": "delete", "after": None, "moves_to": move.calendar}
     return [copy, write.model_copy(update=removal | {"revisions": (moving.model_copy(update=left),)})]
 
 
-def _held(data: bytes | None, key: str) -> str:
-    """`key`, unless another request has taken that occurrence away. The first then stands for the series."""
+def _surviving_key(data: bytes | None, key: str) -> str:
+    """Return `key` if that occurrence still exists, or else the empty key, which means the first one."""
     item = item_in(data)
     return key if item and item.occurrence(key, UTC) else ""

@@ -1,4 +1,4 @@
-"""The inverse of what a plan wrote, as ordinary steps."""
+"""Plans an undo: the inverse of what a plan wrote, as ordinary steps."""
 
 from collections.abc import Sequence
 from zoneinfo import ZoneInfo
@@ -22,7 +22,7 @@ _INVERSE: dict[Action, Action] = {"create": "cancel", "cancel": "create"}
 
 
 def written(record: PlanRecord) -> Sequence[tuple[Step, bytes | None]]:
-    """The steps that took effect, each with the object as it was left."""
+    """Return the steps that took effect, each with the object as it was left. Raises Blocked if none did."""
     if record.plan is None:
         raise Blocked("nothing_to_undo", say("That plan ended too long ago: its details have been erased."))
     steps = [
@@ -39,39 +39,43 @@ def written(record: PlanRecord) -> Sequence[tuple[Step, bytes | None]]:
     return steps
 
 
-def revert(drafts: PlanBuilder, intent: Undo, record: PlanRecord) -> None:
-    """What is already as it was is passed over, so that an undo that stopped halfway can be finished."""
+def revert(builder: PlanBuilder, intent: Undo, record: PlanRecord) -> None:
+    """Add the inverse of each written step of `record` to `builder`, last step first.
+
+    What is already as it was is skipped, so that an undo that stopped halfway can be finished.
+    """
     for step, left in reversed(written(record)):
         if step.method == "move":
-            _move_back(drafts, step)
+            _move_back(builder, step)
         else:
-            _restore(drafts, step, left, intent.zone)
+            _restore(builder, step, left, intent.zone)
 
 
-def _present(drafts: PlanBuilder, place: CalendarRef, url: str) -> PendingWrite:
-    draft = drafts.draft(place.url, url)
-    if item := item_in(draft.data):
-        check_visible(item, draft.calendar)
-    return draft
+def _visible_object(builder: PlanBuilder, calendar: CalendarRef, url: str) -> PendingWrite:
+    pending = builder.pending(calendar.url, url)
+    if item := item_in(pending.data):
+        check_visible(item, pending.calendar)
+    return pending
 
 
-def _move_back(drafts: PlanBuilder, step: Step) -> None:
-    """A later edit goes along, so it is no obstacle."""
-    draft = _present(drafts, step.final_place, step.final_url)
-    if draft.data:
-        revision = step.revisions[0].model_copy(update={"actions": frozenset({"undo"}), "sources": {}})
-        # Undoing an edit before the move finds this draft under the old address.
-        drafts.move(draft, step.calendar.url, step.url, revision)
-    elif drafts.draft(step.calendar.url, step.url).data is None:
+def _move_back(builder: PlanBuilder, step: Step) -> None:
+    """Move an object back to its calendar. Later edits move with it, so they do not block this."""
+    pending = _visible_object(builder, step.final_place, step.final_url)
+    if pending.data:
+        change = step.revisions[0].model_copy(update={"actions": frozenset({"undo"}), "sources": {}})
+        # Undoing an edit before the move finds this pending write under the old URL.
+        builder.move(pending, step.calendar.url, step.url, change)
+    elif builder.pending(step.calendar.url, step.url).data is None:
         raise _gone()
 
 
-def _restore(drafts: PlanBuilder, step: Step, left: bytes | None, zone_name: str) -> None:
-    draft, zone = _present(drafts, step.calendar, step.url), ZoneInfo(zone_name)
-    if later := verify.edits(step, left, draft.data, zone, strict=True):
-        if not verify.edits(step, step.before, draft.data, zone, strict=True):
+def _restore(builder: PlanBuilder, step: Step, left: bytes | None, zone_name: str) -> None:
+    """Put an object back as it was before `step`. Raises Blocked if it differs from what the step `left`."""
+    pending, zone = _visible_object(builder, step.calendar, step.url), ZoneInfo(zone_name)
+    if later := verify.edits(step, left, pending.data, zone, strict=True):
+        if not verify.edits(step, step.before, pending.data, zone, strict=True):
             return
-        if draft.data is None:
+        if pending.data is None:
             raise _gone()
         fields = commas(
             [*dict.fromkeys(field_name(difference.field) for difference in later)][:_NAMED_FIELDS]
@@ -81,23 +85,25 @@ def _restore(drafts: PlanBuilder, step: Step, left: bytes | None, zone_name: str
             fields=fields,
         )
         raise Blocked("changed_since", message)
-    author = drafts.author(draft.calendar, zone_name)
+    author = builder.author(pending.calendar, zone_name)
     restored = None
     if step.before:
-        unaware, reschedules = _unaware(step, left, draft, zone), _reschedules_later_dates(step)
+        unaware, reschedules = _guests_never_told(step, left, pending, zone), _reschedules_later_dates(step)
         with explain_edit_errors(zone):
-            restored = ical.restore(step.before, draft.data, author, unaware, reschedules=reschedules)
-    for revision in _reversed(step, draft, restored):
-        draft.revise(revision, recurring=True)
+            restored = ical.restore(step.before, pending.data, author, unaware, reschedules=reschedules)
+    for change in _reversed(step, pending, restored):
+        pending.revise(change, recurring=True)
 
 
-def _unaware(step: Step, left: bytes | None, draft: PendingWrite, zone: ZoneInfo) -> frozenset[str]:
-    """The guests who never heard of the step. Whoever has answered since has heard of it in another way."""
-    earlier, as_left, current = map(item_in, (step.before, left, draft.data))
+def _guests_never_told(
+    step: Step, left: bytes | None, pending: PendingWrite, zone: ZoneInfo
+) -> frozenset[str]:
+    """Return the guests who never heard of the step. One who has answered since must have heard of it."""
+    earlier, as_left, current = map(item_in, (step.before, left, pending.data))
     if not (earlier and as_left and current):
         return frozenset()
     answered = {guest.email for guest in ical.answers_apart(current, as_left, zone)}
-    return spared_by_undo(earlier, current, draft.calendar) - answered
+    return spared_by_undo(earlier, current, pending.calendar) - answered
 
 
 def _reschedules_later_dates(step: Step) -> bool:
@@ -114,17 +120,18 @@ def _gone() -> Blocked:
     )
 
 
-def _reversed(step: Step, draft: PendingWrite, restored: bytes | None) -> list[ObjectChange]:
-    if restored is None or draft.data is None:
+def _reversed(step: Step, pending: PendingWrite, restored: bytes | None) -> list[ObjectChange]:
+    """Return the step's changes turned around, which is what the undo's preview shows."""
+    if restored is None or pending.data is None:
         # The whole object goes or comes back, whatever the requests were that led there.
         action: Action = "cancel" if restored is None else "create"
         key_before, key_after = step.revisions[-1].key_after, step.revisions[0].key_before
         return [
             ObjectChange(
                 actions=frozenset({"undo", action}),
-                before=draft.data,
+                before=pending.data,
                 after=restored,
-                key_before=key_before if draft.data else "",
+                key_before=key_before if pending.data else "",
                 key_after=key_after if restored else "",
                 scope="all",
             )
@@ -132,13 +139,13 @@ def _reversed(step: Step, draft: PendingWrite, restored: bytes | None) -> list[O
     last = len(step.revisions) - 1
     return [
         ObjectChange(
-            actions=frozenset({"undo", *(_INVERSE.get(action, action) for action in revision.actions)}),
-            before=draft.data if position == last else revision.after,
-            after=restored if position == 0 else revision.before,
-            key_before=revision.key_after,
-            key_after=revision.key_before,
-            scope=revision.scope,
-            remainder=revision.remainder,
+            actions=frozenset({"undo", *(_INVERSE.get(action, action) for action in change.actions)}),
+            before=pending.data if position == last else change.after,
+            after=restored if position == 0 else change.before,
+            key_before=change.key_after,
+            key_after=change.key_before,
+            scope=change.scope,
+            remainder=change.remainder,
         )
-        for position, revision in reversed(list(enumerate(step.revisions)))
+        for position, change in reversed(list(enumerate(step.revisions)))
     ]

@@ -1,6 +1,10 @@
-"""A plan: frozen at preview, stored as JSON, and applied as it stands."""
+"""A plan and its parts: the intents that were asked for, and the steps that write them.
+
+A plan is frozen at preview, stored as JSON and applied as it stands, so its field names cannot change.
+"""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import Annotated, Literal
 
@@ -17,53 +21,120 @@ _remembered = lru_cache(maxsize=256)(read)
 
 
 def item_in(data: bytes | None) -> CalendarObject | None:
-    """One of a plan's versions of an object. Every guard asks for the same few, so they are parsed once."""
+    """Parse one of a plan's versions of an object, or return None where there is no object.
+
+    Every guard asks for the same few, so all but very large ones are cached.
+    """
     if not data:
         return None
     return _remembered(data) if len(data) <= _LARGEST_REMEMBERED else read(data)
 
 
 class Frozen(BaseModel):
+    """The base of what the ledger stores as JSON: immutable, with bytes in base64."""
+
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
 
 
-class _Intent(Frozen):
-    """One request with all its questions settled. A plan keeps them only to be extended or made afresh."""
+# The role in which an event is changed: as its organizer, as a guest who answers, or for the user alone.
+Purpose = Literal["organize", "respond", "personal"]
 
-    zone: str
-    sources: dict[str, Source] = {}
+
+class _Intent(Frozen):
+    """One change that the user asked for, with every question settled.
+
+    `confirm` writes a plan's steps. The intents are kept to extend the plan, or to build it again after an
+    event has changed.
+    """
+
+    zone: str  # the request's time zone
+    sources: dict[str, Source] = {}  # where each value came from
 
 
 class Create(_Intent):
+    """Add an event or a series to a calendar."""
+
     kind: Literal["create"] = "create"
     calendar_url: str
     uid: str
     edit: Edit
 
 
-class Modify(_Intent):
-    kind: Literal["reschedule", "update", "cancel", "respond"]
+class OnEvent(_Intent):
+    """The base of the intents that change an existing event.
+
+    Released versions stored these with the fields of all four kinds. Those that a kind does not use are
+    ignored on loading.
+    """
+
     calendar_url: str
     url: str
-    key: str
+    key: str  # the chosen occurrence; empty for an event that does not repeat
     scope: Scope | None
-    spare_uid: str  # names the second half of a split series, or the object in its new calendar
-    edit: Edit = Edit()
+
+    @property
+    def purpose(self) -> Purpose:
+        """The role that the user needs in order to make this change."""
+        return "organize"
+
+
+class Reschedule(OnEvent):
+    """Give an event another time.
+
+    `edit.retiming` keeps how the time was asked for, so that "an hour later" still means that after someone
+    else has moved the event.
+    """
+
+    kind: Literal["reschedule"] = "reschedule"
+    spare_uid: str  # for the second half, if a series is split
+    edit: Edit
     keeps_length: bool = False  # only in plans that 0.2.0 stored, whose `edit` has no `retiming`
-    move_to: str | None = None
-    response: Response | None = None
+
+
+class Update(OnEvent):
+    """Change anything about an event but its time, or move it to another calendar."""
+
+    kind: Literal["update"] = "update"
+    spare_uid: str  # names the second half of a split series, or the object in its new calendar
+    edit: Edit
+    move_to: str | None = None  # a calendar's URL
+
+    @property
+    def purpose(self) -> Purpose:
+        # A guest's own reminders, and the calendar that holds their copy, are theirs (RFC 6638, 3.2.2.1).
+        return "personal" if replace(self.edit, reminders=None) == Edit() else "organize"
+
+
+class Cancel(OnEvent):
+    """Delete an event, or some occurrences of a series."""
+
+    kind: Literal["cancel"] = "cancel"
+
+
+class Respond(OnEvent):
+    """Answer an invitation."""
+
+    kind: Literal["respond"] = "respond"
+    response: Response
+
+    @property
+    def purpose(self) -> Purpose:
+        return "respond"
 
 
 class Undo(_Intent):
+    """Take back what an earlier plan wrote."""
+
     kind: Literal["undo"] = "undo"
     plan_id: str
 
 
-Intent = Annotated[Create | Modify | Undo, Field(discriminator="kind")]
+EventIntent = Reschedule | Update | Cancel | Respond
+Intent = Annotated[Create | EventIntent | Undo, Field(discriminator="kind")]
 
 
 class ObjectChange(Frozen):
-    """What one request does to one object. A person is shown this pair of versions, read at these keys."""
+    """What one intent does to one object: the two versions, and the occurrence to show in each."""
 
     actions: frozenset[Action]
     before: bytes | None
@@ -76,7 +147,10 @@ class ObjectChange(Frozen):
 
 
 class PlanWarning(Frozen):
-    """A warning. `subjects` tell a new one from one that the person has seen."""
+    """Something that a person should know before approving.
+
+    `subjects` identify what it is about, so that a new warning can be told from one that was shown.
+    """
 
     code: WarningCode
     message: str
@@ -98,40 +172,46 @@ class Step(Frozen):
     # The calendar that the object leaves or enters, in either step of a move between accounts too.
     moves_from: CalendarRef | None = None
     moves_to: CalendarRef | None = None
-    destination: str | None = None
+    destination: str | None = None  # the URL that a MOVE sends the object to
     shared: bool = False  # the calendar is someone else's
-    notes: tuple[PlanWarning, ...] = ()  # overlaps that are no clash; they are shown, and hold up no grant
+    notes: tuple[PlanWarning, ...] = ()  # overlaps that are no clash; shown, but a grant still applies
 
     @property
     def places(self) -> list[CalendarRef]:
-        return [place for place in (self.calendar, self.moves_from, self.moves_to) if place]
+        """Every calendar that the step touches."""
+        return [each for each in (self.calendar, self.moves_from, self.moves_to) if each]
 
     @property
     def actions(self) -> frozenset[Action]:
-        return frozenset(action for revision in self.revisions for action in revision.actions)
+        return frozenset(action for change in self.revisions for action in change.actions)
 
     @property
     def final_url(self) -> str:
+        """The object's URL after the step."""
         return self.destination or self.url
 
     @property
     def final_place(self) -> CalendarRef:
+        """The calendar that holds `final_url`."""
         return self.moves_to if self.moves_to and self.destination else self.calendar
 
 
 class Plan(Frozen):
+    """What a person approves and `confirm` writes."""
+
     zone: str
     intents: tuple[Intent, ...]
     steps: tuple[Step, ...]
     cautions: tuple[PlanWarning, ...]
-    confidence: float | None
-    follows_change: bool
+    confidence: float | None  # the lowest that the model gave for any of the requests
+    follows_change: bool  # it was built again from a plan that had become outdated
 
     def places(self) -> Iterator[CalendarRef]:
+        """Yield every calendar that a step touches."""
         for step in self.steps:
             yield from step.places
 
 
 def addresses(steps: Iterable[Step]) -> set[str]:
-    """Where the steps write."""
+    """Return the URLs that the steps write to."""
     return {url for step in steps for url in (step.url, step.final_url)}

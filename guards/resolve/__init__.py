@@ -1,1 +1,1 @@
-"""From a request's words to one event, one time and real people, or else to questions."""
+"""Decides which events and people a request's words mean, or what to ask when that is unclear."""

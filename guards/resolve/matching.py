@@ -1,4 +1,4 @@
-"""Which events a request describes."""
+"""Finds the events that a request describes."""
 
 import re
 from collections.abc import Sequence
@@ -9,11 +9,12 @@ from guards.model.events import Contact, Details, Span, When
 from guards.model.i18n import say, sentences
 from guards.model.results import Option, Question, QuestionReason
 from guards.model.text import fold
+from guards.plans.plan import Purpose
 from guards.query.agenda import Event, others, participants
 from guards.query.index_terms import HYPHEN, heading, searchable
 from guards.query.labels import event_label
 from guards.resolve import names
-from guards.resolve.meeting_copies import Purpose, without_lesser_copies
+from guards.resolve.meeting_copies import without_lesser_copies
 from guards.resolve.people import MAX_OPTIONS, is_known
 
 _FILLERS = {"the", "a", "an", "my", "our", "with", "meeting", "appointment", "event"}
@@ -26,13 +27,13 @@ def _words(query: str) -> list[str]:
 
 
 def key_words(query: str | None) -> list[str]:
-    """Without what people add to a title when they speak of it: "my dentist appointment", 评审会."""
+    """Return a query's words without the fillers of speech, as in "my dentist appointment" or 评审会."""
     parts = (part for word in _words(query or "") for part in word.split("的"))
     return [_KIND_OF_EVENT.sub("", part) for part in parts if part and part not in _FILLERS]
 
 
 def with_words(events: Sequence[Event], query: str) -> list[Event]:
-    """Those that have every word anywhere in their text or, failing that, every key word."""
+    """Return the events that have every word anywhere in their text or, failing that, every key word."""
     texts = [searchable(event.occurrence.details) for event in events]
     for wanted in filter(None, (_words(query), key_words(query))):
         if found := [e for e, text in zip(events, texts, strict=True) if all(w in text for w in wanted)]:
@@ -41,7 +42,7 @@ def with_words(events: Sequence[Event], query: str) -> list[Event]:
 
 
 def _named(events: Sequence[Event], query: str) -> list[Event]:
-    """Those whose title or place has words that begin so: "art" does not name a party."""
+    """Return the events in whose title or location each query word starts a word: "art" is not "party"."""
     headings = [heading(event.occurrence.details) for event in events]
     for wanted in filter(None, (_words(query), HYPHEN.sub("", fold(query)).split(), key_words(query))):
         starts = [re.compile(rf"(?<![a-z](?=[a-z])){re.escape(word)}") for word in wanted]
@@ -61,19 +62,25 @@ class Someone:
 
     @classmethod
     def called(cls, name: str, contacts: Sequence[Contact]) -> "Someone":
+        """Return whom `name` means, given the `contacts` that match it."""
         full_names = (contact.name for contact in contacts if is_known(contact))
         mentions = {fold(text) for text in (name, *full_names)}
         return cls(frozenset(c.email for c in contacts if c.email), frozenset(mentions - {""}))
 
     def takes_part(self, details: Details) -> bool:
+        """Whether they are the organizer or a guest."""
         return any(person.email in self.addresses for person in participants(details))
 
     def is_surely_in(self, event: Event) -> bool:
-        """A meeting with other people may only be about them, and anyone can send one."""
+        """Whether they take part, or the title names them and nobody else is invited.
+
+        A meeting with other people may only be about them, and anyone can send one.
+        """
         details = event.occurrence.details
         return self.takes_part(details) or (self.is_in(details) and not others(details, event.entry.calendar))
 
     def is_in(self, details: Details) -> bool:
+        """Whether they take part, or the title names them."""
         if self.takes_part(details):
             return True
         title = fold(details.title)
@@ -84,7 +91,10 @@ class Someone:
 
 
 def on_date(event: Event, spans: Sequence[Span], zone: tzinfo) -> bool:
-    """An all-day event is not "the meeting at three" or "this afternoon's"."""
+    """Whether the event overlaps one of `spans`.
+
+    An all-day event matches only whole days: it is not "the meeting at three" or "this afternoon's".
+    """
     when = event.occurrence.when
     if when.all_day:
         spans = [span for span in spans if (span.end - span.start).total_seconds() >= 23 * 3600]
@@ -93,27 +103,33 @@ def on_date(event: Event, spans: Sequence[Span], zone: tzinfo) -> bool:
 
 @dataclass(frozen=True)
 class Candidates:
+    """The events that a description may mean."""
+
     events: Sequence[Event]
     certain: bool  # otherwise even a single one is only offered
 
     def sole(self, *, whole_series: bool) -> Event | None:
-        """The one event that is meant. For a whole series, any of its occurrences will do."""
+        """Return the one event that is meant, if that is certain. For a whole series, any occurrence does."""
         distinct = {event.entry.url if whole_series else event.id for event in self.events}
         return self.events[0] if self.certain and len(distinct) == 1 else None
 
     def beside(self, offered: Sequence[Event]) -> "Candidates":
-        """These and the `offered` events, which leave the choice open."""
+        """Return these candidates with the `offered` events added, which makes the choice uncertain."""
         events = {event.id: event for event in (*self.events, *offered)}
         return Candidates(list(events.values()), self.certain and not offered)
 
     def question(self, zone: tzinfo) -> Question:
+        """Return the question that offers these events."""
         question = say("Which event do you mean?") if len(self.events) > 1 else say("Do you mean this event?")
         if not any(event.entry.calendar.owned for event in self.events):
             question = sentences(say("What was found is in someone else's calendar."), question)
         return which_event("ambiguous", question, self.events, zone)
 
     def likely_time(self, zone: tzinfo) -> When | None:
-        """Where they share a day, a slot that fits the longest will do whichever is chosen."""
+        """Return the longest candidate's time, if all are timed events on one day.
+
+        A free slot that fits it will do whichever is chosen.
+        """
         whens = [event.occurrence.when for event in self.events]
         days = {when.span(zone).start.astimezone(zone).date() for when in whens}
         if len(days) != 1 or any(when.all_day for when in whens):
@@ -128,7 +144,7 @@ def candidates(
     contacts: Sequence[Contact],
     purpose: Purpose,
 ) -> Candidates:
-    """The events that a description may mean. One in someone else's calendar is offered, never chosen."""
+    """Return the events that a description may mean. One in someone else's calendar is only offered."""
     own = _matches([event for event in events if event.entry.calendar.owned], person, text, contacts)
     shared = _matches([event for event in events if not event.entry.calendar.owned], person, text, contacts)
     # Beside a sure match of the user's own, another person's event is meant only if it takes the user's time.
@@ -162,6 +178,7 @@ def _with(someone: Someone, events: Sequence[Event]) -> list[Event]:
 
 
 def which_event(reason: QuestionReason, question: str, events: Sequence[Event], zone: tzinfo) -> Question:
+    """Return a question about `event_id`, with as many of `events` as fit for its options."""
     events = [event for event in events if not event.concealed]
     if len(events) > MAX_OPTIONS:
         question = sentences(question, say("More events match than are listed; a date narrows them down."))

@@ -1,13 +1,13 @@
-"""One meeting in several calendars: which copy is shown, and through which it is changed."""
+"""Chooses among the copies of a meeting that is in several calendars: which to show, and which to change."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
 
 from guards.model.calendars import Calendar
 from guards.model.events import Person
 from guards.model.i18n import say
 from guards.model.results import Blocked, Failed
 from guards.model.text import fold
+from guards.plans.plan import Purpose
 from guards.query.agenda import (
     AgendaEntry,
     Event,
@@ -17,9 +17,6 @@ from guards.query.agenda import (
     organizes,
     others,
 )
-
-# What a request does: the organizer's work, a guest's answer, or the user's own reminders and filing.
-Purpose = Literal["organize", "respond", "personal"]
 
 
 def is_owner(person: Person, calendar: Calendar) -> bool:
@@ -38,7 +35,7 @@ def _is_held_by_a_guest(entry: AgendaEntry) -> bool:
 
 
 def _rank(entry: AgendaEntry, purpose: Purpose) -> tuple[bool, ...]:
-    """Lowest for the copy from which a change reaches everyone whom it concerns."""
+    """Return a sort key, lowest for the copy from which a change reaches everyone whom it concerns."""
     calendar = entry.calendar
     invitations = [details for details in entry.item.versions if is_guest_copy(details, calendar)]
     unfit = {
@@ -51,19 +48,21 @@ def _rank(entry: AgendaEntry, purpose: Purpose) -> tuple[bool, ...]:
 
 
 def right_copy(named: AgendaEntry, copies: Iterable[AgendaEntry], purpose: Purpose) -> AgendaEntry:
-    """The copy that serves `purpose`. It is `named` unless another is better."""
+    """Return the copy that best serves `purpose`. It is `named` unless another is better."""
     return min([named, *copies], key=lambda entry: _rank(entry, purpose))
 
 
-def check_not_a_guests_copy(entry: AgendaEntry, gaps: Iterable[UnreadableSource], *, hidden: bool) -> None:
+def check_not_a_guests_copy(
+    entry: AgendaEntry, unreadable: Iterable[UnreadableSource], *, hidden: bool
+) -> None:
     """Refuse a change to the user's meeting in someone else's calendar, if their own copy may be unseen.
 
-    It may be among the `gaps` at the meeting's time, or in a calendar that is `hidden`.
+    It may be among the `unreadable` at the meeting's time, or in a calendar that is `hidden`.
     """
     if not (entry.meeting and organizes(entry.item, entry.calendar)):
         return
-    own = [gap for gap in gaps if gap.busy_rule != "my_meetings"]
-    if any(not gap.ref for gap in own):  # a whole calendar, so a later try can tell
+    own = [source for source in unreadable if source.busy_rule != "my_meetings"]
+    if any(not source.ref for source in own):  # a whole calendar, so a later try can tell
         message = say(
             "This copy of your meeting is in someone else's calendar. Your own may be in one that cannot be "
             "reached just now, so try again later."
@@ -78,7 +77,7 @@ def check_not_a_guests_copy(entry: AgendaEntry, gaps: Iterable[UnreadableSource]
 
 
 def without_lesser_copies(events: Sequence[Event], purpose: Purpose) -> list[Event]:
-    """`events`, less the occurrences that a better copy among them stands for."""
+    """Return `events` without the occurrences of which they also hold a better copy for `purpose`."""
     ranks = [_rank(event.entry, purpose) if event.entry.meeting else () for event in events]
     best: dict[tuple[str, str], tuple[bool, ...]] = {}
     for event, rank in zip(events, ranks, strict=True):
@@ -87,7 +86,7 @@ def without_lesser_copies(events: Sequence[Event], purpose: Purpose) -> list[Eve
 
 
 def merged(events: Sequence[Event]) -> list[tuple[Event, list[Calendar]]]:
-    """Each occurrence once, with the other calendars that hold it at the same time.
+    """Return each occurrence once, with the other calendars that hold it at the same time.
 
     A concealed copy stays apart, since joining it would tell what it is.
     """

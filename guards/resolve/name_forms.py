@@ -1,4 +1,4 @@
-"""The parts of a person's name, and the ways in which it is written."""
+"""Splits a person's name into its parts, and lists the ways in which it is written."""
 
 import re
 from collections.abc import Iterable
@@ -35,6 +35,8 @@ _COMPOUNDS = re.compile(
 
 @dataclass(frozen=True)
 class Name:
+    """A contact's name, prepared for matching."""
+
     forms: tuple[Words, ...]  # each way to write all of it; a Chinese one is (family, given)
     families: frozenset[str]
     nicknames: frozenset[str]
@@ -43,12 +45,14 @@ class Name:
 
 
 def words_of(text: str) -> Words:
+    """Return a name's words, folded and without honorifics. Common surnames and titles are simplified."""
     words = _WORD.findall(fold(text).replace("'", "").translate(_SIMPLIFIED))
     return tuple(word for word in words if word not in _HONORIFICS) or tuple(words)
 
 
 @lru_cache(maxsize=20_000)
 def name_of(person: Contact) -> Name:
+    """Return the forms of a contact's name, taken from their address if they have no name."""
     shown = person.name.partition("@")[0] or person.email.partition("@")[0]
     written, family, given = words_of(shown), words_of(person.family), words_of(person.given)
     plain = words_of(re.split(r"[(（]", shown)[0]) or written
@@ -67,13 +71,14 @@ def name_of(person: Contact) -> Name:
 
 
 def named(forms: Iterable[Words], families: set[str], nicknames: set[str]) -> Name:
+    """Build a `Name` from its forms."""
     kept = tuple(form for form in dict.fromkeys(forms) if form)
     words = frozenset(word for form in kept for word in form) | nicknames
     return Name(kept, frozenset(families), frozenset(nicknames), words, any(map(is_han, words)))
 
 
 def split(runs: list[str]) -> list[Words]:
-    """Family and given name, from Chinese that does not say which is which."""
+    """Return the (family, given) readings of Chinese text that does not say which part is which."""
     if len(runs) == 2:
         for family, given in (runs, runs[::-1]):
             if is_surname(family) and len(given) <= 2:
@@ -84,7 +89,7 @@ def split(runs: list[str]) -> list[Words]:
 
 @lru_cache(maxsize=16)
 def title_of(words: Words) -> tuple[str, str, str]:
-    """小林 and 王老师 as (小, 林, "") and ("", 王, 老师)."""
+    """Split off a form of address: 小林 gives (小, 林, ""), and 王老师 gives ("", 王, 老师)."""
     found = _TITLED.fullmatch(" ".join(words))
     assert found
     return (found["before"] or "").strip(), found["name"].replace(" ", ""), found["after"] or ""
@@ -95,4 +100,5 @@ def is_surname(text: str) -> bool:
 
 
 def has_surname(text: str) -> bool:
+    """Whether `text` begins with a Chinese surname."""
     return is_surname(text[:1]) or is_surname(text[:2])

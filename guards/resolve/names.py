@@ -1,4 +1,4 @@
-"""Which people a name may mean, as others type it, and how well each of them fits."""
+"""Matches a typed name against contacts, in Latin letters or Chinese, and ranks how well each fits."""
 
 import re
 from collections.abc import Iterable
@@ -26,21 +26,25 @@ _TRUST = {"address_book": 0, "meeting": 1, "invitation": 2}
 
 @dataclass(frozen=True)
 class Matches:
+    """The contacts that a name may mean."""
+
     close: list[Contact]  # real readings of the name
     loose: list[Contact]  # typos, substrings, homophones: only ever offered
 
 
 class _Fit(IntEnum):
+    """How well a typed name fits a contact, best first."""
+
     WHOLE = 0  # a name of several parts, all of it
     KNOWN_AS = 1  # a nickname, a form of address, or an address
-    PART = 2
-    ALIKE = 3
-    INSIDE = 4
+    PART = 2  # a given name or a surname alone
+    ALIKE = 3  # a homophone, or an unlikely form of address
+    INSIDE = 4  # a substring
     TYPO = 5
 
 
 def match(query: str, contacts: Iterable[Contact]) -> Matches:
-    """Each list is best first and has one entry for an address."""
+    """Return the contacts that `query` may mean. Each list is best first, with one entry for an address."""
     people = list(contacts)
     text = fold(query)
     address = _ADDRESS.search(text)
@@ -131,6 +135,7 @@ def _is_inside(words: Words, joined: str, name: Name) -> bool:
 
 
 def _addressed(before: str, stem: str, after: str, name: Name) -> _Fit | None:
+    """Return how a form of address fits a name: `stem` with a title `before` or `after` it, as in 王总."""
     if stem in name.families:
         return _Fit.KNOWN_AS if not after.isascii() or not before.isascii() or before == "lao" else _Fit.PART
     if stem in name.words and len(stem) > 1 and not (before + after).isascii():  # 晚舟姐, Alex总
@@ -143,7 +148,7 @@ def _addressed(before: str, stem: str, after: str, name: Name) -> _Fit | None:
 
 
 def _in_latin_letters(words: Words, people: list[Contact]) -> dict[Contact, _Fit]:
-    """Those who are saved as "Wanzhou Lin" and asked for as 林晚舟 or 小林."""
+    """Match a Chinese query, such as 林晚舟 or 小林, to people who are saved as "Wanzhou Lin"."""
     latin = [person for person in people if not name_of(person).chinese]
     if not latin:
         return {}

@@ -1,4 +1,4 @@
-"""Whom a name or an address means."""
+"""Decides whom a typed name or mail address means."""
 
 import re
 import unicodedata
@@ -19,22 +19,30 @@ _GLUED = re.compile("[一-鿿][a-z0-9]|[a-z0-9][一-鿿]")
 
 
 def is_known(contact: Contact) -> bool:
+    """Whether the contact comes from the user's own records, and not just from someone's invitation."""
     return contact.source != "invitation"
 
 
 def resolve(
     wanted: Sequence[str], contacts: Sequence[Contact], field: str, questions: Questions, *, complete: bool
 ) -> list[Person]:
-    """The people in `wanted`. No name settles anything unless `contacts` is `complete`."""
+    """Return the people in `wanted`, and add a question about `field` for each entry that is unclear.
+
+    Unless `contacts` is `complete`, a name is always asked about, since a namesake may be missing.
+    """
     found: dict[str, Person] = {}
     for text in wanted:
-        with questions.gathering():
-            people = _by_address(text, contacts, field) or [_by_name(text, contacts, field, complete)]
-            found |= {person.email: person for person in people}
+        people = questions.attempt(_people_in, text, contacts, field, complete) or []
+        found |= {person.email: person for person in people}
     return list(found.values())
 
 
+def _people_in(text: str, contacts: Sequence[Contact], field: str, complete: bool) -> list[Person]:
+    return _by_address(text, contacts, field) or [_by_name(text, contacts, field, complete)]
+
+
 def _by_address(text: str, contacts: Sequence[Contact], field: str) -> list[Person]:
+    """Return the people whose addresses `text` gives, or none if it is a name."""
     typed = unicodedata.normalize("NFKC", text).lower()
     if "@" not in typed.lstrip("@"):
         return []
@@ -43,13 +51,13 @@ def _by_address(text: str, contacts: Sequence[Contact], field: str) -> list[Pers
     except RecursionError:  # comments within comments
         pairs = []
     addresses = [address for name, address in pairs if name or address]
-    # The parser closes gaps, which makes an address of "a@example.org 老师" that nobody typed.
+    # The parser drops spaces, which makes an address of "a@example.org 老师" that nobody typed.
     sound = all(ADDRESS.fullmatch(each) and each in typed and not _GLUED.search(each) for each in addresses)
     if "\n" in typed or len(addresses) != typed.count("@") or not sound:
         raise NeedsClarification(
             Question(field, "invalid", say("“{text}” is not a mail address.", text=brief(text)))
         )
-    # The name comes from the user's own records, or a model could dress a stranger as a friend.
+    # The name comes from the user's own records, or a model could give a stranger a friend's name.
     known = (c for c in contacts if c.email in addresses and is_known(c))
     named = {c.email: c.name for c in sorted(known, key=lambda c: (c.source == "address_book", c.name))}
     return [Person(address, named.get(address, "")) for address in addresses]
@@ -67,6 +75,7 @@ def _by_name(text: str, contacts: Sequence[Contact], field: str, complete: bool)
 
 
 def who_is(text: str, candidates: Sequence[Contact], field: str) -> Question:
+    """Return the question of whom `text` means, with the candidates that have an address as options."""
     reachable = {c.email: c for c in reversed(candidates) if c.email}
     options = [Option(_offered(c), c.email) for c in reversed(reachable.values())][:MAX_OPTIONS]
     question = say("Who is “{name}”?", name=brief(text))
@@ -92,7 +101,7 @@ def _offered(contact: Contact) -> str:
 def among_guests(
     wanted: Sequence[str], guests: Sequence[Person], contacts: Sequence[Contact], questions: Questions
 ) -> list[str]:
-    """The addresses of the guests whom `wanted` names, by the event's names or the address book's."""
+    """Return the addresses of the guests whom `wanted` names, by the event's names or the address book's."""
     addresses = {guest.email for guest in guests}
     pool = [Contact(guest.name, guest.email, "meeting") for guest in guests]
     pool += [contact for contact in contacts if contact.email in addresses and is_known(contact)]

@@ -1,4 +1,4 @@
-"""Chinese names in Latin letters."""
+"""Spells Chinese names in pinyin, so that either script finds them."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _ALSO_READ = {"乐": "yue", "朝": "zhao", "长": "chang", "重": "chong", "行"
 
 
 def as_written(words: Words, name: Name) -> Iterator[Name]:
-    """The name, and its pinyin where the query could be that."""
+    """Yield the name, and its pinyin too if the query's `words` could be pinyin."""
     yield name
     unknown = [word for word in words if word not in name.words]
     if name.chinese and unknown and not any(map(_NOT_PINYIN.search, unknown)):
@@ -30,13 +30,14 @@ def as_written(words: Words, name: Name) -> Iterator[Name]:
 
 @lru_cache(maxsize=16)
 def sounds(text: str) -> set[str]:
-    """The pinyin of a given name or a whole one."""
+    """Return the pinyin spellings of a given name or a whole one."""
     forms = [(text,), *split([text])] if is_han(text) else []
     return {"".join(form) for form in spelled_out(named(forms, {f[0] for f in forms[1:]}, set())).forms}
 
 
 @lru_cache(maxsize=20_000)
 def spelled_out(name: Name) -> Name:
+    """Return `name` in pinyin, with at most 16 spellings of each form."""
     spelled = {word: spellings(word, surname=word in name.families) for word in name.words | name.families}
     return named(
         (form for words in name.forms for form in islice(product(*map(spelled.__getitem__, words)), 16)),
@@ -46,6 +47,7 @@ def spelled_out(name: Name) -> Name:
 
 
 def spellings(word: str, *, surname: bool) -> list[str]:
+    """Return the pinyin spellings of a word. Some characters are read differently in a `surname`."""
     if surname and word in _AS_SURNAME:
         return list(_AS_SURNAME[word].split(","))
     return ["".join(syllables) for syllables in islice(product(*map(_syllables, word)), 16)]

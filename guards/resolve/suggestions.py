@@ -1,4 +1,4 @@
-"""Free slots as the options of a question about a start."""
+"""Offers free slots as the options of a question about a start."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,6 +18,7 @@ _USUAL = timedelta(hours=1)  # while the length is still open
 
 
 def still_ahead(window: Span, now: datetime) -> Span:
+    """Return the part of `window` from the next whole minute on. It is empty if the window is over."""
     soon = now.replace(second=0, microsecond=0) + timedelta(minutes=1)
     return Span(min(max(window.start, soon), window.end), window.end)
 
@@ -52,12 +53,12 @@ def with_options(
     zone: ZoneInfo,
     now: datetime,
 ) -> list[Question]:
-    """The questions of `timing`, with free slots in `zone`. The user's `hours` are those of `home`.
+    """Return the questions of `timing`, with free slots in `zone` as the options for the start.
 
-    `current` is the time of the event that is being moved.
+    The user's `hours` are those of `home`. `current` is the time of the event that is being moved.
     """
     assert timing.window
-    # Someone who asks for Saturday, or for the evening, is not after working hours.
+    # Someone who asks for Saturday, or for the evening, does not want only working hours.
     usable = filter(None, (hours, None if hours and timing.part_of_day else WAKING_HOURS))
     limits = next((each for each in usable if any(each.within(timing.window, home))), None)
     searched = availability.open_periods(still_ahead(timing.window, now), limits, home)
@@ -94,7 +95,7 @@ def with_options(
 def _merged(
     offered: Sequence[Option], free: Sequence[Option], taken: Taken, length: timedelta
 ) -> list[Option]:
-    """What the phrase itself suggests, such as the same clock time, stays on offer if it is free too."""
+    """Return the `free` slots, after those that the phrase itself `offered` and that are free too."""
 
     def is_free(option: Option) -> bool:
         start = datetime.fromisoformat(str(option.value)).astimezone(UTC)

@@ -14,21 +14,23 @@ from guards.resolve import meeting_copies
 
 @dataclass(frozen=True)
 class Taken:
-    """The time that is or may be taken, and what is not known."""
+    """The time that is or may be taken, and what could not be checked."""
 
     events: Sequence[tuple[Span, Event]]
     guests: dict[Person, list[Span]] = field(default_factory=dict)  # when each is busy
-    doubts: Sequence[Span] = ()  # what could not be read may be then
+    doubts: Sequence[Span] = ()  # times that an unreadable object may take
     gaps: Sequence[UnreadableSource] = ()
-    unchecked: Sequence[Person] = ()
-    blind: bool = False  # for want of the user's mail address, it is not known which meetings they attend
+    unchecked: Sequence[Person] = ()  # the guests for whom the server gave no busy times
+    blind: bool = False  # the user's mail address is not known, so neither is which meetings they declined
 
     @property
     def certain(self) -> list[Span]:
+        """The times that are known to be taken."""
         return [*(span for span, _ in self.events), *(s for busy in self.guests.values() for s in busy)]
 
     @property
     def spans(self) -> list[Span]:
+        """The times that are or may be taken."""
         return [*self.certain, *self.doubts]
 
 

@@ -1,7 +1,6 @@
-"""Free slots: the tool, and the options of a question about a start."""
+"""Finds free slots, for the `find_free_slots` tool and as the options of a question about a start."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from zoneinfo import ZoneInfo
@@ -11,15 +10,16 @@ from guards import times
 from guards.model.calendars import Calendar
 from guards.model.events import Person, Span
 from guards.model.i18n import say, say_count, sentences
-from guards.model.results import Question, Result, ToolStop
+from guards.model.results import Question, Result
 from guards.model.working_hours import WAKING_HOURS
 from guards.query import availability
 from guards.query.agenda import Agenda, Event, is_guest_copy
 from guards.render import as_json
 from guards.request import arguments
-from guards.resolve import meeting_copies, people, suggestions
+from guards.resolve import meeting_copies, suggestions
 from guards.resolve.taken import Taken, causes, caveats
 from server.flows.call import Call
+from server.flows.guests import named_guests
 from server.flows.read import found, zone_of
 from server.runtime.discovery import list_calendars
 from server.runtime.snapshot import Snapshot, sync
@@ -37,7 +37,7 @@ async def _taken(
     moving: Event | None = None,
     destination: Calendar | None = None,
 ) -> Taken:
-    """What takes the user's time and their guests' in `window`, apart from the event that is `moving`."""
+    """Return what takes the user's time and their guests' in `window`, apart from the `moving` event."""
     zone, sessions = call.settings.zone, snapshot.service.sessions.values()
     if moving:
         agenda = replace(agenda, events=[e for e in agenda.events if e.identity != moving.identity])
@@ -53,7 +53,7 @@ async def _taken(
                 theirs[unchecked.pop(email)] += [span for span in busy if span != own]
     doubts = []
     if agenda.gaps:
-        doubts = await call.service.run_in_thread(lambda: availability.in_doubt(agenda.gaps, window, zone))
+        doubts = await call.run_in_thread(lambda: availability.in_doubt(agenda.gaps, window, zone))
     return Taken(
         events=availability.occupied(agenda, zone, destination),
         guests=theirs,
@@ -65,35 +65,34 @@ async def _taken(
 
 
 def _in_shared_calendars(guest: Person, snapshot: Snapshot, agenda: Agenda, zone: ZoneInfo) -> list[Span]:
-    """When a guest is busy by the calendars that they share. They may have others."""
+    """Return when a guest is busy in the calendars that they share. They may have others."""
     shared = {calendar.url for calendar in snapshot.copies if meeting_copies.is_owner(guest, calendar)}
     events = (event for event in agenda.events if event.entry.calendar.url in shared)
     return [e.occurrence.when.span(zone) for e in events if availability.is_busy_for(guest, e)]
 
 
 def _may_be_declined(event: Event) -> bool:
+    """Whether the user may have declined this invitation, which cannot be told without their address."""
     calendar, details = event.entry.calendar, event.occurrence.details
     unknown = not calendar.me.has_mail_address and calendar.busy_rule != "never"
     return unknown and event.busy and is_guest_copy(details, calendar)
 
 
 async def find_free_slots(call: Call, request: arguments.FindFreeSlots) -> Result:
+    """Return the slots in a range in which the user and the named guests are free."""
     zone, home = zone_of(call, request.timezone), call.settings.zone
     preferences = call.settings.preferences
-    with call.questions.gathering():
-        window = times.read_range(request.start, request.end, zone=zone, now=call.now, ahead=True)
+    window = call.questions.attempt(
+        times.read_range, request.start, request.end, zone=zone, now=call.now, ahead=True
+    )
+    if window:
         times.check_range(window, _MAX_RANGE)
     minutes = request.duration_minutes or preferences.duration_minutes or 0
     if not minutes:
         call.questions.add(times.how_long())
     snapshot = await sync(call.service, await list_calendars(call.service))
-    guests: list[Person] = []
-    if request.attendees:
-        everyone = await snapshot.people()
-        guests = people.resolve(
-            request.attendees, everyone.contacts, "attendees", call.questions, complete=not everyone.gaps
-        )
-    call.questions.ask()
+    guests = await named_guests(snapshot, request.attendees, "attendees", call.questions)
+    window = call.questions.settled(window)
 
     agenda = await snapshot.agenda_in_thread(window, home)
     taken = await _taken(call, snapshot, agenda, window, guests)
@@ -138,7 +137,7 @@ def _headline(minutes: int, count: int, *, in_doubt: bool) -> str:
 
 
 def _whole_days(agenda: Agenda, window: Span, zone: ZoneInfo) -> list[Event]:
-    """The whole-day events on the days that were asked for, and those that take time in them."""
+    """Return the all-day events on the days that were asked for, and those that take time in them."""
     events = (event for event in agenda.events if event.occurrence.when.all_day)
     asked = [e for e in events if e.takes_time or e.occurrence.when.span(zone).overlaps(window)]
     return [event for event, _ in meeting_copies.merged(asked)]
@@ -151,15 +150,12 @@ async def with_free_slots(
     zone: ZoneInfo,
     guests: Sequence[Person],
     moving: Event | None,
+    destination: Calendar | None,
 ) -> list[Question]:
-    """The questions of `timing`, with free slots as options where the start is a day or a part of one."""
+    """Return the questions of `timing`, with free slots as options if the start is a day or part of one."""
     if timing.window is None:
         return timing.questions
     home = call.settings.zone
-    destination = moving.entry.calendar if moving else None
-    if isinstance(call.request, arguments.PreviewCreate) and call.request.calendar:
-        with suppress(ToolStop):  # which calendar is meant is asked elsewhere
-            destination = snapshot.directory.named(call.request.calendar, "calendar")
     agenda = await snapshot.agenda_in_thread(timing.window, home)
     taken = await _taken(
         call, snapshot, agenda, timing.window, guests, moving=moving, destination=destination

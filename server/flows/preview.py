@@ -15,7 +15,7 @@ from guards.planner.builder import MAX_STEPS, PlanBuilder, changes_nothing, prev
 from guards.plans import lifecycle
 from guards.plans.effects import newcomers
 from guards.plans.lifecycle import PlanRecord
-from guards.plans.plan import Create, Intent, Modify, Plan, Step, Undo
+from guards.plans.plan import Intent, OnEvent, Plan, Step, Undo
 from guards.query.calendar_list import CalendarList
 from guards.render.tool_results import late_request, proposal, why_failed
 from guards.request import arguments
@@ -24,53 +24,54 @@ from server.flows import approve, history
 from server.flows.call import Call
 from server.flows.permit import permit
 from server.flows.read import zone_of
-from server.flows.resolve import Resolver
+from server.flows.resolve import resolve
 from server.runtime.discovery import list_calendars
 from server.runtime.snapshot import Snapshot, sync
 
 
 async def preview(call: Call, request: arguments.Preview) -> Result:
+    """Run a preview tool: store a plan for `request` in the ledger, and return what it would change."""
     snapshot = await sync(call.service, await list_calendars(call.service))
     zone = zone_of(call, request.timezone if isinstance(request, arguments.Time) else None)
-    extended = None
-    with call.questions.gathering():
-        extended = (
-            await _extendable(call, snapshot.directory, request.extend_plan) if request.extend_plan else None
-        )
+    extended = (
+        await _to_extend(call, snapshot.directory, request.extend_plan) if request.extend_plan else None
+    )
     earlier = extended.plan if extended else None
     if earlier and len(earlier.intents) >= MAX_STEPS:
         raise too_many_steps()
-    intent = await Resolver(call, snapshot.after(earlier.steps if earlier else ()), zone).intent(request)
+    intents = await resolve(call, snapshot.after(earlier.steps if earlier else ()), request, zone)
     confidences = [request.confidence, earlier.confidence if earlier else None]
     plan = await build_plan(
         call,
         snapshot,
-        [*(earlier.intents if earlier else ()), intent],
+        [*(earlier.intents if earlier else ()), *intents],
         confidence=min((value for value in confidences if value is not None), default=None),
         follows_change=bool(earlier and earlier.follows_change),
         extends=earlier,
     )
     record = new_record(call, plan)
     replaced = lifecycle.supersede(extended, record.id, call.now) if extended else None
-    if not await call.service.ledger.add(record, replaced):
-        raise _already_decided()
+    if not await call.ledger.add(record, replaced):
+        raise NeedsClarification(_already_decided())
     grant = await approve.grant_for(call, plan, snapshot.directory)
     return proposal(record, plan, grants.basis(grant) if grant else None, call.settings.zone)
 
 
-async def _extendable(call: Call, directory: CalendarList, plan_id: str) -> PlanRecord:
+async def _to_extend(call: Call, directory: CalendarList, plan_id: str) -> PlanRecord | None:
+    """Return the plan that `extend_plan` names. If it has been decided, add a question and return None."""
     record = await history.load(call, directory, plan_id)
     lifecycle.check_not_abandoned(record, call.now)
-    if record.state != "needs_approval":
-        raise _already_decided()
-    return record
+    if record.state == "needs_approval":
+        return record
+    call.questions.add(_already_decided())
+    return None
 
 
-def _already_decided() -> NeedsClarification:
+def _already_decided() -> Question:
     question = say(
         "That plan has been decided, so it cannot be extended. Leave extend_plan out for a new plan."
     )
-    return NeedsClarification(Question("extend_plan", "invalid", question))
+    return Question("extend_plan", "invalid", question)
 
 
 async def build_plan(
@@ -82,13 +83,17 @@ async def build_plan(
     follows_change: bool,
     extends: Plan | None = None,
 ) -> Plan:
-    """The plan for `intents`, on the objects as the server holds them now."""
+    """Return the plan for `intents`, on the objects as the server holds them now.
+
+    `intents` begin with those of the plan that this one `extends`, if any. Raises ToolStop if the plan would
+    change nothing or may not be written.
+    """
     undone = {i.plan_id: await _to_undo(call, snapshot.directory, i) for i in intents if isinstance(i, Undo)}
     steps = await _steps(call, snapshot.directory, intents, undone, extends)
     zone = call.settings.zone
     permit(call.settings, snapshot.directory, intents, steps)
     around = await surroundings(call, snapshot, steps, zone, call.now)
-    noted, warnings = await call.service.run_in_thread(
+    noted, warnings = await call.run_in_thread(
         lambda: (plan_warnings.with_notes(steps, around), plan_warnings.warnings_for(steps, around))
     )
     if any(each.may_arrive for record in undone.values() for each in record.progress.outcomes):
@@ -104,6 +109,7 @@ async def build_plan(
 
 
 async def _to_undo(call: Call, directory: CalendarList, intent: Undo) -> PlanRecord:
+    """Return the plan that `intent` takes back. Raises Blocked if it was replaced or may still write."""
     after = await history.aftermath(call, await history.load(call, directory, intent.plan_id))
     if after.successor and after.successor.can_be_undone:
         message = say(
@@ -124,21 +130,20 @@ async def _steps(
     undone: Mapping[str, PlanRecord],
     extends: Plan | None,
 ) -> tuple[Step, ...]:
+    """Fetch the objects that `intents` name, and return the writes that carry the intents out."""
     # The earlier steps keep the versions that they were previewed on, which confirm checks in any case.
     stored = previewed(extends.steps) if extends else {}
-    unknown = [(place, url) for place, url in _objects(intents, directory, undone) if url not in stored]
+    unknown = [(ref, url) for ref, url in _objects(intents, directory, undone) if url not in stored]
     stored |= await call.service.fetch(unknown)
-    drafts, previous = PlanBuilder(directory, stored, call.now), None
-    for intent in intents:
-        if extends and intent is intents[-1]:
-            previous = drafts.steps()
-        if isinstance(intent, Create):
-            drafts.create(intent)
-        elif isinstance(intent, Modify):
-            drafts.alter(intent)
+    builder, previous = PlanBuilder(directory, stored, call.now), None
+    for position, intent in enumerate(intents):
+        if extends and position == len(extends.intents):
+            previous = builder.steps()
+        if isinstance(intent, Undo):
+            undo.revert(builder, intent, undone[intent.plan_id])
         else:
-            undo.revert(drafts, intent, undone[intent.plan_id])
-    steps = drafts.steps()
+            builder.add(intent)
+    steps = builder.steps()
     if not steps or steps == previous:
         raise changes_nothing(intents[-1], emptied=bool(previous and not steps))
     for step in steps:
@@ -151,8 +156,9 @@ async def _steps(
 def _objects(
     intents: Sequence[Intent], directory: CalendarList, undone: Mapping[str, PlanRecord]
 ) -> Iterator[tuple[CalendarRef, str]]:
+    """Yield the calendar and URL of each existing object that the intents may change."""
     for intent in intents:
-        if isinstance(intent, Modify) and (calendar := directory.at(intent.calendar_url)):
+        if isinstance(intent, OnEvent) and (calendar := directory.at(intent.calendar_url)):
             yield calendar, intent.url
     for record in undone.values():
         for step, _ in undo.written(record):
@@ -167,7 +173,7 @@ async def surroundings(
     now: datetime,
     ahead: Sequence[Step] = (),
 ) -> plan_warnings.Surroundings:
-    """The calendar as `steps` would leave it, and all else that their warnings depend on.
+    """Return the calendar as `steps` would leave it, and all else that their warnings depend on.
 
     `ahead` are the steps of another plan, which is written first.
     """
@@ -175,7 +181,7 @@ async def surroundings(
     afterwards = snapshot.after([*ahead, *steps])
     return plan_warnings.Surroundings(
         agenda=cache(lambda window: afterwards.agenda(window, zone)),
-        directory=snapshot.directory,
+        calendars=snapshot.directory,
         known_addresses={contact.email for contact in contacts if people.is_known(contact)},
         hours=call.settings.preferences.hours,
         zone=zone,
@@ -184,6 +190,7 @@ async def surroundings(
 
 
 def new_record(call: Call, plan: Plan) -> PlanRecord:
+    """Return a ledger record for `plan`, with a new id and expiry. The caller stores it."""
     return PlanRecord(
         id=f"p{secrets.token_hex(12)}",
         user=plan.steps[0].calendar.me.user,

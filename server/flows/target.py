@@ -1,22 +1,23 @@
-"""Fetches the event that an id names, or the events that a description may mean."""
+"""Finds the event that a request is about, by its id or by a description."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
 from zoneinfo import ZoneInfo
 
 from guards import times
-from guards.model.events import Contact, Span
+from guards.checks import permission
+from guards.model.events import Contact, Scope, Span, When
 from guards.model.i18n import say, sentences
-from guards.model.results import Blocked, NeedsClarification, Question
+from guards.model.results import Blocked, NeedsClarification, Question, Source
 from guards.model.text import brief
+from guards.plans.plan import Purpose
 from guards.query.agenda import Event
 from guards.request.arguments import Target
 from guards.resolve import matching, meeting_copies
 from guards.resolve.matching import Candidates
-from guards.resolve.meeting_copies import Purpose
-from guards.resolve.questions import incomplete, purpose_of
+from guards.resolve.questions import about_scope, about_scope_of_any, incomplete, purpose_of
 from server.flows.call import Call
 from server.runtime.snapshot import Snapshot
 
@@ -25,11 +26,49 @@ _WEEK = timedelta(days=7)
 _MARGIN = timedelta(seconds=1)  # makes a range of a single moment
 
 
+@dataclass(frozen=True)
+class Choice:
+    """Which event a request is about, and how much of its series."""
+
+    event: Event | None = None  # None while that is an open question
+    scope: Scope | None = None
+    sources: dict[str, Source] = field(default_factory=dict)
+    likely_time: When | None = None  # stands in for the event's time while the event is in question
+
+
+async def choose(call: Call, snapshot: Snapshot, request: Target, zone: ZoneInfo) -> Choice:
+    """Find the event to change, and add what is unclear about it to the call's questions.
+
+    If the user may not change it, the call ends here, before anything more is asked.
+    """
+    purpose = purpose_of(request)
+    try:
+        event_id = request.event_id  # wins over a description, since it answers "which of these?"
+        if not event_id:
+            found = await _by_description(call, snapshot, request, zone)
+            sole = found.sole(whole_series=request.scope == "all")
+            if sole is None:
+                call.questions.add(found.question(zone), *about_scope_of_any(found.events, request.scope))
+                return Choice(likely_time=found.likely_time(zone))
+            event_id = sole.id  # looked up again below, to get it as an extended plan leaves it
+        event = _to_change(call, snapshot, event_id, purpose, zone)
+    except NeedsClarification as unclear:
+        call.questions.add(*unclear.questions)
+        return Choice()
+    permission.check_role(purpose, event.entry.item, event.occurrence, event.entry.calendar)
+    call.questions.add(*about_scope(event, request.scope, zone))
+    sources: dict[str, Source] = {"event": "request" if request.event_id else "context"}
+    if scope := request.scope if event.entry.item.recurring else None:
+        sources["scope"] = "request"
+    return Choice(event, scope, sources)
+
+
 def by_id(call: Call, snapshot: Snapshot, event_id: str, zone: ZoneInfo) -> Event:
+    """Return the event that an id names. Raises NeedsClarification if there is none."""
     if event := snapshot.event(event_id, zone):
         call.real_ids.add(event_id)
         return event
-    if any(gap.ref == event_id for gap in snapshot.gaps()):
+    if any(source.ref == event_id for source in snapshot.gaps()):
         raise Blocked("unsupported", say("That object cannot be read. Open it in your calendar app."))
     question = say("No event has that id. Take one from list_events.")
     raise NeedsClarification(
@@ -37,15 +76,19 @@ def by_id(call: Call, snapshot: Snapshot, event_id: str, zone: ZoneInfo) -> Even
     )
 
 
-def to_change(call: Call, snapshot: Snapshot, event_id: str, purpose: Purpose, zone: ZoneInfo) -> Event:
-    """The event that an id names, in the copy of the meeting through which the change has to be made."""
+def _to_change(call: Call, snapshot: Snapshot, event_id: str, purpose: Purpose, zone: ZoneInfo) -> Event:
+    """Return the event that an id names, in the copy of the meeting that the change must be made to."""
     named = by_id(call, snapshot, event_id, zone)
     if named.concealed:  # its other copies would tell what it is
         return named
     entry = meeting_copies.right_copy(named.entry, snapshot.copies_of(named.entry), purpose)
     if entry is named.entry:
         if purpose == "organize" and not entry.calendar.owned:
-            gaps = (gap for gap in snapshot.gaps() if gap.may_touch(named.occurrence.when.span(zone), zone))
+            gaps = (
+                source
+                for source in snapshot.gaps()
+                if source.may_touch(named.occurrence.when.span(zone), zone)
+            )
             meeting_copies.check_not_a_guests_copy(entry, gaps, hidden=snapshot.hides_calendars)
         return named
     if event := snapshot.event(entry.ref + named.occurrence.key, zone):
@@ -57,13 +100,13 @@ def to_change(call: Call, snapshot: Snapshot, event_id: str, purpose: Purpose, z
     raise Blocked("changed_since", message)
 
 
-async def by_description(call: Call, snapshot: Snapshot, request: Target, zone: ZoneInfo) -> Candidates:
-    """At least one event, or else a question."""
+async def _by_description(call: Call, snapshot: Snapshot, request: Target, zone: ZoneInfo) -> Candidates:
+    """Return the events that a description may mean. Raises NeedsClarification if there are none."""
     if call.questions.about("event_id", "match_date", "match_person", "match_text"):
-        raise NeedsClarification()
+        raise NeedsClarification  # with no new question: the one that is open has to be answered first
     near = [Span(call.now, call.now + _WEEK)]
     if not (request.match_date or request.match_person or request.match_text):
-        coming = await call.service.run_in_thread(lambda: _offered(snapshot, near, request, zone))
+        coming = await call.run_in_thread(lambda: _offered(snapshot, near, request, zone))
         raise NeedsClarification(
             matching.which_event("missing", say("Which event do you mean?"), coming, zone)
         )
@@ -72,19 +115,19 @@ async def by_description(call: Call, snapshot: Snapshot, request: Target, zone: 
         near = times.read_match(request.match_date, zone=zone, now=call.now)
         searches = [near]
     contacts = (await snapshot.people()).contacts if request.match_person else []
-    theirs: Sequence[Event] = ()  # matches in others' calendars do not end the search for the user's own
+    in_shared: Sequence[Event] = ()  # matches in others' calendars do not end the search for the user's own
     # What the calendar holds now comes first: "swap the 10:00 and the 15:00" speaks of both as they are.
-    for looked_at in (snapshot.before(), snapshot) if snapshot.pending else (snapshot,):
+    for searched in (snapshot.before(), snapshot) if snapshot.pending else (snapshot,):
         for spans in searches:
-            found = await call.service.run_in_thread(
-                partial(_search, looked_at, snapshot, spans, request, contacts, zone)
+            found = await call.run_in_thread(
+                partial(_search, searched, snapshot, spans, request, contacts, zone)
             )
             if any(event.entry.calendar.owned for event in found.events):
-                return found.beside(theirs)
-            theirs = theirs or found.events
-    if theirs:
-        return Candidates(theirs, certain=False)
-    nearby = await call.service.run_in_thread(lambda: _offered(snapshot, near, request, zone))
+                return found.beside(in_shared)
+            in_shared = in_shared or found.events
+    if in_shared:
+        return Candidates(in_shared, certain=False)
+    nearby = await call.run_in_thread(lambda: _offered(snapshot, near, request, zone))
     question = say("No event matches. Do you mean one of these?") if nearby else say("No event matches.")
     if not request.match_date:
         question = sentences(
@@ -102,6 +145,7 @@ def _search(
     contacts: Sequence[Contact],
     zone: ZoneInfo,
 ) -> Candidates:
+    """Match the description in `snapshot`. `planned` is the calendar as the extended plan leaves it."""
     events = _during(snapshot, spans, zone, matching.key_words(request.match_text))
     if planned is not snapshot:  # what the plan already cancels is no candidate
         events = [
@@ -112,12 +156,14 @@ def _search(
     found = matching.candidates(
         events, request.match_person, request.match_text, contacts, purpose_of(request)
     )
-    gaps = [gap for gap in snapshot.gaps() if gap.busy_rule != "my_meetings"]  # nothing is chosen from those
-    # Of an event that is known by its time alone, the one that cannot be read may be the one that is meant.
+    gaps = [
+        source for source in snapshot.gaps() if source.busy_rule != "my_meetings"
+    ]  # nothing is chosen from those
+    # If only a time was given, an unreadable object at that time may be the event that is meant.
     unseen = not (request.match_person or request.match_text) and any(
-        gap.span and gap.may_touch(span, zone) for gap in gaps for span in spans
+        source.span and source.may_touch(span, zone) for source in gaps for span in spans
     )
-    is_down = any(gap in gaps for gap in snapshot.outages)
+    is_down = any(source in gaps for source in snapshot.outages)
     return replace(found, certain=False) if is_down or unseen else found
 
 
@@ -131,4 +177,5 @@ def _during(
 
 
 def _offered(snapshot: Snapshot, spans: Sequence[Span], request: Target, zone: ZoneInfo) -> list[Event]:
+    """Return the events in `spans`, to be the options when the description is missing or matches none."""
     return meeting_copies.without_lesser_copies(_during(snapshot, spans, zone), purpose_of(request))

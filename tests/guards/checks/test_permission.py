@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from pydantic import TypeAdapter
 
 from guards import ical
 from guards.checks import permission
@@ -10,7 +11,7 @@ from guards.model.events import Person
 from guards.model.policy import Access
 from guards.model.results import Blocked, ToolStop
 from guards.plans.effects import is_meeting, newcomers
-from guards.plans.plan import Modify, ObjectChange
+from guards.plans.plan import Intent, ObjectChange
 from tests.guards.samples import (
     ALL_RIGHTS,
     HOME,
@@ -45,18 +46,12 @@ def refusal(check, *arguments, **named):
 
 
 def check_role(kind, data, at=WORK, **edit):
-    intent = Modify(
-        kind=kind,
-        zone="UTC",
-        calendar_url="",
-        url="",
-        key="",
-        scope=None,
-        spare_uid="",
-        edit=ical.Edit(**edit),
+    on_event = {"zone": "UTC", "calendar_url": "", "url": "", "key": "", "scope": None, "spare_uid": ""}
+    intent = TypeAdapter(Intent).validate_python(
+        on_event | {"kind": kind, "edit": ical.Edit(**edit), "response": "accepted"}
     )
     item = ical.read(data)
-    permission.check_role(intent, item, item.first(ZONE), at)
+    permission.check_role(intent.purpose, item, item.first(ZONE), at)
 
 
 @pytest.mark.parametrize(
