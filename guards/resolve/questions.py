@@ -8,11 +8,11 @@ from guards.model.events import Response, Scope, When
 from guards.model.i18n import commas, say, sentences
 from guards.model.policy import bans
 from guards.model.results import Option, Question
+from guards.plans.plan import Purpose
 from guards.query.agenda import Event, duplicates, is_past
 from guards.query.labels import cited_events
 from guards.render.edit_errors import scope_options, which_scope
 from guards.request import arguments
-from guards.resolve.meeting_copies import Purpose
 
 RESPONSES: dict[str, Response] = {"accept": "accepted", "decline": "declined", "tentative": "tentative"}
 _ORGANIZERS = ("title", "location", "description", "add_attendees", "remove_attendees", "repeat")

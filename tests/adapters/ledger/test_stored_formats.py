@@ -13,7 +13,7 @@ from adapters.ledger.store import Ledger
 from adapters.ledger.tables import HEAD
 from guards.model.policy import Limit
 from guards.plans.lifecycle import State
-from guards.plans.plan import Modify
+from guards.plans.plan import Reschedule, Update
 from guards.query.access_limits import name_digest
 from guards.render import as_text
 from server.config.settings import DATABASE_VARIABLE, OperatorSettings
@@ -58,6 +58,17 @@ def kept(stored, read):
     return stored == read
 
 
+def without_padding(plan):
+    """Releases stored an intent with the other kinds' fields too. Those go, where they say nothing."""
+    for intent in plan["intents"]:
+        if intent["kind"] in ("cancel", "respond"):
+            intent.pop("spare_uid", None)  # neither splits a series
+            assert all(value in (None, []) for value in intent.pop("edit", {}).values())
+        for name, kind in (("keeps_length", "reschedule"), ("move_to", "update"), ("response", "respond")):
+            assert intent["kind"] == kind or not intent.pop(name, None)
+    return plan
+
+
 def never_filled(models):
     """The fields that are empty in all of them."""
     return set.intersection(*({name for name, value in vars(each).items() if not value} for each in models))
@@ -81,7 +92,7 @@ async def test_plans_and_approvals_are_all_still_there_and_can_be_shown(dump, re
         assert record.is_approved == bool(json.loads(progress).get("approved_digest"))
         assert kept(json.loads(progress), record.progress.model_dump(mode="json"))
         if body:
-            assert kept(json.loads(body), record.plan.model_dump(mode="json"))
+            assert kept(without_padding(json.loads(body)), record.plan.model_dump(mode="json"))
             assert as_text.text(record.plan)
 
 
@@ -121,7 +132,8 @@ async def test_the_dumps_have_every_state_intent_step_and_kind_of_progress(resto
     assert {each.kind for each in intents} == {"create", "reschedule", "update", "cancel", "respond", "undo"}
     assert {step.method for step in steps} == {"create", "replace", "delete", "move"}
     assert never_filled(progress) == never_filled(o for each in progress for o in each.outcomes) == set()
-    assert never_filled(steps) == never_filled(i.edit for i in intents if isinstance(i, Modify)) == set()
+    edits = [each.edit for each in intents if isinstance(each, Reschedule | Update)]
+    assert never_filled(steps) == never_filled(edits) == set()
     assert any(each.claim and each.claim.repeated for each in progress)
 
 
