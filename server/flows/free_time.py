@@ -21,6 +21,7 @@ from guards.resolve.taken import Taken, causes, caveats
 from server.flows.call import Call
 from server.flows.guests import named_guests
 from server.flows.read import found, zone_of
+from server.flows.threads import RunInThread
 from server.runtime.discovery import list_calendars
 from server.runtime.snapshot import Snapshot, sync
 
@@ -30,6 +31,7 @@ _MAX_RANGE = timedelta(days=366)
 async def _taken(
     call: Call,
     snapshot: Snapshot,
+    run_in_thread: RunInThread,
     agenda: Agenda,
     window: Span,
     guests: Sequence[Person],
@@ -53,7 +55,7 @@ async def _taken(
                 theirs[unchecked.pop(email)] += [span for span in busy if span != own]
     doubts = []
     if agenda.gaps:
-        doubts = await call.run_in_thread(lambda: availability.in_doubt(agenda.gaps, window, zone))
+        doubts = await run_in_thread(lambda: availability.in_doubt(agenda.gaps, window, zone))
     return Taken(
         events=availability.occupied(agenda, zone, destination),
         guests=theirs,
@@ -95,7 +97,7 @@ async def find_free_slots(call: Call, request: arguments.FindFreeSlots) -> Resul
     window = call.questions.settled(window)
 
     agenda = await snapshot.agenda_in_thread(window, home)
-    taken = await _taken(call, snapshot, agenda, window, guests)
+    taken = await _taken(call, snapshot, call.service.run_in_thread, agenda, window, guests)
     ahead, length = suggestions.still_ahead(window, call.now), timedelta(minutes=minutes)
     working = availability.open_periods(ahead, preferences.hours or WAKING_HOURS, home)
     searched, about_zones = suggestions.in_both_zones(working, length, home, zone)
@@ -146,6 +148,7 @@ def _whole_days(agenda: Agenda, window: Span, zone: ZoneInfo) -> list[Event]:
 async def with_free_slots(
     call: Call,
     snapshot: Snapshot,
+    run_in_thread: RunInThread,
     timing: times.ResolvedTime,
     zone: ZoneInfo,
     guests: Sequence[Person],
@@ -158,7 +161,7 @@ async def with_free_slots(
     home = call.settings.zone
     agenda = await snapshot.agenda_in_thread(timing.window, home)
     taken = await _taken(
-        call, snapshot, agenda, timing.window, guests, moving=moving, destination=destination
+        call, snapshot, run_in_thread, agenda, timing.window, guests, moving=moving, destination=destination
     )
     hours, current = call.settings.preferences.hours, moving.occurrence.when if moving else None
     return suggestions.with_options(timing, taken, hours, current, home, zone, call.now)

@@ -14,6 +14,7 @@ from guards.request import arguments
 from server.flows.call import Call
 from server.flows.free_time import with_free_slots
 from server.flows.target import Choice
+from server.flows.threads import RunInThread
 from server.runtime.snapshot import Snapshot
 
 
@@ -29,6 +30,7 @@ class NewTime:
 async def read_new_time(
     call: Call,
     snapshot: Snapshot,
+    run_in_thread: RunInThread,
     request: arguments.Time,
     zone: ZoneInfo,
     guests: Sequence[Person],
@@ -38,7 +40,7 @@ async def read_new_time(
 ) -> NewTime:
     """Read the request's time, and add what is unclear to the call's questions, with free slots as options.
 
-    `moving` is the event that is rescheduled. `destination` is the calendar that the event will be in.
+    `moving` is the event that is rescheduled. `destination` is the calendar named for a new one.
     """
     settings, event = call.settings, moving.event if moving else None
     read = partial(
@@ -56,7 +58,9 @@ async def read_new_time(
     timing = read(current=event.occurrence.when if event else None)
     if moving and moving.likely_time and (vague := read(current=moving.likely_time)).part_of_day:
         timing = vague
-    call.questions.add(*await with_free_slots(call, snapshot, timing, zone, guests, event, destination))
+    destination = event.entry.calendar if event else destination
+    unclear = await with_free_slots(call, snapshot, run_in_thread, timing, zone, guests, event, destination)
+    call.questions.add(*unclear)
     zone_source: Source = "request" if request.timezone else "preference" if settings.timezone else "context"
     when = None if call.questions.about("timezone") else timing.when
     return NewTime(when, timing.retiming, {**timing.sources, "timezone": zone_source})

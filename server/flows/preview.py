@@ -31,7 +31,8 @@ from server.runtime.snapshot import Snapshot, sync
 
 async def preview(call: Call, request: arguments.Preview) -> Result:
     """Run a preview tool: store a plan for `request` in the ledger, and return what it would change."""
-    snapshot = await sync(call.service, await list_calendars(call.service))
+    service = call.service
+    snapshot = await sync(service, await list_calendars(service))
     zone = zone_of(call, request.timezone if isinstance(request, arguments.Time) else None)
     extended = (
         await _to_extend(call, snapshot.directory, request.extend_plan) if request.extend_plan else None
@@ -39,7 +40,8 @@ async def preview(call: Call, request: arguments.Preview) -> Result:
     earlier = extended.plan if extended else None
     if earlier and len(earlier.intents) >= MAX_STEPS:
         raise too_many_steps()
-    intents = await resolve(call, snapshot.after(earlier.steps if earlier else ()), request, zone)
+    planned = snapshot.after(earlier.steps if earlier else ())
+    intents = await resolve(call, planned, service.run_in_thread, request, zone)
     confidences = [request.confidence, earlier.confidence if earlier else None]
     plan = await build_plan(
         call,
@@ -51,7 +53,7 @@ async def preview(call: Call, request: arguments.Preview) -> Result:
     )
     record = new_record(call, plan)
     replaced = lifecycle.supersede(extended, record.id, call.now) if extended else None
-    if not await call.ledger.add(record, replaced):
+    if not await service.ledger.add(record, replaced):
         raise NeedsClarification(_already_decided())
     grant = await approve.grant_for(call, plan, snapshot.directory)
     return proposal(record, plan, grants.basis(grant) if grant else None, call.settings.zone)
@@ -88,12 +90,13 @@ async def build_plan(
     `intents` begin with those of the plan that this one `extends`, if any. Raises ToolStop if the plan would
     change nothing or may not be written.
     """
+    run_in_thread = call.service.run_in_thread
     undone = {i.plan_id: await _to_undo(call, snapshot.directory, i) for i in intents if isinstance(i, Undo)}
     steps = await _steps(call, snapshot.directory, intents, undone, extends)
     zone = call.settings.zone
     permit(call.settings, snapshot.directory, intents, steps)
     around = await surroundings(call, snapshot, steps, zone, call.now)
-    noted, warnings = await call.run_in_thread(
+    noted, warnings = await run_in_thread(
         lambda: (plan_warnings.with_notes(steps, around), plan_warnings.warnings_for(steps, around))
     )
     if any(each.may_arrive for record in undone.values() for each in record.progress.outcomes):

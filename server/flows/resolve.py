@@ -31,14 +31,17 @@ from server.flows import history, target
 from server.flows.call import Call
 from server.flows.guests import named_guests, removed_guests
 from server.flows.new_time import read_new_time
+from server.flows.threads import RunInThread
 from server.runtime.snapshot import Snapshot
 
 _TEXTS = ("title", "location", "description")
 
 
-async def resolve(call: Call, snapshot: Snapshot, request: arguments.Preview, zone: ZoneInfo) -> list[Intent]:
+async def resolve(
+    call: Call, snapshot: Snapshot, run_in_thread: RunInThread, request: arguments.Preview, zone: ZoneInfo
+) -> list[Intent]:
     """Return the intents that `request` means, at least one. Raises NeedsClarification with all questions."""
-    resolver = _Resolver(call, snapshot, zone)
+    resolver = _Resolver(call, snapshot, run_in_thread, zone)
     match request:
         case arguments.PreviewCreate():
             return [await resolver.create(request)]
@@ -71,6 +74,7 @@ class _Resolver:
 
     call: Call
     snapshot: Snapshot
+    run_in_thread: RunInThread
     zone: ZoneInfo
     sources: dict[str, Source] = field(default_factory=dict)
 
@@ -84,7 +88,9 @@ class _Resolver:
             self.snapshot.directory.for_new_event, request.calendar, preferences.calendar
         )
         named = chosen[0] if chosen and request.calendar else None
-        time = await read_new_time(self.call, self.snapshot, request, self.zone, guests, destination=named)
+        time = await read_new_time(
+            self.call, self.snapshot, self.run_in_thread, request, self.zone, guests, destination=named
+        )
         when = time.when
         self.sources |= time.sources
         questions.add(*about_calendar)
@@ -115,10 +121,9 @@ class _Resolver:
     async def reschedule(self, request: arguments.PreviewReschedule) -> Reschedule:
         choice = await self._choose(request)
         event = choice.event
-        calendar = event.entry.calendar if event else None
         guests = others(event.occurrence.details, event.entry.calendar) if event else []
         time = await read_new_time(
-            self.call, self.snapshot, request, self.zone, guests, moving=choice, destination=calendar
+            self.call, self.snapshot, self.run_in_thread, request, self.zone, guests, moving=choice
         )
         self.sources |= time.sources
         if event and time.when:
@@ -176,7 +181,7 @@ class _Resolver:
         return Undo(plan_id=self.call.questions.settled(request.plan_id), zone=self.zone.key)
 
     async def _choose(self, request: arguments.Target) -> target.Choice:
-        choice = await target.choose(self.call, self.snapshot, request, self.zone)
+        choice = await target.choose(self.call, self.snapshot, self.run_in_thread, request, self.zone)
         self.sources |= choice.sources
         return choice
 

@@ -19,6 +19,7 @@ from guards.resolve import matching, meeting_copies
 from guards.resolve.matching import Candidates
 from guards.resolve.questions import about_scope, about_scope_of_any, incomplete, purpose_of
 from server.flows.call import Call
+from server.flows.threads import RunInThread
 from server.runtime.snapshot import Snapshot
 
 _YEAR = timedelta(days=366)
@@ -36,7 +37,9 @@ class Choice:
     likely_time: When | None = None  # stands in for the event's time while the event is in question
 
 
-async def choose(call: Call, snapshot: Snapshot, request: Target, zone: ZoneInfo) -> Choice:
+async def choose(
+    call: Call, snapshot: Snapshot, run_in_thread: RunInThread, request: Target, zone: ZoneInfo
+) -> Choice:
     """Find the event to change, and add what is unclear about it to the call's questions.
 
     If the user may not change it, the call ends here, before anything more is asked.
@@ -45,7 +48,7 @@ async def choose(call: Call, snapshot: Snapshot, request: Target, zone: ZoneInfo
     try:
         event_id = request.event_id  # wins over a description, since it answers "which of these?"
         if not event_id:
-            found = await _by_description(call, snapshot, request, zone)
+            found = await _by_description(call, snapshot, run_in_thread, request, zone)
             sole = found.sole(whole_series=request.scope == "all")
             if sole is None:
                 call.questions.add(found.question(zone), *about_scope_of_any(found.events, request.scope))
@@ -100,13 +103,15 @@ def _to_change(call: Call, snapshot: Snapshot, event_id: str, purpose: Purpose, 
     raise Blocked("changed_since", message)
 
 
-async def _by_description(call: Call, snapshot: Snapshot, request: Target, zone: ZoneInfo) -> Candidates:
+async def _by_description(
+    call: Call, snapshot: Snapshot, run_in_thread: RunInThread, request: Target, zone: ZoneInfo
+) -> Candidates:
     """Return the events that a description may mean. Raises NeedsClarification if there are none."""
     if call.questions.about("event_id", "match_date", "match_person", "match_text"):
         raise NeedsClarification  # with no new question: the one that is open has to be answered first
     near = [Span(call.now, call.now + _WEEK)]
     if not (request.match_date or request.match_person or request.match_text):
-        coming = await call.run_in_thread(lambda: _offered(snapshot, near, request, zone))
+        coming = await run_in_thread(lambda: _offered(snapshot, near, request, zone))
         raise NeedsClarification(
             matching.which_event("missing", say("Which event do you mean?"), coming, zone)
         )
@@ -119,15 +124,13 @@ async def _by_description(call: Call, snapshot: Snapshot, request: Target, zone:
     # What the calendar holds now comes first: "swap the 10:00 and the 15:00" speaks of both as they are.
     for searched in (snapshot.before(), snapshot) if snapshot.pending else (snapshot,):
         for spans in searches:
-            found = await call.run_in_thread(
-                partial(_search, searched, snapshot, spans, request, contacts, zone)
-            )
+            found = await run_in_thread(partial(_search, searched, snapshot, spans, request, contacts, zone))
             if any(event.entry.calendar.owned for event in found.events):
                 return found.beside(in_shared)
             in_shared = in_shared or found.events
     if in_shared:
         return Candidates(in_shared, certain=False)
-    nearby = await call.run_in_thread(lambda: _offered(snapshot, near, request, zone))
+    nearby = await run_in_thread(lambda: _offered(snapshot, near, request, zone))
     question = say("No event matches. Do you mean one of these?") if nearby else say("No event matches.")
     if not request.match_date:
         question = sentences(
