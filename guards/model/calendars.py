@@ -1,7 +1,9 @@
-"""Calendars and stored objects."""
+"""Calendars, the objects that they store, and who the user is on an account."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from guards.model.profiles import BY_NAME, ServerProfile, recognise
 
 Content = Literal["events", "tasks"]
 BusyRule = Literal["every_event", "my_meetings", "never"]  # which busy events take the user's time
@@ -9,7 +11,7 @@ BusyRule = Literal["every_event", "my_meetings", "never"]  # which busy events t
 
 @dataclass(frozen=True, slots=True)
 class Rights:
-    """The server's word on what this account may do in one calendar."""
+    """What the server lets this account do in one calendar."""
 
     read: bool
     create: bool
@@ -33,7 +35,7 @@ class Collection:
 
 @dataclass(frozen=True, slots=True)
 class Resource:
-    """One object. `etag` is fit for If-Match, or empty where the server gives none that is."""
+    """One stored object. `etag` is fit for If-Match, or empty where the server gives none that is."""
 
     url: str
     etag: str
@@ -41,7 +43,7 @@ class Resource:
 
 
 def is_mail(address: str) -> bool:
-    """A user's other addresses are URIs, such as their principal's, which may hold an @ too."""
+    """Return whether a user's address is a mail address. Their others are URIs, which may hold an @ too."""
     return "@" in address and "/" not in address
 
 
@@ -54,6 +56,7 @@ class Identity:
     name: str
     addresses: tuple[str, ...]
     schedules: bool  # the server delivers invitations
+    profile: str = field(default="", compare=False)  # the server's, by name; empty in plans up to 0.2.0
 
     @property
     def has_mail_address(self) -> bool:
@@ -68,6 +71,11 @@ class CalendarRef:
     name: str  # unique among the user's calendars
     server_name: str
     me: Identity
+
+    @property
+    def profile(self) -> ServerProfile:
+        """How the calendar's server behaves. For a plan that recorded no profile, the URL decides."""
+        return BY_NAME.get(self.me.profile) or recognise([self.url])
 
 
 @dataclass(frozen=True)
@@ -85,4 +93,5 @@ class Calendar(CalendarRef):
 
     @property
     def place(self) -> CalendarRef:
+        """The calendar as a plan stores it."""
         return CalendarRef(self.url, self.name, self.server_name, self.me)
