@@ -1,4 +1,4 @@
-"""What tells that a collection, or an object, is unchanged."""
+"""ETags and collection versions: the values that show that an object or a collection is unchanged."""
 
 import re
 import time
@@ -9,7 +9,7 @@ from adapters.dav.multistatus import APPLE, DAV, DavResponse
 from adapters.dav.replies import Reply
 
 ETAG = DAV + "getetag"
-MARKS = (DAV + "sync-token", APPLE + "getctag")
+VERSION_PROPERTIES = (DAV + "sync-token", APPLE + "getctag")
 # Radicale reads every object to work out either of those, but only looks at the files' times for this.
 LAST_MODIFIED = DAV + "getlastmodified"
 
@@ -17,7 +17,10 @@ _CLOCK_SLACK = 0.1  # seconds by which the clock of a file system may lag behind
 
 
 def strong(etag: str) -> str:
-    """Fit for If-Match (RFC 9110, 13.1.1), less the mark that Apache and Caddy add when they compress."""
+    """Return `etag` in a form fit for If-Match (RFC 9110, 13.1.1), or "" if it has none.
+
+    The suffix that Apache and Caddy add when they compress is removed.
+    """
     etag = re.sub(r'-(gzip|br|deflate|zstd)"$', '"', etag)
     is_list = "," in re.sub(r'"[^"]*"', "", etag)
     if is_list or etag.startswith("W/") or etag in ("*", '""') or not (etag.isascii() and etag.isprintable()):
@@ -25,17 +28,16 @@ def strong(etag: str) -> str:
     return etag
 
 
-def marks(entry: DavResponse) -> str:
-    """Both together, so that either one moving is a change."""
-    return " ".join(filter(None, map(entry.text, MARKS)))
-
-
-def is_time(version: str) -> bool:
-    return version.endswith(" GMT")
+def version_of(entry: DavResponse) -> str:
+    """Return a collection's sync token and ctag together, so that a change of either counts."""
+    return " ".join(filter(None, map(entry.text, VERSION_PROPERTIES)))
 
 
 def settled_time(connection: Connection, entry: DavResponse, reply: Reply) -> str:
-    """Radicale's time of last change, once that second is over: a listing from now on has all its edits."""
+    """Return a collection's time of last change as its version, or "" until that second is over.
+
+    The time is in whole seconds, so only a listing made after that second has all the edits that it covers.
+    """
     modified = entry.text(LAST_MODIFIED)
     try:
         dated = parsedate_to_datetime(reply.headers.get("date", ""))

@@ -5,12 +5,12 @@ import uuid
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
+from adapters.account.errors import AccountError
 from adapters.dav.connection import Connection
 from adapters.dav.discovery import Principal
 from adapters.dav.multistatus import CALDAV, elements, text_of
-from adapters.dav.replies import Reply, refusal
+from adapters.dav.replies import Reply, error_for
 from guards.model.events import Span
-from guards.model.results import Failed
 
 # Anything else could end the line, and start another, in the request.
 _ADDRESS = re.compile(r"[^\s\x00-\x1f\x7f]+")
@@ -21,7 +21,7 @@ _PERIOD = re.compile(r"T\d{6}Z/")
 async def busy_times(
     connection: Connection, principal: Principal, organizer: str, emails: Sequence[str], window: Span
 ) -> dict[str, list[Span]]:
-    """Only those of `emails` whom the server answered for. An empty list means free throughout."""
+    """Return the busy times of those `emails` that the server answers for. An empty list means free."""
     asked = {_uri(email).lower(): email for email in emails if _ADDRESS.fullmatch(email)}
     if principal.outbox is None or not asked or not _ADDRESS.fullmatch(organizer):
         return {}
@@ -30,15 +30,15 @@ async def busy_times(
     try:
         reply = await connection.read("POST", principal.outbox, request, headers)
         answers = _answers(reply, window)
-    except Failed:
+    except AccountError:
         return {}
     return {email: spans for uri, email in asked.items() if (spans := answers.get(uri)) is not None}
 
 
 def _answers(reply: Reply, window: Span) -> dict[str, list[Span] | None]:
-    """By recipient. Where one is answered for twice, both answers count."""
+    """Return the busy times by recipient, or None for one without a usable answer. Two answers add up."""
     if reply.status >= 300:
-        raise refusal(reply)
+        raise error_for(reply)
     found: dict[str, list[Span] | None] = {}
     for answer in elements(reply, CALDAV + "schedule-response", CALDAV + "response"):
         if (recipient := answer.find(CALDAV + "recipient")) is not None:
@@ -74,7 +74,10 @@ def _request(organizer: str, emails: Sequence[str], window: Span) -> bytes:
 
 
 def _busy(text: str, window: Span) -> list[Span] | None:
-    """None unless all of `window` is covered and every period read: what is dropped would pass for free."""
+    """Return the busy periods of a VFREEBUSY that overlap `window`.
+
+    None unless it covers all of `window` and every period can be read: what is dropped would pass for free.
+    """
     lines = re.sub(r"\r?\n[ \t]", "", text).upper().splitlines()
     if not lines.count("BEGIN:VFREEBUSY") == lines.count("END:VFREEBUSY") > 0:
         return None
@@ -92,8 +95,8 @@ def _busy(text: str, window: Span) -> list[Span] | None:
 
 
 def _leaves_out(name: str, value: str, window: Span) -> bool:
-    """A server may answer for less time than was asked about. Times in this form sort as text."""
-    if not _UTC_TIME.fullmatch(value):
+    """Return whether a DTSTART or DTEND line narrows the answer to less than `window`."""
+    if not _UTC_TIME.fullmatch(value):  # times in this form sort as text
         return False
     if name == "DTSTART":
         return value > _written(window.start)

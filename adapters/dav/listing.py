@@ -1,4 +1,4 @@
-"""Which objects a collection holds, and which of them have changed."""
+"""Lists the objects that a collection holds, or those that have changed."""
 
 import re
 import time
@@ -8,40 +8,24 @@ from dataclasses import dataclass, field
 import anyio
 from anyio import to_thread
 
+from adapters.account.errors import Garbled, PartialListing, StrayMember
+from adapters.account.protocol import Listing
 from adapters.dav import urls
 from adapters.dav.connection import Connection
-from adapters.dav.etags import ETAG, MARKS, is_time, marks, strong
+from adapters.dav.etags import ETAG, VERSION_PROPERTIES, strong, version_of
 from adapters.dav.multistatus import DAV, DavResponse, Multistatus, document, propfind, report
-from adapters.dav.replies import GONE, OUTAGES, Reply, garbled, refusal
-from guards.model.i18n import say
-from guards.model.results import Failed
+from adapters.dav.replies import GONE, OUTAGES, Reply, error_for
 
 MAX_SYNC_PAGES = 2000
 
 _CUT_SHORT = 507  # RFC 6578, 3.6
-_DAVICAL_TOKEN = re.compile(r"data:,\d+")
-
-
-@dataclass(frozen=True)
-class Listing:
-    """A value in `etags` stays equal only while the object does. It may be unfit for If-Match."""
-
-    etags: dict[str, str]
-    removed: frozenset[str]
-    whole: bool  # `etags` has every member, so what is absent is gone
-    token: str
-    mark: str = ""  # the server's own name for the state that is listed
-
-    def stands_for(self, version: str) -> bool:
-        """Whether the collection is as listed whenever it shows `version`, which was seen before.
-
-        A time never comes back. A hash of the contents does, and may have been left in between.
-        """
-        return is_time(version) or f" {self.mark} " in f" {version} "
+# DAViCal answers a forgotten token with everything and no sign of that, so deletions would be missed. Its
+# tokens go by their form and not by the profile, which misses a DAViCal whose URLs are rewritten.
+_UNRELIABLE_TOKEN = re.compile(r"data:,\d+")
 
 
 async def changes(connection: Connection, collection_url: str, token: str) -> Listing:
-    """What differs from the listing that gave `token`, or everything."""
+    """List what differs from the listing that gave `token`, or else everything."""
     await anyio.sleep(max(0, connection.list_after - time.monotonic()))
     if collection_url in connection.without_sync:
         return await members(connection, collection_url)
@@ -60,20 +44,19 @@ async def changes(connection: Connection, collection_url: str, token: str) -> Li
 
 
 async def members(connection: Connection, collection_url: str) -> Listing:
-    """Everything, by the one request that every server answers."""
-    reply = await propfind(connection, collection_url, [ETAG, *MARKS], depth=1, bulk=True)
+    """List everything with PROPFIND, the one request that every server answers."""
+    reply = await propfind(connection, collection_url, [ETAG, *VERSION_PROPERTIES], depth=1, bulk=True)
     page = await to_thread.run_sync(_read_page, reply, collection_url)
     if page.is_cut:
-        message = say("The calendar server lists only part of a calendar. Ask its administrator to list all.")
-        raise Failed("refused", message)
+        raise PartialListing
     if not (page.etags or page.itself):  # even an empty collection lists itself
-        raise garbled()
-    mark = marks(page.itself) if page.itself else ""
-    return Listing(page.etags, frozenset(), whole=True, token="", mark=mark)
+        raise Garbled
+    version = version_of(page.itself) if page.itself else ""
+    return Listing(page.etags, version=version)
 
 
 async def _sync(connection: Connection, collection_url: str, since: str) -> Listing | None:
-    """RFC 6578. None where the report or the token is refused, or the answer cannot be trusted."""
+    """List with a sync-collection report (RFC 6578). None if there is no such listing that can be trusted."""
     etags: dict[str, str] = {}
     removed: set[str] = set()
     token = since
@@ -87,12 +70,10 @@ async def _sync(connection: Connection, collection_url: str, since: str) -> List
         page = await to_thread.run_sync(_read_page, reply, collection_url)
         if not page.token or (page.is_cut and page.token == token):
             return None
-        if _DAVICAL_TOKEN.fullmatch(page.token):
-            # It answers a forgotten token with everything and no sign of that, so deletions would be
-            # missed. Its tokens are therefore never kept.
+        if _UNRELIABLE_TOKEN.fullmatch(page.token):
             if token or page.is_cut:
                 return None
-            return Listing(page.etags, frozenset(), whole=True, token="", mark=page.token)
+            return Listing(page.etags, version=page.token)
         for url in page.removed:
             etags.pop(url, None)
         etags |= page.etags
@@ -100,7 +81,7 @@ async def _sync(connection: Connection, collection_url: str, since: str) -> List
         token = page.token
         if not page.is_cut:
             gone = frozenset(removed - etags.keys() if since else ())
-            return Listing(etags, gone, whole=not since, token=token, mark=token)
+            return Listing(etags, gone, whole=not since, token=token, version=token)
     return None
 
 
@@ -126,7 +107,7 @@ def _read_page(reply: Reply, collection_url: str) -> _Page:
                 _add_member(page, collection_url + _member_name(entry, own), entry)
         elif entry.path.rstrip("/") + "/" == own:
             if entry.status != 200:
-                raise refusal(Reply(collection_url, entry.status, {}, b""))
+                raise error_for(Reply(collection_url, entry.status, {}, b""))
             page.itself = entry
         elif not entry.path.endswith("/"):
             _add_member(page, collection_url + _member_name(entry, own), entry)
@@ -135,7 +116,7 @@ def _read_page(reply: Reply, collection_url: str) -> _Page:
 
 
 def _add_member(page: _Page, url: str, entry: DavResponse) -> None:
-    """One that has no ETag, or of which the reply says two things, gets an ETag that equals no other."""
+    """Add an object to `page`. If its ETag is missing or contradicted, it gets one that equals no other."""
     etag = entry.text(ETAG)
     etag = strong(etag) or etag
     is_gone = entry.status in GONE
@@ -148,12 +129,8 @@ def _add_member(page: _Page, url: str, entry: DavResponse) -> None:
 
 
 def _member_name(entry: DavResponse, collection_path: str) -> str:
-    """Only the path counts, so a member is never asked for at another host than its calendar."""
+    """Return an object's name. Its host is ignored, so it is always fetched from its calendar's host."""
     folder, _, name = entry.path.rpartition("/")
     if folder + "/" != collection_path or name in (".", ".."):
-        message = say(
-            "The calendar server listed objects outside the calendar that was asked for. "
-            "If it is behind a reverse proxy, check its base path."
-        )
-        raise Failed("refused", message)
+        raise StrayMember
     return name

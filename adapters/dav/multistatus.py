@@ -9,9 +9,10 @@ from xml.etree.ElementTree import Element, SubElement, register_namespace, tostr
 
 from lxml import etree
 
+from adapters.account.errors import Garbled, WebPage
 from adapters.dav import urls
 from adapters.dav.connection import Connection
-from adapters.dav.replies import Reply, garbled, is_fault, page, refusal
+from adapters.dav.replies import Reply, error_for, is_fault
 
 DAV = "{DAV:}"
 CALDAV = "{urn:ietf:params:xml:ns:caldav}"
@@ -27,7 +28,7 @@ register_namespace("C", CALDAV.strip("{}"))
 
 @dataclass(frozen=True, slots=True)
 class DavResponse:
-    """One resource."""
+    """What a multistatus reply says of one resource."""
 
     path: str  # canonical
     href: str
@@ -39,7 +40,7 @@ class DavResponse:
         return text_of(self.props.get(name))
 
     def failed(self, *names: str) -> bool:
-        """Whether a fault kept the server from answering, which does not say that there is no answer."""
+        """Return whether a server fault hid the resource or a property in `names`, which may exist."""
         return is_fault(self.status) or any(is_fault(self.denied.get(name, 200)) for name in names)
 
     def find(self, name: str, path: str) -> list[Element]:
@@ -53,11 +54,11 @@ class DavResponse:
 
 
 class Multistatus:
-    """Read as it is iterated, so that a long listing is never a whole tree in memory."""
+    """The resources in a 207 reply. It is parsed as it is iterated, so a long one is never a whole tree."""
 
     def __init__(self, reply: Reply) -> None:
         if reply.status not in (200, 207):
-            raise refusal(reply)
+            raise error_for(reply)
         self.reply = reply
         self.token = ""  # known after the last entry
 
@@ -66,7 +67,7 @@ class Multistatus:
             if element.tag == DAV + "response":
                 yield from self._entries(element)
             elif element.find(".//{*}href") is not None:  # a resource that was passed over
-                raise garbled()
+                raise Garbled
             else:
                 self.token = text_of(element.find(DAV + "sync-token"))
 
@@ -83,10 +84,10 @@ class Multistatus:
             elif child.tag == DAV + "propstat":
                 _sort_props(child, props, denied)
             elif child.tag == DAV + "response":
-                raise garbled()
+                raise Garbled
         # Several resources may share a status, but not properties (RFC 4918, 14.24).
         if not hrefs or not all(hrefs) or (props and len(hrefs) > 1):
-            raise garbled()
+            raise Garbled
         for href in hrefs:
             yield DavResponse(path_of(self.reply.url, href), href, status, props, denied)
 
@@ -104,26 +105,27 @@ def _sort_props(propstat: Element, props: dict[str, Element], denied: dict[str, 
 def _code(status: Element) -> int:
     if code := _STATUS_CODE.search(text_of(status)):
         return int(code[0])
-    raise garbled()
+    raise Garbled
 
 
 def text_of(element: Element | None) -> str:
-    """Nothing for one that holds elements: its text would end at the first of them."""
+    """Return an element's text, or "" if it has children, since the text would end at the first of them."""
     return "" if element is None or len(element) else (element.text or "").strip()
 
 
 def path_of(base: str, href: str) -> str:
+    """Return the canonical path that `href` names in a reply from `base`."""
     # Splitting a plain path as a URL is slow, and would cut a name at a `#` that was left unescaped.
     if href.startswith("/") and not href.startswith("//"):
         return urls.canonical_path(href)
     try:
         return urls.canonical_path(urls.path(urljoin(base, href)))
     except ValueError:
-        raise garbled() from None
+        raise Garbled from None
 
 
 def elements(reply: Reply, root: str, child: str) -> Iterator[Element]:
-    """Each `child` of the document, taken out of it, and last the `root` with what is left.
+    """Yield each `child` of the document, taken out of it, and last the `root` with the rest.
 
     Only the end shows that the document is sound, so nothing read from it may be used before then.
     """
@@ -141,11 +143,11 @@ def elements(reply: Reply, root: str, child: str) -> Iterator[Element]:
                 yield element
                 holder.remove(element)
     except etree.XMLSyntaxError:
-        raise (page() if reply.is_page else garbled()) from None
+        raise (WebPage() if reply.is_page else Garbled()) from None
     if parser.root is None or parser.root.tag != root:
-        raise page() if reply.is_page else garbled()
+        raise WebPage() if reply.is_page else Garbled()
     if parser.root.getroottree().docinfo.doctype:  # its entities are missing from the text
-        raise garbled()
+        raise Garbled
     yield parser.root
 
 
@@ -155,7 +157,7 @@ def document(
     before: Iterable[tuple[str, str]] = (),
     after: Iterable[tuple[str, str]] = (),
 ) -> bytes:
-    """A request for `props`, with elements of plain text `before` and `after` the list."""
+    """Build a request for `props`, with elements of plain text `before` and `after` the list."""
     request = Element(root)
     for tag, text in before:
         SubElement(request, tag).text = text

@@ -3,6 +3,7 @@
 from adapters.dav import urls
 from adapters.dav.multistatus import APPLE, CALDAV, CARDDAV, DAV, DavResponse, path_of, text_of
 from guards.model.calendars import Content, Rights
+from guards.model.profiles import ServerProfile
 
 _TRANSPARENCY = CALDAV + "schedule-calendar-transp"
 ACCESS = (DAV + "owner", DAV + "share-access", DAV + "current-user-privilege-set")
@@ -15,7 +16,7 @@ DESCRIPTION = (
     APPLE + "invite",
 )
 
-# Its bind and unbind cover collections too, so someone who may only write events has neither.
+# Cyrus's bind and unbind cover collections too, so someone who may only write events has neither.
 _CYRUS = "{http://cyrusimap.org/ns/}"
 _CONTENTS: dict[str, Content] = {"VEVENT": "events", "VTODO": "tasks"}
 _NOT_CALENDARS = {
@@ -26,7 +27,7 @@ _NOT_CALENDARS = {
 
 
 def holds(entry: DavResponse) -> tuple[Content, ...]:
-    """What a calendar is for. Empty for any other collection."""
+    """Return whether a calendar takes events, tasks or both. Empty for any other collection."""
     kinds = entry.tags(DAV + "resourcetype")
     components = {
         component.get("name", "").upper()
@@ -39,6 +40,7 @@ def holds(entry: DavResponse) -> tuple[Content, ...]:
 
 
 def is_transparent(entry: DavResponse) -> bool:
+    """Return whether a calendar is marked as taking none of its owner's time (RFC 6638, 9.1)."""
     return CALDAV + "transparent" in entry.tags(_TRANSPARENCY)
 
 
@@ -46,7 +48,8 @@ def holds_cards(entry: DavResponse) -> bool:
     return CARDDAV + "addressbook" in entry.tags(DAV + "resourcetype")
 
 
-def is_owned(entry: DavResponse, principal_url: str, *, radicale: bool) -> bool:
+def is_owned(entry: DavResponse, principal_url: str, profile: ServerProfile) -> bool:
+    """Return whether a collection is the principal's own, and not shared with them."""
     # sabre/dav and iCloud name the sharee as the owner of their view of a shared calendar.
     if APPLE + "shared" in entry.tags(DAV + "resourcetype"):
         return False
@@ -54,12 +57,12 @@ def is_owned(entry: DavResponse, principal_url: str, *, radicale: bool) -> bool:
         return False
     owners = {path_of(principal_url, href).rstrip("/") for href in entry.hrefs(DAV + "owner")}
     if not owners:
-        return not radicale  # which leaves the owner of a share empty
+        return not profile.shares_have_no_owner
     return path_of(principal_url, principal_url).rstrip("/") in owners
 
 
 def owner(entry: DavResponse, principal_url: str) -> str:
-    """Who shared a calendar: their name, or else the last part of their principal. Empty if not given."""
+    """Return who shared a calendar: their name, else the end of their principal's URL, else ""."""
     sharers = entry.find(APPLE + "invite", APPLE + "organizer")
     names = [text_of(sharer.find(APPLE + "common-name")) for sharer in sharers]
     hrefs = [*(text_of(sharer.find(DAV + "href")) for sharer in sharers), *entry.hrefs(DAV + "owner")]
@@ -68,17 +71,18 @@ def owner(entry: DavResponse, principal_url: str) -> str:
     return next(filter(None, [*names, *(urls.last_segment(path) for path in paths if path != mine)]), "")
 
 
-def rights(entry: DavResponse, *, owned: bool, radicale: bool) -> Rights:
+def rights(entry: DavResponse, profile: ServerProfile, *, owned: bool) -> Rights:
+    """Return what the account may do in a collection, from its privileges (RFC 3744, 3.12)."""
     if not entry.tags(DAV + "current-user-privilege-set"):
         # Google reports none. An owner may try, and the server has the last word at the write.
         return Rights(read=True, create=owned, edit=owned, delete=owned)
     held = entry.tags(DAV + "current-user-privilege-set", f"{DAV}privilege/*")
     everything = DAV + "all" in held
-    # RFC 3744, 3.12. Radicale has a single right to write, and for a share calls it write-content.
-    write = everything or DAV + "write" in held or (radicale and DAV + "write-content" in held)
+    content = DAV + "write-content" in held
+    write = everything or DAV + "write" in held or (content and profile.write_content_is_write)
     return Rights(
         read=everything or DAV + "read" in held,
         create=write or DAV + "bind" in held or _CYRUS + "add-resource" in held,
-        edit=write or DAV + "write-content" in held,
+        edit=write or content,
         delete=write or DAV + "unbind" in held or _CYRUS + "remove-resource" in held,
     )

@@ -1,21 +1,22 @@
-"""Reading objects."""
+"""Fetches calendar objects and vCards, one at a time or in batches."""
 
 import re
 from collections.abc import Sequence
 from functools import partial
 
+from adapters.account.errors import Garbled, InvalidReply
 from adapters.dav import listing, urls
 from adapters.dav.connection import REPLY_BYTES, Connection
 from adapters.dav.etags import ETAG, strong
 from adapters.dav.multistatus import CALDAV, CARDDAV, DAV, Multistatus, document, propfind, report
-from adapters.dav.replies import GONE, OUTAGES, InvalidReply, Reply, garbled, refusal
+from adapters.dav.replies import GONE, OUTAGES, Reply, error_for
 from guards.model.calendars import Resource
 
 _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*BEGIN:(VCALENDAR|VCARD)", re.IGNORECASE)
 
 
 async def fetch(connection: Connection, url: str) -> Resource | None:
-    """The object as it is now, or None if it is surely gone."""
+    """Return the object as it is now, or None if it is surely gone."""
     reply = await _get(connection, url)
     if reply.status in GONE:
         await _check_served(connection, urls.parent(url))
@@ -32,7 +33,7 @@ async def fetch(connection: Connection, url: str) -> Resource | None:
 async def multiget(
     connection: Connection, collection_url: str, urls: Sequence[str], *, cards: bool = False
 ) -> dict[str, Resource | None]:
-    """Every one of `urls`: None if it is surely gone, and without data if it cannot be handed over."""
+    """Fetch each of `urls`. One that is surely gone is None, and one that is withheld has no data."""
     if not urls:
         return {}
     found = await _batch(connection, collection_url, urls, cards=cards)
@@ -51,11 +52,11 @@ async def multiget(
 
 
 async def _get(connection: Connection, url: str) -> Reply:
-    """An object without its end may have been cut on the way, so it has to come like that twice."""
+    """GET an object. One that lacks its END line may have been cut short, so it has to come so twice."""
     get = partial(connection.read, "GET", url, b"", {"Cache-Control": "no-cache"})
     reply = await get()
     if _is_object(reply) and not _is_whole(reply.body) and (await get()).body != reply.body:
-        raise garbled()
+        raise Garbled
     return reply
 
 
@@ -70,7 +71,7 @@ def _is_object(reply: Reply) -> bool:
 
 def _stored(url: str, reply: Reply) -> Resource:
     if not _is_object(reply):
-        raise refusal(reply)
+        raise error_for(reply)
     return Resource(url, strong(reply.headers.get("etag", "")), reply.body)
 
 
@@ -79,12 +80,12 @@ async def _fetch_by_report(connection: Connection, url: str, refused: Reply) -> 
     if url in found:
         return found[url]
     if url in (await listing.members(connection, urls.parent(url))).etags:
-        raise refusal(refused)
+        raise error_for(refused)
     return None
 
 
 async def _check_served(connection: Connection, collection_url: str) -> None:
-    """A front end whose server is away answers 404 too. Only a DAV server's own is believed."""
+    """Raise unless a DAV server answers for the collection. A proxy whose server is down gives 404 too."""
     reply = await propfind(connection, collection_url, [DAV + "resourcetype"])
     if reply.status in GONE:  # the calendar may have gone with its objects
         reply = await propfind(connection, urls.parent(collection_url), [DAV + "resourcetype"])
@@ -94,13 +95,13 @@ async def _check_served(connection: Connection, collection_url: str) -> None:
 def _expect_listing(reply: Reply) -> None:
     entries = list(Multistatus(reply))
     if not entries or any(entry.failed() for entry in entries):
-        raise garbled()
+        raise Garbled
 
 
 async def _batch(
     connection: Connection, collection_url: str, wanted: Sequence[str], *, cards: bool
 ) -> dict[str, Resource | None]:
-    """Those of `wanted` that one report settles (RFC 4791, 7.9; RFC 6352, 8.7)."""
+    """Return those of `wanted` that one multiget report settles (RFC 4791, 7.9; RFC 6352, 8.7)."""
     root = CARDDAV + "addressbook-multiget" if cards else CALDAV + "calendar-multiget"
     content = CARDDAV + "address-data" if cards else CALDAV + "calendar-data"
     by_path = {urls.path(url): url for url in wanted}
@@ -125,7 +126,7 @@ async def _batch(
 
 
 async def _salvage(connection: Connection, collection_url: str, url: str) -> Resource | None:
-    """An object that no report delivers. DAViCal leaves out the deleted, and XML cannot carry every byte."""
+    """GET an object that no report delivers: DAViCal omits deleted ones, and XML cannot carry every byte."""
     result: Resource | None = Resource(url, "", b"")
     try:
         reply = await _get(connection, url)

@@ -1,4 +1,4 @@
-"""One spelling for each address, and which addresses may see the password."""
+"""Gives each URL one canonical spelling, and decides which URLs may see the password."""
 
 import ipaddress
 import re
@@ -13,7 +13,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 def typed(address: str) -> str:
-    """An address as a person gives it. Without a scheme it is HTTPS, or HTTP on this machine."""
+    """Return the canonical form of a URL as a person types it. The default is HTTPS, or HTTP on loopback."""
     address = address.strip()
     if "://" not in address:
         address = ("http://" if is_loopback(f"//{address}") else "https://") + address
@@ -21,7 +21,7 @@ def typed(address: str) -> str:
 
 
 def canonical(url: str) -> str:
-    """Raises ValueError for what is not an HTTP address. A user name or password in it is dropped."""
+    """Return the canonical form of `url`, less any user name or password. ValueError if it is not HTTP."""
     parts = urlsplit(url)
     if parts.scheme not in _DEFAULT_PORTS or not parts.hostname:
         raise ValueError("not an HTTP address")
@@ -41,7 +41,7 @@ def _canonical_host(name: str) -> str:
 
 
 def canonical_path(path: str) -> str:
-    """Servers answer with `@` or `%40` as they please, and Stalwart accepts only the second."""
+    """Percent-encode a path in one way. Servers send `@` or `%40`, and Stalwart accepts only the second."""
     return "/".join(quote(unquote_to_bytes(segment), safe="") for segment in path.split("/"))
 
 
@@ -79,14 +79,14 @@ def is_loopback(url: str) -> bool:
 
 
 def may_see_password(configured: str, url: str) -> bool:
-    """The configured origin may, and over HTTPS so may a host of the same site."""
+    """Return whether `url` is at the configured origin, or over HTTPS at a host of the same site."""
     if origin(url) == origin(configured):
         return True
     return url.startswith("https://") and (host(url) == host(configured) or site(url) == site(configured))
 
 
 def site(url: str) -> str:
-    """The registrable domain. An IP address or a public suffix is a site by itself."""
+    """Return the registrable domain. An IP address or a public suffix is a site by itself."""
     name = host(url)
     if ":" in name or name.rstrip(".").rpartition(".")[2][:1].isdigit():
         return name

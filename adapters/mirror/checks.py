@@ -8,12 +8,12 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import anyio
 from anyio.abc import TaskGroup
 from anyio.lowlevel import RunVar
 
-from adapters.dav import urls
 from adapters.mirror import files, store
 from adapters.mirror.sync import Source, Sync
 
@@ -47,6 +47,7 @@ class Checks:
             self._background.start_soon(self._run, source.path)
 
     def close(self) -> None:
+        """Cancel the checks that are waiting or under way."""
         for scope in self._running.values():
             scope.cancel()
 
@@ -60,8 +61,11 @@ class Checks:
         del self._running[path]
 
     def _listed_before_a_call(self, path: Path) -> float | None:
-        """When the copy was last listed, if a call has come since. Without marks, every call lists it."""
-        if path in self._owed and (state := store.state(path)):
+        """Return when the copy was last listed, if a call has come since and so a check is owed.
+
+        A copy without a sync state is owed none, because every call lists it.
+        """
+        if path in self._owed and isinstance(state := store.state(path), store.State):
             _, called_at = self._owed[path]
             if state.marks.listed_at and not called_at <= state.marks.listed_at <= time.time():
                 return state.marks.listed_at
@@ -76,14 +80,15 @@ class Checks:
         await anyio.sleep_until(self._rest_until.get(path, 0))
 
     async def _try(self, path: Path, listed_at: float) -> float:
-        """Check the copy, unless it has gone or been listed meanwhile. Gives the seconds that this took."""
-        if not store.state(path):  # a lock would bring back a folder that was deleted
+        """Check the copy, unless it has gone or been listed meanwhile. Return the seconds that this took."""
+        # Taking the lock would bring back a folder that was deleted.
+        if isinstance(store.state(path), store.NoState):
             return 0
         began = anyio.current_time()
         try:
             async with files.lock(path, ".check"):
                 state = store.state(path)
-                if not state or state.marks.listed_at != listed_at:
+                if isinstance(state, store.NoState) or state.marks.listed_at != listed_at:
                     return 0
                 source, _ = self._owed.pop(path)
                 await self._sync(source).check(state)
@@ -96,7 +101,7 @@ class Checks:
 
 
 def _turn_at(url: str) -> anyio.Lock:
-    """A process checks one collection of a server at a time, however many users it has."""
+    """Return the lock that lets this process check one collection of a server at a time, for all users."""
     if not _turns.get(None):
         _turns.set(defaultdict(anyio.Lock))
-    return _turns.get()[urls.origin(url)]
+    return _turns.get()[urlsplit(url).netloc]

@@ -22,22 +22,24 @@ _OURS = re.compile(rf"(events|cards)-{_DIGEST}\.(sqlite3|sqlite3-journal|lock|ch
 
 
 def folder_of(mirror: Path, user: str) -> Path:
+    """Return the folder of one user's copies."""
     return mirror / _digest(user)
 
 
 def copy_path(folder: Path, kind: Kind, *parts: str) -> Path:
+    """Return the file of one copy, named by a hash of the `parts` that its rows depend on."""
     return folder / f"{kind}-{_digest(*parts)}.sqlite3"
 
 
 def lock(copy: Path, suffix: Literal[".lock", ".check"]) -> "BaseAsyncFileLock":
-    """The lock by which processes take turns at writing to a copy, or at checking it."""
+    """Return the lock by which processes take turns at writing to a copy, or at checking it."""
     from filelock import AsyncFileLock
 
     return AsyncFileLock(copy.with_suffix(suffix), mode=0o600, run_in_executor=False)
 
 
 def ours_in(folder: Path) -> list[Path]:
-    """The files that the mirror has made in a user's folder. It makes no links and no folders there."""
+    """List the files that the mirror has made in a user's folder. It makes no links and no folders there."""
     with suppress(OSError), os.scandir(folder) as entries:
         named = (entry for entry in entries if _OURS.fullmatch(entry.name))
         return [Path(entry) for entry in named if entry.is_file(follow_symlinks=False)]

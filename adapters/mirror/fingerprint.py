@@ -1,4 +1,4 @@
-"""All that a stored row depends on besides the calendar: this program, its libraries and the zone data."""
+"""Identifies what a stored row depends on besides the calendar: the program, its libraries and zone data."""
 
 import hashlib
 import sys
@@ -7,13 +7,13 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-_READERS = ("guards", "adapters.mirror", "adapters.dav")
+_READERS = ("guards", "adapters.account", "adapters.dav", "adapters.mirror")
 _LIBRARIES = ("icalendar", "dateutil", "vobject", "tzdata")
 
 
 @cache
 def cache_fingerprint() -> str:
-    """Taken from the code itself, because a version number is easily left as it was."""
+    """Return a hash of all that. It covers the code itself, since a version number is easily forgotten."""
     digest = hashlib.sha256(sys.version.encode())
     for package in _READERS:
         for file in sorted(_origin(package).parent.rglob("*.py")):

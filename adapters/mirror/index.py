@@ -20,13 +20,15 @@ _OVERLAP = "min(last, :end) - max(first, :start)"
 
 @dataclass(frozen=True)
 class Index:
+    """Reads one collection's copy. Raises `Lost` if the file has been deleted or replaced."""
+
     path: Path
     file_id: str
 
     def entries(
         self, calendar: Calendar, window: Span, all_of: Sequence[str], any_of: Collection[str]
     ) -> list[tuple[AgendaEntry, str | None]]:
-        """The objects that may have an occurrence in `window` and have the words.
+        """Return the objects that may have an occurrence in `window` and have the words.
 
         With each comes the reason, if expanding it over so long a time has been given up before.
         """
@@ -44,7 +46,7 @@ class Index:
         return [(_entry(calendar, *row), reason) for *row, reason in found]
 
     def remember_costly(self, entry: AgendaEntry, window: Span, reason: str) -> None:
-        """Expanding `entry` over `window` was given up, so it is not tried again for as long a time."""
+        """Note that expanding `entry` over `window` was given up, so that no window as long is tried."""
         query = f"""
             INSERT OR REPLACE INTO costly SELECT key, {_OVERLAP}, :reason
             FROM objects WHERE {_HAS_REF} AND item = :item"""
@@ -57,24 +59,26 @@ class Index:
             db.execute(query, values)
 
     def entry(self, calendar: Calendar, ref: str) -> AgendaEntry | None:
+        """Return the object whose event ids begin with `ref`."""
         query = f"SELECT {_ENTRY} FROM objects WHERE {_HAS_REF} AND item IS NOT NULL"
         with self._reading() as db:
             found = db.execute(query, {"ref": ref}).fetchone()
         return _entry(calendar, *found) if found and len(ref) == REF_LENGTH else None
 
     def copies(self, calendar: Calendar, meeting: str) -> list[AgendaEntry]:
-        """The objects that have this `meeting_key`."""
+        """Return the objects that have this `meeting_key`."""
         with self._reading() as db:
             found = db.execute(f"SELECT {_ENTRY} FROM objects WHERE meeting = ?", [meeting]).fetchall()
         return [_entry(calendar, *row) for row in found]
 
     def meetings_among(self, meetings: Collection[str]) -> set[str]:
-        """Those of which this calendar holds a copy."""
+        """Return those `meetings` of which this calendar holds a copy."""
         query = "SELECT meeting FROM json_each(?) JOIN objects ON meeting = value"
         with self._reading() as db:
             return {meeting for (meeting,) in db.execute(query, [json.dumps(list(meetings))])}
 
     def gaps(self, source: str, busy_rule: BusyRule = "every_event") -> list[UnreadableSource]:
+        """Return the objects that could not be fetched or parsed."""
         query = "SELECT key, problem, first, last, outline FROM objects WHERE problem IS NOT NULL"
         with self._reading() as db:
             found = sorted(db.execute(query))
@@ -84,20 +88,21 @@ class Index:
                 problem,
                 key[:REF_LENGTH],
                 None if first is None else span_of(first, last),
-                estimate_codec().validate_json(outline) if outline else None,
+                estimate_codec().validate_json(estimate) if estimate else None,
                 busy_rule,
             )
-            for key, problem, first, last, outline in found
+            for key, problem, first, last, estimate in found
         ]
 
     def people(self) -> set[str]:
+        """Return every contact that the objects name, each as JSON."""
         with self._reading() as db:
             found = db.execute("SELECT people FROM objects WHERE people IS NOT NULL")
             return {line for (lines,) in found for line in lines.split("\n")}
 
     @contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:
-        """A file that is being built anew under the same name must not read as a calendar with holes."""
+        """Open the file, unless another has taken its name: one that is being rebuilt would lack events."""
         with transaction(self.path) as db:
             if db.execute("SELECT file_id FROM state").fetchone() != (self.file_id,):
                 raise Lost
@@ -105,6 +110,7 @@ class Index:
 
 
 def contacts(indexes: Collection[Index]) -> list[Contact]:
+    """Return the contacts in all of `indexes`, each once."""
     lines = {line for index in indexes for line in index.people()}
     return [contact_codec().validate_json(line) for line in sorted(lines)]
 

@@ -5,13 +5,15 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import anyio
 from anyio.abc import TaskGroup
 
-from adapters.dav.connection import Connection
+from adapters.account.protocol import Account
 from adapters.mirror import files, store
 from adapters.mirror.checks import Checks
 from adapters.mirror.fingerprint import cache_fingerprint
@@ -24,16 +26,28 @@ RETRY_SECONDS = 60  # between requests for an object that the server does not ha
 _ATTEMPTS = 3
 
 
+class _Next(Enum):
+    """What a call has to do that has no up-to-date copy yet."""
+
+    SYNC = auto()  # wait for a sync
+    RETRY = auto()  # the sync that it waited for may be outdated, so look again
+
+
 @dataclass
 class _Job:
+    """A sync that runs in the background, for every call that waits for it."""
+
     sync: Sync
     scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
     ended: anyio.Event = field(default_factory=anyio.Event)
-    outcome: str | Exception = field(default_factory=store.Lost)
+    outcome: Index | Exception = field(default_factory=store.Lost)
 
 
 class Mirror:
-    """A file's name stands for all that its rows depend on, so a reader finds only what suits its policy."""
+    """Keeps one SQLite copy of each collection, and syncs it before it is read.
+
+    A file's name is a hash of all that its rows depend on, so a reader finds only what suits its policy.
+    """
 
     def __init__(self, folder: Path, background: TaskGroup) -> None:
         self._folder = folder.resolve() / files.FOLDER
@@ -45,13 +59,16 @@ class Mirror:
         self._kept: dict[tuple[str, str], set[Path]] = {}
         self._checks = Checks(background, self._sync)
 
-    def calendar(self, connection: Connection, calendar: Calendar) -> Source:
+    def calendar(self, account: Account, calendar: Calendar) -> Source:
+        """Describe the copy of a calendar, for `current`."""
         path, row = self._calendar_path(calendar), partial(event_row, calendar)
-        return Source(connection, calendar.me.user, calendar.url, calendar.version, path, row)
+        return Source(account, calendar.me.user, calendar.url, calendar.version, path, row)
 
-    def address_book(self, connection: Connection, user: str, book: Collection) -> Source:
+    def address_book(self, account: Account, book: Collection) -> Source:
+        """Describe the copy of an address book, for `current`."""
+        user = account.me.user
         path = self._path(user, "cards", book.url)
-        return Source(connection, user, book.url, book.version, path, partial(card_row, user), cards=True)
+        return Source(account, user, book.url, book.version, path, partial(card_row, user), cards=True)
 
     def keep_calendars(self, user: str, calendars: Sequence[Calendar]) -> None:
         """Drop what is held of calendars that are gone or hidden, and the text of busy-only ones."""
@@ -60,44 +77,58 @@ class Mirror:
             os.utime(files.folder_of(self._folder, user))  # for remove_unused
 
     def keep_address_books(self, user: str, books: Sequence[Source]) -> None:
+        """Drop the copies of the user's other address books."""
         self._keep(user, "cards", {book.path for book in books})
 
     async def current(self, source: Source) -> Index:
-        """The copy, at least as new as `source`. If the caller stops waiting, the sync goes on."""
+        """Return the copy, at least as new as `source`. If the caller stops waiting, the sync goes on."""
         called_at = time.time()
         index = await self._caught_up(source)
         self._checks.owe(source, called_at)
         return index
 
     def progress(self, source: Source) -> Progress | None:
+        """Return how far the sync of `source` has come, if one is under way."""
         return job.sync.progress if (job := self._jobs.get(source.path)) else None
 
     def close(self) -> None:
+        """Cancel the syncs and checks that are under way."""
         self._checks.close()
         for job in self._jobs.values():
             job.scope.cancel()
 
     async def _caught_up(self, source: Source) -> Index:
         earlier, losses = self._jobs.get(source.path), 0
-        while not (index := self._unchanged(source)):
-            job = self._jobs.get(source.path) or self._start(source)
-            await job.ended.wait()
-            if job.scope.cancel_called:
-                raise store.Lost
-            if job is earlier or job.sync.source.version != source.version:
-                continue  # it may have asked the server before the last edit
-            if isinstance(job.outcome, str):
-                return Index(source.path, job.outcome)
-            losses += 1
-            if not isinstance(job.outcome, store.Lost) or losses == _ATTEMPTS:
-                raise job.outcome
-        return index
+        while (stored := self._stored(source)) is _Next.SYNC:
+            outcome = await self._await_sync(source, earlier)
+            if isinstance(outcome, Index):
+                return outcome
+            if outcome is not _Next.RETRY:
+                losses += 1
+                if not isinstance(outcome, store.Lost) or losses == _ATTEMPTS:
+                    raise outcome
+        return stored
 
-    def _unchanged(self, source: Source) -> Index | None:
+    def _stored(self, source: Source) -> Index | Literal[_Next.SYNC]:
+        """Return the copy as it is, if that is up to date."""
         state = store.state(source.path)
-        if not (state and is_current(state.marks, source.version)):
-            return None
-        return None if state.lacks_objects and self._may_retry(source) else Index(source.path, state.file_id)
+        if isinstance(state, store.NoState) or not is_current(state.marks, source.version):
+            return _Next.SYNC
+        if state.lacks_objects and self._may_retry(source):
+            return _Next.SYNC
+        return Index(source.path, state.file_id)
+
+    async def _await_sync(
+        self, source: Source, earlier: _Job | None
+    ) -> Index | Exception | Literal[_Next.RETRY]:
+        """Join or start a sync, and return its outcome. `earlier` was under way before this call began."""
+        job = self._jobs.get(source.path) or self._start(source)
+        await job.ended.wait()
+        if job.scope.cancel_called:
+            raise store.Lost
+        if job is earlier or job.sync.source.version != source.version:
+            return _Next.RETRY  # it may have asked the server before the last edit
+        return job.outcome
 
     def _may_retry(self, source: Source) -> bool:
         return time.monotonic() >= self._retry_after.get(source.path, 0)
@@ -118,7 +149,7 @@ class Mirror:
                     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 # Another process that needs the same sync waits for this one, and finds it done.
                 async with files.lock(path, ".lock"):
-                    job.outcome = await job.sync.run()
+                    job.outcome = Index(path, await job.sync.run())
                 if job.sync.retried:
                     self._retry_after[path] = time.monotonic() + RETRY_SECONDS
         except Exception as error:  # it is the waiting calls' to report, and must not end the server
@@ -135,7 +166,10 @@ class Mirror:
         return files.copy_path(files.folder_of(self._folder, user), kind, cache_fingerprint(), *parts)
 
     def _keep(self, user: str, kind: files.Kind, wanted: set[Path]) -> None:
-        """Only when `wanted` changes, or processes with different policies would keep undoing each other."""
+        """Remove the user's copies of this kind that are not `wanted`.
+
+        It acts only when `wanted` changes, or processes with different policies would undo each other.
+        """
         if self._kept.get((user, kind)) == wanted:
             return
         stems = {path.stem for path in wanted}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from adapters.dav.vcard import read_card
+from adapters.mirror.vcard import read_card
 from guards import ical
 from guards.model.calendars import Calendar, Resource
 from guards.model.events import Contact, Span
@@ -22,6 +22,8 @@ _SECOND = timedelta(seconds=1)
 
 
 class Row(NamedTuple):
+    """One object in the mirror. `first` and `last` bound its occurrences, in seconds since 1970."""
+
     key: str
     etag: str
     url: str = ""
@@ -31,7 +33,7 @@ class Row(NamedTuple):
     people: str | None = None  # one contact a line
     text: str = ""
     item: bytes | None = None
-    outline: bytes | None = None  # when an object with a problem could be
+    outline: bytes | None = None  # the estimated busy time of an object that cannot be parsed
     meeting: str | None = None
 
 
@@ -51,12 +53,15 @@ def contact_codec() -> TypeAdapter[Contact]:
 
 
 def key_of(user: str, url: str) -> str:
-    """Stands for an address, which may spell out a title. It begins with the object's part of an event id."""
+    """Return a row's key: a hash of the URL, which may spell out a title. An event id has the same start."""
     return object_ref(user, url) + hashlib.sha256(url.encode()).hexdigest()[:12]
 
 
 def event_row(calendar: Calendar, stored: Resource) -> Row:
-    """Some programs build the UID and the file's name from the title, so a concealed row has neither."""
+    """Build the row of a calendar object, with only what the user may see of it.
+
+    Some programs build the UID and the file's name from the title, so a concealed row has neither.
+    """
     key = key_of(calendar.me.user, stored.url)
     nameless = Row(key, stored.etag, calendar.url + key)
     row = nameless._replace(url=stored.url)
@@ -66,9 +71,9 @@ def event_row(calendar: Calendar, stored: Resource) -> Row:
     try:
         item = ical.read(stored.data)
     except ical.InvalidObject as problem:
-        outline = redacted_estimate(problem, calendar)
-        first, last = seconds(outline.bounds) if outline else (None, None)
-        dumped = estimate_codec().dump_json(outline, exclude_defaults=True) if outline else None
+        estimate = redacted_estimate(problem, calendar)
+        first, last = seconds(estimate.bounds) if estimate else (None, None)
+        dumped = estimate_codec().dump_json(estimate, exclude_defaults=True) if estimate else None
         return nameless._replace(problem=problem.reason, first=first, last=last, outline=dumped)
     if item is None:
         return nameless
@@ -87,6 +92,7 @@ def event_row(calendar: Calendar, stored: Resource) -> Row:
 
 
 def card_row(user: str, stored: Resource) -> Row:
+    """Build the row of a vCard."""
     row = Row(key_of(user, stored.url), stored.etag, stored.url)
     if not stored.data:
         return row._replace(problem=NOT_DELIVERED)

@@ -10,13 +10,12 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
 from adapters.folders import private_file
 from adapters.mirror.rows import NOT_DELIVERED, Row
-from guards.model.i18n import say
-from guards.model.results import Failed
 
 _SCHEMA = (
     "CREATE TABLE state (file_id TEXT, revision INTEGER, version TEXT, token TEXT, listed_at REAL)",
@@ -35,15 +34,12 @@ _BUSY_SECONDS = 10
 _NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_PERM)
 
 
-class Lost(Failed):
+class Lost(Exception):
     """The file was deleted, damaged or taken over while it was in use."""
-
-    def __init__(self) -> None:
-        super().__init__("syncing", say("The local copy of the calendar is being rebuilt. Try again."))
 
 
 class SyncState(NamedTuple):
-    """The state of the collection that the rows equal. Empty where that is not known."""
+    """The state of the collection on the server that the rows match. Empty where that is not known."""
 
     version: str = ""
     token: str = ""
@@ -52,18 +48,28 @@ class SyncState(NamedTuple):
 
 @dataclass(frozen=True)
 class State:
+    """What a file records about itself."""
+
     file_id: str  # tells this file from any other that has had its name
     revision: int
     marks: SyncState
-    lacks_objects: bool
+    lacks_objects: bool  # the server withheld some
+
+
+class NoState(Enum):
+    """Why a file's state cannot be told at once."""
+
+    UNREADABLE = auto()  # it is missing, locked or damaged
+    TOUCHED = auto()  # something else has written to it, so a sync has to examine it first
 
 
 @contextmanager
 def transaction(path: Path, *, writing: bool = False, wait: bool = True) -> Iterator[sqlite3.Connection]:
+    """Open the file for one transaction. Raises `Lost` if it cannot be used, and OSError if it is full."""
     try:
         untouched = writing and _is_untouched(path)
-        address, timeout = f"{path.as_uri()}?mode=rw", _BUSY_SECONDS if wait else 0
-        with closing(sqlite3.connect(address, timeout=timeout, isolation_level=None, uri=True)) as db:
+        uri, timeout = f"{path.as_uri()}?mode=rw", _BUSY_SECONDS if wait else 0
+        with closing(sqlite3.connect(uri, timeout=timeout, isolation_level=None, uri=True)) as db:
             # Readers wait only for a commit, and text that is removed leaves the file.
             settings = "PRAGMA cache_spill=OFF; PRAGMA secure_delete=ON; PRAGMA synchronous=NORMAL;"
             db.executescript(f"{settings} BEGIN IMMEDIATE" if writing else "BEGIN")
@@ -83,17 +89,22 @@ def transaction(path: Path, *, writing: bool = False, wait: bool = True) -> Iter
         raise Lost from None
 
 
-def state(path: Path) -> State | None:
-    """None where that cannot be told at once."""
-    with suppress(Lost, OSError):
-        if _is_untouched(path):
-            with transaction(path, wait=False) as db:
-                return _state(db)
-    return None
+def state(path: Path) -> State | NoState:
+    """Read a file's state without waiting for a lock."""
+    try:
+        if not _is_untouched(path):
+            return NoState.TOUCHED
+        with transaction(path, wait=False) as db:
+            return _state(db)
+    except (Lost, OSError):
+        return NoState.UNREADABLE
 
 
 class Writer:
-    """Writes only while no other has written, so a slow sync never puts back what a quick one updated."""
+    """Writes one sync's rows, and makes the file anew if it is missing or damaged.
+
+    It raises `Lost` once another has written, so a slow sync never puts back what a quick one updated.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -103,6 +114,7 @@ class Writer:
             self.state = self._begin_anew()
 
     def etags(self, keys: Iterable[str] | None) -> dict[str, str]:
+        """Return the stored ETags of `keys`, or of every row for None."""
         with transaction(self._path) as db:
             if keys is None:
                 return dict(db.execute("SELECT key, etag FROM objects"))
@@ -110,11 +122,13 @@ class Writer:
             return dict(found for key in keys for found in db.execute(query, [key]))
 
     def undelivered(self) -> list[Row]:
+        """Return the rows of the objects that the server withheld."""
         query = "SELECT key, etag, url FROM objects WHERE problem = ?"
         with transaction(self._path) as db:
             return [Row(*found) for found in db.execute(query, [NOT_DELIVERED])]
 
     def write(self, rows: Sequence[Row], gone: Sequence[str], marks: SyncState) -> None:
+        """Store `rows`, remove the keys that are `gone`, and record `marks`, in one transaction."""
         with transaction(self._path, writing=True) as db:
             claim = """UPDATE state
                 SET version = ?, token = ?, listed_at = ?, revision = revision + 1
@@ -157,7 +171,7 @@ def _state(db: sqlite3.Connection) -> State:
 
 
 def _examine(db: sqlite3.Connection) -> None:
-    """Keep the rows if they are whole. Whether they are all there is then asked of the server."""
+    """Raise `Lost` unless the rows are intact. Clears the sync state, so the next sync lists everything."""
     schema = [sql for (sql,) in db.execute("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL")]
     if schema != list(_SCHEMA) or db.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
         raise Lost

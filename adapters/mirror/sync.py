@@ -11,9 +11,7 @@ from typing import TypeVar
 import anyio
 from anyio import to_thread
 
-from adapters.dav import reads
-from adapters.dav.connection import Connection
-from adapters.dav.listing import Listing, changes
+from adapters.account.protocol import Account, Listing
 from adapters.mirror import files, store
 from adapters.mirror.rows import Row, key_of
 from adapters.mirror.store import State, SyncState, Writer
@@ -29,6 +27,7 @@ TRUST_MARKS_SECONDS = 24 * 3600
 
 
 def is_current(marks: SyncState, version: str) -> bool:
+    """Return whether a copy that has `marks` can be taken to match the collection at `version`."""
     return bool(version) and marks.version == version and _is_recent(marks)
 
 
@@ -40,7 +39,7 @@ def _is_recent(marks: SyncState) -> bool:
 class Source:
     """A calendar or an address book, as the server has just listed it and as one policy sees it."""
 
-    connection: Connection
+    account: Account
     user: str
     url: str
     version: str
@@ -51,12 +50,16 @@ class Source:
 
 @dataclass
 class Progress:
+    """How many of a collection's objects have been copied."""
+
     done: int = 0
     total: int = 0
 
 
 @dataclass
 class Sync:
+    """One attempt to bring one copy up to date."""
+
     source: Source
     threads: anyio.CapacityLimiter
     room: anyio.Semaphore  # for full batches in memory; a few changes never wait for it
@@ -68,11 +71,11 @@ class Sync:
     _vanished: bool = False  # one was listed, and then said to be gone
 
     async def run(self) -> str:
-        """Gives the file_id of the file that is now up to date."""
-        writer = await self._aside(lambda: Writer(self.source.path))
+        """Bring the copy up to date, and return its `file_id`."""
+        writer = await self._in_thread(lambda: Writer(self.source.path))
         state = writer.state
         self.retried = self.retry and state.lacks_objects
-        missing = await self._aside(writer.undelivered) if self.retried else []
+        missing = await self._in_thread(writer.undelivered) if self.retried else []
         await self._follow(writer, await self._listing(state.marks, missing), missing)
         await self._look_for_the_vanished(writer)
         return state.file_id
@@ -83,35 +86,34 @@ class Sync:
         The lock is taken only once the listing has come, so that no call waits for that.
         """
         source = self.source = replace(self.source, version=state.marks.version)
-        listing = await changes(source.connection, source.url, "")
-        if state.marks.token:  # the report has worked before, so one refusal here is no reason to give it up
-            source.connection.without_sync.discard(source.url)
+        listing = await source.account.changes(source.url, state.marks.token, whole=True)
         async with files.lock(source.path, ".lock"):
             if store.state(source.path) != state:  # a sync came between, and may be newer than the listing
                 return
-            writer = await self._aside(lambda: Writer(source.path))
+            writer = await self._in_thread(lambda: Writer(source.path))
             await self._follow(writer, listing, [])
             await self._look_for_the_vanished(writer)
 
     async def _look_for_the_vanished(self, writer: Writer) -> None:
-        """Only a listing tells a deletion from an object that is not handed over."""
+        """List again if a listed object was gone when fetched. Only that tells deleted from withheld."""
         if self._vanished:
             self._overtaken = False
-            await self._follow(writer, await changes(self.source.connection, self.source.url, ""), [])
+            await self._follow(writer, await self.source.account.changes(self.source.url, ""), [])
 
     async def _follow(self, writer: Writer, listing: Listing, missing: Sequence[Row]) -> None:
-        stale, gone = await self._aside(lambda: self._compare(writer, listing, missing))
+        """Fetch and store what differs from `listing`, and the objects that are `missing`."""
+        stale, gone = await self._in_thread(lambda: self._compare(writer, listing, missing))
         self.progress.total = len(listing.etags)
         self.progress.done = len(listing.etags) - len(stale)
         reached = self._marks_after(listing, writer.state.marks)
         if stale and listing.whole and is_current(writer.state.marks, self.source.version):
             # The version has missed a change, so no call may go by it even if fetching fails.
-            await self._aside(lambda: writer.write([], [], SyncState()))
+            await self._in_thread(lambda: writer.write([], [], SyncState()))
         async with self.room if len(stale) > _FEW else nullcontext():
             rows = await self._copy(writer, listing, stale)
             marks = SyncState() if self._overtaken else reached
             if rows or gone or marks != writer.state.marks:
-                await self._aside(lambda: writer.write(rows, gone, marks))
+                await self._in_thread(lambda: writer.write(rows, gone, marks))
         self.progress.done = self.progress.total
 
     def _marks_after(self, listing: Listing, before: SyncState) -> SyncState:
@@ -122,14 +124,14 @@ class Sync:
         return SyncState(version, listing.token, self._began if listing.whole else before.listed_at)
 
     async def _listing(self, marks: SyncState, missing: Sequence[Row]) -> Listing:
-        """What has changed, and the objects that are `missing`."""
+        """List what has changed, and the objects that are `missing`."""
         source = self.source
-        if any(row.key != key_of(source.user, row.url) for row in missing):  # its address was not kept
-            return await changes(source.connection, source.url, "")
+        if any(row.key != key_of(source.user, row.url) for row in missing):  # its URL was not kept
+            return await source.account.changes(source.url, "")
         if is_current(marks, source.version):
-            listing = Listing({}, frozenset(), whole=False, token=marks.token, mark=marks.version)
+            listing = Listing({}, whole=False, token=marks.token, version=marks.version)
         else:
-            listing = await changes(source.connection, source.url, marks.token if _is_recent(marks) else "")
+            listing = await source.account.changes(source.url, marks.token if _is_recent(marks) else "")
         if listing.whole:
             return listing
         again = {row.url: row.etag for row in missing if row.url not in listing.removed}
@@ -138,7 +140,7 @@ class Sync:
     def _compare(
         self, writer: Writer, listing: Listing, missing: Sequence[Row]
     ) -> tuple[list[str], list[str]]:
-        """The addresses to fetch, and the keys to remove."""
+        """Return the URLs to fetch, and the keys to remove."""
         listed = {key_of(self.source.user, url): url for url in listing.etags}
         held = writer.etags(None if listing.whole else listed) | {row.key: "" for row in missing}
         stale = [url for key, url in listed.items() if held.get(key) != listing.etags[url]]
@@ -147,7 +149,7 @@ class Sync:
         return stale, [key_of(self.source.user, url) for url in listing.removed]
 
     async def _copy(self, writer: Writer, listing: Listing, stale: Sequence[str]) -> list[Row]:
-        """Store all but the last batch, which goes in with the removals and the new token.
+        """Store all batches but the last. That is returned, to go in with the removals and the new token.
 
         The server works on one batch while the one before is parsed and stored.
         """
@@ -155,13 +157,13 @@ class Sync:
         for offset in range(0, len(stale), BATCH):
             async with task_group() as group:
                 if fetched:
-                    group.start_soon(self._aside, partial(self._store, writer, fetched))
+                    group.start_soon(self._in_thread, partial(self._store, writer, fetched))
                 fetched = await self._fetch(listing, stale[offset : offset + BATCH])
-        return await self._aside(lambda: list(map(self.source.row, fetched)))
+        return await self._in_thread(lambda: list(map(self.source.row, fetched)))
 
     async def _fetch(self, listing: Listing, urls: Sequence[str]) -> list[Resource]:
         source, found = self.source, []
-        batch = await reads.multiget(source.connection, source.url, urls, cards=source.cards)
+        batch = await source.account.fetch_many(source.url, urls, cards=source.cards)
         for url, stored in batch.items():
             self._vanished |= stored is None
             self._overtaken |= stored is None or stored.etag not in ("", listing.etags[url])
@@ -170,9 +172,9 @@ class Sync:
         return found
 
     def _store(self, writer: Writer, objects: Sequence[Resource]) -> None:
-        """Part of a sync leaves no marks: the server may return to the state that they stand for."""
+        """Store one batch and clear the sync state: the server may return to the state that it stood for."""
         writer.write(list(map(self.source.row, objects)), [], SyncState())
         self.progress.done += len(objects)
 
-    async def _aside(self, work: Callable[[], T]) -> T:
+    async def _in_thread(self, work: Callable[[], T]) -> T:
         return await to_thread.run_sync(work, limiter=self.threads)

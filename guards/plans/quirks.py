@@ -1,4 +1,4 @@
-"""What particular servers make of a write, and the plans that they would spoil."""
+"""Applies a server's profile to a plan: how to spell an edit, and which edits the server would spoil."""
 
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -10,54 +10,43 @@ from guards.model.i18n import say
 from guards.model.results import Blocked
 
 
-def is_cyrus(place: CalendarRef) -> bool:
-    return "/dav/calendars/user/" in place.url
-
-
-def is_davical(place: CalendarRef) -> bool:
-    return "/caldav.php/" in place.url
-
-
-def heeds_schedule_agent(place: CalendarRef) -> bool:
-    """Xandikos tells a guest whatever their SCHEDULE-AGENT says (RFC 6638, 7.1), and so may any other."""
-    return is_cyrus(place) or is_davical(place)
-
-
 def spared_by_undo(
-    earlier: ical.CalendarObject, current: ical.CalendarObject, place: CalendarRef
+    earlier: ical.CalendarObject, current: ical.CalendarObject, calendar: CalendarRef
 ) -> frozenset[str]:
-    """The guests whom the server did not tell of `current`, and whose earlier answers it would store."""
+    """Return the guests whom the server did not tell of `current`, and whose old answers it would keep."""
     versions = (*earlier.versions, *current.versions)
-    if not place.me.schedules:
+    if not calendar.me.schedules:
         untold = {guest.email for details in versions for guest in details.attendees}
     elif (
-        is_davical(place)
+        calendar.profile.new_time_resets_answers
         and earlier.series
         and current.series
         and earlier.series.timing != current.series.timing
     ):
-        untold = set()  # at a new start or end it resets every answer by itself
+        untold = set()
     else:
         untold = {address for details in current.versions for address in details.undelivered}
-        if heeds_schedule_agent(place):
+        if calendar.profile.heeds_schedule_agent:
             untold |= {address for details in versions for address in details.left_to_client}
-    return frozenset(untold.difference(place.me.addresses))
+    return frozenset(untold.difference(calendar.me.addresses))
 
 
-def author_at(place: CalendarRef, zone: str, now: datetime) -> ical.Author:
+def author_at(calendar: CalendarRef, zone: str, now: datetime) -> ical.Author:
+    """Return the user as the author of an edit, with what the calendar's server needs spelled out."""
     return ical.Author(
-        place.me.addresses,
-        place.me.name,
+        calendar.me.addresses,
+        calendar.me.name,
         ZoneInfo(zone),
         now,
-        whole_series_needs_override=is_davical(place),
-        dropped_overrides_stay=is_cyrus(place),
+        whole_series_needs_override=calendar.profile.whole_series_needs_override,
+        dropped_overrides_stay=calendar.profile.dropped_overrides_stay,
         reminder_text=say("Reminder"),
     )
 
 
-def check_answerable(item: ical.CalendarObject, scope: Scope | None, place: CalendarRef) -> None:
-    if item.series and scope in ("this", "following") and is_davical(place):
+def check_answerable(item: ical.CalendarObject, scope: Scope | None, calendar: CalendarRef) -> None:
+    """Block an answer to part of a series where the server would pass it on as an answer to all."""
+    if item.series and scope in ("this", "following") and calendar.profile.answers_cover_whole_series:
         message = say(
             "This server would give the organizer your answer as one for the whole series. "
             "Answer for all of it, or tell them yourself."
@@ -65,9 +54,12 @@ def check_answerable(item: ical.CalendarObject, scope: Scope | None, place: Cale
         raise Blocked("unsupported", message)
 
 
-def check_splittable(remainder: ical.CalendarObject | None, place: CalendarRef) -> None:
-    """Radicale would take the new half and refuse the old. It is known only by sending no invitations."""
-    if remainder and not place.me.schedules and ical.ends_too_late(remainder):
+def check_splittable(remainder: ical.CalendarObject | None, calendar: CalendarRef) -> None:
+    """Block a split whose new half Radicale would take, only to refuse the old half as too long.
+
+    Not every Radicale names itself, so this holds for every server that delivers no invitations.
+    """
+    if remainder and not calendar.me.schedules and ical.ends_too_late(remainder):
         message = say(
             "This server may refuse to end a series after so many occurrences, and the later dates would "
             "then be there twice. Change this occurrence or all of them."

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from adapters import claude_desktop
-from adapters.dav import discovery
+from adapters.account.protocol import Account
 from adapters.ledger.store import Ledger
 from adapters.tasks import task_group
 from guards.model.calendars import Calendar, Identity, is_mail
@@ -20,13 +20,17 @@ from guards.query.access_limits import Limits
 from guards.query.calendar_list import CalendarList, Listed, arranged, places_in
 from server.cli.prompts import heading, tell
 from server.cli.setup_client import desktop_errors
-from server.config.settings import Account, Settings, database_url
+from server.config.settings import Account as AccountSettings
+from server.config.settings import Settings, database_url
 from server.runtime.access_limits import recall_limits
-from server.runtime.accounts import Session, sign_in
+from server.runtime.accounts import sign_in
 from server.runtime.context import Service
+from server.runtime.failures import explained
 
 
 class _Report:
+    """Prints facts and faults, and counts the faults."""
+
     def __init__(self) -> None:
         self.faults = 0
         self.lacks_address = False  # no fault for someone who has no meetings
@@ -40,15 +44,16 @@ class _Report:
 
     @contextmanager
     def going_on(self) -> Iterator[None]:
-        """One fault must not hide the next."""
+        """Report a failure in the block as a fault and go on, so that one fault does not hide the next."""
         try:
-            yield
+            with explained():
+                yield
         except Failed as failure:
             self.fault(failure.result.message)
 
 
 async def examine(settings: Settings, config: Path, folder: Path) -> bool:
-    """Whether all is well."""
+    """Print a report on this computer, the accounts and the calendars. Return whether it has no fault."""
     report = _Report()
     _this_computer(report, settings, config, folder)
     listings = {
@@ -82,7 +87,7 @@ def _this_computer(report: _Report, settings: Settings, config: Path, folder: Pa
         else say("Configuration: the environment alone; there is no {file}", file=config)
     )
     report.fact(say("Plans and audit trail: {folder}", folder=folder))
-    nearest = next(place for place in (folder, *folder.parents) if os.path.exists(place))  # noqa: PTH110
+    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
         report.fault(
             say("{folder} is not a folder that you can write to. Set CALWARDEN_STATE_DIR.", folder=nearest)
@@ -108,25 +113,25 @@ def _desktop(report: _Report) -> None:
         report.fault(message)
 
 
-async def _account(report: _Report, account: Account, timeout_seconds: float) -> Listed | None:
+async def _account(report: _Report, configured: AccountSettings, timeout_seconds: float) -> Listed | None:
+    """Report on one account, and return its calendars. None after a fault that has left them unknown."""
     heading(
         say(
             "Account {name}: {username} at {url}",
-            name=account.name,
-            username=account.username,
-            url=account.url,
+            name=configured.name,
+            username=configured.username,
+            url=configured.url,
         )
     )
     with report.going_on():
-        session = await sign_in(account, timeout_seconds)
-        async with aclosing(session.connection):
-            found = await discovery.calendars(session.connection, session.principal)
-            _identity(report, session.me)
+        async with aclosing(await sign_in(configured, timeout_seconds)) as account:
+            found = await account.calendars()
+            _identity(report, account.me)
             with report.going_on():
-                await _address_books(report, session)
+                await _address_books(report, account)
         if not any("events" in collection.holds for collection in found):
             report.fault(say("This account has no calendar for events. Create one first."))
-        return [(session.me, collection) for collection in found]
+        return [(account.me, collection) for collection in found]
     return None
 
 
@@ -143,8 +148,8 @@ def _identity(report: _Report, me: Identity) -> None:
     )
 
 
-async def _address_books(report: _Report, session: Session) -> None:
-    books = await discovery.address_books(session.connection, session.principal)
+async def _address_books(report: _Report, account: Account) -> None:
+    books = await account.address_books()
     names = [book.name for book in books if book.rights.read]
     report.fact(
         say("Address books: {names}", names=commas(names))
@@ -154,7 +159,7 @@ async def _address_books(report: _Report, session: Session) -> None:
 
 
 async def _limits(settings: Settings, folder: Path, listed: Listed) -> Limits:
-    """The limits as a server would have them. A ledger that is not there is not created."""
+    """Return the limits as a server would have them. A ledger that is not there is not created."""
     ledger = Ledger(folder, database_url())
     if not (settings.access.limits() and ledger.database.exists):
         return Limits(settings.access)
@@ -167,7 +172,10 @@ async def _limits(settings: Settings, folder: Path, listed: Listed) -> Limits:
 def _calendars(
     report: _Report, listed: Listed, down: Sequence[str], limits: Limits, settings: Settings
 ) -> None:
-    """While an account is `down`, a name that matches nothing may be one of its calendars."""
+    """Report on each calendar, and on the settings that name none.
+
+    While an account is `down`, a name that matches nothing may be one of its calendars, and is no fault.
+    """
     allowed = arranged(listed, limits, settings.preferences)
     unlimited = arranged(listed, Limits(Access()), settings.preferences)
     shown = {each.url: each for each in (*allowed.calendars, *allowed.task_lists)}
@@ -187,7 +195,7 @@ def _calendars(
 
 
 def _described(calendar: Calendar, seen: Calendar | None, limits: Sequence[Limit]) -> str:
-    """One line on a calendar. `seen` is what the assistant has of it."""
+    """Describe a calendar in one line. `seen` is the calendar under the policy, or None if it is hidden."""
     parts = [
         rights_in_words(seen) if seen else say("hidden from the assistant"),
         _owner_in_words(calendar),
@@ -216,6 +224,7 @@ def _waits_for(account: str, limit: Limit) -> str:
 
 
 def rights_in_words(calendar: Calendar) -> str:
+    """Say what the assistant may do in a calendar."""
     if calendar.access == "busy":
         return say("busy times only")
     if calendar.access == "read":
@@ -228,7 +237,7 @@ def rights_in_words(calendar: Calendar) -> str:
 
 
 def busy_in_words(calendar: Calendar) -> str:
-    """Which of a calendar's events make the user busy."""
+    """Say which of a calendar's events make the user busy."""
     return {
         "every_event": say("every event counts as busy"),
         "my_meetings": say("only your meetings count as busy"),

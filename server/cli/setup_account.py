@@ -10,7 +10,7 @@ from pathlib import Path
 import anyio
 import typer
 
-from adapters.dav import discovery, urls
+from adapters.dav import urls
 from guards.model.calendars import Calendar, Identity
 from guards.model.i18n import say
 from guards.model.policy import Access
@@ -21,10 +21,13 @@ from server.cli.providers import Provider, other, providers
 from server.config.environment import same_address
 from server.config.settings import Account, AccountWithPassword, Settings, login_in, read_address
 from server.runtime.accounts import sign_in
+from server.runtime.failures import explained
 
 
 @dataclass(frozen=True)
 class SignedIn:
+    """An account's configuration that has just worked, with what its server listed."""
+
     account: Account  # carries its password if one was typed
     me: Identity
     listed: Listed
@@ -35,6 +38,7 @@ class SignedIn:
 
 
 def working_account(current: Settings, ca_file: Path | None) -> SignedIn:
+    """Ask for a provider, a user name and a password until they sign in, or the person gives up."""
     heading(say("Where is your calendar?"))
     for number, provider in enumerate(providers(), 1):
         tell(f"  {number}. {provider.name}")
@@ -52,12 +56,12 @@ def working_account(current: Settings, ca_file: Path | None) -> SignedIn:
                 raise Failed(failure.reason, say("Nothing was saved.")) from None
 
 
-async def _try(account: Account, timeout_seconds: float) -> SignedIn:
-    tell(say("Signing in at {host} …", host=urls.host(account.url)))
-    session = await sign_in(account, timeout_seconds)
-    async with aclosing(session.connection):
-        found = await discovery.calendars(session.connection, session.principal)
-    return SignedIn(account, session.me, [(session.me, collection) for collection in found])
+async def _try(configured: Account, timeout_seconds: float) -> SignedIn:
+    tell(say("Signing in at {host} …", host=urls.host(configured.url)))
+    async with aclosing(await sign_in(configured, timeout_seconds)) as account:
+        with explained():
+            found = await account.calendars()
+    return SignedIn(configured, account.me, [(account.me, collection) for collection in found])
 
 
 def _ask_account(saved: Sequence[Account], last: Account | None, ca_file: Path | None) -> Account:
@@ -82,7 +86,7 @@ def _ask_account(saved: Sequence[Account], last: Account | None, ca_file: Path |
 
 
 def _ask_address(default: str | None) -> tuple[Provider, str, str]:
-    """The provider, its address, and a user name that was typed inside that."""
+    """Ask where the calendar is. Return the provider, its URL, and any user name typed inside the URL."""
     provider, text = ask(say("A number, or your CalDAV address"), _provider_or_address, default)
     text = text or ask(say("The server's address"), _address)
     username, has_password = login_in(text)
@@ -107,7 +111,7 @@ def _address(text: str) -> str:
 
 
 def located(provider: Provider, url: str) -> str:
-    """People copy Nextcloud's address from the browser, on whichever of its pages they are."""
+    """Return the provider's CalDAV URL at `url`. People copy Nextcloud's from any page in their browser."""
     if not provider.path or "/remote.php/" in url:
         return url
     root = urls.as_collection(url).partition("/index.php/")[0].partition("/apps/")[0]

@@ -1,24 +1,24 @@
-"""What the server holds of a step, read from the server itself."""
+"""Reads what the server holds of a step. It asks the server itself, never the mirror."""
 
+from dataclasses import dataclass
 from datetime import tzinfo
 
-from adapters.dav import reads
 from guards.checks import verify
-from guards.model.calendars import Resource
 from guards.model.results import Failed
 from guards.plans.plan import Step
 from server.runtime.context import Service
 
 
-async def fetch(service: Service, step: Step, url: str) -> Resource | None:
-    return await reads.fetch(service.connection_to(step.calendar), url)
+@dataclass(frozen=True)
+class Unreachable:
+    """The server could not be read, so nothing is known of what it holds."""
 
 
-async def find(service: Service, step: Step, zone: tzinfo) -> verify.Finding | None:
-    """None if the server cannot be read."""
+async def find(service: Service, step: Step, zone: tzinfo) -> verify.Finding | Unreachable:
+    """Fetch the step's object, and its destination if it moves, and compare them with the plan."""
     try:
-        source = await fetch(service, step, step.url)
-        destination = await fetch(service, step, step.destination) if step.destination else None
+        source = await service.fetch_one(step.calendar, step.url)
+        destination = await service.fetch_one(step.calendar, step.destination) if step.destination else None
     except Failed:
-        return None
+        return Unreachable()
     return verify.find(step, source, destination, zone)

@@ -1,4 +1,4 @@
-"""A reader's limits, with the calendars that the ledger has them bound to."""
+"""Loads the `[access]` limits together with the calendars that the ledger has bound them to."""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -14,32 +14,33 @@ from server.runtime.context import Service
 
 
 async def recall_limits(ledger: Ledger, access: Access, users: Collection[str]) -> Limits:
-    """The limits as the ledger alone has them, for a reader who does not ask the calendar server."""
+    """Return the limits as the ledger alone has them, for a reader who does not ask the calendar server."""
     return Limits(access, await KnownCalendars(ledger.database).recall(users) if access.limits() else {})
 
 
-async def bind_limits(service: Service, places: Sequence[CalendarRef]) -> Limits:
-    """Bind the limits to the calendars among `places` that they name, and return them.
+async def bind_limits(service: Service, listed: Sequence[CalendarRef]) -> Limits:
+    """Bind the limits to the calendars among `listed` that they name, and return them.
 
     The ledger is read each time, since another process may have seen a name that is gone by now. Without the
     ledger, a reader who has limits gets no answer.
     """
     access = service.settings.access
     if access.limits():
-        return Limits(access, await _note(service, places))
-    if len(service.settings.accounts) > 1:  # the names place an entry that is added while an account is down
+        return Limits(access, await _note(service, listed))
+    if len(service.settings.accounts) > 1:
+        # The names tell whose calendar a limit means, if one is added while an account is down.
         with suppress(Unavailable):
-            await _note(service, places)
+            await _note(service, listed)
     return Limits(access)
 
 
-async def _note(service: Service, places: Sequence[CalendarRef]) -> dict[str, Known]:
+async def _note(service: Service, listed: Sequence[CalendarRef]) -> dict[str, Known]:
     changes = {
         user: partial(
             Known.after_listing,
-            places=[place for place in places if place.me.user == user],
+            places=[calendar for calendar in listed if calendar.me.user == user],
             access=service.settings.access,
         )
-        for user in {place.me.user for place in places}
+        for user in {calendar.me.user for calendar in listed}
     }
     return await KnownCalendars(service.ledger.database).recall(await service.users(), changes)

@@ -1,60 +1,102 @@
-"""Signing in to an account: its password, its connection and who the user is there."""
+"""Signs in to configured accounts. This is the only part of the runtime that knows what kind each is."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from functools import partial
+from hashlib import sha256
 
 import anyio
 from anyio import to_thread
 
-from adapters.dav import discovery
+from adapters.account.protocol import Account
+from adapters.dav.account import CalDavAccount
 from adapters.dav.connection import Connection
+from adapters.dav.credentials import Password
+from adapters.dav.discovery import Principal, discover
+from adapters.ledger.store import Ledger
 from guards.model.calendars import Identity, is_mail
 from guards.model.i18n import say
 from guards.model.results import Failed
 from server.config.mcpb import with_likely_cause
 from server.config.passwords import stored_password
-from server.config.settings import Account, AccountWithPassword, environment
+from server.config.settings import Account as AccountSettings
+from server.config.settings import AccountWithPassword, environment
+from server.runtime.failures import explained
 
 
-@dataclass(frozen=True)
-class Session:
-    """A signed-in account."""
+class SignedInAccounts:
+    """One user's accounts. Each is signed in to when it is first needed, and then kept."""
 
-    connection: Connection
-    principal: discovery.Principal
-    me: Identity
+    def __init__(self, ledger: Ledger) -> None:
+        self.by_name: dict[str, Account] = {}
+        self._ledger = ledger
+        self._signing_in: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
+
+    async def get(self, configured: AccountSettings, timeout_seconds: float) -> Account:
+        """Return an account, signing in first if that has not been done."""
+        async with self._signing_in[configured.name]:
+            if configured.name not in self.by_name:
+                account = await sign_in(configured, timeout_seconds)
+                await self._ledger.remember_login(_login_key(configured), account.me.user)
+                self.by_name[configured.name] = account
+        return self.by_name[configured.name]
+
+    async def user_of(self, configured: AccountSettings) -> str | None:
+        """Return an account's user without signing in: the present one, or else that of the last sign-in."""
+        if account := self.by_name.get(configured.name):
+            return account.me.user
+        return await self._ledger.user_of(_login_key(configured))
+
+    async def aclose(self) -> None:
+        for account in self.by_name.values():
+            await account.aclose()
 
 
-async def sign_in(account: Account, timeout_seconds: float) -> Session:
-    password = await to_thread.run_sync(password_of, account)
+async def sign_in(configured: AccountSettings, timeout_seconds: float) -> CalDavAccount:
+    """Connect to an account and find out who the user is there. The caller closes the account."""
+    read_password = partial(password_of, configured)
+    password = await to_thread.run_sync(read_password)
     connection = Connection(
-        account.url,
-        account.username,
-        password,
-        ca_file=account.ca_file,
-        allow_http=account.allow_http,
+        configured.url,
+        Password(configured.username, password, read_password),
+        ca_file=configured.ca_file,
+        allow_http=configured.allow_http,
         timeout=timeout_seconds,
-        via=account.via if isinstance(account, AccountWithPassword) else None,
+        via=configured.via if isinstance(configured, AccountWithPassword) else None,
     )
     try:
-        principal = await discovery.discover(connection)
+        with explained():
+            principal = await discover(connection)
     except BaseException as error:
         with anyio.CancelScope(shield=True):
             await connection.aclose()
         if isinstance(error, Failed):
             raise with_likely_cause(error, password) from None
         raise
-    known = [account.email, *account.other_emails, *principal.addresses]
-    if "@" in account.username and not any(map(is_mail, filter(None, known))):
-        known.insert(0, account.username.lower())
+    return CalDavAccount(connection, principal, _identity(configured, principal))
+
+
+def _identity(configured: AccountSettings, principal: Principal) -> Identity:
+    known = [configured.email, *configured.other_emails, *principal.addresses]
+    if "@" in configured.username and not any(map(is_mail, filter(None, known))):
+        known.insert(0, configured.username.lower())
     # With no mail address, the principal stands for the user as an organizer (RFC 6638, 2.4.1).
     addresses = [principal.url if a.startswith("/") else a for a in filter(None, known)] or [principal.url]
-    me = Identity(
-        account.name, principal.user, principal.name, tuple(dict.fromkeys(addresses)), principal.schedules
+    return Identity(
+        account=configured.name,
+        user=principal.user,
+        name=principal.name,
+        addresses=tuple(dict.fromkeys(addresses)),
+        schedules=principal.schedules,
+        profile=principal.profile.name,
     )
-    return Session(connection, principal, me)
 
 
-def password_of(account: Account) -> str:
+def _login_key(configured: AccountSettings) -> str:
+    return sha256(f"{configured.url} {configured.username}".encode()).hexdigest()
+
+
+def password_of(account: AccountSettings) -> str:
+    """Read an account's password from wherever its configuration says. This may block."""
     if isinstance(account, AccountWithPassword):
         return account.password
     if account.password_env:

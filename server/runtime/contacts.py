@@ -6,19 +6,22 @@ from functools import partial
 
 import anyio
 
-from adapters.dav import discovery
+from adapters.account.protocol import Account
 from adapters.mirror.index import Index, contacts
+from adapters.mirror.sync import Source
 from adapters.tasks import all_of, side_by_side
 from guards.model.events import Contact
 from guards.model.results import Failed
 from guards.query.agenda import UnreadableSource
-from server.runtime.accounts import Session
 from server.runtime.context import Service
+from server.runtime.failures import explained
 from server.runtime.sync_progress import still_syncing
 
 
 @dataclass(frozen=True)
 class People:
+    """The known contacts, and the sources that could not be read for more."""
+
     contacts: Sequence[Contact]
     gaps: Sequence[UnreadableSource]
 
@@ -26,26 +29,33 @@ class People:
 async def find_people(
     service: Service, calendars: Sequence[Index], outages: Sequence[UnreadableSource]
 ) -> People:
-    sessions = list(service.sessions.values())
-    books, gaps = list[Index](), list(outages)
-    for session, answer in await side_by_side(partial(_address_books, service), sessions):
+    """Sync every account's address books, and return their contacts with the people met in `calendars`."""
+    accounts = list(service.sessions.values())
+    books, unreadable = list[Index](), list(outages)
+    for account, answer in await side_by_side(partial(_address_books, service), accounts):
         if isinstance(answer, Failed):
             problems: set[str] = {answer.reason}
         else:
             books += answer
-            problems = {gap.reason for book in answer for gap in book.gaps("")}
-        gaps += [UnreadableSource(session.me.account, f"address_book_{problem}") for problem in problems]
-    mine = {address for session in sessions for address in session.me.addresses}
+            problems = {card.reason for book in answer for card in book.gaps("")}
+        unreadable += [
+            UnreadableSource(account.me.account, f"address_book_{problem}") for problem in problems
+        ]
+    mine = {address for account in accounts for address in account.me.addresses}
     everyone = await service.run_in_thread(lambda: contacts([*calendars, *books]))
-    return People([c for c in everyone if c.email not in mine or c.source == "address_book"], gaps)
+    return People([c for c in everyone if c.email not in mine or c.source == "address_book"], unreadable)
 
 
-async def _address_books(service: Service, session: Session) -> list[Index]:
-    connection, user = session.connection, session.me.user
-    found = await discovery.address_books(connection, session.principal)
-    sources = [service.mirror.address_book(connection, user, book) for book in found if book.rights.read]
-    service.mirror.keep_address_books(user, sources)
+async def _address_books(service: Service, account: Account) -> list[Index]:
+    async def sync(source: Source) -> Index:
+        with explained():
+            return await service.mirror.current(source)
+
+    with explained():
+        found = await account.address_books()
+    sources = [service.mirror.address_book(account, book) for book in found if book.rights.read]
+    service.mirror.keep_address_books(account.me.user, sources)
     # The call may have waited for its calendars already.
     with anyio.move_on_after(service.sync_timeout / 2):
-        return list((await all_of(service.mirror.current, sources)).values())
+        return list((await all_of(sync, sources)).values())
     raise still_syncing()

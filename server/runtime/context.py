@@ -1,9 +1,11 @@
-"""What lasts from call to call: the accounts' connections, the ledger and the mirror. None holds state
-that another process would need."""
+"""The `Service` that flows work with, and the parts of it that last from call to call.
 
-import hashlib
-from collections.abc import Callable, Iterable
+No part holds state that another process would need: all such state is in the ledger.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TypeVar
@@ -12,8 +14,7 @@ import anyio
 from anyio import to_thread
 from anyio.abc import TaskGroup
 
-from adapters.dav import discovery, reads
-from adapters.dav.connection import Connection
+from adapters.account.protocol import Account
 from adapters.ledger import clock
 from adapters.ledger.database import Unavailable
 from adapters.ledger.store import Ledger
@@ -24,34 +25,58 @@ from guards.model.calendars import CalendarRef, Collection, Resource
 from guards.model.i18n import say
 from guards.model.results import Failed
 from guards.plans.lifecycle import KEEP_BODIES
-from server.config.settings import Account, Settings, database_url
+from server.config.settings import Account as AccountSettings
+from server.config.settings import Settings, database_url
 from server.runtime import retention
-from server.runtime.accounts import Session, password_of, sign_in
+from server.runtime.accounts import SignedInAccounts
+from server.runtime.failures import explained
 
 T = TypeVar("T")
 
 
 def now() -> datetime:
+    """Return the time by the ledger's clock, which all processes share."""
     return clock.now()
 
 
+@dataclass(frozen=True)
+class UserParts:
+    """What a process keeps for one user. Services with different settings may share it."""
+
+    accounts: SignedInAccounts
+    mirror: Mirror
+    erasing: retention.Schedule | None  # None where old text is erased for all users at once, not in calls
+    thread: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(1))
+
+
 class Service:
+    """One user's accounts, mirror and ledger, under one set of settings.
+
+    Without `ledger` and `parts` it makes its own, as a process that serves a single user needs.
+    """
+
     def __init__(
-        self, settings: Settings, folder: Path, background: TaskGroup, ledger: Ledger | None = None
+        self,
+        settings: Settings,
+        folder: Path,
+        background: TaskGroup,
+        ledger: Ledger | None = None,
+        parts: UserParts | None = None,
     ) -> None:
         self.background = background  # for work that outlasts its call
         self.settings = settings
         self.folder = folder
         self.ledger = ledger or Ledger(folder, database_url())
-        self.sessions: dict[str, Session] = {}  # by account name
-        self.mirror = Mirror(folder, background)
-        self._signing_in = {account.name: anyio.Lock() for account in settings.accounts}
-        self._erased_at: datetime | None = None
-        self._thread = anyio.CapacityLimiter(1)
+        self._parts = parts or UserParts(
+            SignedInAccounts(self.ledger), Mirror(folder, background), retention.Schedule()
+        )
+        self.mirror = self._parts.mirror
+        self.sessions: Mapping[str, Account] = self._parts.accounts.by_name  # the signed-in accounts
+        self.refused = False  # a server has refused the credentials when this service asked for calendars
 
     @property
     def sync_timeout(self) -> float:
-        """The seconds for which a call waits for a sync. Clients give up on a call from 60."""
+        """The seconds for which a call waits for a sync. Clients give up on a call after 60 or more."""
         return min(4 * self.settings.timeout_seconds, 30)
 
     @property
@@ -60,68 +85,57 @@ class Service:
         return timedelta(seconds=2 * self.settings.timeout_seconds)
 
     async def run_in_thread(self, work: Callable[[], T]) -> T:
-        """For work that grows with a calendar. It takes this user's one thread, and holds up nobody else."""
-        return await to_thread.run_sync(work, limiter=self._thread)
+        """Run work that grows with a calendar in this user's one thread, where it holds up nobody else."""
+        return await to_thread.run_sync(work, limiter=self._parts.thread)
 
-    async def session(self, account: Account) -> Session:
-        async with self._signing_in[account.name]:
-            if account.name not in self.sessions:
-                session = await sign_in(account, self.settings.timeout_seconds)
-                await self.ledger.remember_login(_login(account), session.me.user)
-                self.sessions[account.name] = session
-        return self.sessions[account.name]
-
-    async def calendars(self, account: Account) -> list[Collection]:
-        """A refused password may have been changed since it was read. Only a new one is tried at once."""
-        session = await self.session(account)
+    async def calendars(self, configured: AccountSettings) -> list[Collection]:
+        """Ask an account for its calendars, signing in first if need be."""
         try:
-            return await discovery.calendars(session.connection, session.principal)
+            account = await self._parts.accounts.get(configured, self.settings.timeout_seconds)
+            with explained():
+                return await account.calendars()
         except Failed as failure:
-            if failure.reason != "auth_failed":
-                raise
-            if not session.connection.change_password(await to_thread.run_sync(password_of, account)):
-                raise
-        return await discovery.calendars(session.connection, session.principal)
+            self.refused = self.refused or failure.reason == "auth_failed"
+            raise
 
-    def session_of(self, user: str) -> Session | None:
-        return next((session for session in self.sessions.values() if session.me.user == user), None)
+    def session_of(self, user: str) -> Account | None:
+        """Return the account of `user`, if it is signed in."""
+        return next((account for account in self.sessions.values() if account.me.user == user), None)
 
-    def connection_to(self, place: CalendarRef) -> Connection:
-        if session := self.session_of(place.me.user):
-            return session.connection
-        message = say("The account {name} cannot be reached. Try again.", name=place.me.account)
+    def account_of(self, calendar: CalendarRef) -> Account:
+        """Return the account that holds `calendar`. Raises `Failed` if it is not signed in."""
+        if account := self.session_of(calendar.me.user):
+            return account
+        message = say("The account {name} cannot be reached. Try again.", name=calendar.me.account)
         raise Failed("unreachable", message)
 
+    async def fetch_one(self, calendar: CalendarRef, url: str) -> Resource | None:
+        """Read an object from the server, not the mirror. None if it is gone."""
+        with explained():
+            return await self.account_of(calendar).fetch(url)
+
     async def fetch(self, objects: Iterable[tuple[CalendarRef, str]]) -> dict[str, Resource | None]:
-        """Objects by address, straight from the server. None for one that is gone."""
-        places = {url: place for place, url in objects}
-        return await all_of(lambda url: reads.fetch(self.connection_to(places[url]), url), places)
+        """Read several objects side by side, as `fetch_one` does, and return them by URL."""
+        calendars = {url: calendar for calendar, url in objects}
+        return await all_of(lambda url: self.fetch_one(calendars[url], url), calendars)
 
     async def users(self) -> list[str]:
-        """Whose plans this process may see. An account that cannot sign in is whom it was the last time."""
-        users = [
-            self.sessions[account.name].me.user
-            if account.name in self.sessions
-            else await self.ledger.user_of(_login(account))
-            for account in self.settings.accounts
-        ]
+        """Return the users whose plans this service may see, without asking a calendar server."""
+        users = [await self._parts.accounts.user_of(configured) for configured in self.settings.accounts]
         return [user for user in users if user]
 
     async def erase_old_text(self) -> None:
-        """Also at a call, since some clients end the process after each. Only here are the users known whose
-        mirrors may stay.
+        """Erase old plans' text and unused mirrors, if that is due.
+
+        Calls do this besides the hourly task, since some clients end the process after each call, and only
+        a service knows the users whose mirrors may stay.
         """
-        if self._erased_at is None or (now() - self._erased_at).total_seconds() > retention.EVERY_SECONDS:
-            self._erased_at = now()
+        if self._parts.erasing and self._parts.erasing.start_if_due():
             with suppress(Unavailable, OSError):  # what that means for the call is for its own flow to say
                 await retention.erase(self.ledger, self.settings)
                 await to_thread.run_sync(remove_unused, self.folder, await self.users(), KEEP_BODIES)
 
     async def aclose(self) -> None:
+        """Stop the syncs and close the connections, also for any service that shares the parts."""
         self.mirror.close()
-        for session in self.sessions.values():
-            await session.connection.aclose()
-
-
-def _login(account: Account) -> str:
-    return hashlib.sha256(f"{account.url} {account.username}".encode()).hexdigest()
+        await self._parts.accounts.aclose()

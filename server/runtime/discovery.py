@@ -1,4 +1,4 @@
-"""Which calendars there are at this moment, and with what rights. Every flow starts here."""
+"""Lists the calendars that there are at this moment, with their rights. Every flow starts here."""
 
 from adapters.tasks import side_by_side
 from guards.model import calendars
@@ -6,7 +6,7 @@ from guards.model.calendars import Identity
 from guards.model.i18n import say
 from guards.model.results import Failed
 from guards.query.calendar_list import CalendarList, calendar_list, places_in
-from server.config.settings import Account
+from server.config.settings import Account as AccountSettings
 from server.runtime.access_limits import bind_limits
 from server.runtime.context import Service
 
@@ -14,7 +14,7 @@ from server.runtime.context import Service
 async def list_calendars(service: Service) -> CalendarList:
     """Ask every account for its calendars and rights. One that cannot be asked is an outage."""
 
-    async def ask(account: Account) -> list[tuple[Identity, calendars.Collection]]:
+    async def ask(account: AccountSettings) -> list[tuple[Identity, calendars.Collection]]:
         listed = await service.calendars(account)
         return [(service.sessions[account.name].me, found) for found in listed]
 
@@ -29,13 +29,14 @@ async def list_calendars(service: Service) -> CalendarList:
     listed = [found for _, answer in answers if not isinstance(answer, Failed) for found in answer]
     limits = await bind_limits(service, places_in(listed))
     found = calendar_list(listed, outages, limits.access, service.settings.preferences, limits.known)
-    users = {name: session.me.user for name, session in service.sessions.items()}
+    users = {name: account.me.user for name, account in service.sessions.items()}
     for user in set(users.values()) - {users.get(name) for name in found.outages}:
         service.mirror.keep_calendars(user, [c for c in found.calendars if c.me.user == user])
     return found
 
 
 def reachable(found: CalendarList) -> CalendarList:
+    """Return `found`, or raise its first outage if that has left it without any calendar."""
     if found.outages and not found.calendars:
         raise next(iter(found.outages.values()))
     return found

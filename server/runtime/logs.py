@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 
 class _JsonLines(logging.Formatter):
-    """An exception's own words may quote an event, so none is ever formatted."""
+    """Formats a record as JSON. Exceptions are left out, since their messages may quote an event."""
 
     def format(self, record: logging.LogRecord) -> str:
         at = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
@@ -23,7 +23,7 @@ def log_as_json() -> None:
 
 
 def _log_only_our_own(formatter: logging.Formatter, level: int) -> None:
-    """Libraries log what they could not parse, which is people's text."""
+    """Log the server's records and drop the libraries', which quote the text that they could not parse."""
     logging.getLogger().addHandler(logging.NullHandler())
     logging.captureWarnings(True)
     handler = logging.StreamHandler()
@@ -33,5 +33,5 @@ def _log_only_our_own(formatter: logging.Formatter, level: int) -> None:
 
 
 def fields(**values: object) -> dict[str, object]:
-    """For a record's `extra`."""
+    """Return a log record's `extra` that adds `values` to its JSON line."""
     return {"fields": {name: value for name, value in values.items() if value is not None}}

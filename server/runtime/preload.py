@@ -19,6 +19,7 @@ _loading = threading.Lock()
 
 
 async def preload(delay: float = 0) -> None:
+    """Import the heavy modules in a thread after `delay` seconds, unless that has been done."""
     if not _load.cache_info().currsize:
         await anyio.sleep(delay)
         await to_thread.run_sync(_load_alone)
@@ -31,7 +32,7 @@ def _load_alone() -> None:
 
 @cache
 def _load() -> None:
-    """Loading makes next to no garbage, and looking for some takes a quarter of its time."""
+    """Import with the garbage collector off: it would find almost nothing, and take a quarter of the time."""
     gc.disable()
     try:
         for name in _MODULES:

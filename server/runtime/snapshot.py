@@ -29,29 +29,36 @@ from guards.query.calendar_list import CalendarList
 from server.runtime.contacts import People, find_people
 from server.runtime.context import Service
 from server.runtime.discovery import reachable
+from server.runtime.failures import explained
 from server.runtime.sync_progress import Watch
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """The synced calendars of one call, optionally with a plan's steps laid over them."""
+
     service: Service
     directory: CalendarList
     copies: Mapping[Calendar, Index]
     outages: Sequence[UnreadableSource]  # whole calendars and accounts
-    pending: Mapping[str, AgendaEntry | None] = field(
-        default_factory=dict
-    )  # what a plan would make of objects
+    # What a plan would make of objects, by URL.
+    pending: Mapping[str, AgendaEntry | None] = field(default_factory=dict)
     changing: frozenset[str] = frozenset()  # the keys of the user's meetings among them
     _people: list[People] = field(default_factory=list)  # once they have been asked for
 
     @property
     def hides_calendars(self) -> bool:
+        """Whether the policy hides any calendar altogether."""
         return any(not self.directory.at(url) for url in self.directory.concealed)
 
+    @explained()
     def agenda(
         self, window: Span, zone: tzinfo, *, all_of: Sequence[str] = (), any_of: Collection[str] = ()
     ) -> Agenda:
-        """The words only narrow the search down to objects; each occurrence is still to be matched."""
+        """Return the occurrences in `window`.
+
+        The words only narrow the search down to objects; the caller still has to match each occurrence.
+        """
         found: list[tuple[AgendaEntry, str | None]] = [
             (entry, None) for entry in self.pending.values() if entry
         ]
@@ -74,12 +81,13 @@ class Snapshot:
     async def agenda_in_thread(
         self, window: Span, zone: tzinfo, *, all_of: Sequence[str] = (), any_of: Collection[str] = ()
     ) -> Agenda:
+        """Run `agenda` in the user's thread."""
         return await self.service.run_in_thread(
             lambda: self.agenda(window, zone, all_of=all_of, any_of=any_of)
         )
 
     def _as_followed(self, events: Sequence[Event]) -> Sequence[Event]:
-        """`events`, less a meeting's other copies at the times that the plan takes from it."""
+        """Return `events`, less a meeting's other copies at the times that the plan takes from it."""
         if not self.changing:
             return events
         planned = {entry.url for entry in self.pending.values() if entry}
@@ -91,36 +99,44 @@ class Snapshot:
         ]
 
     def _with_own_copy(self, entries: Sequence[AgendaEntry]) -> set[str]:
-        """The meetings in others' calendars of which the user has a copy that counts, at whatever time."""
+        """Return the meetings in others' calendars of which the user has a copy that counts, at any time."""
         meetings = {e.meeting for e in entries if e.meeting and e.calendar.busy_rule == "my_meetings"}
         own = [i for c, i in self.copies.items() if meetings and c.owned and c.busy_rule == "every_event"]
         return {meeting for index in own for meeting in index.meetings_among(meetings)}
 
+    @explained()
     def copies_of(self, entry: AgendaEntry) -> list[AgendaEntry]:
-        """Every stored copy of the meeting that `entry` is a copy of."""
+        """Return every stored copy of the meeting that `entry` is a copy of."""
         indexes = self.copies.items() if entry.meeting else ()
         return [copy for calendar, index in indexes for copy in index.copies(calendar, entry.meeting)]
 
     def _remember(
         self, found: Collection[UnreadableSource], entries: Sequence[AgendaEntry], window: Span
     ) -> None:
-        """Giving up on a rule takes a good part of a second, and anyone can send an invitation."""
+        """Note in the mirror the rules that were too costly to expand, so that they are not tried again.
+
+        Giving up on a rule takes a good part of a second, and anyone can send an invitation.
+        """
         by_ref = {gap.ref: gap for gap in found}
         for entry in entries:
             if (gap := by_ref.get(entry.ref)) and entry.url not in self.pending:
                 self.copies[entry.calendar].remember_costly(entry, window, gap.reason)
 
+    @explained()
     def gaps(self) -> list[UnreadableSource]:
+        """Return the accounts, calendars and objects that could not be read."""
         unread = (gap for c, index in self.copies.items() for gap in index.gaps(c.name, c.busy_rule))
         return [*self.outages, *unread]
 
+    @explained()
     def event(self, event_id: str, zone: tzinfo) -> Event | None:
+        """Return the occurrence that has this id, if there is one."""
         ref, key = event_id[:REF_LENGTH], event_id[REF_LENGTH:]
         stored = (index.entry(calendar, ref) for calendar, index in self.copies.items())
         entry = next(filter(None, stored), None)
         for url, planned in self.pending.items():
-            is_new_address = planned and ref == planned.ref
-            if is_new_address or (entry and entry.url == url):
+            is_new_url = planned and ref == planned.ref
+            if is_new_url or (entry and entry.url == url):
                 entry = planned
         try:
             occurrence = entry.item.occurrence(key, zone) if entry else None
@@ -129,10 +145,11 @@ class Snapshot:
         return Event(entry, occurrence) if entry and occurrence else None
 
     def before(self) -> "Snapshot":
+        """Return this snapshot without the steps that `after` has laid over it."""
         return replace(self, pending={}, changing=frozenset())
 
     def after(self, steps: Sequence[Step]) -> "Snapshot":
-        """This view, as it would be once `steps` are written."""
+        """Return this snapshot as it would be once `steps` are written."""
         pending: dict[str, AgendaEntry | None] = {}
         for step in steps:
             item = item_in(step.after)
@@ -143,31 +160,36 @@ class Snapshot:
                 else None
             )
         befores = ((item_in(step.before), step.calendar) for step in steps)
-        changing = {meeting_key(item) for item, place in befores if item and organizes(item, place)}
+        changing = {meeting_key(item) for item, calendar in befores if item and organizes(item, calendar)}
         return replace(self, pending=pending, changing=frozenset(changing - {""}))
 
     async def people(self) -> People:
-        """Everyone in the address books and in the meetings that this view shows."""
+        """Return everyone in the address books and in the meetings that this snapshot shows."""
         if not self._people:
-            self._people.append(await find_people(self.service, list(self.copies.values()), self.outages))
+            with explained():
+                self._people.append(await find_people(self.service, list(self.copies.values()), self.outages))
         return self._people[0]
 
 
 async def sync(
     service: Service, found: CalendarList, only: Calendar | None = None, *, sync_timeout: float | None = None
 ) -> Snapshot:
-    """Bring the mirror up to date. It is read only where the server has just vouched for it."""
+    """Bring the mirror up to date with the calendars just `found`, and return a snapshot of them.
+
+    A calendar that cannot be synced is an outage, and its old copy is not read. Raises if none can be.
+    """
     # Someone else's calendar that this account may not read at all is no part of its time.
     wanted = [only] if only else [c for c in reachable(found).calendars if c.rights.read or c.owned]
     sources = {
-        calendar: service.mirror.calendar(service.connection_to(calendar), calendar) for calendar in wanted
+        calendar: service.mirror.calendar(service.account_of(calendar), calendar) for calendar in wanted
     }
 
     async def update(calendar: Calendar) -> Index:
         if not calendar.rights.read:
             message = say("The server does not let this account read “{name}”.", name=brief(calendar.name))
             raise Failed("refused", message)
-        return await service.mirror.current(sources[calendar])
+        with explained():
+            return await service.mirror.current(sources[calendar])
 
     watch = Watch(service.mirror, list(sources.values()))
     answers = await watch.wait_for(

@@ -1,4 +1,4 @@
-"""Waiting for a sync: for how long, and whom to tell how far it has come."""
+"""Waits for syncs up to a deadline, and reports their progress meanwhile."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
@@ -22,7 +22,7 @@ _EVERY_SECONDS = 0.2
 
 
 class Watch:
-    """One call's view of the syncs that it waits for, which belong to no call."""
+    """Follows the syncs that one call waits for. They run in the background, and outlast the call."""
 
     def __init__(self, mirror: Mirror, sources: Sequence[Source]) -> None:
         self._mirror = mirror
@@ -31,6 +31,7 @@ class Watch:
         self._has_told = False
 
     async def wait_for(self, work: Callable[[], Awaitable[T]], seconds: float) -> T:
+        """Return the result of `work`, reporting progress to the `listener`. Raises after `seconds`."""
         results: list[T] = []
         async with task_group() as group:
             group.cancel_scope.deadline = anyio.current_time() + seconds
@@ -63,6 +64,7 @@ class Watch:
 
 
 def still_syncing(so_far: Progress | None = None) -> Failed:
+    """Return the failure of a call that has stopped waiting for a sync."""
     message = say("The calendar is still being read from its server, and that goes on. Try again shortly.")
     if so_far and so_far.total:
         message = sentences(

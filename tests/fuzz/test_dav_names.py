@@ -7,11 +7,12 @@ import httpx2
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from adapters.account.errors import AccountError
 from adapters.dav import urls
 from adapters.dav.connection import Connection
+from adapters.dav.credentials import Password
 from adapters.dav.etags import strong
 from adapters.dav.multistatus import path_of
-from guards.model.results import Failed
 
 QUARTER = settings(max_examples=settings.default.max_examples // 4)
 HOME = "https://dav.example.localhost/me/"
@@ -49,9 +50,9 @@ marks = ["/", "//", "\\", "@", ":", ":443", "#", "?", "..", "%2e", "%40", " ", "
 @given(st.sampled_from(["", "//", "https://", "http://", "HTTPS://"]), made_of(*hosts, *hosts, *marks))
 def test_an_address_that_is_accepted_is_on_the_accounts_site_as_the_http_library_reads_it(start, rest):
     try:
-        url = Connection(HOME, "", "").resolve(HOME, start + rest)
+        url = Connection(HOME, Password("", "")).resolve(HOME, start + rest)
         target = httpx2.URL(url)
-    except (Failed, httpx2.InvalidURL):  # the transport reports the second as a failure
+    except (AccountError, httpx2.InvalidURL):  # the transport reports the second as a failure
         return
     assert (target.scheme, target.userinfo) == ("https", b"")
     assert target.host.rstrip(".").endswith(".example.localhost")

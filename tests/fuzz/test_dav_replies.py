@@ -9,15 +9,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from adapters.account.errors import AccountError, ConnectFailed
 from adapters.dav import discovery, listing, reads, urls
+from adapters.dav.account import CalDavAccount
 from adapters.dav.connection import Connection
+from adapters.dav.credentials import Password
 from adapters.dav.freebusy import busy_times
-from adapters.dav.replies import Reply, Undelivered
+from adapters.dav.replies import Reply
 from adapters.mirror.mirror import Mirror
+from adapters.mirror.store import Lost
 from guards.model.calendars import Identity
 from guards.model.events import Span
 from guards.model.policy import Access
-from guards.model.results import Failed
 from guards.query.calendar_list import calendar_list
 from tests.support import damage, servers
 from tests.support.client import Installation
@@ -50,7 +53,7 @@ class Replayed(Connection):
     """Opens no connection. The world's own client asks the server each question once."""
 
     def __init__(self, world, alter=None):
-        super().__init__(world.account.url, "", "")
+        super().__init__(world.account.url, Password("", ""))
         self.world, self.alter, self.asked = world, alter, []
 
     async def send(self, method, url, body, headers, *, bulk=False):
@@ -93,7 +96,7 @@ class World:
 
     def reply(self, method, url, body, headers):
         if urls.origin(url) != urls.origin(self.account.url):
-            raise Undelivered("unreachable", "No such server.")
+            raise ConnectFailed(urls.host(url))
         key = (method, url, b"" if method == "POST" else body)  # a free/busy request has a new UID each time
         if key not in self._replies:
             self._replies[key] = self.account.request(method, url, body, headers)
@@ -109,9 +112,10 @@ class World:
         """The titles that the mirror gives, and the number of objects that it says it lacks."""
         async with anyio.create_task_group() as background:
             mirror = Mirror(folder, background)
+            account = CalDavAccount(connection, self.principal, calendar.me)
             try:
-                index = await mirror.current(mirror.calendar(connection, calendar))
-            except Failed:
+                index = await mirror.current(mirror.calendar(account, calendar))
+            except (AccountError, Lost):
                 return None
             finally:
                 mirror.close()
@@ -155,7 +159,7 @@ async def attempt(world, name, alter):
     """What is read, or the failure. Any other exception fails the test."""
     try:
         return await READINGS[name](world, Replayed(world, alter))
-    except Failed as failure:
+    except AccountError as failure:
         return failure
 
 
@@ -173,7 +177,7 @@ async def test_equivalent_xml_gives_the_same_result(world, name, respellings, ra
 @given(st.sampled_from(BREAKS + OMISSIONS), randoms)
 async def test_a_damaged_home_loses_no_calendar_and_adds_no_right(world, harm, random):
     found = await attempt(world, "calendars", damaging({0: harm}, random))
-    if isinstance(found, Failed):
+    if isinstance(found, AccountError):
         return
     assert [each.url for each in found] == [each.url for each in world.truth["calendars"]]
     for seen, true in zip(found, world.truth["calendars"], strict=True):
@@ -188,13 +192,13 @@ async def test_a_damaged_home_loses_no_calendar_and_adds_no_right(world, harm, r
 )
 async def test_a_broken_reply_gives_the_truth_or_nothing(world, name, plan, random):
     found, true = await attempt(world, name, damaging(plan, random)), world.truth[name]
-    if isinstance(found, Failed):
+    if isinstance(found, AccountError):
         return
     if name == "busy":
         assert all(set(spans) == set(true[email]) for email, spans in found.items())
     elif name == "principal":
         assert (found.user, found.calendar_homes) == (true.user, true.calendar_homes)
-        assert (found.addresses, found.radicale) == (true.addresses, true.radicale)
+        assert (found.addresses, found.profile) == (true.addresses, true.profile)
     else:
         assert found == true
 
@@ -213,7 +217,7 @@ async def test_no_reply_leads_outside_the_account_or_gives_an_etag_that_matches_
             harm(response, random)
 
     found, origin = await attempt(world, name, alter), urls.origin(world.account.url)
-    if isinstance(found, Failed | None):
+    if isinstance(found, AccountError | None):
         return
     if name == "principal":
         assert {urls.origin(url) for url in (found.url, *found.calendar_homes)} == {origin}

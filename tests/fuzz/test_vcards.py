@@ -6,7 +6,7 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adapters.dav.vcard import read_card
+from adapters.mirror.vcard import read_card
 
 HALF = settings(max_examples=settings.default.max_examples // 2)
 

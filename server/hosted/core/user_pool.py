@@ -1,95 +1,88 @@
-"""Each person's connection and mirror in this process, kept while they are in use."""
+"""Keeps each user's connections and mirror in this process while they are in use."""
 
-import copy
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
-from anyio.abc import TaskStatus
+from anyio.abc import TaskGroup, TaskStatus
 
 from adapters.ledger.store import Ledger
-from guards.model.calendars import Collection
-from guards.model.results import Failed
-from server.config.settings import Account, Settings
+from adapters.mirror.mirror import Mirror
+from server.config.settings import Account as AccountSettings
+from server.config.settings import Settings
 from server.flows import audit
-from server.runtime.context import Service
+from server.runtime.accounts import SignedInAccounts
+from server.runtime.context import Service, UserParts
 
-IDLE_SECONDS = 20 * 60.0  # longer than a form stays open by default
-
-
-class HostedService(Service):
-    refused = False  # the calendar server turned the password down
-
-    async def calendars(self, account: Account) -> list[Collection]:
-        try:
-            return await super().calendars(account)
-        except Failed as failure:
-            self.refused = self.refused or failure.reason == "auth_failed"
-            raise
-
-    async def erase_old_text(self) -> None:
-        """Done for everyone at once, and not in the course of a call."""
+IDLE_SECONDS = 20 * 60.0  # longer than an elicitation stays open by default
 
 
 @dataclass
 class _UserContext:
-    service: HostedService
-    left_at: float
-    requests: int = 0
+    background: TaskGroup
+    parts: UserParts
+    left_at: float  # when the last request ended
+    requests: int = 0  # under way
 
 
 class UserContextPool:
-    """A seat belongs to an account with its password, so no sign-in ever works on another's password."""
+    """The users' contexts, by account and password, so that no sign-in works on another's password."""
 
     def __init__(self, folder: Path, ledger: Ledger) -> None:
         self._folder, self._ledger = folder, ledger
-        self._seats: dict[Account, _UserContext] = {}
+        self._contexts: dict[AccountSettings, _UserContext] = {}
         self._opening = anyio.Lock()
 
     def __len__(self) -> int:
-        return len(self._seats)
+        return len(self._contexts)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        """Keep contexts while the block runs, and close them all at its end."""
         async with anyio.create_task_group() as self._keepers:
             yield
             self._keepers.cancel_scope.cancel()
 
     @asynccontextmanager
-    async def taken(self, settings: Settings) -> AsyncIterator[HostedService]:
-        """The seat's service under `settings`, which differ between tokens and may change at any time."""
+    async def taken(self, settings: Settings) -> AsyncIterator[Service]:
+        """Give one request a service of its own, made from its user's shared parts.
+
+        `settings` differ between tokens, and may change at any time.
+        """
         (account,) = settings.accounts
         async with self._opening:
-            seat = self._seats.get(account) or await self._keepers.start(self._keep, settings)
-            seat.requests += 1
+            context = self._contexts.get(account) or await self._keepers.start(self._keep, settings)
+            context.requests += 1
         try:
-            service = copy.copy(seat.service)
-            service.settings = settings
-            yield service
+            yield self._service(context, settings)
         finally:
-            seat.requests -= 1
-            seat.left_at = anyio.current_time()
+            context.requests -= 1
+            context.left_at = anyio.current_time()
+
+    def _service(self, context: _UserContext, settings: Settings) -> Service:
+        return Service(settings, self._folder, context.background, self._ledger, context.parts)
 
     async def _keep(self, settings: Settings, task_status: TaskStatus[_UserContext]) -> None:
+        """Open a user's context, and close it once it has been idle for `IDLE_SECONDS`."""
         (account,) = settings.accounts
         background = anyio.create_task_group()
-        seat = _UserContext(
-            HostedService(settings, self._folder, background, self._ledger), anyio.current_time()
-        )
+        parts = UserParts(SignedInAccounts(self._ledger), Mirror(self._folder, background), erasing=None)
+        context = _UserContext(background, parts, anyio.current_time())
+        service = self._service(context, settings)
         try:
             async with background:
-                self._seats[account] = seat
-                task_status.started(seat)
-                while seat.requests or anyio.current_time() < seat.left_at + IDLE_SECONDS:  # noqa: ASYNC110
+                self._contexts[account] = context
+                task_status.started(context)
+                while context.requests or anyio.current_time() < context.left_at + IDLE_SECONDS:  # noqa: ASYNC110
                     await anyio.sleep(IDLE_SECONDS / 4)
                 background.cancel_scope.cancel()
-                del self._seats[account]
-        except Exception as error:  # one person's fault must not end the others' service
-            audit.result_of(error, seat.service)
-            if self._seats.get(account) is seat:
-                del self._seats[account]
+                del self._contexts[account]
+        except Exception as error:  # one user's fault must not end the others' service
+            audit.result_of(error, service)
+            if self._contexts.get(account) is context:
+                del self._contexts[account]
         finally:
             with anyio.CancelScope(shield=True):
-                await seat.service.aclose()
+                await service.aclose()

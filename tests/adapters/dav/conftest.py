@@ -1,6 +1,7 @@
 import pytest
 
 from adapters.dav.connection import Connection
+from adapters.dav.credentials import Password
 
 
 @pytest.fixture
@@ -8,8 +9,9 @@ async def connect():
     """connect(account), or connect(account, proxy) to go through it. Any argument can be overridden."""
     opened = []
 
-    def open_connection(account, proxy=None, **overrides):
-        settings = {"url": (proxy or account).url, "username": account.username, "password": account.password}
+    def open_connection(account, proxy=None, password=None, **overrides):
+        credentials = Password(account.username, password or account.password)
+        settings = {"url": (proxy or account).url, "credentials": credentials}
         opened.append(Connection(**settings | {"ca_file": proxy and proxy.ca_file} | overrides))
         return opened[-1]
 

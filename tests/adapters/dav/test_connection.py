@@ -15,6 +15,7 @@ from adapters.dav.discovery import address_books, calendars, discover
 from adapters.dav.listing import changes
 from adapters.dav.reads import fetch, multiget
 from guards.model.results import Failed
+from server.runtime.failures import explained
 from tests.support.objects import event
 from tests.support.proxy import Proxy, Response
 from tests.support.quirks import home_on_another_host
@@ -72,7 +73,7 @@ async def test_a_fault_fails_every_read_and_names_only_its_cause(account, proxy,
         lambda: multiget(connection, calendar, [calendar + name]),
         lambda: fetch(connection, calendar + name),
     ):
-        with pytest.raises(Failed, match=words) as caught:
+        with pytest.raises(Failed, match=words) as caught, explained():
             await read()
         assert caught.value.reason == reason
         assert not re.search(
@@ -82,7 +83,7 @@ async def test_a_fault_fails_every_read_and_names_only_its_cause(account, proxy,
 
 async def test_a_trickling_reply_meets_the_deadline(account, proxy, connect):
     proxy.trickle()
-    with pytest.raises(Failed, match="timed out"):
+    with pytest.raises(Failed, match="timed out"), explained():
         await discover(connect(account, proxy, timeout=0.3))
 
 
@@ -93,13 +94,13 @@ async def test_an_endless_reply_is_cut_off(account, proxy, connect):
             yield b" " * 1_000_000
 
     proxy.rule(flood)
-    with pytest.raises(Failed, match="too large"):
+    with pytest.raises(Failed, match="too large"), explained():
         await discover(connect(account, proxy))
 
 
 async def test_a_compressed_reply_is_measured_unpacked(account, proxy, connect):
     proxy.answer(207, body=gzip.compress(b" " * (REPLY_BYTES + 1)), headers={"content-encoding": "gzip"})
-    with pytest.raises(Failed, match="too large"):
+    with pytest.raises(Failed, match="too large"), explained():
         await discover(connect(account, proxy))
 
 
@@ -111,19 +112,19 @@ async def test_a_reply_with_entities_is_not_read(account, proxy, connect, tmp_pa
     doctype = f'<!DOCTYPE multistatus [<!ENTITY e SYSTEM "{(tmp_path / "file").as_uri()}">]>'
     proxy.rewrite(b"<multistatus", doctype.encode() + b"<multistatus")
     proxy.rewrite(b">Work<", b">&e;<")
-    with pytest.raises(Failed, match="could not be read"):
+    with pytest.raises(Failed, match="could not be read"), explained():
         await calendars(connection, principal)
 
 
 @pytest.mark.parametrize("url", ["", "ftp://localhost/", "https://", "http://localhost:99999", "my server"])
 async def test_an_address_that_is_none_is_not_configured(account, connect, url):
-    with pytest.raises(Failed, match="not valid") as caught:
+    with pytest.raises(Failed, match="not valid") as caught, explained():
         await discover(connect(account, url=url))
     assert caught.value.reason == "not_configured"
 
 
 async def test_plain_http_beyond_this_machine_needs_the_opt_in(account, connect):
-    with pytest.raises(Failed, match="allow_http") as caught:
+    with pytest.raises(Failed, match="allow_http") as caught, explained():
         _ = connect(account, url="http://dav.example").url
     assert caught.value.reason == "not_configured"
     assert connect(account, url="http://dav.example", allow_http=True).url == "http://dav.example/"
@@ -132,20 +133,20 @@ async def test_plain_http_beyond_this_machine_needs_the_opt_in(account, connect)
 async def test_tls_is_verified_and_a_private_ca_can_be_trusted(account, proxy, connect):
     proxy.secure()
     for untrusted in ({"ca_file": None}, {"url": f"https://other.example.localhost:{proxy.port}/"}):
-        with pytest.raises(Failed, match="TLS certificate"):
+        with pytest.raises(Failed, match="TLS certificate"), explained():
             await discover(connect(account, proxy, **untrusted))
     assert proxy.requests == []
     assert (await discover(connect(account, proxy))).url == proxy.via(account.home)
 
 
 async def test_https_to_a_plain_port_names_tls(account, connect):
-    with pytest.raises(Failed, match="No TLS connection"):
+    with pytest.raises(Failed, match="No TLS connection"), explained():
         await discover(connect(account, url=account.url.replace("http:", "https:")))
 
 
 async def test_a_missing_ca_file_is_not_configured(account, proxy, connect, tmp_path):
     proxy.secure()
-    with pytest.raises(Failed, match="ca_file") as caught:
+    with pytest.raises(Failed, match="ca_file") as caught, explained():
         await discover(connect(account, proxy, ca_file=tmp_path / "none.pem"))
     assert caught.value.reason == "not_configured"
 
@@ -154,14 +155,14 @@ async def test_a_redirect_to_another_origin_is_not_followed(account, proxy, else
     proxy.answer(302, headers={"location": elsewhere.url}, times=None)
     connection = connect(account, proxy)
     for read in (lambda: discover(connection), lambda: fetch(connection, proxy.url + "a/b/c.ics")):
-        with pytest.raises(Failed, match="may not be given the password"):
+        with pytest.raises(Failed, match="may not be given the password"), explained():
             await read()
     assert elsewhere.requests == []
 
 
 async def test_a_home_on_another_site_gets_no_request(account, proxy, connect):
     home_on_another_host(proxy, "caldav.other.localhost")
-    with pytest.raises(Failed, match=r"caldav\.other\.localhost"):
+    with pytest.raises(Failed, match=r"caldav\.other\.localhost"), explained():
         await discover(connect(account, proxy))
     assert not [request for request in proxy.requests if "other" in request.headers["host"]]
 
@@ -229,14 +230,14 @@ async def test_digest_is_learnt_from_a_read_so_that_a_write_is_sent_once(account
     assert (await writes.create(connection, proxy.via(work.url) + "a.ics", event())).outcome == "accepted"
     assert len(proxy.writes) == 1
     assert list(account.objects(work)) == ["a.ics"]
-    with pytest.raises(Failed, match="password"):
+    with pytest.raises(Failed, match="password"), explained():
         await discover(connect(account, proxy, password="wrong"))
 
 
 async def test_a_digest_challenge_that_cannot_be_met_is_a_refused_sign_in(account, proxy, connect):
     challenge = {"www-authenticate": 'Digest realm="dav",qop="auth-int",nonce="n1"'}
     proxy.answer(401, headers=challenge, times=None)
-    with pytest.raises(Failed, match="password"):
+    with pytest.raises(Failed, match="password"), explained():
         await discover(connect(account, proxy))
 
 

@@ -9,6 +9,7 @@ from adapters.dav import urls, writes
 from adapters.dav.discovery import address_books, calendars, discover
 from guards.model.calendars import Rights
 from guards.model.results import Failed
+from server.runtime.failures import explained
 from tests.support.objects import event
 from tests.support.proxy import Response
 
@@ -52,12 +53,12 @@ async def test_a_web_site_at_the_root_is_passed_by_for_the_well_known_address(ac
 
 async def test_a_host_without_caldav_says_so(account, proxy, connect):
     proxy.answer(404, times=None)
-    with pytest.raises(Failed, match="No CalDAV account"):
+    with pytest.raises(Failed, match="No CalDAV account"), explained():
         await discover(connect(account, proxy))
 
 
 async def test_a_wrong_password_is_tried_once(any_account, proxy, connect):
-    with pytest.raises(Failed, match="password") as caught:
+    with pytest.raises(Failed, match="password") as caught, explained():
         await discover(connect(any_account, proxy, url=proxy.via(any_account.home), password="wrong"))
     assert caught.value.reason == "auth_failed"
     assert len(proxy.requests) == 1
@@ -227,7 +228,7 @@ async def test_an_outage_is_not_taken_for_an_account_without_carddav(account, pr
     connection = connect(account, proxy)
     proxy.rewrite_request(b"addressbook-home-set", b"x-unknown")
     proxy.answer(503, path="/.well-known/carddav")
-    with pytest.raises(Failed, match="down or busy"):
+    with pytest.raises(Failed, match="down or busy"), explained():
         await address_books(connection, principal)
     assert [book.name for book in await address_books(connection, principal)] == ["People"]
 
@@ -272,7 +273,7 @@ async def test_a_calendar_that_the_server_failed_to_describe_is_neither_gone_nor
     connection = connect(account, proxy)
     principal = await discover(connection)
     deny(proxy, name, status)
-    with pytest.raises(Failed, match="could not be read"):
+    with pytest.raises(Failed, match="could not be read"), explained():
         await calendars(connection, principal)
 
 
@@ -281,7 +282,7 @@ async def test_a_home_that_is_refused_inside_its_listing_is_not_an_empty_one(acc
     principal = await discover(connection)
     refused = f"<response><href>{proxy.via(account.home)}</href><status>HTTP/1.1 403 -</status></response>"
     proxy.answer(207, body=f'<multistatus xmlns="DAV:">{refused}</multistatus>'.encode())
-    with pytest.raises(Failed, match="could not be read"):
+    with pytest.raises(Failed, match="could not be read"), explained():
         await calendars(connection, principal)
 
 
@@ -293,5 +294,5 @@ async def test_privileges_that_cannot_be_understood_are_not_held(account, proxy,
 
 async def test_addresses_that_the_server_failed_to_give_are_not_taken_for_none(account, proxy, connect):
     deny(proxy, "C:calendar-user-address-set", 500, times=None)
-    with pytest.raises(Failed, match="could not be read"):
+    with pytest.raises(Failed, match="could not be read"), explained():
         await discover(connect(account, proxy))

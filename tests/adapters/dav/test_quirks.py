@@ -5,6 +5,7 @@ from adapters.dav.discovery import calendars, discover
 from adapters.dav.listing import changes
 from adapters.dav.reads import fetch, multiget
 from guards.model.results import Failed
+from server.runtime.failures import explained
 from tests.support.objects import event
 from tests.support.quirks import QUIRKS, conditions_ignored, no_challenge
 
@@ -18,9 +19,10 @@ async def test_a_calendar_is_read_whole_and_written_despite_the_quirk(any_accoun
         any_account.put(work, event(uid=name), f"{name}.ics")
     QUIRKS[quirk](proxy)
     connection = connect(any_account, proxy)
-    (calendar,) = await calendars(connection, await discover(connection))
+    principal = await discover(connection)
+    (calendar,) = await calendars(connection, principal)
     assert urls.host(calendar.url).startswith("p12-") is (quirk == "home_on_another_host")
-    assert connection.honours_conditions is (quirk != "conditions_ignored")
+    assert principal.profile.honours_conditions is (quirk != "conditions_ignored")
 
     listing = await changes(connection, calendar.url, "")
     found = await multiget(connection, calendar.url, list(listing.etags))
@@ -42,7 +44,7 @@ async def test_a_calendar_is_read_whole_and_written_despite_the_quirk(any_accoun
 
 async def test_a_401_without_a_challenge_is_a_wrong_password(account, proxy, connect):
     no_challenge(proxy)
-    with pytest.raises(Failed) as caught:
+    with pytest.raises(Failed) as caught, explained():
         await discover(connect(account, proxy, password="wrong"))
     assert caught.value.reason == "auth_failed"
 
@@ -55,17 +57,3 @@ async def test_where_conditions_are_ignored_a_stale_delete_goes_through(account,
         await writes.delete(connect(account, proxy), proxy.via(work.url) + name, '"0"')
     ).outcome == "accepted"
     assert account.objects(work) == {}
-
-
-@pytest.mark.parametrize(
-    ("path", "honoured"),
-    [
-        ("SOGo/dav/me/Calendar/", False),
-        ("dav/me%40example.test/Calendar/", False),
-        ("dav/calendars/user/me%40example.test/", True),
-    ],
-)
-async def test_sogo_and_zimbra_are_known_by_their_paths(account, proxy, connect, path, honoured):
-    connection = connect(account, proxy)
-    await connection.read("OPTIONS", proxy.url + path, b"", {})
-    assert connection.honours_conditions is honoured

@@ -7,6 +7,7 @@ from adapters.dav.etags import strong
 from adapters.dav.listing import changes
 from adapters.dav.reads import fetch, multiget
 from guards.model.results import Failed
+from server.runtime.failures import explained
 from tests.support.objects import event
 from tests.support.quirks import long_results_cut, no_sync, weak_etags
 
@@ -43,7 +44,7 @@ async def test_what_is_gone_is_none(any_account, connect):
     assert (await changes(connection, work.url, "")).etags == {}
     any_account.delete(home)
     assert await fetch(connection, there) is None
-    with pytest.raises(Failed):
+    with pytest.raises(Failed), explained():
         await changes(connection, home.url, "")
 
 
@@ -109,7 +110,7 @@ async def test_a_listing_that_stays_cut_is_a_failure(account, proxy, connect):
     account.put("Work", event())
     cut = f"<response><href>{url}</href><status>HTTP/1.1 507 Full</status></response></multistatus>"
     proxy.rewrite(b"</multistatus>", cut.encode(), times=None)
-    with pytest.raises(Failed, match="only part"):
+    with pytest.raises(Failed, match="only part"), explained():
         await changes(connect(account, proxy), url, "")
 
 
@@ -131,7 +132,7 @@ async def test_members_are_read_from_the_calendars_host_and_strays_are_not_passe
     proxy.rewrite(b"<href>/", b"<href>http://backend.localhost/")
     assert list((await changes(connection, url, "")).etags) == [url + name]
     proxy.rewrite(b"<href>/", b"<href>/prefix/")
-    with pytest.raises(Failed, match="base path"):
+    with pytest.raises(Failed, match="base path"), explained():
         await changes(connection, url, "")
 
 
@@ -203,7 +204,7 @@ async def test_an_object_that_cannot_be_handed_over_is_empty_and_the_rest_arrive
 async def test_a_server_that_fails_for_everything_is_not_asked_for_each_object(account, proxy, connect):
     url = proxy.via(account.add_calendar("Work").url)
     proxy.answer(500, times=None)
-    with pytest.raises(Failed, match="HTTP 500"):
+    with pytest.raises(Failed, match="HTTP 500"), explained():
         await multiget(connect(account, proxy), url, [f"{url}{n}.ics" for n in range(500)])
     assert len(proxy.requests) <= 12
 
@@ -228,7 +229,7 @@ async def test_a_member_that_cannot_be_made_out_is_not_passed_over(account, prox
         response.body = re.sub(old, new, response.body, count=1)
 
     proxy.edit(damage)
-    with pytest.raises(Failed, match="could not be read"):
+    with pytest.raises(Failed, match="could not be read"), explained():
         await changes(connect(account, proxy), url, "")
 
 
@@ -281,7 +282,7 @@ async def test_an_object_is_taken_without_its_end_only_if_it_is_stored_so(accoun
     found = await multiget(connection, url, [whole, cut])
     assert (found[whole].data, found[cut].data) == (data, data[:-15])
     proxy.rewrite(b"END:VCALENDAR", b"", "GET")
-    with pytest.raises(Failed, match="could not be read"):
+    with pytest.raises(Failed, match="could not be read"), explained():
         await fetch(connection, whole)
 
 

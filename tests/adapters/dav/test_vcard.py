@@ -2,7 +2,7 @@ import pytest
 
 from adapters.dav.listing import changes
 from adapters.dav.reads import multiget
-from adapters.dav.vcard import read_card
+from adapters.mirror.vcard import read_card
 from guards.model.events import Contact
 
 

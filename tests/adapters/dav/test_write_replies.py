@@ -2,9 +2,10 @@
 
 import pytest
 
+from adapters.account.errors import BrokenOff, ConnectFailed
 from adapters.dav import writes
-from adapters.dav.replies import Reply, Undelivered
-from guards.model.results import Failed
+from adapters.dav.replies import Reply
+from server.runtime.failures import explain
 
 pytestmark = pytest.mark.anyio
 
@@ -55,15 +56,15 @@ async def test_every_write_is_one_conditional_request_to_a_permitted_address(
 async def test_without_an_etag_nothing_is_sent():
     connection = Answering()
     sent = await writes.delete(connection, HERE, "")
-    assert (sent.outcome, sent.failure.reason, connection.sent) == ("not_sent", "refused", [])
-    assert "no usable ETag" in str(sent.failure)
+    assert (sent.outcome, explain(sent.error).reason, connection.sent) == ("not_sent", "refused", [])
+    assert "no usable ETag" in str(explain(sent.error))
 
 
-@pytest.mark.parametrize(("kind", "outcome"), [(Undelivered, "not_sent"), (Failed, "lost")])
+@pytest.mark.parametrize(("kind", "outcome"), [(ConnectFailed, "not_sent"), (BrokenOff, "lost")])
 async def test_only_a_request_that_certainly_never_left_is_not_sent(kind, outcome):
-    fault = kind("unreachable", "The server cannot be reached.")
+    fault = kind("dav.example.org")
     sent = await WRITES["create"](Answering(fault=fault))
-    assert (sent.outcome, sent.failure, sent.etag) == (outcome, fault, "")
+    assert (sent.outcome, sent.error, sent.etag) == (outcome, fault, "")
 
 
 @pytest.mark.parametrize(
@@ -83,7 +84,7 @@ async def test_a_status_says_whether_the_write_may_have_happened(
         for write, outcome in (("create", of_a_new_object), ("replace", of_an_existing_one)):
             sent = await WRITES[write](Answering(status))
             assert (status, sent.outcome) == (status, outcome)
-            assert (sent.failure is None) == (outcome in ("accepted", "stale"))
+            assert (sent.error is None) == (outcome in ("accepted", "stale"))
 
 
 @pytest.mark.parametrize(("status", "outcome"), [(503, "refused"), (502, "lost"), (504, "lost")])
@@ -119,4 +120,6 @@ async def test_a_sign_in_page_is_no_success():
 )
 async def test_a_failed_precondition_is_a_refusal_with_its_own_advice(status, precondition, words):
     sent = await WRITES["replace"](Answering(status, f"<error><C:{precondition}/></error>".encode()))
-    assert (sent.outcome, sent.failure.reason) == ("refused", "refused") and words in str(sent.failure)
+    assert (sent.outcome, explain(sent.error).reason) == ("refused", "refused") and words in str(
+        explain(sent.error)
+    )

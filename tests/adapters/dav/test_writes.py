@@ -5,6 +5,7 @@ import pytest
 from adapters.dav import writes
 from adapters.dav.listing import changes
 from adapters.dav.reads import fetch
+from server.runtime.failures import explain
 from tests.support.objects import event, meeting
 
 pytestmark = pytest.mark.anyio
@@ -61,7 +62,7 @@ async def test_data_that_the_server_rejects_is_refused_and_not_stale(any_account
     if any_account.server == "davical":  # stores a twin, and answers a bare 412 to what has no event
         assert sent.outcome == ("accepted" if b"taken" in data else "stale")
     else:
-        assert (sent.outcome, sent.failure.reason) == ("refused", "refused")
+        assert (sent.outcome, explain(sent.error).reason) == ("refused", "refused")
         assert any_account.snapshot() == before
 
 
@@ -97,7 +98,7 @@ async def test_a_write_is_sent_once_whatever_comes_back(account, proxy, connect,
     cause(proxy)
     sent = await writes.create(connect(account, proxy), proxy.via(work.url) + "a.ics", event())
     assert sent.outcome == outcome
-    assert (sent.failure is None) is (outcome == "accepted")
+    assert (sent.error is None) is (outcome == "accepted")
     assert len(proxy.requests) == 1
     assert bool(account.objects(work)) is stored
 
@@ -108,14 +109,14 @@ async def test_a_time_out_after_the_write_is_lost(account, proxy, connect):
     sent = await writes.create(connect(account, proxy, timeout=1), proxy.via(work.url) + "a.ics", event())
     held.wait()
     assert sent.outcome == "lost"
-    assert "timed out" in str(sent.failure)
+    assert "timed out" in str(explain(sent.error))
     assert list(account.objects(work)) == ["a.ics"]
 
 
 async def test_a_wrong_password_is_a_refusal_that_says_so(any_account, connect):
     url = any_account.add_calendar("Work").url + "a.ics"
     sent = await writes.create(connect(any_account, password="wrong"), url, event())
-    assert (sent.outcome, sent.failure.reason) == ("refused", "auth_failed")
+    assert (sent.outcome, explain(sent.error).reason) == ("refused", "auth_failed")
 
 
 async def test_what_never_left_is_not_sent(account, proxy, connect):

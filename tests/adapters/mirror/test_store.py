@@ -7,7 +7,7 @@ import pytest
 from adapters.mirror import store
 from adapters.mirror.index import Index
 from adapters.mirror.rows import Row
-from adapters.mirror.store import Lost, SyncState, Writer
+from adapters.mirror.store import Lost, NoState, SyncState, Writer
 
 ROWS = [
     Row(f"key {n}", f"etag {n}", first=n, last=n, people=f"person {n}", item=b"x" * 200) for n in range(60)
@@ -42,7 +42,7 @@ def test_a_file_that_is_being_built_anew_is_not_read_as_the_old_one(path):
 def test_a_file_that_is_locked_has_no_state_and_comes_to_no_harm(path):
     with closing(sqlite3.connect(path)) as other:
         other.execute("BEGIN EXCLUSIVE")
-        assert store.state(path) is None
+        assert store.state(path) is NoState.UNREADABLE
     assert store.state(path).marks.version == "version"
 
 
@@ -53,7 +53,7 @@ def test_whichever_bytes_change_only_true_rows_are_kept_and_no_version(path):
         path.write_bytes(
             whole[:place] + bytes([whole[place] ^ choose.randrange(1, 256)]) + whole[place + 1 :]
         )
-        assert store.state(path) is None
+        assert store.state(path) is NoState.TOUCHED
         writer = Writer(path)
         assert writer.state.marks == SyncState()
         assert writer.etags(None).items() <= {row.key: row.etag for row in ROWS}.items()

@@ -23,7 +23,7 @@ def review(*lines, at="10:00", title="Review"):
 
 
 class Clock:
-    """Stands still until it is moved."""
+    """A clock that stands still until it is moved."""
 
     def __init__(self):
         self.now = datetime.now(UTC)
@@ -36,11 +36,13 @@ TICK = timedelta(microseconds=1)
 
 
 class Process:
+    """Calls the flows on one service, as a process's tools would."""
+
     def __init__(self, service):
         self.service, self.ledger, self.lease = service, service.ledger, service.lease
 
     async def plan(self, *requests, extending=None):
-        """The id of one plan that holds all the requests."""
+        """Preview all the requests as one plan, and return its id."""
         plan_id = extending
         for request in requests:
             result = await preview.preview(
@@ -50,7 +52,7 @@ class Process:
         return plan_id
 
     async def confirm(self, plan_id):
-        """The result, whether it was given or raised, or the plan that waits for a person."""
+        """Return the result, whether it was given or raised, or the plan that waits for a person."""
         self.call = Call(self.service)
         try:
             return await confirm(self.call, plan_id)
@@ -79,7 +81,7 @@ class Process:
 
     @asynccontextmanager
     async def confirming(self, plan_id, held):
-        """The block runs while the call's request is `held`. Afterwards the list has the call's result."""
+        """Confirm a plan, and run the block while its request is `held`. The list then gets the result."""
         results = []
 
         async def call():

@@ -1,4 +1,4 @@
-"""The people in a vCard (RFC 2426, RFC 6350)."""
+"""Reads the people in a vCard (RFC 2426, RFC 6350)."""
 
 import logging
 import re
@@ -15,7 +15,7 @@ _USED = re.compile(
 
 
 def read_card(data: bytes) -> list[Contact]:
-    """One contact for each address, the preferred one first. Nothing for a group or a broken card."""
+    """Return one contact for each address, the preferred one first. Nothing for a group or a broken card."""
     import vobject
 
     logging.getLogger("vobject.base").setLevel(logging.CRITICAL + 1)  # it logs the lines that it skips
@@ -27,7 +27,10 @@ def read_card(data: bytes) -> list[Contact]:
 
 
 def _used_lines(data: bytes) -> str:
-    """vobject gives up a whole card over a broken photo or note, and a name would then find a namesake."""
+    """Return only the lines of a card that are needed.
+
+    vobject gives up a whole card over a broken photo or note, and a search would then find a namesake.
+    """
     text = _FOLD.sub("", data.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
     return "".join(f"{line}\n" for line in _LINE.findall(text) if _USED.match(line))
 
@@ -64,7 +67,7 @@ def _text(value: str | list[str]) -> str:
 
 
 def _preference(line: Any) -> int:
-    """PREF=1 is best in version 4; version 3 has TYPE=PREF."""
+    """Return an address's rank, lowest first. Version 4 has PREF=1, and version 3 TYPE=PREF."""
     if rank := next(filter(str.isdecimal, line.params.get("PREF", [])), None):
         return int(rank)
     return 1 if "PREF" in map(str.upper, line.params.get("TYPE", [])) else 101

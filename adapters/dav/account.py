@@ -1,0 +1,54 @@
+"""An account on a CalDAV server, with its CardDAV address books."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from adapters.account.errors import Unauthorized
+from adapters.account.protocol import Account, Listing
+from adapters.dav import discovery, freebusy, listing, reads
+from adapters.dav.connection import Connection
+from guards.model.calendars import Collection, Identity, Resource
+from guards.model.events import Span
+
+
+@dataclass(eq=False)
+class CalDavAccount(Account):
+    """The `Account` of a principal that discovery has found."""
+
+    connection: Connection
+    principal: discovery.Principal
+    me: Identity
+
+    async def calendars(self) -> list[Collection]:
+        """List the calendars. Refused credentials are renewed, and tried again only if they have changed."""
+        try:
+            return await discovery.calendars(self.connection, self.principal)
+        except Unauthorized:
+            if not await self.connection.credentials.renew():
+                raise
+        return await discovery.calendars(self.connection, self.principal)
+
+    async def changes(self, collection_url: str, token: str, *, whole: bool = False) -> Listing:
+        found = await listing.changes(self.connection, collection_url, "" if whole else token)
+        if whole and token:  # the sync report has worked before, so one refusal is no reason to give it up
+            self.connection.without_sync.discard(collection_url)
+        return found
+
+    async def fetch(self, url: str) -> Resource | None:
+        return await reads.fetch(self.connection, url)
+
+    async def fetch_many(
+        self, collection_url: str, urls: Sequence[str], *, cards: bool = False
+    ) -> dict[str, Resource | None]:
+        return await reads.multiget(self.connection, collection_url, urls, cards=cards)
+
+    async def address_books(self) -> list[Collection]:
+        return await discovery.address_books(self.connection, self.principal)
+
+    async def busy_times(self, emails: Sequence[str], window: Span) -> dict[str, list[Span]]:
+        return await freebusy.busy_times(
+            self.connection, self.principal, self.me.addresses[0], emails, window
+        )
+
+    async def aclose(self) -> None:
+        await self.connection.aclose()
