@@ -2,7 +2,6 @@
 
 import copy
 import logging
-import re
 import ssl
 import sys
 import urllib.request
@@ -16,10 +15,10 @@ import httpx2
 from caldav.lib.error import AuthorizationError, RateLimitError
 from caldav.lib.python_utilities import WireBytes
 
+from adapters.account import errors
 from adapters.dav import urls
-from adapters.dav.replies import Reply, Undelivered, too_large
-from guards.model.i18n import say
-from guards.model.results import Failed
+from adapters.dav.credentials import Credentials
+from adapters.dav.replies import Reply
 
 # caldav takes niquests if it can import it, and otherwise httpx2, which carries the requests here anyway.
 # Loading niquests would add a fifth to the first call's time, and 11 MB.
@@ -38,19 +37,14 @@ for _name in ("caldav", "httpcore2"):
     logging.getLogger(_name).setLevel(logging.CRITICAL + 1)
 
 
-class Dropped(Failed):
-    """A kept-alive connection turned out to be closed."""
-
-
 class Transport:
     """Speaks to one origin. The caller has decided that it may see the password."""
 
-    def __init__(self, origin: str, username: str, password: str, ca_file: Path | None) -> None:
+    def __init__(self, origin: str, credentials: Credentials, ca_file: Path | None) -> None:
         self._pool = _pool(origin, ca_file)
-        self.credentials = _Credentials(username, password)
         self._client = _Client(
             origin,
-            auth=self.credentials,
+            auth=credentials,
             enable_rfc6764=False,
             rate_limit_handle=False,
             features={"http.multiplexing": {"support": "unsupported"}},
@@ -86,37 +80,6 @@ class _Client(AsyncDAVClient):
         return super()._prepare_request(url, method, "(body)" if body else "", headers)
 
 
-class _Credentials(httpx2.Auth):
-    """Basic from the first request (Yahoo never challenges), and Digest once nothing else is offered."""
-
-    def __init__(self, username: str, password: str) -> None:
-        self.use(username, password)
-
-    def use(self, username: str, password: str) -> None:
-        self._login = (username, password)
-        self._scheme: httpx2.Auth = httpx2.BasicAuth(username, password)
-
-    def sign(self, request: httpx2.Request) -> None:
-        next(self._scheme.auth_flow(request))
-
-    def learn(self, request: httpx2.Request, response: httpx2.Response) -> None:
-        """Keep a Digest challenge for the next request. Whether there is one is the caller's choice."""
-        if asks_for_digest(response.status_code, response.headers):
-            response.request = request
-            digest = httpx2.DigestAuth(*self._login)  # a new one, as it keeps even a challenge that it fails
-            flow = digest.auth_flow(request)
-            next(flow)
-            # A challenge that cannot be met leaves the 401 to speak for itself.
-            with suppress(StopIteration, ValueError, NotImplementedError, httpx2.ProtocolError):
-                flow.send(response)
-                self._scheme = digest
-
-
-def asks_for_digest(status: int, headers: Mapping[str, str]) -> bool:
-    offered = re.findall(r"(?:^|,)\s*(basic|digest)\b", headers.get("www-authenticate", "").lower())
-    return status == 401 and set(offered) == {"digest"}
-
-
 class _Exchange:
     """The session for one request. It keeps the body from caldav, which logs any that is not XML."""
 
@@ -132,7 +95,7 @@ class _Exchange:
         method: str,
         url: str,
         headers: dict[str, str],
-        auth: _Credentials,
+        auth: Credentials,
         content: bytes | None,
         **_: Any,
     ) -> httpx2.Response:
@@ -142,7 +105,7 @@ class _Exchange:
         if request.url.host.endswith(".localhost"):  # never left to a resolver: RFC 6761, 6.3
             request.extensions = {**request.extensions, "sni_hostname": request.url.host}
             request.url = request.url.copy_with(host="localhost")
-        auth.sign(request)
+        await auth.sign(request)
         response = await self._pool.handle_async_request(request)
         self._answered = True
         try:
@@ -159,7 +122,7 @@ class _Exchange:
         async for chunk in response.aiter_bytes():
             size += len(chunk)
             if size > self._limit:
-                raise too_large(self._limit)
+                raise errors.TooLarge(self._limit)
             chunks.append(chunk)
         return b"".join(chunks)
 
@@ -169,44 +132,22 @@ class _Exchange:
         elif event.endswith("send_request_headers.started") and info["request"].method != b"CONNECT":
             self._sent = True
 
-    def failure(self, error: BaseException, host: str, seconds: float) -> Failed:
+    def failure(self, error: BaseException, host: str, seconds: float) -> errors.AccountError:
         if isinstance(error, TimeoutError):
-            kind = Failed if self._sent else Undelivered
-            message = say(
-                "The calendar server {host} timed out after {seconds} seconds. "
-                "Check the network and try again.",
-                host=host,
-                seconds=f"{seconds:g}",
-            )
-            return kind("unreachable", message)
+            return (errors.TimedOut if self._sent else errors.ConnectTimedOut)(host, seconds)
         if not self._sent:
-            return Undelivered("unreachable", _why_no_connection(error, host))
-        message = say(
-            "The calendar server {host} broke off or sent no valid reply. Check the network and try again.",
-            host=host,
-        )
-        return (Failed if self._dialled or self._answered else Dropped)("unreachable", message)
+            return _why_no_connection(error, host)
+        return (errors.BrokenOff if self._dialled or self._answered else errors.Dropped)(host)
 
 
-def _why_no_connection(error: BaseException | None, host: str) -> str:
+def _why_no_connection(error: BaseException | None, host: str) -> errors.ConnectFailed:
     while error is not None:
         if isinstance(error, ssl.SSLCertVerificationError):
-            return say(
-                "The TLS certificate of {host} is not trusted, has expired or is for another name. "
-                "Check the address; for a private CA, give its certificate as ca_file.",
-                host=host,
-            )
+            return errors.UntrustedCertificate(host)
         if isinstance(error, ssl.SSLError):
-            return say(
-                "No TLS connection to {host} could be agreed. Check that it serves HTTPS on that port.",
-                host=host,
-            )
+            return errors.TlsFailed(host)
         error = error.__cause__ or error.__context__
-    return say(
-        "The calendar server {host} could not be reached. Check the address, the network "
-        "and that the server is running.",
-        host=host,
-    )
+    return errors.ConnectFailed(host)
 
 
 def _pool(origin: str, ca_file: Path | None) -> httpx2.AsyncHTTPTransport:
@@ -217,8 +158,7 @@ def _pool(origin: str, ca_file: Path | None) -> httpx2.AsyncHTTPTransport:
     try:
         return httpx2.AsyncHTTPTransport(verify=trust, limits=_POOL, proxy=proxy_for(origin))
     except (ValueError, ImportError, httpx2.InvalidURL):
-        message = say("The proxy in HTTPS_PROXY cannot be used. Give an http:// or https:// proxy, or none.")
-        raise Undelivered("not_configured", message) from None
+        raise errors.InvalidProxy from None
 
 
 def proxy_for(origin: str) -> str | None:
@@ -234,5 +174,4 @@ def _trust(ca_file: Path | None) -> ssl.SSLContext:
     try:
         return ssl.create_default_context(cafile=ca_file)
     except OSError:
-        message = say("{file} holds no readable PEM certificate. Correct ca_file.", file=ca_file)
-        raise Undelivered("not_configured", message) from None
+        raise errors.InvalidCaFile(ca_file) from None
