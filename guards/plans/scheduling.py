@@ -11,7 +11,6 @@ from guards.model.calendars import CalendarRef
 from guards.model.events import Details, Person
 from guards.plans.effects import people_in
 from guards.plans.plan import ObjectChange, Step, item_in
-from guards.plans.quirks import heeds_schedule_agent, is_cyrus, is_davical
 from guards.query.agenda import Event, is_guest_copy
 
 
@@ -24,23 +23,23 @@ def recipients(
         return []
     details = shown.occurrence.details
     if is_guest_copy(details, step.calendar):
-        replies = "respond" in revision.actions or is_davical(step.calendar)
+        replies = "respond" in revision.actions or step.calendar.profile.notifies == "every_write"
         return [details.organizer] if details.organizer and replies else []
     earlier = people_in(revision.before, step.calendar) if step.before else {}
     later = people_in(revision.after, step.calendar)
     everyone = list((earlier | later).values())
     if not (before and after and step.before):
-        return people if is_cyrus(step.calendar) else everyone
-    if is_davical(step.calendar):
+        return people if step.calendar.profile.notifies == "affected_guests" else everyone
+    if step.calendar.profile.notifies == "every_write":
         return everyone
-    if is_cyrus(step.calendar):
+    if step.calendar.profile.notifies == "affected_guests":
         return [p for p in people if _seen_by(p, before) != _seen_by(p, after)]
     return everyone if _public(before.entry.item) != _public(after.entry.item) else []
 
 
 def told_anyway(revision: ObjectChange, place: CalendarRef) -> set[str]:
     """Those with a SCHEDULE-AGENT other than the server, where the server may pay no heed to that."""
-    if heeds_schedule_agent(place):
+    if place.profile.heeds_schedule_agent:
         return set()
     items = filter(None, map(item_in, (revision.before, revision.after)))
     return {address for item in items for details in item.versions for address in details.left_to_client}

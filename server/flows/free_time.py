@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-from adapters.dav.freebusy import busy_times
 from guards import times
 from guards.model.calendars import Calendar
 from guards.model.events import Person, Span
@@ -47,10 +46,8 @@ async def _taken(
     theirs = {guest: _in_shared_calendars(guest, snapshot, agenda, zone) for guest in unchecked.values()}
     own = moving.occurrence.when.span(zone) if moving else None  # the guests are busy with this very meeting
     for session in sessions:
-        if unchecked and session.principal.outbox:
-            told = await busy_times(
-                session.connection, session.principal, session.me.addresses[0], [*unchecked], window
-            )
+        if unchecked:
+            told = await session.busy_times([*unchecked], window)
             for email, busy in told.items():
                 theirs[unchecked.pop(email)] += [span for span in busy if span != own]
     doubts = []

@@ -96,7 +96,7 @@ class SecondLook:
                     await list_calendars(self._service)
                 finding = await read_back.find(self._service, step, zone)
         self._seconds -= anyio.current_time() - began
-        return finding
+        return finding if isinstance(finding, verify.Finding) else None
 
     async def _store(self, earlier: PlanRecord, record: PlanRecord) -> PlanRecord:
         ledger = self._service.ledger

@@ -151,8 +151,8 @@ async def _steps(
         raise changes_nothing(intents[-1], emptied=bool(previous and not steps))
     for step in steps:
         if step.method == "delete" and step.moves_to:
-            connection = call.service.connection_to(step.calendar)
-            permission.check_removable(honours_conditions=connection.honours_conditions)
+            profile = call.service.account_of(step.calendar).profile
+            permission.check_removable(honours_conditions=profile.honours_conditions)
     return steps
 
 

@@ -30,7 +30,7 @@ def five_events(any_account, monkeypatch):
 
 
 async def impatiently(assistant, tool, **arguments):
-    with mock.patch.object(Service, "patience", 0.1):
+    with mock.patch.object(Service, "sync_timeout", 0.1):
         return await assistant.call(tool, arguments)
 
 

@@ -70,7 +70,8 @@ def listings(proxy):
 
 
 def listed_at(calwarden):
-    return [state and state.marks.listed_at for state in map(store.state, copies(calwarden))]
+    states = map(store.state, copies(calwarden))
+    return [state.marks.listed_at if isinstance(state, store.State) else None for state in states]
 
 
 async def checked(calwarden, call):

@@ -12,7 +12,6 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from adapters.dav import urls
-from adapters.dav.replies import Undelivered
 from adapters.ledger.credentials import Token
 from guards.model.i18n import language, say
 from guards.model.results import Failed
@@ -26,6 +25,7 @@ from server.hosted.core.layout import form_page, notice, outdated_form, owner_di
 from server.hosted.core.parsing import plain
 from server.hosted.core.user_settings import READING_TOOLS, UserSettings
 from server.runtime.context import now
+from server.runtime.failures import NotSent
 
 COOKIE_LASTS = timedelta(days=14)
 
@@ -137,7 +137,7 @@ class LoginPages:
         except Failed as failure:
             if failure.reason == "auth_failed":
                 return wrong
-            if isinstance(failure, Undelivered):
+            if isinstance(failure, NotSent):
                 await attempt.forgive()
             return _FormError(failure.result.message, 502)
         await attempt.forgive()

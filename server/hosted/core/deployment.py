@@ -22,10 +22,10 @@ from server.config.settings import Account, AccountWithPassword, Settings, datab
 from server.hosted.core.allowlist import admits
 from server.hosted.core.rate_limit import RateLimiter
 from server.hosted.core.sealing import Sealer
-from server.hosted.core.user_pool import HostedService, UserContextPool
+from server.hosted.core.user_pool import UserContextPool
 from server.hosted.core.user_settings import UserSettings, combined
 from server.runtime.accounts import sign_in
-from server.runtime.context import now
+from server.runtime.context import Service, now
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class AuthenticatedUser:
 
     credential: Credential
     own_settings: UserSettings
-    service: HostedService
+    service: Service
 
 
 class Deployment:
@@ -90,7 +90,7 @@ class Deployment:
     async def log_in(self, username: str, password: str) -> Login:
         """Check a password at the configured calendar server, and at no other. Raises `Failed`."""
         session = await sign_in(self._account(username, password, None), self.settings.timeout_seconds)
-        await session.connection.aclose()
+        await session.aclose()
         if not session.principal.stated and username != self.configured.username:
             # Everyone who can read the configured URL would be taken for its owner.
             message = say("This calendar server does not say who has signed in, so it cannot be shared here.")
