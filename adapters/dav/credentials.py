@@ -1,12 +1,12 @@
 """How a request proves who is asking."""
 
-import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Protocol
 
 import httpx2
 from anyio import to_thread
+from caldav.lib.auth import extract_auth_types
 
 
 class Credentials(Protocol):
@@ -61,8 +61,8 @@ class Password(Credentials):
 
 def asks_for_digest(status: int, headers: Mapping[str, str]) -> bool:
     """Return whether a reply is a challenge that offers Digest authentication and not Basic."""
-    offered = re.findall(r"(?:^|,)\s*(basic|digest)\b", headers.get("www-authenticate", "").lower())
-    return status == 401 and set(offered) == {"digest"}
+    offered = extract_auth_types(headers.get("www-authenticate", ""))
+    return status == 401 and "digest" in offered and "basic" not in offered
 
 
 def _origin(request: httpx2.Request) -> tuple[str, str]:

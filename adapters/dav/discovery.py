@@ -3,20 +3,22 @@
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from caldav.elements import cdav, dav
+
 from adapters.account.errors import AccountError, Garbled, NoPrincipal, Unauthorized, UnusableLink
 from adapters.dav import properties, urls
 from adapters.dav.connection import Connection
 from adapters.dav.homes import Homes
-from adapters.dav.multistatus import CALDAV, CARDDAV, DAV, DavResponse, Multistatus, propfind, text_of
+from adapters.dav.multistatus import CARDDAV, DAV, DavResponse, Multistatus, propfind, text_of
 from adapters.dav.replies import Reply, error_for, is_fault
 from guards.model.calendars import Collection
 from guards.model.profiles import OWN_PROPERTIES, UNKNOWN, ServerProfile, recognise
 
-_CURRENT_USER = DAV + "current-user-principal"
-_CALENDAR_HOME = CALDAV + "calendar-home-set"
+_CURRENT_USER = dav.CurrentUserPrincipal.tag
+_CALENDAR_HOME = cdav.CalendarHomeSet.tag
 _CARD_HOME = CARDDAV + "addressbook-home-set"
-_ADDRESSES = CALDAV + "calendar-user-address-set"
-_OUTBOX = CALDAV + "schedule-outbox-URL"
+_ADDRESSES = cdav.CalendarUserAddressSet.tag
+_OUTBOX = cdav.ScheduleOutboxURL.tag
 _ASKED = (
     _CURRENT_USER,
     _CALENDAR_HOME,
@@ -24,7 +26,7 @@ _ASKED = (
     _ADDRESSES,
     _OUTBOX,
     *OWN_PROPERTIES,
-    DAV + "displayname",
+    dav.DisplayName.tag,
 )
 
 # Providers that keep contacts on a host of their own, by the first label of their site.
@@ -69,7 +71,7 @@ async def discover(connection: Connection) -> Principal:
     return Principal(
         url=url,
         user=urls.as_collection(url),
-        name=found.entry.text(DAV + "displayname"),
+        name=found.entry.text(dav.DisplayName.tag),
         addresses=_addresses(found.entry),
         calendar_homes=homes,
         outbox=outbox,
@@ -159,7 +161,7 @@ def _permitted(connection: Connection, found: _Found, name: str) -> tuple[str, .
 
 
 def _addresses(entry: DavResponse) -> tuple[str, ...]:
-    listed = sorted(entry.find(_ADDRESSES, DAV + "href"), key=lambda href: href.get("preferred") != "1")
+    listed = sorted(entry.find(_ADDRESSES, dav.Href.tag), key=lambda href: href.get("preferred") != "1")
     uris = [uri for href in listed if (uri := text_of(href))]
     mail = [unquote(uri[7:]).lower() for uri in uris if uri.lower().startswith("mailto:")]
     others = [uri for uri in uris if not uri.lower().startswith("mailto:")]

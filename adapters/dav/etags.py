@@ -4,12 +4,14 @@ import re
 import time
 from email.utils import parsedate_to_datetime
 
+from caldav.elements import dav
+
 from adapters.dav.connection import Connection
 from adapters.dav.multistatus import APPLE, DAV, DavResponse
 from adapters.dav.replies import Reply
 
-ETAG = DAV + "getetag"
-VERSION_PROPERTIES = (DAV + "sync-token", APPLE + "getctag")
+ETAG = dav.GetEtag.tag
+VERSION_PROPERTIES = (dav.SyncToken.tag, APPLE + "getctag")
 # Radicale reads every object to work out either of those, but only looks at the files' times for this.
 LAST_MODIFIED = DAV + "getlastmodified"
 

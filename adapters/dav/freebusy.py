@@ -5,10 +5,12 @@ import uuid
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
+from caldav.elements import cdav
+
 from adapters.account.errors import AccountError
 from adapters.dav.connection import Connection
 from adapters.dav.discovery import Principal
-from adapters.dav.multistatus import CALDAV, elements, text_of
+from adapters.dav.multistatus import elements, text_of
 from adapters.dav.replies import Reply, error_for
 from guards.model.events import Span
 
@@ -40,11 +42,11 @@ def _answers(reply: Reply, window: Span) -> dict[str, list[Span] | None]:
     if reply.status >= 300:
         raise error_for(reply)
     found: dict[str, list[Span] | None] = {}
-    for answer in elements(reply, CALDAV + "schedule-response", CALDAV + "response"):
-        if (recipient := answer.find(CALDAV + "recipient")) is not None:
+    for answer in elements(reply, cdav.ScheduleResponse.tag, cdav.Response.tag):
+        if (recipient := answer.find(cdav.Recipient.tag)) is not None:
             uri = _uri("".join(recipient.itertext()).strip()).lower()
-            succeeded = text_of(answer.find(CALDAV + "request-status")).startswith("2.")
-            spans = _busy(text_of(answer.find(CALDAV + "calendar-data")), window) if succeeded else None
+            succeeded = text_of(answer.find(cdav.RequestStatus.tag)).startswith("2.")
+            spans = _busy(text_of(answer.find(cdav.CalendarData.tag)), window) if succeeded else None
             earlier = found.get(uri, [])
             found[uri] = None if spans is None or earlier is None else earlier + spans
     return found

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from caldav.elements import dav
+
 from adapters.account.errors import Garbled
 from adapters.dav import etags, properties, urls
 from adapters.dav.connection import Connection
-from adapters.dav.multistatus import DAV, DavResponse, Multistatus, path_of, propfind
+from adapters.dav.multistatus import DavResponse, Multistatus, path_of, propfind
 from adapters.dav.replies import GONE, Reply
 from guards.model.calendars import Collection
 from guards.model.profiles import ServerProfile
 
-_KIND = DAV + "resourcetype"
+_KIND = dav.ResourceType.tag
 _LONGEST_NAME = 300  # whoever shares a calendar chooses its name, which is in every result
 _NOT_OURS = (403, *GONE)
 
@@ -47,7 +49,7 @@ class Homes:
         by_time = profile.versions_by_time
         return Collection(
             url=url,
-            name=(entry.text(DAV + "displayname") or urls.last_segment(url))[:_LONGEST_NAME],
+            name=(entry.text(dav.DisplayName.tag) or urls.last_segment(url))[:_LONGEST_NAME],
             rights=properties.rights(entry, profile, owned=owned),
             owned=owned,
             version=etags.settled_time(connection, entry, reply) if by_time else etags.version_of(entry),

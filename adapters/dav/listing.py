@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 
 import anyio
 from anyio import to_thread
+from caldav.elements import dav
 
 from adapters.account.errors import Garbled, PartialListing, StrayMember
 from adapters.account.protocol import Listing
 from adapters.dav import urls
 from adapters.dav.connection import Connection
 from adapters.dav.etags import ETAG, VERSION_PROPERTIES, strong, version_of
-from adapters.dav.multistatus import DAV, DavResponse, Multistatus, document, propfind, report
+from adapters.dav.multistatus import DavResponse, Multistatus, document, propfind, report
 from adapters.dav.replies import GONE, OUTAGES, Reply, error_for
 
 MAX_SYNC_PAGES = 2000
@@ -62,7 +63,7 @@ async def _sync(connection: Connection, collection_url: str, since: str) -> List
     token = since
     for _ in range(MAX_SYNC_PAGES):
         request = document(
-            DAV + "sync-collection", [ETAG], before=[(DAV + "sync-token", token), (DAV + "sync-level", "1")]
+            dav.SyncCollection.tag, [ETAG], before=[(dav.SyncToken.tag, token), (dav.SyncLevel.tag, "1")]
         )
         reply = await report(connection, collection_url, request)
         if reply.status >= 400 and reply.status not in OUTAGES:

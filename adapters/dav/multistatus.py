@@ -7,6 +7,7 @@ from io import BytesIO
 from urllib.parse import urljoin
 from xml.etree.ElementTree import Element, SubElement, register_namespace, tostring
 
+from caldav.elements import dav
 from lxml import etree
 
 from adapters.account.errors import Garbled, WebPage
@@ -47,7 +48,7 @@ class DavResponse:
         return self.props[name].findall(path) if name in self.props else []
 
     def hrefs(self, name: str) -> list[str]:
-        return [href for found in self.find(name, DAV + "href") if (href := text_of(found))]
+        return [href for found in self.find(name, dav.Href.tag) if (href := text_of(found))]
 
     def tags(self, name: str, path: str = "*") -> set[str]:
         return {found.tag for found in self.find(name, path)}
@@ -63,13 +64,13 @@ class Multistatus:
         self.token = ""  # known after the last entry
 
     def __iter__(self) -> Iterator[DavResponse]:
-        for element in elements(self.reply, DAV + "multistatus", DAV + "response"):
-            if element.tag == DAV + "response":
+        for element in elements(self.reply, dav.MultiStatus.tag, dav.Response.tag):
+            if element.tag == dav.Response.tag:
                 yield from self._entries(element)
             elif element.find(".//{*}href") is not None:  # a resource that was passed over
                 raise Garbled
             else:
-                self.token = text_of(element.find(DAV + "sync-token"))
+                self.token = text_of(element.find(dav.SyncToken.tag))
 
     def _entries(self, response: Element) -> Iterator[DavResponse]:
         hrefs: list[str] = []
@@ -77,13 +78,13 @@ class Multistatus:
         denied: dict[str, int] = {}
         status = 200
         for child in response:
-            if child.tag == DAV + "href":
+            if child.tag == dav.Href.tag:
                 hrefs.append(text_of(child))
-            elif child.tag == DAV + "status":
+            elif child.tag == dav.Status.tag:
                 status = _code(child)
-            elif child.tag == DAV + "propstat":
+            elif child.tag == dav.PropStat.tag:
                 _sort_props(child, props, denied)
-            elif child.tag == DAV + "response":
+            elif child.tag == dav.Response.tag:
                 raise Garbled
         # Several resources may share a status, but not properties (RFC 4918, 14.24).
         if not hrefs or not all(hrefs) or (props and len(hrefs) > 1):
@@ -93,7 +94,7 @@ class Multistatus:
 
 
 def _sort_props(propstat: Element, props: dict[str, Element], denied: dict[str, int]) -> None:
-    line = propstat.find(DAV + "status")
+    line = propstat.find(dav.Status.tag)
     status = 200 if line is None else _code(line)
     for prop in propstat.iterfind(f"{DAV}prop/*"):
         if status == 200:
@@ -161,7 +162,7 @@ def document(
     request = Element(root)
     for tag, text in before:
         SubElement(request, tag).text = text
-    SubElement(request, DAV + "prop").extend([Element(name) for name in props])
+    SubElement(request, dav.Prop.tag).extend([Element(name) for name in props])
     for tag, text in after:
         SubElement(request, tag).text = text
     return b'<?xml version="1.0" encoding="utf-8"?>' + tostring(request, encoding="unicode").encode()
@@ -171,7 +172,7 @@ async def propfind(
     connection: Connection, url: str, props: Iterable[str], *, depth: int = 0, bulk: bool = False
 ) -> Reply:
     headers = {"Content-Type": "application/xml; charset=utf-8", "Depth": str(depth)}
-    return await connection.read("PROPFIND", url, document(DAV + "propfind", props), headers, bulk=bulk)
+    return await connection.read("PROPFIND", url, document(dav.Propfind.tag, props), headers, bulk=bulk)
 
 
 async def report(connection: Connection, url: str, request: bytes) -> Reply:

@@ -1,17 +1,19 @@
 """What a collection's properties say: its kind, whose it is, and the account's rights there."""
 
+from caldav.elements import cdav, dav
+
 from adapters.dav import urls
 from adapters.dav.multistatus import APPLE, CALDAV, CARDDAV, DAV, DavResponse, path_of, text_of
 from guards.model.calendars import Content, Rights
 from guards.model.profiles import ServerProfile
 
 _TRANSPARENCY = CALDAV + "schedule-calendar-transp"
-ACCESS = (DAV + "owner", DAV + "share-access", DAV + "current-user-privilege-set")
+ACCESS = (dav.Owner.tag, DAV + "share-access", dav.CurrentUserPrivilegeSet.tag)
 DESCRIPTION = (
-    DAV + "resourcetype",
-    DAV + "displayname",
+    dav.ResourceType.tag,
+    dav.DisplayName.tag,
     *ACCESS,
-    CALDAV + "supported-calendar-component-set",
+    cdav.SupportedCalendarComponentSet.tag,
     _TRANSPARENCY,
     APPLE + "invite",
 )
@@ -28,12 +30,12 @@ _NOT_CALENDARS = {
 
 def holds(entry: DavResponse) -> tuple[Content, ...]:
     """Return whether a calendar takes events, tasks or both. Empty for any other collection."""
-    kinds = entry.tags(DAV + "resourcetype")
+    kinds = entry.tags(dav.ResourceType.tag)
     components = {
         component.get("name", "").upper()
-        for component in entry.find(CALDAV + "supported-calendar-component-set", CALDAV + "comp[@name]")
+        for component in entry.find(cdav.SupportedCalendarComponentSet.tag, CALDAV + "comp[@name]")
     }
-    if CALDAV + "calendar" not in kinds or kinds & _NOT_CALENDARS:
+    if cdav.Calendar.tag not in kinds or kinds & _NOT_CALENDARS:
         return ()
     # None named means all: RFC 4791, 5.2.3.
     return tuple(content for name, content in _CONTENTS.items() if name in components or not components)
@@ -45,17 +47,17 @@ def is_transparent(entry: DavResponse) -> bool:
 
 
 def holds_cards(entry: DavResponse) -> bool:
-    return CARDDAV + "addressbook" in entry.tags(DAV + "resourcetype")
+    return CARDDAV + "addressbook" in entry.tags(dav.ResourceType.tag)
 
 
 def is_owned(entry: DavResponse, principal_url: str, profile: ServerProfile) -> bool:
     """Return whether a collection is the principal's own, and not shared with them."""
     # sabre/dav and iCloud name the sharee as the owner of their view of a shared calendar.
-    if APPLE + "shared" in entry.tags(DAV + "resourcetype"):
+    if APPLE + "shared" in entry.tags(dav.ResourceType.tag):
         return False
     if entry.tags(DAV + "share-access") & {DAV + "read", DAV + "read-write"}:
         return False
-    owners = {path_of(principal_url, href).rstrip("/") for href in entry.hrefs(DAV + "owner")}
+    owners = {path_of(principal_url, href).rstrip("/") for href in entry.hrefs(dav.Owner.tag)}
     if not owners:
         return not profile.shares_have_no_owner
     return path_of(principal_url, principal_url).rstrip("/") in owners
@@ -65,7 +67,7 @@ def owner(entry: DavResponse, principal_url: str) -> str:
     """Return who shared a calendar: their name, else the end of their principal's URL, else ""."""
     sharers = entry.find(APPLE + "invite", APPLE + "organizer")
     names = [text_of(sharer.find(APPLE + "common-name")) for sharer in sharers]
-    hrefs = [*(text_of(sharer.find(DAV + "href")) for sharer in sharers), *entry.hrefs(DAV + "owner")]
+    hrefs = [*(text_of(sharer.find(dav.Href.tag)) for sharer in sharers), *entry.hrefs(dav.Owner.tag)]
     paths = [path_of(principal_url, href).rstrip("/") for href in hrefs if href]
     mine = path_of(principal_url, principal_url).rstrip("/")
     return next(filter(None, [*names, *(urls.last_segment(path) for path in paths if path != mine)]), "")
@@ -73,10 +75,10 @@ def owner(entry: DavResponse, principal_url: str) -> str:
 
 def rights(entry: DavResponse, profile: ServerProfile, *, owned: bool) -> Rights:
     """Return what the account may do in a collection, from its privileges (RFC 3744, 3.12)."""
-    if not entry.tags(DAV + "current-user-privilege-set"):
+    if not entry.tags(dav.CurrentUserPrivilegeSet.tag):
         # Google reports none. An owner may try, and the server has the last word at the write.
         return Rights(read=True, create=owned, edit=owned, delete=owned)
-    held = entry.tags(DAV + "current-user-privilege-set", f"{DAV}privilege/*")
+    held = entry.tags(dav.CurrentUserPrivilegeSet.tag, f"{DAV}privilege/*")
     everything = DAV + "all" in held
     content = DAV + "write-content" in held
     write = everything or DAV + "write" in held or (content and profile.write_content_is_write)

@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
+from caldav.elements import cdav, dav
+
 from adapters.account.errors import Garbled, InvalidReply
 from adapters.dav import listing, urls
 from adapters.dav.connection import REPLY_BYTES, Connection
 from adapters.dav.etags import ETAG, strong
-from adapters.dav.multistatus import CALDAV, CARDDAV, DAV, Multistatus, document, propfind, report
+from adapters.dav.multistatus import CARDDAV, Multistatus, document, propfind, report
 from adapters.dav.replies import GONE, OUTAGES, Reply, error_for
 from guards.model.calendars import Resource
 
@@ -86,9 +88,9 @@ async def _fetch_by_report(connection: Connection, url: str, refused: Reply) -> 
 
 async def _check_served(connection: Connection, collection_url: str) -> None:
     """Raise unless a DAV server answers for the collection. A proxy whose server is down gives 404 too."""
-    reply = await propfind(connection, collection_url, [DAV + "resourcetype"])
+    reply = await propfind(connection, collection_url, [dav.ResourceType.tag])
     if reply.status in GONE:  # the calendar may have gone with its objects
-        reply = await propfind(connection, urls.parent(collection_url), [DAV + "resourcetype"])
+        reply = await propfind(connection, urls.parent(collection_url), [dav.ResourceType.tag])
     _expect_listing(reply)
 
 
@@ -102,10 +104,10 @@ async def _batch(
     connection: Connection, collection_url: str, wanted: Sequence[str], *, cards: bool
 ) -> dict[str, Resource | None]:
     """Return those of `wanted` that one multiget report settles (RFC 4791, 7.9; RFC 6352, 8.7)."""
-    root = CARDDAV + "addressbook-multiget" if cards else CALDAV + "calendar-multiget"
-    content = CARDDAV + "address-data" if cards else CALDAV + "calendar-data"
+    root = CARDDAV + "addressbook-multiget" if cards else cdav.CalendarMultiGet.tag
+    content = CARDDAV + "address-data" if cards else cdav.CalendarData.tag
     by_path = {urls.path(url): url for url in wanted}
-    request = document(root, [ETAG, content], after=[(DAV + "href", path) for path in by_path])
+    request = document(root, [ETAG, content], after=[(dav.Href.tag, path) for path in by_path])
     found: dict[str, Resource | None] = {}
     try:
         reply = await report(connection, collection_url, request)
@@ -137,5 +139,5 @@ async def _salvage(connection: Connection, collection_url: str, url: str) -> Res
     except InvalidReply:
         pass
     # Blame the object only while its calendar answers.
-    _expect_listing(await propfind(connection, collection_url, [DAV + "resourcetype"]))
+    _expect_listing(await propfind(connection, collection_url, [dav.ResourceType.tag]))
     return result

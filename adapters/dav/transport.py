@@ -1,56 +1,40 @@
-"""One request and its reply: sent once, within a deadline and a size limit. Slow to import."""
+"""Sends one HTTP request, exactly once, and reads its reply within a deadline and a size limit.
 
-import copy
+This uses httpx2 and not caldav's client, which reads a reply of any size, follows a GET's redirects to any
+host, logs a body that is not XML, and cannot tell whether a failed request left the machine.
+"""
+
 import logging
 import ssl
-import sys
 import urllib.request
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import anyio
 import httpx2
-from caldav.lib.error import AuthorizationError, RateLimitError
-from caldav.lib.python_utilities import WireBytes
 
 from adapters.account import errors
 from adapters.dav import urls
 from adapters.dav.credentials import Credentials
 from adapters.dav.replies import Reply
 
-# caldav takes niquests if it can import it, and otherwise httpx2, which carries the requests here anyway.
-# Loading niquests would add a fifth to the first call's time, and 11 MB.
-sys.modules["niquests"] = None  # type: ignore[assignment]
-try:
-    from caldav.async_davclient import AsyncDAVClient
-finally:
-    del sys.modules["niquests"]
-
 # An assistant's calls come seconds apart, and a new TLS connection costs more than a warm read.
 # More than six at once overflow the backlog of Radicale's own server, which costs a second.
 _POOL = httpx2.Limits(max_connections=6, keepalive_expiry=60)
 
-# Both log addresses and headers, and caldav logs bodies.
-for _name in ("caldav", "httpcore2"):
-    logging.getLogger(_name).setLevel(logging.CRITICAL + 1)
+# Apache and nginx alter the ETag of what they compress.
+_HEADERS = {"User-Agent": "Calwarden", "Accept-Encoding": "identity"}
+
+logging.getLogger("httpcore2").setLevel(logging.CRITICAL + 1)  # it logs URLs and headers
 
 
 class Transport:
-    """Speaks to one origin. The caller has decided that it may see the password."""
+    """Sends requests to one origin. The caller has decided that it may see the credentials."""
 
     def __init__(self, origin: str, credentials: Credentials, ca_file: Path | None) -> None:
         self._pool = _pool(origin, ca_file)
-        self._client = _Client(
-            origin,
-            auth=credentials,
-            enable_rfc6764=False,
-            rate_limit_handle=False,
-            features={"http.multiplexing": {"support": "unsupported"}},
-            # Apache and nginx alter the ETag of what they compress.
-            headers={"User-Agent": "Calwarden", "Accept-Encoding": "identity"},
-        )
+        self._credentials = credentials
 
     async def aclose(self) -> None:
         await self._pool.aclose()
@@ -58,64 +42,41 @@ class Transport:
     async def send(
         self, method: str, url: str, body: bytes, headers: Mapping[str, str], seconds: float, limit: int
     ) -> Reply:
-        exchange = _Exchange(self._pool, limit)
-        client: Any = copy.copy(self._client)
-        client.session = exchange
+        """Send one request and return its reply, within `seconds` and `limit` bytes."""
+        exchange = _Exchange(self._pool, self._credentials, limit)
         try:
-            with anyio.fail_after(seconds), suppress(AuthorizationError, RateLimitError):
-                await client.request(url, method, WireBytes(body), headers)
+            with anyio.fail_after(seconds):
+                return await exchange.run(method, url, body, {**_HEADERS, **headers})
         except (OSError, httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
             raise exchange.failure(error, urls.host(url), seconds) from None
-        return exchange.reply
-
-
-class _Client(AsyncDAVClient):
-    MAX_REDIRECTS = 0
-
-    def _create_session(self) -> None:
-        """Its own session reads without limit and follows a GET anywhere, so each request brings one."""
-
-    def _prepare_request(self, url: str, method: str, body: str, headers: Mapping[str, str] | None) -> Any:
-        """The body is only wanted here for a log line, which fails on an object that is not UTF-8."""
-        return super()._prepare_request(url, method, "(body)" if body else "", headers)
 
 
 class _Exchange:
-    """The session for one request. It keeps the body from caldav, which logs any that is not XML."""
+    """One request and its reply. How far the request got says whether it may have arrived."""
 
-    reply: Reply
-
-    def __init__(self, pool: httpx2.AsyncHTTPTransport, limit: int) -> None:
+    def __init__(self, pool: httpx2.AsyncHTTPTransport, credentials: Credentials, limit: int) -> None:
         self._pool = pool
+        self._credentials = credentials
         self._limit = limit
         self._dialled = self._sent = self._answered = False
 
-    async def request(
-        self,
-        method: str,
-        url: str,
-        headers: dict[str, str],
-        auth: Credentials,
-        content: bytes | None,
-        **_: Any,
-    ) -> httpx2.Response:
+    async def run(self, method: str, url: str, body: bytes, headers: Mapping[str, str]) -> Reply:
         request = httpx2.Request(
-            method, url, headers=headers, content=content, extensions={"trace": self._note}
+            method, url, headers=headers, content=body or None, extensions={"trace": self._note}
         )
         if request.url.host.endswith(".localhost"):  # never left to a resolver: RFC 6761, 6.3
             request.extensions = {**request.extensions, "sni_hostname": request.url.host}
             request.url = request.url.copy_with(host="localhost")
-        await auth.sign(request)
+        await self._credentials.sign(request)
         response = await self._pool.handle_async_request(request)
         self._answered = True
         try:
-            body = await self._read(response)
+            content = await self._read(response)
         finally:
             with anyio.CancelScope(shield=True):
                 await response.aclose()
-        auth.learn(request, response)
-        self.reply = Reply(url, response.status_code, dict(response.headers), body)
-        return httpx2.Response(response.status_code)
+        self._credentials.learn(request, response)
+        return Reply(url, response.status_code, dict(response.headers), content)
 
     async def _read(self, response: httpx2.Response) -> bytes:
         chunks, size = [], 0
