@@ -68,7 +68,7 @@ async def test_plans_that_an_outage_withholds_are_not_reported_as_none(account, 
     for accounts in ([], [home]):
         calwarden.configure(access={"hidden": ["Diary"]}, accounts=accounts)
         async with calwarden.connect() as assistant:
-            assert (await assistant.list_changes())["message"] == "Plans: 1."
+            assert (await assistant.list_changes())["message"] == "1 plan."
             proxy.down()
             results.append(await assistant.list_changes())
             proxy.up()
