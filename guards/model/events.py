@@ -12,13 +12,16 @@ SHOWN_DESCRIPTION = 4_000  # characters that the assistant gets to see
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """From `start` up to `end`. Both are UTC: Python compares and subtracts other zones by wall clock."""
+    """A stretch of time, from `start` up to `end`.
+
+    Both are UTC, because Python compares and subtracts times in other zones by wall clock.
+    """
 
     start: datetime
     end: datetime
 
     def overlaps(self, other: "Span") -> bool:
-        """An instant belongs to the span that starts at it (RFC 4791, 9.9)."""
+        """Whether the two share any time. An instant belongs to a span that starts at it (RFC 4791, 9.9)."""
         if self.start == other.start:
             return True
         return self.start < other.end and other.start < self.end
@@ -26,7 +29,7 @@ class Span:
 
 @dataclass(frozen=True, slots=True)
 class When:
-    """Two UTC datetimes, or two dates for an all-day event. `end` is exclusive either way."""
+    """An event's time: two UTC datetimes, or two dates if it is all-day. `end` is exclusive either way."""
 
     start: datetime | date
     end: datetime | date
@@ -52,7 +55,10 @@ def instant(moment: datetime | date, zone: tzinfo) -> datetime:
 
 @dataclass(frozen=True, slots=True)
 class Person:
-    """`email` is in lower case without `mailto:`; an address of another scheme stays a whole URI."""
+    """An organizer or a guest.
+
+    `email` is in lower case without `mailto:`; an address of another scheme stays a whole URI.
+    """
 
     email: str
     name: str = ""
@@ -88,11 +94,15 @@ class Details:
     tentative: bool = False
     left_to_client: tuple[str, ...] = ()  # addresses that are not `scheduled`, though they may be reachable
     undelivered: tuple[str, ...] = ()  # addresses to which the server could not deliver its last message
+    more: tuple[tuple[str, str], ...] = ()  # the other rows of `FIELDS` that have a value, by name
 
 
 @dataclass(frozen=True, slots=True)
 class Occurrence:
-    """`key` is empty for a single event. In a series it names the original slot, in any viewer's zone."""
+    """One date of an event.
+
+    `key` encodes its recurrence id, the same in any viewer's zone. It is empty for a single event.
+    """
 
     key: str
     when: When

@@ -1,6 +1,7 @@
 """What a change does to the guests' answers, read from its bytes."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from datetime import tzinfo
 
 from guards import ical
@@ -14,10 +15,38 @@ from guards.query.labels import cited_people
 Guests = dict[str, Person]  # by address
 
 
-def about_answers(step: Step, revision: ObjectChange, effect: Effect, zone: tzinfo) -> Iterator[str]:
+@dataclass(frozen=True)
+class Answers:
+    """The guests whose answers a change affects."""
+
+    reset: Guests = field(default_factory=dict)
+    restored: Guests = field(default_factory=dict)
+    asked_again: Guests = field(default_factory=dict)
+
+    @property
+    def addresses(self) -> set[str]:
+        return {*self.reset, *self.restored, *self.asked_again}
+
+    def notes(self) -> Iterator[str]:
+        """Yield a sentence for each group that has someone in it."""
+        if self.reset:
+            yield say(
+                "This resets the answers of {guests}. They will have to answer again.",
+                guests=_names(self.reset),
+            )
+        if self.restored:
+            yield say("The earlier answers of {guests} come back.", guests=_names(self.restored))
+        if self.asked_again:
+            yield say(
+                "This asks {guests} again. Earlier answers do not come back.", guests=_names(self.asked_again)
+            )
+
+
+def answers_affected(step: Step, revision: ObjectChange, effect: Effect, zone: tzinfo) -> Answers:
+    """Work out whose answers `revision` resets or brings back."""
     if "undo" in revision.actions:
         return _of_an_undo(step, revision, zone)
-    return _reset(_lost_in(step, revision, effect, zone))
+    return Answers(reset=_lost_in(step, revision, effect, zone))
 
 
 def _lost_in(step: Step, revision: ObjectChange, effect: Effect, zone: tzinfo) -> Guests:
@@ -31,22 +60,19 @@ def _lost_in(step: Step, revision: ObjectChange, effect: Effect, zone: tzinfo) -
     return _lost(ical.answers_apart(old, new, zone, from_key), ical.answers_apart(new, old, zone), step)
 
 
-def _of_an_undo(step: Step, revision: ObjectChange, zone: tzinfo) -> Iterator[str]:
-    """Answers are settled once for the whole object, so the last of its changes tells of them."""
+def _of_an_undo(step: Step, revision: ObjectChange, zone: tzinfo) -> Answers:
+    """The answers that an undo affects. They are settled for the whole object, in its last change."""
     undoing = [each for each in step.revisions if "undo" in each.actions]
     old, new = map(item_in, (undoing[0].before, revision.after)) if revision is undoing[-1] else (None, None)
     if not (old and new):
-        return
+        return Answers()
     were, are = ical.answers_apart(old, new, zone), ical.answers_apart(new, old, zone)
     leaving, returning = (_moved_by_split(item, revision, zone) for item in (old, new))
     lost = _lost(were, are, step) | _guests(leaving, step, answered=True)
-    yield from _reset(lost)
-    if back := _lost(are, were, step) | _guests(returning, step, answered=True):
-        yield say("The earlier answers of {guests} come back.", guests=_names(back))
+    back = _lost(are, were, step) | _guests(returning, step, answered=True)
     passed_over = spared_by_undo(new, old, step.calendar) | lost.keys()
     told = (guest for guest in (*are, *returning) if guest.email not in passed_over)
-    if asked := _guests(told, step, answered=False):
-        yield say("This asks {guests} again. Earlier answers do not come back.", guests=_names(asked))
+    return Answers(lost, back, _guests(told, step, answered=False))
 
 
 def _moved_by_split(item: ical.CalendarObject, revision: ObjectChange, zone: tzinfo) -> tuple[Person, ...]:
@@ -55,11 +81,6 @@ def _moved_by_split(item: ical.CalendarObject, revision: ObjectChange, zone: tzi
         return ()
     occurrence = item.occurrence(revision.key_after, zone)
     return occurrence.details.attendees if occurrence else ()
-
-
-def _reset(lost: Guests) -> Iterator[str]:
-    if lost:
-        yield say("This resets the answers of {guests}. They will have to answer again.", guests=_names(lost))
 
 
 def _lost(were: Iterable[Person], are: Iterable[Person], step: Step) -> Guests:

@@ -6,32 +6,37 @@ from datetime import tzinfo
 
 from guards import ical
 from guards.model.calendars import CalendarRef
-from guards.model.events import Details, Person, Scope
+from guards.model.events import Person, Scope
 from guards.model.i18n import say, say_count
 from guards.model.policy import Action
 from guards.model.results import Source
 from guards.plans import scheduling
-from guards.plans.answers import about_answers
-from guards.plans.effects import Effect, effect_of, is_meeting, on_other_dates
+from guards.plans.answers import answers_affected
+from guards.plans.effects import Effect, change_set_of, effect_of, is_meeting
 from guards.plans.plan import ObjectChange, Step, item_in
-from guards.query.agenda import Event, others
+from guards.query.agenda import others
 from guards.query.labels import cited_people
+from guards.query.planned_event import PlannedEvent
 
 
 @dataclass(frozen=True)
 class Series:
+    """The occurrences of a series that a change applies to."""
+
     scope: Scope
     reach: ical.Reach
 
 
 @dataclass(frozen=True)
 class Change:
+    """What one request does to one object: all that a preview or a result says of it."""
+
     action: Action
     calendar: CalendarRef
-    before: Event | None
-    after: Event | None
+    before: PlannedEvent | None
+    after: PlannedEvent | None
     series: Series | None
-    elsewhere: list[tuple[Details, Details]]  # before and after, on the series' other dates
+    fields: ical.ChangeSet  # all that differs, but for what `notes` or the action already say
     people: list[Person]
     invited: list[Person]  # those who are sent the event for the first time
     notifies: list[Person]
@@ -42,7 +47,10 @@ class Change:
 
 
 def changes_in(step: Step, zone: tzinfo, read_back: bytes | None = None) -> list[Change]:
-    """`read_back` is the object after the write, in which the server marks whom it could not reach."""
+    """Return a change for each request in `step`.
+
+    `read_back` is the object after the write, in which the server marks whom it could not reach.
+    """
     stored = item_in(read_back)
     unreached = (
         {address for details in stored.versions for address in details.undelivered} if stored else set()
@@ -56,21 +64,23 @@ def _change(step: Step, revision: ObjectChange, zone: tzinfo, unreached: set[str
     wide = revision.scope in ("following", "all")
     were, are = _guests(before, wide), _guests(after, wide)
     people = list((were | are).values())
-    told = scheduling.recipients(step, revision, before, after, people)
+    fields = change_set_of(revision, effect, zone)
+    answers = answers_affected(step, revision, effect, zone)
+    told = scheduling.recipients(step, revision, effect, fields, people)
     anyway = scheduling.told_anyway(revision, step.calendar)
     reached = (p for p in told if (p.scheduled or p.email in anyway) and p.email not in unreached)
     notifies = list(reached) if step.calendar.me.schedules else []
-    elsewhere = on_other_dates(revision, zone)
     had_it = set(_guests(before, False) if step.before or step.moves_from else ())
-    for old, new in elsewhere:  # a guest of one date is new to the others
-        had_it -= {person.email for person in new.attendees} - {person.email for person in old.attendees}
+    for field in fields:
+        if field.name == "attendees":  # a guest of one date is new to the others
+            had_it -= {person.email for person in field.new} - {person.email for person in field.old}
     return Change(
         action=_action(step, revision, before, after),
         calendar=step.final_place,
         before=before,
         after=after,
         series=_series(revision, effect, zone),
-        elsewhere=elsewhere,
+        fields=tuple(_not_yet_said(fields, step, revision, people, answers.addresses)),
         people=people,
         invited=[person for person in people if person.email in are and person.email not in had_it],
         notifies=notifies,
@@ -79,7 +89,7 @@ def _change(step: Step, revision: ObjectChange, zone: tzinfo, unreached: set[str
             *_about_moved_dates(revision, effect, zone),
             *_about_the_move(step),
             *_about_mail(step, revision, told, notifies),
-            *about_answers(step, revision, effect, zone),
+            *answers.notes(),
             *(note.message for note in step.notes if revision is step.revisions[-1]),
         ],
         sources=revision.sources,
@@ -88,7 +98,28 @@ def _change(step: Step, revision: ObjectChange, zone: tzinfo, unreached: set[str
     )
 
 
-def _action(step: Step, revision: ObjectChange, before: Event | None, after: Event | None) -> Action:
+def _not_yet_said(
+    fields: ical.ChangeSet, step: Step, revision: ObjectChange, people: list[Person], noted: set[str]
+) -> Iterator[ical.FieldChange]:
+    """Leave out the changes that a preview states in another way. `noted` are the guests in its notes."""
+    if revision.before is None and "undo" in revision.actions:
+        return  # "Restore" brings back the very object that the user had
+    mine = step.calendar.me.addresses
+    guests_change = any(field.name == "attendees" for field in fields) or revision.before is None
+    for field in fields:
+        if field.name == "answer":  # the user's own is a part of "attendees"
+            is_said = field.new.email in noted or field.new.email in mine
+        elif field.name == "ORGANIZER":  # whoever invites the first guest becomes the organizer
+            is_said = (guests_change or not people) and all(who in mine for who in field.old + field.new)
+        else:  # the second half of a split series is a new object
+            is_said = field.name == "UID" and step.method == "create"
+        if not is_said:
+            yield field
+
+
+def _action(
+    step: Step, revision: ObjectChange, before: PlannedEvent | None, after: PlannedEvent | None
+) -> Action:
     if revision.remainder or step.moves_to:
         return "update"
     if before is None or after is None:
@@ -100,17 +131,17 @@ def _action(step: Step, revision: ObjectChange, before: Event | None, after: Eve
 
 
 def _series(revision: ObjectChange, effect: Effect, zone: tzinfo) -> Series | None:
-    """The occurrences as they will be; where they go, as they are."""
+    """The occurrences in the scope: as they will be or, if they are cancelled, as they are."""
     shown = next((each for each in (effect.after, effect.before) if each and each.entry.item.recurring), None)
     return Series(effect.scope, _reach(revision, shown, zone)) if effect.scope and shown else None
 
 
-def _reach(revision: ObjectChange, event: Event, zone: tzinfo) -> ical.Reach:
+def _reach(revision: ObjectChange, event: PlannedEvent, zone: tzinfo) -> ical.Reach:
     # The new half of a split is touched from its beginning, which is the chosen occurrence.
     return ical.reach(event.entry.item, event.occurrence.key, revision.scope or "all", zone)
 
 
-def _guests(event: Event | None, whole_series: bool) -> dict[str, Person]:
+def _guests(event: PlannedEvent | None, whole_series: bool) -> dict[str, Person]:
     if event is None:
         return {}
     versions = (*event.entry.item.versions, event.occurrence.details) if whole_series else ()
@@ -119,7 +150,7 @@ def _guests(event: Event | None, whole_series: bool) -> dict[str, Person]:
 
 
 def _about_the_series(
-    revision: ObjectChange, before: Event | None, after: Event | None, zone: tzinfo
+    revision: ObjectChange, before: PlannedEvent | None, after: PlannedEvent | None, zone: tzinfo
 ) -> Iterator[str]:
     if revision.remainder and "undo" in revision.actions:
         yield say("The original series gets its later dates back.")

@@ -1,78 +1,70 @@
-"""The occurrence that a revision is about, before and after, read from the plan's bytes."""
+"""Reads from a plan's bytes which occurrence a change is about, what it changes, and who takes part."""
 
 from dataclasses import dataclass
 from datetime import tzinfo
+from functools import lru_cache
 
-from guards.model.calendars import Calendar, CalendarRef, Rights
-from guards.model.events import Details, Person, Scope
+from guards import ical
+from guards.model.calendars import CalendarRef
+from guards.model.events import Person, Scope
 from guards.plans.plan import ObjectChange, Step, item_in
-from guards.query.agenda import AgendaEntry, Event, others
+from guards.query.agenda import object_ref, others
+from guards.query.planned_event import PlannedEntry, PlannedEvent
+
+_LARGEST_CACHED = 100_000  # bytes of both versions
+_cached_change_set = lru_cache(maxsize=128)(ical.change_set)
 
 
 @dataclass(frozen=True)
 class Effect:
-    before: Event | None
-    after: Event | None
+    """The chosen occurrence before and after. A side is None where it does not take calendar."""
+
+    before: PlannedEvent | None
+    after: PlannedEvent | None
     scope: Scope | None  # None for a single event, and for the half of a split series that only ends earlier
 
 
 def effect_of(step: Step, revision: ObjectChange, zone: tzinfo) -> Effect:
-    old = _entry(revision.before, step.moves_from or step.calendar, step.url)
-    new = _entry(revision.after, step.final_place, step.final_url)
-    if revision.remainder:
-        return Effect(_first(old, zone), _first(new, zone), None)
-    before, after = _event(old, revision.key_before, zone), _event(new, revision.key_after, zone)
-    recurring = any(event and event.entry.item.recurring for event in (before, after))
+    """Find the occurrence that `revision` is about in both of its versions."""
+    old_key, new_key = ("", "") if revision.remainder else (revision.key_before, revision.key_after)
+    before = _event(revision.before, step.moves_from or step.calendar, step.url, old_key, zone)
+    after = _event(revision.after, step.final_place, step.final_url, new_key, zone)
+    recurring = not revision.remainder and any(e and e.entry.item.recurring for e in (before, after))
     return Effect(before, after, (revision.scope or "all") if recurring else None)
 
 
-def on_other_dates(revision: ObjectChange, zone: tzinfo) -> list[tuple[Details, Details]]:
-    """All that an edit changes in a series, before and after. The chosen occurrence may be an exception."""
-    old, new = item_in(revision.before), item_in(revision.after)
-    if revision.remainder or revision.scope == "this" or revision.actions.isdisjoint({"update", "respond"}):
-        return []
-    if not (old and new and old.recurring and new.recurring):
-        return []
-    pairs = [(old.series.details, new.series.details)] if old.series and new.series else []
-    earlier = {override.slot: override.details for override in old.overrides}
-    for override in new.overrides:
-        if override.slot in earlier and not override.cancelled:
-            pairs.append((earlier[override.slot], override.details))
-        elif plain := next(old.by_slot(override.slot, override.slot, zone), None):
-            pairs.append((plain[1].details, override.details))
-    return [(before, after) for before, after in dict.fromkeys(pairs) if before != after]
+def change_set_of(revision: ObjectChange, effect: Effect, zone: tzinfo) -> ical.ChangeSet:
+    """Return all that `revision` changes. Every guard asks for the same few, so small ones are cached."""
+    old_key, new_key = (event.occurrence.key if event else None for event in (effect.before, effect.after))
+    split_key = revision.key_before if revision.remainder else ""
+    focus = ical.Focus(old_key, new_key, effect.scope, "reschedule" in revision.actions, split_key)
+    is_small = len(revision.before or b"") + len(revision.after or b"") <= _LARGEST_CACHED
+    return (_cached_change_set if is_small else ical.change_set)(revision.before, revision.after, focus, zone)
 
 
-def _entry(data: bytes | None, place: CalendarRef, url: str) -> AgendaEntry | None:
+def _event(
+    data: bytes | None, calendar: CalendarRef, url: str, key: str, zone: tzinfo
+) -> PlannedEvent | None:
+    """The occurrence at `key`. Without a key, or in a single event, the first."""
     item = item_in(data)
-    # A plan holds only objects whose text its user may see.
-    rights = Rights(read=True, create=False, edit=False, delete=False)
-    calendar = Calendar(place.url, place.name, place.server_name, place.me, "read", rights, True, "")
-    return AgendaEntry(calendar, url, item) if item else None
+    if item is None:
+        return None
+    occurrence = item.occurrence(key, zone) if key and item.recurring else item.first(zone)
+    if occurrence is None:
+        return None
+    event_id = object_ref(calendar.me.user, url) + occurrence.key
+    return PlannedEvent(event_id, PlannedEntry(calendar, url, item), occurrence)
 
 
-def _event(entry: AgendaEntry | None, key: str, zone: tzinfo) -> Event | None:
-    if entry is None or not key:
-        return _first(entry, zone)
-    occurrence = entry.item.occurrence(key, zone)
-    if occurrence is None and not entry.item.recurring:
-        return _first(entry, zone)
-    return Event(entry, occurrence) if occurrence else None
-
-
-def _first(entry: AgendaEntry | None, zone: tzinfo) -> Event | None:
-    occurrence = entry.item.first(zone) if entry else None
-    return Event(entry, occurrence) if entry and occurrence else None
-
-
-def people_in(data: bytes | None, place: CalendarRef) -> dict[str, Person]:
+def people_in(data: bytes | None, calendar: CalendarRef) -> dict[str, Person]:
     """Everyone but the user, in any occurrence of an object."""
     item = item_in(data)
     versions = [details for details in item.versions if details.attendees] if item else []
-    return {person.email: person for details in versions for person in others(details, place)}
+    return {person.email: person for details in versions for person in others(details, calendar)}
 
 
 def is_meeting(step: Step) -> bool:
+    """Whether anyone but the user takes part in any version of the step's object."""
     versions = (data for revision in step.revisions for data in (revision.before, revision.after))
     return any(people_in(data, step.calendar) for data in {step.before, step.after, *versions})
 

@@ -4,20 +4,21 @@ DAViCal tells everyone of every write, and Cyrus only those whose own occurrence
 taken to do as Xandikos does: to name someone who hears nothing is the smaller fault.
 """
 
-from dataclasses import replace
-
 from guards import ical
 from guards.model.calendars import CalendarRef
 from guards.model.events import Details, Person
-from guards.plans.effects import people_in
+from guards.model.fields import FIELDS
+from guards.plans.effects import Effect, people_in
 from guards.plans.plan import ObjectChange, Step, item_in
-from guards.query.agenda import Event, is_guest_copy
+from guards.query.agenda import is_guest_copy
+from guards.query.planned_event import PlannedEvent
 
 
 def recipients(
-    step: Step, revision: ObjectChange, before: Event | None, after: Event | None, people: list[Person]
+    step: Step, revision: ObjectChange, effect: Effect, fields: ical.ChangeSet, people: list[Person]
 ) -> list[Person]:
-    """`people` are the guests of the occurrences that the revision is about."""
+    """Return those whom the server would mail. `people` are the guests of the occurrences in the scope."""
+    before, after = effect.before, effect.after
     shown = after or before
     if shown is None or step.method == "move" or step.moves_from or step.moves_to:
         return []
@@ -34,11 +35,11 @@ def recipients(
         return everyone
     if step.calendar.profile.notifies == "affected_guests":
         return [p for p in people if _seen_by(p, before) != _seen_by(p, after)]
-    return everyone if _public(before.entry.item) != _public(after.entry.item) else []
+    return everyone if revision.remainder or any(field.is_told for field in fields) else []
 
 
 def told_anyway(revision: ObjectChange, place: CalendarRef) -> set[str]:
-    """Those with a SCHEDULE-AGENT other than the server, where the server may pay no heed to that."""
+    """Return the addresses that the server may mail although their SCHEDULE-AGENT says not to."""
     if place.profile.heeds_schedule_agent:
         return set()
     items = filter(None, map(item_in, (revision.before, revision.after)))
@@ -46,10 +47,10 @@ def told_anyway(revision: ObjectChange, place: CalendarRef) -> set[str]:
 
 
 def _texts(details: Details) -> tuple[str, ...]:
-    return details.title, details.location, details.description
+    return tuple(field.of(details) for field in FIELDS.values() if field.told)
 
 
-def _seen_by(guest: Person, event: Event) -> object:
+def _seen_by(guest: Person, event: PlannedEvent) -> object:
     def invited(details: Details) -> bool:
         return any(person.email == guest.email for person in details.attendees)
 
@@ -57,8 +58,3 @@ def _seen_by(guest: Person, event: Event) -> object:
     own = invited(occurrence.details) and (occurrence.when, _texts(occurrence.details))
     series = item.series and invited(item.series.details) and item.rule
     return own, series, {_texts(details) for details in item.versions if invited(details)}
-
-
-def _public(item: ical.CalendarObject) -> ical.CalendarObject:
-    """All but the reminders, which are the user's own."""
-    return item.redacted(lambda details: replace(details, reminders=(), reminders_at=()))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from guards import ical
 from guards.model.calendars import Calendar
 from guards.model.events import Contact, Details
+from guards.model.fields import FIELDS
 from guards.model.text import fold
 from guards.query.agenda import is_guest_copy, my_response, others, participants
 
@@ -27,11 +28,16 @@ def met_in(item: ical.CalendarObject, calendar: Calendar) -> Iterator[Contact]:
 
 
 def searchable(details: Details) -> str:
+    """Return all the words by which a search finds an event, folded."""
     people = (f"{person.name} {person.email}" for person in participants(details))
-    return " ".join([heading(details), fold(" ".join([details.description, *people]))])
+    return " ".join([heading(details), fold(" ".join([*_searched(details, "body"), *people]))])
 
 
 def heading(details: Details) -> str:
-    """With "stand-up" as "standup" too."""
-    words = fold(f"{details.title} {details.location}")
+    """Return the folded words that name an event, with "stand-up" as "standup" too."""
+    words = fold(" ".join(_searched(details, "heading")))
     return " ".join(dict.fromkeys([words, HYPHEN.sub("", words)]))
+
+
+def _searched(details: Details, part: str) -> list[str]:
+    return [field.of(details) for field in FIELDS.values() if field.searched == part]

@@ -6,16 +6,21 @@ from typing import Any
 
 from guards import ical, times
 from guards.model.calendars import Calendar
-from guards.model.events import SHOWN_DESCRIPTION, Contact, Person, Span, When
+from guards.model.events import Contact, Details, Person, Span, When
+from guards.model.fields import FIELDS
 from guards.plans.changes import Change
 from guards.query.agenda import Event, UnreadableSource, is_guest_copy, my_response, others
 from guards.query.availability import Slot
 from guards.query.labels import person_label, shown_address
+from guards.query.planned_event import PlannedEvent
+from guards.render.field_rows import further_rows
 from guards.request.arguments import MAX_PEOPLE
 
 _SHOWN_LINE = 1_000
 _SHOWN_PEOPLE = 10
 _SHOWN_GAPS = 20
+_SHOWN_OTHER_CHANGES = 10
+_SHOWN_OTHER_VALUE = 200
 _SHOWN_WHOLE_DAYS = 20
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
@@ -31,6 +36,7 @@ def _cut(text: str, length: int) -> str:
 
 
 def period(when: When | Span, zone: tzinfo) -> Json:
+    """Return a start, an end and the start's weekday. An all-day event ends on its last day."""
     start, end = when.start, when.end
     if isinstance(start, datetime):
         start = start.astimezone(zone)
@@ -50,44 +56,57 @@ def calendar(shown: Calendar) -> Json:
     return described | {"holds": list(shown.holds)} | _present(owner=owner(shown))
 
 
-def listed(event: Event, zone: tzinfo, also_in: Sequence[Calendar] = ()) -> Json:
-    """`also_in` are the other calendars that hold a copy of the meeting."""
+def listed(event: Event | PlannedEvent, zone: tzinfo, also_in: Sequence[Calendar] = ()) -> Json:
+    """Return an event as lists give it. `also_in` are the other calendars that hold a copy of the meeting."""
     details, calendar = event.occurrence.details, event.entry.calendar
     people = [_cut(person.name or person.email, 100) for person in others(details, calendar)]
+    plain = _plain_fields(details, listed=True)
     return {
         "id": event.id,
-        "title": _cut(details.title, _SHOWN_LINE),
+        "title": plain.pop("title"),
         **period(event.occurrence.when, zone),
         "calendar": calendar.name,
         **_present(
             all_day=event.occurrence.when.all_day,
             recurring=event.entry.item.recurring,
-            location=_cut(details.location, _SHOWN_LINE),
+            **plain,
             people=people[:_SHOWN_PEOPLE],
             more_people=len(people[_SHOWN_PEOPLE:]),
             response=is_guest_copy(details, calendar) and my_response(details, calendar),
-            busy_only=event.concealed,
-            owner=owner(calendar),
+            busy_only=_is_concealed(event),
+            owner=isinstance(event, Event) and owner(event.entry.calendar),
             also_in=[each.name for each in also_in],
         ),
     }
 
 
-def detailed(event: Event, zone: tzinfo) -> Json:
+def detailed(event: Event | PlannedEvent, zone: tzinfo) -> Json:
+    """Return an event as `get_event` gives it."""
     details, rule = event.occurrence.details, event.entry.item.rule
-    guests = () if event.concealed else details.attendees
+    guests = () if _is_concealed(event) else details.attendees
+    plain = _plain_fields(details, listed=False)
+    cut = {f"{name}_cut": text != FIELDS[name].of(details) for name, text in plain.items()}
     return listed(event, zone) | {
         "attendees": [person(guest) | {"response": guest.response} for guest in guests[:MAX_PEOPLE]],
-        "description": _cut(details.description, SHOWN_DESCRIPTION),
+        "description": plain.pop("description"),
         "reminders": list(details.reminders),
         **_present(
             more_attendees=len(guests[MAX_PEOPLE:]),
             organizer=details.organizer and person(details.organizer),
             reminders_at=[times.iso(moment, zone) for moment in details.reminders_at],
-            description_cut=len(details.description) > SHOWN_DESCRIPTION,
+            **plain,
+            **cut,
             recurrence=rule and {"rule": _cut(rule, _SHOWN_LINE), "text": ical.describe_rule(rule, zone)},
         ),
     }
+
+
+def _plain_fields(details: Details, *, listed: bool) -> dict[str, str]:
+    return {name: _cut(f.of(details), f.shown) for name, f in FIELDS.items() if f.listed == listed}
+
+
+def _is_concealed(event: Event | PlannedEvent) -> bool:
+    return isinstance(event, Event) and event.concealed
 
 
 def person(someone: Person | Contact) -> Json:
@@ -95,7 +114,9 @@ def person(someone: Person | Contact) -> Json:
 
 
 def change(change: Change, zone: tzinfo) -> Json:
-    def side(event: Event | None) -> Json | None:
+    """Return one entry of a plan's `changes`."""
+
+    def side(event: PlannedEvent | None) -> Json | None:
         return listed(event, zone) | _present(**detailed(event, zone)) if event else None
 
     series = change.series and {
@@ -112,16 +133,34 @@ def change(change: Change, zone: tzinfo) -> Json:
         "notifies": [shown_address(person.email) for person in change.notifies],
         "sources": change.sources,
         **_present(more_people=len(change.people[MAX_PEOPLE:]), series=series, notes=change.notes),
+        **_other_changes(change, zone),
     }
 
 
+def _other_changes(change: Change, zone: tzinfo) -> Json:
+    """What `before` and `after` do not show: raw properties, and a series' other dates."""
+    found = [
+        {
+            "field": _cut(field.name, 100),
+            "before": _cut(row.old or "", _SHOWN_OTHER_VALUE),
+            "after": _cut(row.new, _SHOWN_OTHER_VALUE),
+            **_present(on_other_dates=field.elsewhere, guest=field.name == "answer" and person(field.new)),
+        }
+        for field, row in further_rows(change, zone)
+    ]
+    return _present(
+        other_changes=found[:_SHOWN_OTHER_CHANGES], more_other_changes=len(found[_SHOWN_OTHER_CHANGES:])
+    )
+
+
 def slot(found: Slot, zone: tzinfo, home: tzinfo | None) -> Json:
-    """With `home`, the user's own zone, the start is given on their clock too."""
+    """Return a free slot. With `home`, the user's own zone, the start is given on their clock too."""
     local = _present(local_start=home and times.iso(found.span.start, home))
     return period(found.span, zone) | {"free_until": times.iso(found.free.end, zone)} | local
 
 
 def not_counted(calendars: Sequence[Calendar]) -> Json:
+    """Name the calendars whose events do not all make the user busy."""
     return _present(not_counted=[each.name for each in calendars if each.busy_rule != "every_event"])
 
 
@@ -144,15 +183,22 @@ def _show_as(event: Event) -> str:
 
 
 def uncertain(slots: Sequence[Slot], zone: tzinfo) -> Json:
-    """Under a name of their own, so that nothing that reads `slots` can take them for free time."""
+    """Return slots that may not be free, under a key of their own so that nobody takes them for `slots`."""
     return _present(uncertain_slots=[period(each.span, zone) for each in slots])
 
 
-def unreadable(gaps: Sequence[UnreadableSource], zone: tzinfo) -> Json:
-    def one(gap: UnreadableSource) -> Json:
-        start = gap.span and gap.span.start.year > 1 and times.iso(gap.span.start, zone)
-        return {"calendar": gap.source, "reason": gap.reason, **_present(id=gap.ref, not_before=start)}
+def unreadable(sources: Sequence[UnreadableSource], zone: tzinfo) -> Json:
+    """Return the objects, calendars and accounts that could not be read."""
+
+    def one(unread: UnreadableSource) -> Json:
+        start = unread.span and unread.span.start.year > 1 and times.iso(unread.span.start, zone)
+        return {
+            "calendar": unread.source,
+            "reason": unread.reason,
+            **_present(id=unread.ref, not_before=start),
+        }
 
     return _present(
-        unreadable=[one(gap) for gap in gaps[:_SHOWN_GAPS]], more_unreadable=len(gaps[_SHOWN_GAPS:])
+        unreadable=[one(unread) for unread in sources[:_SHOWN_GAPS]],
+        more_unreadable=len(sources[_SHOWN_GAPS:]),
     )

@@ -3,34 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from zoneinfo import ZoneInfo
 
 from guards import ical, times
-from guards.model.events import Details, Occurrence, When
+from guards.model.events import When
 from guards.model.fields import field_name, field_names
 from guards.model.i18n import commas, say, say_count, semicolons
 from guards.model.results import Difference
 from guards.model.text import brief, one_line
 from guards.plans.changes import Change, Series, changes_in
 from guards.plans.plan import Plan, Step
-from guards.query.agenda import Event, is_guest_copy, my_response
 from guards.query.labels import person_label
+from guards.render.field_rows import Row, further_rows, main_rows, sent_rows
 
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-][\d:]{5}")
 
 
-@dataclass(frozen=True)
-class Row:
-    """One field. `old` is None where it does not change."""
-
-    name: str
-    old: str | None
-    new: str
-
-
 def headline(change: Change) -> str:
+    """Return a change's heading: its action and the event's title."""
     event = change.before or change.after
     title = (brief(event.occurrence.details.title) if event else "") or say("(untitled)")
     if change.action == "create" and change.undoes and not change.moves:
@@ -46,6 +37,7 @@ def headline(change: Change) -> str:
 
 
 def summary(plan: Plan) -> str:
+    """Return the plan in one line: its first change, and how many more there are."""
     zone = ZoneInfo(plan.zone)
     changes = [change for step in plan.steps for change in changes_in(step, zone)]
     first = changes[0]
@@ -68,48 +60,6 @@ def _how_far(series: Series) -> str:
     return say("this and all later occurrences, {dates}", dates=dates)
 
 
-def rows(change: Change, zone: tzinfo) -> list[Row]:
-    old, new = (_fields(event, zone) if event else None for event in (change.before, change.after))
-    whole = change.before is None or bool(change.invited)  # a new guest is sent everything
-    always = (say("When"), say("Calendar"), say("Repeats"), say("Guests"))
-    found = []
-    for name, value in (new or old or {}).items():
-        if old and new and old[name] != value:
-            found.append(Row(name, old[name], value))
-        elif value and (whole or name in always):
-            found.append(Row(name, None, value))
-    if change.series:
-        found.append(Row(say("Applies to"), None, _reach(change.series, zone)))
-    return found + _other_dates(change, zone)
-
-
-def _fields(event: Event, zone: tzinfo) -> dict[str, str]:
-    details, calendar, rule = event.occurrence.details, event.entry.calendar, event.entry.item.rule
-    answers = {
-        "accepted": say("accepted"),
-        "declined": say("declined"),
-        "tentative": say("tentative"),
-        "needs_action": say("not answered"),
-    }
-    answer = my_response(details, calendar) if is_guest_copy(details, calendar) else None
-    reminders = [say("{minutes} min before", minutes=minutes) for minutes in details.reminders]
-    reminders += (times.describe(When(moment, moment), zone) for moment in details.reminders_at)
-    guests = (
-        person_label(person) for person in details.attendees if person.email not in calendar.me.addresses
-    )
-    return {
-        say("Title"): details.title,
-        say("When"): times.describe(event.occurrence.when, zone),
-        say("Repeats"): ical.describe_rule(rule, zone) if rule else "",
-        say("Calendar"): calendar.name,
-        say("Place"): details.location,
-        say("Guests"): commas(guests),
-        say("Your answer"): answers[answer] if answer else "",
-        say("Reminders"): commas(reminders),
-        say("Description"): details.description,
-    }
-
-
 def _reach(series: Series, zone: tzinfo) -> str:
     if series.scope == "this":
         return say("this occurrence only")
@@ -123,38 +73,18 @@ def _reach(series: Series, zone: tzinfo) -> str:
     return say("{count} occurrences, beginning with {dates}", count=count, dates=dates)
 
 
-def _other_dates(change: Change, zone: tzinfo) -> list[Row]:
-    """What changes there and not on the chosen date. A new guest of a series is also sent all the rest."""
-    after = change.after
-    if not (after and change.series and change.series.scope != "this"):
-        return []
-
-    def texts(details: Details) -> dict[str, str]:
-        return _fields(Event(after.entry, Occurrence("", after.occurrence.when, details)), zone)
-
-    def changed(old: Details, new: Details) -> list[Row]:
-        were = texts(old)
-        return [Row(name, were[name], value) for name, value in texts(new).items() if were[name] != value]
-
-    chosen = after.occurrence.details
-    shown = changed(change.before.occurrence.details, chosen) if change.before else []
-    found = [row for old, new in change.elsewhere for row in changed(old, new) if row not in shown]
-    if change.invited:
-        seen = {*texts(chosen).items(), *((row.name, row.new) for row in found)}
-        sent = (text for details in after.entry.item.versions for text in texts(details).items())
-        found += [Row(name, None, value) for name, value in sent if value and (name, value) not in seen]
-    return [replace(row, name=say("{field}, on other dates", field=row.name)) for row in dict.fromkeys(found)]
-
-
 def step_rows(step: Step, change: Change, zone: tzinfo) -> list[Row]:
-    """The change's fields, and whatever else in the object goes out to a new guest."""
-    extras = ical.extras(step.after) if step.after and change.invited else []
-    told = (
-        [Row(say("Will be told"), None, commas(map(person_label, change.notifies)))]
-        if change.notifies
-        else []
-    )
-    return [*rows(change, zone), *(Row(name, None, value) for name, value in extras), *told]
+    """Return every row of a change: its fields, whatever else a new guest is sent, and who is told."""
+    rows = main_rows(change, zone)
+    if change.series:
+        rows.append(Row(say("Applies to"), None, _reach(change.series, zone)))
+    rows += [row for _, row in further_rows(change, zone)] + sent_rows(change, zone)
+    if step.after and change.invited:
+        shown = {(row.name, row.new) for row in rows}
+        rows += [Row(name, None, text) for name, text in ical.extras(step.after) if (name, text) not in shown]
+    if change.notifies:
+        rows.append(Row(say("Will be told"), None, commas(map(person_label, change.notifies))))
+    return rows
 
 
 def overview(changes: Sequence[Change]) -> list[Row]:
@@ -172,7 +102,7 @@ def overview(changes: Sequence[Change]) -> list[Row]:
 
 
 def difference_row(difference: Difference, zone: tzinfo) -> Row:
-    """Results give times in ISO 8601, for programs."""
+    """Return a row for what the server holds otherwise than expected, with ISO 8601 times in words."""
 
     def in_words(found: re.Match[str]) -> str:
         moment = datetime.fromisoformat(found[0])
@@ -186,6 +116,7 @@ def difference_row(difference: Difference, zone: tzinfo) -> Row:
 
 
 def origins(change: Change) -> list[Row]:
+    """Return rows that say which values came from the assistant, the preferences or the context."""
     names = field_names()
     headings = {
         "request": say("From the assistant"),
@@ -209,7 +140,7 @@ def text(plan: Plan) -> str:
         for row in (*step_rows(step, change, zone), *origins(change)):
             lines += _lines(row)
         lines += [*(f"  {one_line(note)}" for note in change.notes), ""]
-    lines += [say("Warning: {message}", message=one_line(caution.message)) for caution in plan.cautions]
+    lines += [say("Warning: {message}", message=one_line(warning.message)) for warning in plan.cautions]
     return "\n".join([*lines, say("Times are in {zone}.", zone=plan.zone)])
 
 

@@ -3,11 +3,12 @@
 A `description` goes to the model, which pays for every word. A `title` goes only into docs/tools.md.
 """
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from guards.model.events import Scope
+from guards.model.fields import FIELDS
 
 MAX_PEOPLE = 200
 MAX_MINUTES = 366 * 24 * 60
@@ -21,7 +22,10 @@ Minutes = Annotated[int, Field(ge=1, le=MAX_MINUTES)]
 Reminders = Annotated[list[Annotated[int, Field(ge=0, le=MAX_MINUTES)]], Field(max_length=20)]
 Limit = Annotated[int, Field(ge=1, le=200)]
 Waivable = Literal["in_the_past", "duplicate"]
-Clearable = Literal["title", "location", "description", "attendees", "reminder_minutes", "repeat"]
+if TYPE_CHECKING:
+    Clearable = str
+else:
+    Clearable = Literal[*FIELDS, "attendees", "reminder_minutes", "repeat"]
 
 _ZONE = "Only if the user named a zone, e.g. Asia/Shanghai"
 _PEOPLE = "Names as the user said them, or addresses that the user or an option gave"

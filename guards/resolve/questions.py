@@ -5,6 +5,7 @@ from datetime import datetime, tzinfo
 
 from guards import ical, times
 from guards.model.events import Response, Scope, When
+from guards.model.fields import FIELDS
 from guards.model.i18n import commas, say, sentences
 from guards.model.policy import bans
 from guards.model.results import Option, Question
@@ -15,11 +16,19 @@ from guards.render.edit_errors import scope_options, which_scope
 from guards.request import arguments
 
 RESPONSES: dict[str, Response] = {"accept": "accepted", "decline": "declined", "tentative": "tentative"}
-_ORGANIZERS = ("title", "location", "description", "add_attendees", "remove_attendees", "repeat")
-CHANGES = (*_ORGANIZERS, "reminder_minutes", "move_to_calendar", "clear")
+CHANGES = (
+    *FIELDS,
+    "add_attendees",
+    "remove_attendees",
+    "repeat",
+    "reminder_minutes",
+    "move_to_calendar",
+    "clear",
+)
 
 
 def about_scope(event: Event, asked: Scope | None, zone: tzinfo) -> Iterator[Question]:
+    """Ask which occurrences are meant, if the event repeats and the request does not say."""
     item = event.entry.item
     if item.recurring and asked is None:
         rule = ical.describe_rule(item.rule, zone) if item.rule else ""
@@ -27,18 +36,21 @@ def about_scope(event: Event, asked: Scope | None, zone: tzinfo) -> Iterator[Que
 
 
 def about_scope_of_any(candidates: Sequence[Event], asked: Scope | None) -> Iterator[Question]:
-    """Where every candidate repeats, the scope is needed whichever is chosen."""
+    """Ask for the scope at once if every candidate repeats: it is needed whichever is chosen."""
     if asked is None and all(event.entry.item.recurring for event in candidates):
         yield which_scope()
 
 
 def purpose_of(request: arguments.Target) -> Purpose:
-    """In what role a request is made. A guest's reminders, and the calendar for their copy, are personal."""
+    """Return the role in which a request is made.
+
+    A guest's reminders, their personal fields and the calendar for their copy are their own.
+    """
     if isinstance(request, arguments.PreviewUpdate):
-        edits = request.model_fields_set.intersection(_ORGANIZERS) or set(request.clear) - {
-            "reminder_minutes"
-        }
-        return "organize" if edits else "personal"
+        named = request.model_fields_set | set(request.clear)
+        shared = {name for name, field in FIELDS.items() if not field.personal}
+        shared |= {"attendees", "add_attendees", "remove_attendees", "repeat"}
+        return "organize" if named & shared else "personal"
     return "respond" if isinstance(request, arguments.PreviewRespond) else "organize"
 
 
@@ -54,6 +66,7 @@ def which_answer() -> Question:
 
 
 def contradictions(request: arguments.PreviewUpdate, scope: Scope | None) -> Iterator[Question]:
+    """Ask about arguments that cannot both hold."""
     for name in sorted(set(request.clear) & request.model_fields_set):
         question = say("{name} is both given and cleared. Which is meant?", name=name)
         yield Question("clear", "invalid", question)
@@ -63,6 +76,7 @@ def contradictions(request: arguments.PreviewUpdate, scope: Scope | None) -> Ite
 
 
 def incomplete(message: str) -> str:
+    """Add to `message` that part of the calendar could not be read."""
     return sentences(message, say("Some of the calendar could not be read, so this may be incomplete."))
 
 

@@ -14,6 +14,7 @@ from guards.plans.changes import changes_in
 from guards.plans.plan import Plan
 from guards.query import availability
 from guards.query.agenda import Agenda, Event
+from guards.query.planned_event import PlannedEvent
 from guards.times.formatting import name_day
 
 Kind = Literal["before", "after", "clash", "other"]
@@ -28,6 +29,8 @@ _SHORTEST = 20
 
 @dataclass(frozen=True)
 class Block:
+    """One event's box in the picture."""
+
     kind: Kind
     title: str
     time: str
@@ -48,6 +51,8 @@ class Day:
 
 @dataclass(frozen=True)
 class Picture:
+    """The first few days that a plan touches."""
+
     days: list[Day]
     more_days: int
 
@@ -57,14 +62,14 @@ class Picture:
 
 
 def picture(plan: Plan, agenda: Callable[[Span], Agenda]) -> Picture:
-    """`agenda` has the plan applied, and has passed the reader's policy."""
+    """Lay out the days that a plan touches. `agenda` has the plan and the reader's policy applied."""
     zone = ZoneInfo(plan.zone)
     touched = list(_touched(plan, zone))
     dates = sorted({event.occurrence.when.span(zone).start.astimezone(zone).date() for _, event in touched})
     return Picture([_day(day, touched, agenda, zone) for day in dates[:_DAYS]], len(dates[_DAYS:]))
 
 
-def _touched(plan: Plan, zone: ZoneInfo) -> Iterator[tuple[Kind, Event]]:
+def _touched(plan: Plan, zone: ZoneInfo) -> Iterator[tuple[Kind, PlannedEvent]]:
     for step in plan.steps:
         for change, revision in zip(changes_in(step, zone), step.revisions, strict=True):
             if revision.remainder or (step.method == "delete" and step.moves_to):
@@ -77,7 +82,7 @@ def _touched(plan: Plan, zone: ZoneInfo) -> Iterator[tuple[Kind, Event]]:
 
 
 def _day(
-    day: date, touched: Sequence[tuple[Kind, Event]], agenda: Callable[[Span], Agenda], zone: ZoneInfo
+    day: date, touched: Sequence[tuple[Kind, PlannedEvent]], agenda: Callable[[Span], Agenda], zone: ZoneInfo
 ) -> Day:
     window = When(day, day + timedelta(days=1)).span(zone)
     own = [(kind, event) for kind, event in touched if event.occurrence.when.span(zone).overlaps(window)]
@@ -94,7 +99,8 @@ def _day(
     first, last = _hours_around([event for _, event in own], day, zone)
     scale = min(max(_HEIGHT // (last - first), _HOUR[0]), _HOUR[1])
     all_day, blocks = [], []
-    for kind, event in (*own, *others):
+    shown: list[tuple[Kind, Event | PlannedEvent]] = [*own, *others]
+    for kind, event in shown:
         block = _block(kind, event, zone)
         if event.occurrence.when.all_day:
             all_day.append(block)
@@ -108,30 +114,31 @@ def _day(
     return Day(name_day(day), hours, all_day, _side_by_side(blocks), bool(around.gaps))
 
 
-def _hours_of(event: Event, day: date, zone: ZoneInfo) -> tuple[float, float]:
-    """By the clock on the wall, which is what the axis shows even on a day when it is put back."""
+def _hours_of(event: Event | PlannedEvent, day: date, zone: ZoneInfo) -> tuple[float, float]:
+    """An event's start and end in hours of `day`, by the wall clock even on a day when that is put back."""
     span, midnight = event.occurrence.when.span(zone), datetime(day.year, day.month, day.day, tzinfo=zone)
     end = min(span.end, midnight + timedelta(days=1))
     start_hour, end_hour = ((at.astimezone(zone) - midnight) / timedelta(hours=1) for at in (span.start, end))
     return max(start_hour, 0), max(end_hour, start_hour)
 
 
-def _hours_around(events: Sequence[Event], day: date, zone: ZoneInfo) -> tuple[int, int]:
+def _hours_around(events: Sequence[PlannedEvent], day: date, zone: ZoneInfo) -> tuple[int, int]:
     spans = [(8, 18) if e.occurrence.when.all_day else _hours_of(e, day, zone) for e in events] or [(8, 18)]
     first = max(math.floor(min(start for start, _ in spans)) - 1, 0)
     last = min(max(math.ceil(max(end for _, end in spans)) + 1, first + _FEWEST_HOURS), 24)
     return min(first, last - _FEWEST_HOURS), last
 
 
-def _block(kind: Kind, event: Event, zone: ZoneInfo) -> Block:
+def _block(kind: Kind, event: Event | PlannedEvent, zone: ZoneInfo) -> Block:
     when = event.occurrence.when
-    title = say("Busy") if event.concealed else brief(event.occurrence.details.title) or say("(untitled)")
+    is_concealed = isinstance(event, Event) and event.concealed
+    title = say("Busy") if is_concealed else brief(event.occurrence.details.title) or say("(untitled)")
     time = say("all day") if when.all_day else f"{when.span(zone).start.astimezone(zone):%H:%M}"
     return Block(kind, title, time)
 
 
 def _side_by_side(blocks: Sequence[Block]) -> list[Block]:
-    """Blocks that overlap, directly or through others, share the width."""
+    """Give each block a lane. Blocks that overlap, directly or through others, share the width."""
     groups: list[tuple[list[Block], list[int]]] = []  # each with the bottom of each of its lanes
     for block in sorted(blocks, key=lambda block: block.top):
         if not groups or block.top >= max(groups[-1][1]):

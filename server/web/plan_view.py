@@ -13,7 +13,7 @@ from guards.plans.changes import Change, changes_in
 from guards.plans.lifecycle import PlanRecord, State
 from guards.plans.plan import Plan
 from guards.render import as_text, sequel, tool_results
-from guards.render.as_text import Row
+from guards.render.field_rows import Row
 from guards.times.formatting import name_day
 from server.flows.review import Action, PlanView
 from server.web.day_view import Picture, picture
@@ -23,13 +23,15 @@ Tone = Literal["waiting", "good", "bad", "careful", "quiet"]
 
 @dataclass(frozen=True)
 class Status:
+    """A badge: its colour and its words."""
+
     tone: Tone
     label: str
 
 
 @dataclass(frozen=True)
 class ChangeViewModel:
-    """One change."""
+    """One change, as the template shows it."""
 
     change: Change
     headline: str
@@ -40,7 +42,7 @@ class ChangeViewModel:
 
 @dataclass(frozen=True)
 class Link:
-    """To a plan that came after."""
+    """A link to a plan that replaced or undid this one."""
 
     plan_id: str
     label: str
@@ -49,6 +51,8 @@ class Link:
 
 @dataclass(frozen=True)
 class PlanViewModel:
+    """What templates/sheet.html shows of a plan."""
+
     plan_id: str
     digest: str
     state: State
@@ -100,12 +104,13 @@ def standing(after: Aftermath) -> Status:
 
 
 def phase(after: Aftermath) -> str:
-    """What an open page asks for, to learn that it is out of date."""
+    """Return a token that changes with the plan's state. An open page polls it, to know when to reload."""
     undo = after.reversal
     return f"{after.state} {undo.by.id} {undo.by.state} {undo.whole}" if undo else after.state
 
 
 def sheet(shown: PlanView) -> PlanViewModel:
+    """Build the view model of a plan, for the page and the card."""
     after, record, plan = shown.after, shown.after.record, shown.plan
     items = _items(plan, after) if plan else []
     is_open = after.state in ("needs_approval", "approved")
@@ -154,7 +159,7 @@ def _items(plan: Plan, after: Aftermath) -> list[ChangeViewModel]:
 
 
 def _repeats(row: Row, headline: str) -> bool:
-    """A headline cuts a long title short, and its row then stays."""
+    """Whether a row only repeats the headline. A headline cuts a long title short, and its row then stays."""
     return row.name == say("Title") and row.old is None and f"“{row.new}”" in headline
 
 
@@ -232,5 +237,6 @@ def _footnote(record: PlanRecord, plan: Plan, is_open: bool) -> str:
 
 
 def moment(at: datetime, zone: tzinfo) -> str:
+    """Return a day and a time in words."""
     local = at.astimezone(zone)
     return say("{day}, {time}", day=name_day(local), time=f"{local:%H:%M}")

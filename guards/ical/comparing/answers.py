@@ -1,4 +1,4 @@
-"""Compares the guests' answers in two versions of an object. An answer is an answer for a time."""
+"""Compares the guests' answers in two versions of an object. An answer holds only for its time."""
 
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
@@ -11,7 +11,7 @@ from guards.model.events import Details, Occurrence, Person
 
 
 def schedule(series: Series | None) -> object:
-    """Equal for series that have the same times for as long as both last."""
+    """Return a value that is equal for two series with the same times, for as long as both last."""
     return series and (
         series.timing,
         [read_rule(each.rule).pattern(series.timing.start) for each in series.repeats],

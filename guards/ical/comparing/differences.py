@@ -1,4 +1,4 @@
-"""Compares two versions of an object by what they mean."""
+"""Says in words how the object on a server differs from the one that was expected."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,28 +6,18 @@ from datetime import datetime, timedelta, tzinfo
 from itertools import islice
 
 from guards.ical.comparing.normalize import main_facts, other_facts, times
+from guards.ical.comparing.versions import Version, master_version, version_at
 from guards.ical.describe_rrule import describe_rule
 from guards.ical.limits import DAY, Budget, InvalidObject, moved
 from guards.ical.reading.document import Document, open_document
 from guards.ical.reading.item import CalendarObject
-from guards.ical.reading.moments import EventTime
-from guards.ical.reading.series import Series, between, key_of
+from guards.ical.reading.series import Series
 from guards.ical.reading.zones import clock
-from guards.ical.syntax.lines import Component
 from guards.ical.syntax.rules import read_rule
-from guards.model.events import Details, When
 from guards.model.i18n import say, semicolons
 from guards.model.results import Difference
 
 _MAX_DIFFERENCES = 50
-
-
-@dataclass(frozen=True)
-class _Version:
-    event: Component
-    details: Details
-    timing: EventTime
-    when: When
 
 
 @dataclass(frozen=True)
@@ -37,14 +27,14 @@ class _Comparison:
     strict: bool
 
     def objects(self, expected: Document, found: Document) -> Iterator[Difference]:
-        ours, theirs = self._master(expected), self._master(found)
+        ours, theirs = master_version(expected, self.zone), master_version(found, self.zone)
         general = list(self._events(ours, theirs)) if ours and theirs else []
         yield from general
         yield from _of_the_series(expected, found, self.zone)
         if not (expected.item.recurring and found.item.recurring):
             return
         for slot in sorted(_special(expected.item) | _special(found.item)):
-            ours, theirs = self._occurrence(expected, slot), self._occurrence(found, slot)
+            ours, theirs = version_at(expected, slot, self.zone), version_at(found, slot, self.zone)
             if ours and theirs:
                 start = times(ours.when, self.zone)[0]
                 for each in self._events(ours, theirs):
@@ -58,23 +48,7 @@ class _Comparison:
                 )
                 yield Difference("repeat", there, gone) if ours else Difference("repeat", gone, there)
 
-    def _master(self, document: Document) -> _Version | None:
-        series = document.item.series
-        if not series or not document.master:
-            return None
-        return _Version(document.master, series.details, series.timing, series.timing.when(self.zone))
-
-    def _occurrence(self, document: Document, slot: datetime) -> _Version | None:
-        item = document.item
-        occurrence, event = item.occurrence(key_of(slot), self.zone), document.event_at(slot)
-        if not occurrence or not event:
-            return None
-        model = (
-            next(iter(between(item.overrides, slot, slot)), None) or document.range_over(slot) or item.series
-        )
-        return _Version(event, occurrence.details, model.timing, occurrence.when) if model else None
-
-    def _events(self, expected: _Version, found: _Version) -> Iterator[Difference]:
+    def _events(self, expected: Version, found: Version) -> Iterator[Difference]:
         ours, theirs = (
             main_facts(v.event, v.details, v.timing, v.when, self.zone) for v in (expected, found)
         )
@@ -96,7 +70,10 @@ class _Comparison:
 def differences(
     expected: bytes, found: bytes, zone: tzinfo, *, answers: bool, strict: bool = False
 ) -> list[Difference]:
-    """The first fifty. `answers` counts guests' replies, and `strict` a property that only `found` has."""
+    """Return up to fifty differences in meaning.
+
+    `answers` counts guests' replies too, and `strict` a property that only `found` has.
+    """
     if expected == found:
         return []
     try:
@@ -113,7 +90,7 @@ def _of(start: str, value: str) -> str:
 
 
 def _special(item: CalendarObject) -> set[datetime]:
-    """The slots at which a series may do something other than its rule says."""
+    """The recurrence ids at which a series may do something other than its rule says."""
     slots = {each.slot for each in item.overrides}
     if not item.series:
         return slots
@@ -136,7 +113,7 @@ def _of_the_series(expected: Document, found: Document, zone: tzinfo) -> Iterato
 
 
 def _course(item: CalendarObject) -> object:
-    """Equal where the rules give the same slots, whether they end by COUNT or by UNTIL."""
+    """A value that is equal where the rules give the same dates, whether they end by COUNT or by UNTIL."""
     series = item.series
     if not series:
         return None
@@ -163,7 +140,10 @@ def _in_words(item: CalendarObject, zone: tzinfo) -> str:
 
 
 def _same_clock(item: CalendarObject, ours: Series, theirs: Series) -> bool:
-    """A series that has lost its zone starts right, and is an hour off once the clocks change."""
+    """Whether two series' zones have the same offsets for as long as the series lasts.
+
+    A series that has lost its zone starts right, and is an hour off once the clocks change.
+    """
     if ours.timing.zone == theirs.timing.zone:
         return True
     end = max(each.last or moved(ours.first, 3650 * DAY) for each in ours.repeats)

@@ -22,6 +22,7 @@ from guards.model.events import Scope, When
 
 
 def create(edit: Edit, uid: str, author: Author) -> bytes:
+    """Return a new object with one event, or one series."""
     if edit.when is None:
         raise ValueError("a new event needs a time")
     now = write_stamp(author.now.astimezone(UTC)) + "Z"
@@ -43,7 +44,10 @@ def create(edit: Edit, uid: str, author: Author) -> bytes:
 
 
 def change(data: bytes, key: str, scope: Scope | None, edit: Edit, author: Author, split_uid: str) -> Rewrite:
-    """The result holds `data` itself if nothing would change."""
+    """Apply `edit` to the occurrence at `key`, and to the others in `scope`.
+
+    The result holds `data` itself if nothing would change. `split_uid` names the second half of a split.
+    """
     with refusing_the_unreadable():
         draft = ObjectEditor(data, author)
         now = chosen_occurrence(draft.item, key, author.zone).when
@@ -86,7 +90,7 @@ def _change_this(draft: ObjectEditor, slot: datetime, now: When, edit: Edit) -> 
 
 
 def _change_those_held(draft: ObjectEditor, low: datetime, slot: datetime, now: When, edit: Edit) -> Rewrite:
-    """Of a series whose master is elsewhere."""
+    """Change the overrides from `low` on, in an object that lacks the series' master."""
     slots = [each for each, _ in draft.item.by_slot(low, None, draft.author.zone)]
     if edit.rule is not None or (edit.when and len(slots) > 1):
         draft.whole_series()
@@ -96,7 +100,7 @@ def _change_those_held(draft: ObjectEditor, low: datetime, slot: datetime, now: 
 
 
 def _change_following(draft: ObjectEditor, slot: datetime, now: When, edit: Edit, uid: str) -> Rewrite:
-    if draft.invited and edit == Edit(reminders=edit.reminders):
+    if draft.invited and edit.is_personal:
         for each in one_by_one(draft.item, slot, draft.author.zone):
             amend(draft, draft.detach(each), edit)
         return Rewrite(draft.finish(), None, key_of(slot))
@@ -151,7 +155,7 @@ def _amend_all(draft: ObjectEditor, slot: datetime, edit: Edit) -> None:
 
 
 def _exactly_at(draft: ObjectEditor, slot: datetime, when: When) -> bytes:
-    """A rule cannot give the second of a repeated hour, for one; an override can."""
+    """Finish, with an override if the rule cannot give `when`, such as the second of a repeated hour."""
     occurrence = draft.item.occurrence(key_of(slot), draft.author.zone)
     if not occurrence:
         raise InvalidRule("excludes_new_time")
@@ -161,7 +165,7 @@ def _exactly_at(draft: ObjectEditor, slot: datetime, when: When) -> bytes:
 
 
 def _nearest(draft: ObjectEditor, slot: datetime) -> str:
-    """A new rule may pass the chosen occurrence by. The next one then stands for it, or else the first."""
+    """The key of the chosen occurrence or, if a new rule passes it by, of the next or else the first."""
     for low in (slot, DAWN):
         for _, occurrence in draft.item.by_slot(low, None, draft.author.zone):
             return occurrence.key

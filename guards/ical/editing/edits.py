@@ -1,16 +1,24 @@
-"""What is asked of an object, by whom, and what comes of it."""
+"""The editor's input and output: the edit, its author, and the rewritten object."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
+from pydantic import Field
+
 from guards.model.events import Person, When
+from guards.model.fields import FIELDS, as_keywords, values_in
 from guards.model.retiming import Retiming
 
 
 @dataclass(frozen=True)
 class Edit:
-    """None, or no guest, leaves a thing alone. An empty text, rule or list of reminders clears it."""
+    """The new values for an event. Plans store it as JSON, so its attributes keep their names.
+
+    None, or no guest, leaves a thing alone. An empty text, rule or list of reminders clears it.
+    """
 
     when: When | None = None  # the new time of the chosen occurrence
     title: str | None = None
@@ -21,6 +29,19 @@ class Edit:
     reminders: tuple[int, ...] | None = None
     rule: str | None = None  # from check_rule
     retiming: Retiming | None = None  # which parts of `when` were counted from the event
+    # The other rows of `FIELDS`, by name. A stored plan has this key only if it sets one.
+    more: Annotated[tuple[tuple[str, str], ...], Field(exclude_if=lambda more: not more)] = ()
+
+    @property
+    def is_personal(self) -> bool:
+        """Whether a guest may make this edit in their own copy of a meeting (RFC 6638, 3.2.2.1)."""
+        personal = {name for name, field in FIELDS.items() if field.personal}
+        return replace(self.without(personal), reminders=None) == Edit()
+
+    def without(self, names: Collection[str]) -> "Edit":
+        """Return the edit that leaves these plain fields alone."""
+        values = {name: None if name in names else value for name, value in values_in(self).items()}
+        return replace(self, **as_keywords(values))
 
 
 @dataclass(frozen=True)
@@ -38,6 +59,8 @@ class Author:
 
 @dataclass(frozen=True)
 class Rewrite:
+    """What an edit makes of an object."""
+
     data: bytes | None  # what the stored object becomes; None deletes it
     split: bytes | None  # the new series, for `following`
     key: str  # the chosen occurrence's key afterwards, in `split` if there is one

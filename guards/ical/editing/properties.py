@@ -1,4 +1,4 @@
-"""Changes to what an event says: its text, its guests and its reminders."""
+"""Writes an event's plain fields, its guests and its reminders."""
 
 from dataclasses import replace
 
@@ -8,34 +8,23 @@ from guards.ical.editing.errors import UnsupportedEdit
 from guards.ical.editing.guests import calendar_user, invite, uninvite
 from guards.ical.reading.details import alarms, trigger
 from guards.ical.reading.moments import read_timing
+from guards.ical.syntax.codecs import encode, read_field
 from guards.ical.syntax.lines import Component, Line, escape
 from guards.ical.syntax.values import Length, write_length
 from guards.model.events import Details, Person
+from guards.model.fields import FIELDS, Field, fields_of, values_in
 from guards.model.text import clean
 
-_OF_THE_PLACE = (
-    *("GEO", "VLOCATION", "X-APPLE-STRUCTURED-LOCATION"),
-    *("X-MICROSOFT-LOCATIONS", "X-MICROSOFT-LOCATIONDISPLAYNAME", "X-MICROSOFT-LOCATIONSOURCE"),
-    *("X-MICROSOFT-LOCATIONURI", "X-MICROSOFT-LATITUDE", "X-MICROSOFT-LONGITUDE"),
-)
 _TRAVEL = (
     *("X-APPLE-TRAVEL-START", "X-APPLE-TRAVEL-DURATION"),
     *("X-APPLE-TRAVEL-RETURN", "X-APPLE-TRAVEL-RETURN-DURATION"),
 )
-# Each field's property, and the richer copies of it that programs show or navigate by in its place.
-_TEXTS = {
-    "title": ("SUMMARY",),
-    "location": ("LOCATION", *_OF_THE_PLACE),
-    "description": ("DESCRIPTION", "X-ALT-DESC", "STYLED-DESCRIPTION"),
-}
 
 
 def amend(draft: ObjectEditor, event: Component, edit: Edit) -> None:
-    for field, (name, *copies) in _TEXTS.items():
-        text = getattr(edit, field)
-        if text is not None and clean(text) != event.text(name):
-            _set_text(event, name, clean(text))
-            event.remove(*copies)
+    """Apply all of `edit` but its time and its rule to one VEVENT."""
+    for name, value in values_in(edit).items():
+        _set_field(event, FIELDS[name], clean(value))
     if uninvite(event, edit.remove):
         draft.revise(event)  # they are sent a CANCEL (RFC 5546, 2.1.4)
     if edit.add:
@@ -47,22 +36,31 @@ def amend(draft: ObjectEditor, event: Component, edit: Edit) -> None:
 
 def inherited(edit: Edit, master: Details, override: Details) -> Edit:
     """The part of a series' edit that reaches an override: not where that has a value of its own."""
-    for field in (*_TEXTS, "reminders"):
-        if getattr(override, field) and getattr(override, field) != getattr(master, field):
-            edit = replace(edit, **{field: None})  # type: ignore[arg-type]
-    return edit
+    own = {name for name, field in FIELDS.items() if field.of(override) not in ("", field.of(master))}
+    edit = edit.without(own)
+    return edit if override.reminders in ((), master.reminders) else replace(edit, reminders=None)
 
 
-def _set_text(event: Component, name: str, text: str) -> None:
-    old = event.line(name)
-    if old and name == "LOCATION":  # travel time that was set without a place is for whichever comes
+def copy_personal_fields(source: Component, event: Component) -> None:
+    """Give `event` the values that `source` has in the plain fields that are a guest's own."""
+    for field in fields_of(event.name):
+        if field.personal:
+            _set_field(event, field, read_field(source, field))
+
+
+def _set_field(event: Component, field: Field, value: str) -> None:
+    if value == read_field(event, field):
+        return
+    name, old = field.property, event.line(field.property)
+    event.remove(*field.copies)
+    if old and name == "LOCATION":  # travel time that was set without a location is for whichever comes
         event.remove(*_TRAVEL)
-    if not text:
+    if not value:
         event.remove(name)
         return
-    event.put(Line.of(name, escape(text), _still_true(old, text) if old else ()))
+    event.put(Line.of(name, encode(field, value), _still_true(old, value) if old else ()))
     if old and name == "SUMMARY":
-        _retitle_alarms(event, old.text, text)
+        _retitle_alarms(event, old.text, value)
 
 
 def _still_true(old: Line, text: str) -> list[str]:
@@ -76,7 +74,7 @@ def _still_true(old: Line, text: str) -> list[str]:
 
 
 def _retitle_alarms(event: Component, old: str, new: str) -> None:
-    """Many programs copy the title into the words that an alarm shows or mails."""
+    """Update the copies of the title that many programs put in what an alarm shows or mails."""
     for alarm in alarms(event):
         for name in ("SUMMARY", "DESCRIPTION"):
             if alarm.text(name) == old:
@@ -84,7 +82,7 @@ def _retitle_alarms(event: Component, old: str, new: str) -> None:
 
 
 def _organize(draft: ObjectEditor) -> None:
-    """Servers demand one organizer in all of an object's events (RFC 6638, 3.2.4.2)."""
+    """Give every VEVENT the same organizer, as servers demand (RFC 6638, 3.2.4.2); if none, the author."""
     organizer = next((line for event in draft.events for line in event.lines("ORGANIZER")), None)
     if not organizer:
         if not draft.author.addresses:
@@ -96,8 +94,9 @@ def _organize(draft: ObjectEditor) -> None:
 
 
 def _set_reminders(draft: ObjectEditor, event: Component, wanted: set[int]) -> None:
-    """An alarm that is still wanted stays as it is, with its sound or its e-mail. So does a broken one,
-    which no preview shows.
+    """Add and remove alarms, so that they ring `wanted` minutes before the start.
+
+    One that is still wanted stays as it is, with its sound or its e-mail. So does a broken one.
     """
     timing = read_timing(event, draft.start(event), draft.zones)
     present = {alarm: trigger(alarm, timing) for alarm in alarms(event)}

@@ -1,13 +1,15 @@
-"""What an event says, apart from its time."""
+"""Reads what an event says apart from its time: its plain fields, people and alarms."""
 
 from datetime import UTC, datetime, timedelta
 from urllib.parse import unquote
 
 from guards.ical.limits import InvalidObject
 from guards.ical.reading.moments import EventTime, Moment
+from guards.ical.syntax.codecs import read_field
 from guards.ical.syntax.lines import Component, Line
 from guards.ical.syntax.values import read_length, read_stamp
 from guards.model.events import Details, Person, Response
+from guards.model.fields import as_keywords, fields_of
 
 _RESPONSES: dict[str, Response] = {
     "ACCEPTED": "accepted",
@@ -24,6 +26,7 @@ _FREE = (
 
 
 def read_details(event: Component, timing: EventTime, *, private: bool = False) -> Details:
+    """Read one VEVENT. `private` passes a master's privacy on to its overrides."""
     organizer, guests = event.line("ORGANIZER"), event.lines("ATTENDEE")
     everyone = [*guests, organizer] if organizer else guests
     attendees: dict[str, Person] = {}
@@ -31,10 +34,9 @@ def read_details(event: Component, timing: EventTime, *, private: bool = False) 
         attendees.setdefault(each.email, each)
     triggers = {trigger(alarm, timing) for alarm in alarms(event)}
     busy_status = _busy_status(event)
+    plain = ((field.name, read_field(event, field)) for field in fields_of(event.name))
     return Details(
-        title=event.text("SUMMARY"),
-        location=event.text("LOCATION"),
-        description=event.text("DESCRIPTION"),
+        **as_keywords({name: value for name, value in plain if value}),
         organizer=person(organizer) if organizer else None,
         attendees=tuple(attendees.values()),
         reminders=tuple(sorted(each for each in triggers if isinstance(each, int))),
@@ -64,6 +66,7 @@ def _busy_status(event: Component) -> str:
 
 
 def person(line: Line) -> Person:
+    """Read an ORGANIZER or ATTENDEE line."""
     scheduled = _is_for_the_server(line) and _is_reachable(line)
     # A parameter has no such escapes (RFC 5545, 3.2), but some programs write these two.
     name = line.parameter("CN").replace("\\,", ",").replace("\\;", ";")
@@ -87,13 +90,17 @@ def response(line: Line) -> Response:
 
 
 def address(line: Line) -> str:
-    """iCloud puts a path or a URN in the value, and the address in EMAIL (RFC 7986, 6.2)."""
+    """Return the address in an ORGANIZER or ATTENDEE line.
+
+    iCloud puts a path or a URN in the value, and the address in EMAIL (RFC 7986, 6.2).
+    """
     if "mailto:" in line.value.lower():
         return plain_address(line.value)
     return plain_address(line.parameter("EMAIL") or line.value)
 
 
 def plain_address(written: str) -> str:
+    """Return a mail address in lower case without `mailto:`, and any other URI as it is."""
     _, mailto, email = written.strip().lower().rpartition("mailto:")
     if mailto:
         return unquote(email).strip().lower()
@@ -101,17 +108,21 @@ def plain_address(written: str) -> str:
 
 
 def is_one_of(line: Line, addresses: tuple[str, ...]) -> bool:
+    """Whether an ORGANIZER or ATTENDEE line names one of `addresses`."""
     own = {address(line).lower(), line.value.strip().lower()}
     return any(plain_address(each).lower() in own for each in addresses)
 
 
 def alarms(event: Component) -> list[Component]:
-    """Apple writes ACTION:NONE to say that there is no alarm."""
+    """Return the event's alarms, but for ACTION:NONE, by which Apple says that there is none."""
     return [alarm for alarm in event.components("VALARM") if alarm.word("ACTION") != "NONE"]
 
 
 def trigger(alarm: Component, timing: EventTime) -> int | datetime | None:
-    """Minutes before the start, or a fixed time where the start depends on the viewer. None if broken."""
+    """Return when an alarm rings, in minutes before the start; None if it is broken.
+
+    A fixed time stays one where the start depends on the viewer's zone.
+    """
     line = alarm.line("TRIGGER")
     if not line:
         return None
