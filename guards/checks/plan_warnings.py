@@ -11,7 +11,7 @@ from guards.model.events import SHOWN_DESCRIPTION, Occurrence, Span
 from guards.model.i18n import say
 from guards.model.text import brief
 from guards.model.working_hours import Hours
-from guards.plans.effects import Effect, effect_of, newcomers, on_other_dates
+from guards.plans.effects import Effect, change_set_of, effect_of, newcomers
 from guards.plans.plan import ObjectChange, PlanWarning, Step
 from guards.query import availability
 from guards.query.agenda import Agenda, Event, duplicates, is_past
@@ -99,12 +99,10 @@ def appeared(now: Sequence[PlanWarning], shown: Sequence[PlanWarning]) -> list[P
 
 
 def _about_change(effect: Effect, change: ObjectChange, around: Surroundings) -> Iterator[PlanWarning]:
-    before, after = (event.occurrence if event else None for event in (effect.before, effect.after))
+    after = effect.after.occurrence if effect.after else None
     if is_past(effect.before, after.when if after else None, effect.scope, around.zone, around.now):
         yield PlanWarning(code="in_the_past", message=say("This changes the calendar in the past."))
-    edited = on_other_dates(change, around.zone)
-    edited += [(before.details, after.details)] if before and after else []
-    replaced = (old.description for old, new in edited if old.description != new.description)
+    replaced = (each.old for each in change_set_of(change, effect, around.zone) if each.name == "description")
     if any(len(description) > SHOWN_DESCRIPTION for description in replaced):
         message = say("This replaces a long description, of which the assistant saw only the beginning.")
         yield PlanWarning(code="replaces_unseen_text", message=message)

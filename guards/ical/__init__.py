@@ -5,8 +5,10 @@ all three. Only `editing` changes an object.
 """
 
 from guards.ical.comparing.answers import answers_apart
+from guards.ical.comparing.changeset import ChangeSet, Focus, change_set
 from guards.ical.comparing.differences import differences
-from guards.ical.comparing.normalize import extras
+from guards.ical.comparing.event_diff import FieldChange
+from guards.ical.comparing.normalize import extras, shown_value
 from guards.ical.describe_rrule import describe_rule
 from guards.ical.editing import errors
 from guards.ical.editing.cancelling import cancel
@@ -28,13 +30,17 @@ __all__ = [
     "Author",
     "BusyEstimate",
     "CalendarObject",
+    "ChangeSet",
     "Edit",
+    "FieldChange",
+    "Focus",
     "InvalidObject",
     "Reach",
     "Rewrite",
     "answers_apart",
     "cancel",
     "change",
+    "change_set",
     "check_rule",
     "create",
     "describe_rule",
@@ -47,5 +53,6 @@ __all__ = [
     "read",
     "respond",
     "restore",
+    "shown_value",
     "without_method",
 ]

@@ -10,6 +10,7 @@ from guards import ical
 from guards.model.calendars import BusyRule, Calendar, CalendarRef
 from guards.model.events import Details, Occurrence, Person, Response, Scope, Span, When, instant
 from guards.model.text import fold
+from guards.query.planned_event import PlannedEvent
 
 _GRACE = timedelta(minutes=5)  # so that a start of "now" is not past when the request arrives
 
@@ -232,7 +233,7 @@ def expand(
 
 
 def is_past(
-    event: Event | None, after: When | None, scope: Scope | None, zone: tzinfo, now: datetime
+    event: Event | PlannedEvent | None, after: When | None, scope: Scope | None, zone: tzinfo, now: datetime
 ) -> bool:
     """Whether a change touches an event that is over, or makes one begin before now."""
     if event and scope == "all" and event.entry.item.recurring and event.entry.item.bounds.end > now:

@@ -12,12 +12,14 @@ from zoneinfo import ZoneInfo
 from guards import ical
 from guards.checks import permission
 from guards.model.events import Person, Scope, When
+from guards.model.fields import FIELDS
 from guards.model.i18n import say
 from guards.model.results import Question, Questions, Source
 from guards.plans.plan import Cancel, Create, Intent, Reschedule, Respond, Undo, Update
 from guards.query.agenda import Event, others
 from guards.render.edit_errors import explain_edit_errors
 from guards.request import arguments
+from guards.resolve.field_values import field_values
 from guards.resolve.questions import (
     CHANGES,
     RESPONSES,
@@ -33,8 +35,6 @@ from server.flows.guests import named_guests, removed_guests
 from server.flows.new_time import read_new_time
 from server.flows.threads import RunInThread
 from server.runtime.snapshot import Snapshot
-
-_TEXTS = ("title", "location", "description")
 
 
 async def resolve(
@@ -100,14 +100,11 @@ class _Resolver:
             around = (await self.snapshot.agenda_in_thread(when.span(self.zone), self.zone)).events
             questions.add(*about_duplicates(request, when, around, self.zone))
         calendar, self.sources["calendar"] = questions.settled(chosen)
-        self._as_requested(request, *_TEXTS, "reminder_minutes", "repeat")
+        self._as_requested(request, *FIELDS, "reminder_minutes", "repeat")
         edit = ical.Edit(
             when=when,
-            title=request.title,
-            location=request.location,
-            description=request.description,
+            **field_values(request),
             add=tuple(guest for guest in guests if guest.email not in calendar.me.addresses),
-            reminders=tuple(dict.fromkeys(request.reminder_minutes)) or None,
             rule=rule,
         )
         return Create(
@@ -140,22 +137,17 @@ class _Resolver:
         questions.add(*contradictions(request, choice.scope))
         added = await self._guests(request.add_attendees, "add_attendees")
         removed = await self._removed(request, event, added)
-        texts = {name: "" if name in request.clear else getattr(request, name) for name in _TEXTS}
-        reminders = tuple(dict.fromkeys(request.reminder_minutes))
         # A series begins again on the first day that fits a new rule; a single event's own day has to fit.
         start = event.occurrence.when if event and not event.entry.item.recurring else None
         edit = ical.Edit(
-            title=texts["title"],
-            location=texts["location"],
-            description=texts["description"],
+            **field_values(request),
             add=tuple(
                 guest for guest in added if not event or guest.email not in event.entry.calendar.me.addresses
             ),
             remove=tuple(removed),
-            reminders=() if "reminder_minutes" in request.clear else reminders or None,
             rule="" if "repeat" in request.clear else self._rule(request.repeat, start),
         )
-        self._as_requested(request, *_TEXTS, "reminder_minutes", "repeat")
+        self._as_requested(request, *FIELDS, "reminder_minutes", "repeat")
         self.sources |= dict.fromkeys(request.clear, "request")
         self._check_past(request, event, None)
         move_to = self._destination(request)

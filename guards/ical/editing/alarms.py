@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 
-from guards.ical.comparing.normalize import MOZILLA_SNOOZE
+from guards.ical.comparing.bookkeeping import MOZILLA_SNOOZE
 from guards.ical.limits import DAY, InvalidObject, moved
 from guards.ical.reading.details import alarms
 from guards.ical.reading.moments import Moment, read_moment
