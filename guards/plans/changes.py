@@ -11,7 +11,7 @@ from guards.model.i18n import say, say_count
 from guards.model.policy import Action
 from guards.model.results import Source
 from guards.plans import scheduling
-from guards.plans.answers import answers_affected
+from guards.plans.answers import Answers, answers_affected
 from guards.plans.effects import Effect, change_set_of, effect_of, is_meeting
 from guards.plans.plan import ObjectChange, Step, item_in
 from guards.query.agenda import others
@@ -55,17 +55,30 @@ def changes_in(step: Step, zone: tzinfo, read_back: bytes | None = None) -> list
     unreached = (
         {address for details in stored.versions for address in details.undelivered} if stored else set()
     )
-    return [_change(step, revision, zone, unreached) for revision in step.revisions]
+    effects = [(revision, effect_of(step, revision, zone)) for revision in step.revisions]
+    answers = [answers_affected(step, revision, effect, zone) for revision, effect in effects]
+    noted = {address for each in answers for address in each.addresses}
+    return [
+        _change(step, revision, effect, own, zone, noted=noted, unreached=unreached)
+        for (revision, effect), own in zip(effects, answers, strict=True)
+    ]
 
 
-def _change(step: Step, revision: ObjectChange, zone: tzinfo, unreached: set[str]) -> Change:
-    effect = effect_of(step, revision, zone)
+def _change(
+    step: Step,
+    revision: ObjectChange,
+    effect: Effect,
+    answers: Answers,
+    zone: tzinfo,
+    *,
+    noted: set[str],
+    unreached: set[str],
+) -> Change:
     before, after = effect.before, effect.after
     wide = revision.scope in ("following", "all")
     were, are = _guests(before, wide), _guests(after, wide)
     people = list((were | are).values())
     fields = change_set_of(revision, effect, zone)
-    answers = answers_affected(step, revision, effect, zone)
     told = scheduling.recipients(step, revision, effect, fields, people)
     anyway = scheduling.told_anyway(revision, step.calendar)
     reached = (p for p in told if (p.scheduled or p.email in anyway) and p.email not in unreached)
@@ -80,7 +93,7 @@ def _change(step: Step, revision: ObjectChange, zone: tzinfo, unreached: set[str
         before=before,
         after=after,
         series=_series(revision, effect, zone),
-        fields=tuple(_not_yet_said(fields, step, revision, people, answers.addresses)),
+        fields=tuple(_not_yet_said(fields, step, revision, people, noted)),
         people=people,
         invited=[person for person in people if person.email in are and person.email not in had_it],
         notifies=notifies,
@@ -101,7 +114,7 @@ def _change(step: Step, revision: ObjectChange, zone: tzinfo, unreached: set[str
 def _not_yet_said(
     fields: ical.ChangeSet, step: Step, revision: ObjectChange, people: list[Person], noted: set[str]
 ) -> Iterator[ical.FieldChange]:
-    """Leave out the changes that a preview states in another way. `noted` are the guests in its notes."""
+    """Leave out the changes that a preview states in another way. The step's notes name `noted`."""
     if revision.before is None and "undo" in revision.actions:
         return  # "Restore" brings back the very object that the user had
     mine = step.calendar.me.addresses

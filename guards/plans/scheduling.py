@@ -35,7 +35,8 @@ def recipients(
         return everyone
     if step.calendar.profile.notifies == "affected_guests":
         return [p for p in people if _seen_by(p, before) != _seen_by(p, after)]
-    return everyone if revision.remainder or any(field.is_told for field in fields) else []
+    is_news = any(field.is_told for field in fields) or _dates(before) != _dates(after)
+    return everyone if is_news else []
 
 
 def told_anyway(revision: ObjectChange, place: CalendarRef) -> set[str]:
@@ -58,3 +59,8 @@ def _seen_by(guest: Person, event: PlannedEvent) -> object:
     own = invited(occurrence.details) and (occurrence.when, _texts(occurrence.details))
     series = item.series and invited(item.series.details) and item.rule
     return own, series, {_texts(details) for details in item.versions if invited(details)}
+
+
+def _dates(event: PlannedEvent) -> ical.CalendarObject:
+    """The object's dates and overrides. Xandikos mails a new override, though only its alarms differ."""
+    return event.entry.item.redacted(lambda _: Details())
