@@ -4,7 +4,6 @@ A plan is frozen at preview, stored as JSON and applied as it stands, so its fie
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import lru_cache
 from typing import Annotated, Literal
 
@@ -101,8 +100,7 @@ class Update(OnEvent):
 
     @property
     def purpose(self) -> Purpose:
-        # A guest's own reminders, and the calendar that holds their copy, are theirs (RFC 6638, 3.2.2.1).
-        return "personal" if replace(self.edit, reminders=None) == Edit() else "organize"
+        return "personal" if self.edit.is_personal else "organize"
 
 
 class Cancel(OnEvent):

@@ -26,7 +26,7 @@ def create(edit: Edit, uid: str, author: Author) -> bytes:
     if edit.when is None:
         raise ValueError("a new event needs a time")
     now = write_stamp(author.now.astimezone(UTC)) + "Z"
-    start = Moment(datetime.min).showing(edit.when.start, author.zone)  # until the draft places it
+    start = Moment(datetime.min).showing(edit.when.start, author.zone)  # until the editor places it
     event = Component.of(
         "VEVENT",
         Line.of("UID", escape(uid)),
@@ -37,10 +37,10 @@ def create(edit: Edit, uid: str, author: Author) -> bytes:
     )
     header = Line.of("VERSION", "2.0"), Line.of("PRODID", "-//Calwarden//Calwarden//EN")
     with refusing_the_unreadable():
-        draft = ObjectEditor(bytes(Component.of("VCALENDAR", *header, event)), author)
-        draft.next_sequence = 0
-        draft.move(draft.events[0], edit.when, draft.home(edit.when))
-        return _change_single(draft, edit.when, replace(edit, when=None))[0]
+        editor = ObjectEditor(bytes(Component.of("VCALENDAR", *header, event)), author)
+        editor.next_sequence = 0
+        editor.move(editor.events[0], edit.when, editor.home(edit.when))
+        return _change_single(editor, edit.when, replace(edit, when=None))[0]
 
 
 def change(data: bytes, key: str, scope: Scope | None, edit: Edit, author: Author, split_uid: str) -> Rewrite:
@@ -49,130 +49,146 @@ def change(data: bytes, key: str, scope: Scope | None, edit: Edit, author: Autho
     The result holds `data` itself if nothing would change. `split_uid` names the second half of a split.
     """
     with refusing_the_unreadable():
-        draft = ObjectEditor(data, author)
-        now = chosen_occurrence(draft.item, key, author.zone).when
+        editor = ObjectEditor(data, author)
+        now = chosen_occurrence(editor.item, key, author.zone).when
         if edit.when and edit.retiming:
             edit = replace(edit, when=edit.retiming.applied(edit.when, now, author.zone))
-        slot = slot_of(key)
-        if slot is None:
-            written, key = _change_single(draft, now, edit)
-            return Rewrite(deliverable(draft.item, written, author) if edit.rule else written, None, key)
-        scope = real_scope(draft.item, slot, scope, author.zone)
-        if edit.rule and not edit.when and is_current_rule(draft, edit.rule):
+        recurrence_id = slot_of(key)
+        if recurrence_id is None:
+            written, key = _change_single(editor, now, edit)
+            return Rewrite(deliverable(editor.item, written, author) if edit.rule else written, None, key)
+        scope = real_scope(editor.item, recurrence_id, scope, author.zone)
+        if edit.rule and not edit.when and is_current_rule(editor, edit.rule):
             edit = replace(edit, rule=None)
         if scope == "this":
-            return _change_this(draft, slot, now, edit)
-        if not draft.master:
-            return _change_those_held(draft, DAWN if scope == "all" else slot, slot, now, edit)
+            return _change_this(editor, recurrence_id, now, edit)
+        if not editor.master:
+            return _change_those_held(
+                editor, DAWN if scope == "all" else recurrence_id, recurrence_id, now, edit
+            )
         if scope == "following":
-            return _change_following(draft, slot, now, edit, split_uid)
-        written, key = _change_all(draft, slot, now, edit)
-        return Rewrite(deliverable(draft.item, written, author), None, key)
+            return _change_following(editor, recurrence_id, now, edit, split_uid)
+        written, key = _change_all(editor, recurrence_id, now, edit)
+        return Rewrite(deliverable(editor.item, written, author), None, key)
 
 
-def _change_single(draft: ObjectEditor, now: When, edit: Edit) -> tuple[bytes, str]:
-    event, when = draft.events[0], edit.when or now
+def _change_single(editor: ObjectEditor, now: When, edit: Edit) -> tuple[bytes, str]:
+    event, when = editor.events[0], edit.when or now
     if when != now and not edit.rule:
-        draft.move(event, when)
-    slot = start_repeating(draft, when, edit.rule) if edit.rule else None
-    amend(draft, event, edit)
-    return (_exactly_at(draft.reopened(), slot, when), key_of(slot)) if slot else (draft.finish(), "")
+        editor.move(event, when)
+    recurrence_id = start_repeating(editor, when, edit.rule) if edit.rule else None
+    amend(editor, event, edit)
+    return (
+        (_exactly_at(editor.reopened(), recurrence_id, when), key_of(recurrence_id))
+        if recurrence_id
+        else (editor.finish(), "")
+    )
 
 
-def _change_this(draft: ObjectEditor, slot: datetime, now: When, edit: Edit) -> Rewrite:
+def _change_this(editor: ObjectEditor, recurrence_id: datetime, now: When, edit: Edit) -> Rewrite:
     if edit.rule is not None:
         raise InvalidScope("rule_for_one_occurrence", ("following", "all"))
-    event = draft.detach(slot)
+    event = editor.detach(recurrence_id)
     if edit.when and edit.when != now:
-        draft.move(event, edit.when)
-    amend(draft, event, edit)
-    return Rewrite(draft.finish(), None, key_of(slot))
+        editor.move(event, edit.when)
+    amend(editor, event, edit)
+    return Rewrite(editor.finish(), None, key_of(recurrence_id))
 
 
-def _change_those_held(draft: ObjectEditor, low: datetime, slot: datetime, now: When, edit: Edit) -> Rewrite:
+def _change_those_held(
+    editor: ObjectEditor, low: datetime, recurrence_id: datetime, now: When, edit: Edit
+) -> Rewrite:
     """Change the overrides from `low` on, in an object that lacks the series' master."""
-    slots = [each for each, _ in draft.item.by_slot(low, None, draft.author.zone)]
+    slots = [each for each, _ in editor.item.by_slot(low, None, editor.author.zone)]
     if edit.rule is not None or (edit.when and len(slots) > 1):
-        draft.whole_series()
+        editor.whole_series()
     for each in slots:
-        amend(draft, draft.overrides[each], edit)
-    return _change_this(draft, slot, now, Edit(when=edit.when))
+        amend(editor, editor.overrides[each], edit)
+    return _change_this(editor, recurrence_id, now, Edit(when=edit.when))
 
 
-def _change_following(draft: ObjectEditor, slot: datetime, now: When, edit: Edit, uid: str) -> Rewrite:
-    if draft.invited and edit.is_personal:
-        for each in one_by_one(draft.item, slot, draft.author.zone):
-            amend(draft, draft.detach(each), edit)
-        return Rewrite(draft.finish(), None, key_of(slot))
+def _change_following(
+    editor: ObjectEditor, recurrence_id: datetime, now: When, edit: Edit, uid: str
+) -> Rewrite:
+    if editor.invited and edit.is_personal:
+        for each in one_by_one(editor.item, recurrence_id, editor.author.zone):
+            amend(editor, editor.detach(each), edit)
+        return Rewrite(editor.finish(), None, key_of(recurrence_id))
     if edit.rule == "":
-        keep_before(draft, slot + SECOND)
-        ended = ObjectEditor(deliverable(draft.item, draft.finish(), draft.author), draft.author)
-        ended.next_sequence = draft.next_sequence
-        return _change_this(ended, slot, now, replace(edit, rule=None))
-    _refuse_the_intricate(draft)
-    rest = draft.reopened()
-    keep_from(rest, slot, uid)
+        keep_before(editor, recurrence_id + SECOND)
+        ended = ObjectEditor(deliverable(editor.item, editor.finish(), editor.author), editor.author)
+        ended.next_sequence = editor.next_sequence
+        return _change_this(ended, recurrence_id, now, replace(edit, rule=None))
+    _refuse_the_intricate(editor)
+    rest = editor.reopened()
+    keep_from(rest, recurrence_id, uid)
     rest = rest.reopened()
     unchanged = rest.finish()
     # From the last of its extra dates on, a series is a single event.
     split, key = (
-        _change_all(rest, slot, now, edit) if rest.item.recurring else _change_single(rest, now, edit)
+        _change_all(rest, recurrence_id, now, edit)
+        if rest.item.recurring
+        else _change_single(rest, now, edit)
     )
     if split == unchanged:
-        return Rewrite(draft.finish(), None, key_of(slot))
-    keep_before(draft, slot)
-    return Rewrite(deliverable(draft.item, draft.finish(), draft.author), split, key)
+        return Rewrite(editor.finish(), None, key_of(recurrence_id))
+    keep_before(editor, recurrence_id)
+    return Rewrite(deliverable(editor.item, editor.finish(), editor.author), split, key)
 
 
-def _change_all(draft: ObjectEditor, slot: datetime, now: When, edit: Edit) -> tuple[bytes, str]:
+def _change_all(editor: ObjectEditor, recurrence_id: datetime, now: When, edit: Edit) -> tuple[bytes, str]:
     if edit.rule == "":
-        draft = with_dates(draft)
-        stop_repeating(draft, slot)
-        return _change_single(draft.reopened(), now, edit)
+        editor = with_dates(editor)
+        stop_repeating(editor, recurrence_id)
+        return _change_single(editor.reopened(), now, edit)
     if edit.when or edit.rule:
-        _refuse_the_intricate(draft)
+        _refuse_the_intricate(editor)
     if edit.rule or edit.when not in (None, now):
-        draft = with_dates(draft)
-    _amend_all(draft, slot, edit)
+        editor = with_dates(editor)
+    _amend_all(editor, recurrence_id, edit)
     if when := edit.when:
-        slot, when = shift(draft, slot, now, when, edit.retiming, with_rule=not edit.rule)
-        draft = draft.reopened()
-    if edit.rule and not is_current_rule(draft, edit.rule):
-        replace_rule(draft, edit.rule)
-        draft = draft.reopened()
+        recurrence_id, when = shift(editor, recurrence_id, now, when, edit.retiming, with_rule=not edit.rule)
+        editor = editor.reopened()
+    if edit.rule and not is_current_rule(editor, edit.rule):
+        replace_rule(editor, edit.rule)
+        editor = editor.reopened()
     if when:
-        return _exactly_at(draft, slot, when), key_of(slot)
-    return draft.finish(), _nearest(draft, slot)
+        return _exactly_at(editor, recurrence_id, when), key_of(recurrence_id)
+    return editor.finish(), _nearest(editor, recurrence_id)
 
 
-def _amend_all(draft: ObjectEditor, slot: datetime, edit: Edit) -> None:
-    master, series = draft.whole_series()
-    chosen = draft.document.event_at(slot)
-    amend(draft, master, edit)
-    for override in draft.item.overrides:
-        event = draft.overrides[override.slot]
-        amend(draft, event, edit if event is chosen else inherited(edit, series.details, override.details))
+def _amend_all(editor: ObjectEditor, recurrence_id: datetime, edit: Edit) -> None:
+    master, series = editor.whole_series()
+    chosen = editor.document.event_at(recurrence_id)
+    amend(editor, master, edit)
+    for override in editor.item.overrides:
+        event = editor.overrides[override.slot]
+        amend(editor, event, edit if event is chosen else inherited(edit, series.details, override.details))
 
 
-def _exactly_at(draft: ObjectEditor, slot: datetime, when: When) -> bytes:
+def _exactly_at(editor: ObjectEditor, recurrence_id: datetime, when: When) -> bytes:
     """Finish, with an override if the rule cannot give `when`, such as the second of a repeated hour."""
-    occurrence = draft.item.occurrence(key_of(slot), draft.author.zone)
+    occurrence = editor.item.occurrence(key_of(recurrence_id), editor.author.zone)
     if not occurrence:
         raise InvalidRule("excludes_new_time")
     if occurrence.when != when:
-        draft.move(draft.detach(slot), when)
-    return draft.finish()
+        editor.move(editor.detach(recurrence_id), when)
+    return editor.finish()
 
 
-def _nearest(draft: ObjectEditor, slot: datetime) -> str:
+def _nearest(editor: ObjectEditor, recurrence_id: datetime) -> str:
     """The key of the chosen occurrence or, if a new rule passes it by, of the next or else the first."""
-    for low in (slot, DAWN):
-        for _, occurrence in draft.item.by_slot(low, None, draft.author.zone):
+    for low in (recurrence_id, DAWN):
+        for _, occurrence in editor.item.by_slot(low, None, editor.author.zone):
             return occurrence.key
     raise InvalidRule("all_cancelled")
 
 
-def _refuse_the_intricate(draft: ObjectEditor) -> None:
-    _, series = draft.whole_series()
-    if len(series.repeats) > 1 or series.exclusions or any(o.shift is not None for o in draft.item.overrides):
+def _refuse_the_intricate(editor: ObjectEditor) -> None:
+    _, series = editor.whole_series()
+    if (
+        len(series.repeats) > 1
+        or series.exclusions
+        or any(o.shift is not None for o in editor.item.overrides)
+    ):
         raise UnsupportedEdit("complex_series")

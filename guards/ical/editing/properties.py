@@ -21,17 +21,17 @@ _TRAVEL = (
 )
 
 
-def amend(draft: ObjectEditor, event: Component, edit: Edit) -> None:
+def amend(editor: ObjectEditor, event: Component, edit: Edit) -> None:
     """Apply all of `edit` but its time and its rule to one VEVENT."""
     for name, value in values_in(edit).items():
         _set_field(event, FIELDS[name], clean(value))
     if uninvite(event, edit.remove):
-        draft.revise(event)  # they are sent a CANCEL (RFC 5546, 2.1.4)
+        editor.revise(event)  # they are sent a CANCEL (RFC 5546, 2.1.4)
     if edit.add:
-        _organize(draft)
+        _organize(editor)
         invite(event, edit.add)
     if edit.reminders is not None:
-        _set_reminders(draft, event, set(edit.reminders))
+        _set_reminders(editor, event, set(edit.reminders))
 
 
 def inherited(edit: Edit, master: Details, override: Details) -> Edit:
@@ -81,24 +81,24 @@ def _retitle_alarms(event: Component, old: str, new: str) -> None:
                 alarm.put(Line.of(name, escape(new)))
 
 
-def _organize(draft: ObjectEditor) -> None:
+def _organize(editor: ObjectEditor) -> None:
     """Give every VEVENT the same organizer, as servers demand (RFC 6638, 3.2.4.2); if none, the author."""
-    organizer = next((line for event in draft.events for line in event.lines("ORGANIZER")), None)
+    organizer = next((line for event in editor.events for line in event.lines("ORGANIZER")), None)
     if not organizer:
-        if not draft.author.addresses:
+        if not editor.author.addresses:
             raise UnsupportedEdit("no_own_address")
-        organizer = calendar_user("ORGANIZER", Person(draft.author.addresses[0], draft.author.name))
-    for event in draft.events:
+        organizer = calendar_user("ORGANIZER", Person(editor.author.addresses[0], editor.author.name))
+    for event in editor.events:
         if not event.line("ORGANIZER"):
             event.put(organizer)
 
 
-def _set_reminders(draft: ObjectEditor, event: Component, wanted: set[int]) -> None:
+def _set_reminders(editor: ObjectEditor, event: Component, wanted: set[int]) -> None:
     """Add and remove alarms, so that they ring `wanted` minutes before the start.
 
     One that is still wanted stays as it is, with its sound or its e-mail. So does a broken one.
     """
-    timing = read_timing(event, draft.start(event), draft.zones)
+    timing = read_timing(event, editor.start(event), editor.zones)
     present = {alarm: trigger(alarm, timing) for alarm in alarms(event)}
     event.swap({alarm: None for alarm, when in present.items() if when is not None and when not in wanted})
     for minutes in sorted(wanted - set(present.values())):
@@ -106,7 +106,7 @@ def _set_reminders(draft: ObjectEditor, event: Component, wanted: set[int]) -> N
             Component.of(
                 "VALARM",
                 Line.of("ACTION", "DISPLAY"),
-                Line.of("DESCRIPTION", escape(draft.author.reminder_text)),
+                Line.of("DESCRIPTION", escape(editor.author.reminder_text)),
                 Line.of("TRIGGER", write_length(Length(exact=-60 * minutes))),
             )
         )
