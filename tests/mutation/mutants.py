@@ -86,9 +86,12 @@ def _is_idle(node, version, parents):
 
 
 def _is_wording(node, parents):
+    """Whether the node is the text of a message. `say_count` takes two: the singular and the plural."""
     if not isinstance(node, cst.BaseString):
         return False
     holder, *above = (parent for parent in parents if not isinstance(parent, cst.BaseString))
+    if m.matches(above[0], m.Call(func=m.Name("say_count"))):
+        return holder in above[0].args[:2]
     return isinstance(holder, cst.Assert) or (
         m.matches(above[0], m.Call(func=_SPEAKS)) and above[0].args[0] is holder
     )
