@@ -1,6 +1,6 @@
-"""The result that stands for a plan, at each point of its life."""
+"""Builds the tool result for a plan in each of its states."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import tzinfo
 from typing import cast
@@ -26,12 +26,12 @@ def changes(steps: Sequence[Step], zone: tzinfo) -> list[Json]:
 
 
 def summary_in(plan: Plan, zone: tzinfo) -> str:
-    """The plan in a line, in the reader's zone, which may have changed since the preview."""
+    """Return the plan in one line, in the reader's zone, which may have changed since the preview."""
     return as_text.summary(plan.model_copy(update={"zone": str(zone)}))
 
 
 def changes_so_far(record: PlanRecord, zone: tzinfo) -> list[Json]:
-    """Each with its step's state, and with what the read-back says of the invitations.
+    """Return the plan's changes, each with its step's state and what the read-back says of the invitations.
 
     The notes on overlaps are left out: they are for the decision, and may quote what this reader cannot see.
     """
@@ -45,42 +45,18 @@ def changes_so_far(record: PlanRecord, zone: tzinfo) -> list[Json]:
     ]
 
 
-def readable(
-    cautions: Sequence[PlanWarning],
-    conceals: Callable[[CalendarRef], bool],
-    hides: Callable[[CalendarRef], bool],
-) -> list[PlanWarning]:
-    """A warning may tell of a calendar that this reader's policy conceals, though the writer's did not."""
-    shown = []
-    for caution in cautions:
-        # That an event is a duplicate gives its title away.
-        if caution.about and all(map(conceals if caution.code == "duplicate" else hides, caution.about)):
-            continue
-        tells = any(map(conceals, caution.quotes)) or any(map(hides, caution.about))
-        unquoted = {"message": say("This overlaps or repeats another event.")}
-        shown.append(caution.model_copy(update=unquoted) if tells else caution)
-    return shown
-
-
-def as_seen(
-    plan: Plan, conceals: Callable[[CalendarRef], bool], hides: Callable[[CalendarRef], bool]
-) -> Plan:
-    """`plan`, with its warnings and notes as this reader may see them."""
-    steps = (s.model_copy(update={"notes": tuple(readable(s.notes, conceals, hides))}) for s in plan.steps)
-    cautions = readable(plan.cautions, conceals, hides)
-    return plan.model_copy(update={"steps": tuple(steps), "cautions": tuple(cautions)})
-
-
 def waiting(record: PlanRecord, plan: Plan, zone: tzinfo) -> Json:
+    """Return the fields of a plan that has not been written yet."""
     return {
         "plan_id": record.id,
         "changes": changes(plan.steps, zone),
-        "warnings": [{"code": caution.code, "message": caution.message} for caution in plan.cautions],
+        "warnings": [{"code": warning.code, "message": warning.message} for warning in plan.cautions],
         "expires_at": times.iso(record.expires_at.replace(microsecond=0), zone),
     }
 
 
 def proposal(record: PlanRecord, plan: Plan, authorized_by: str | None, zone: tzinfo) -> Result:
+    """Return a preview's result: `ready` if a grant covers the plan, and otherwise `needs_approval`."""
     data, summary = waiting(record, plan, zone), as_text.summary(plan)
     if authorized_by:
         message = say("{summary}. A standing grant covers this: call confirm to apply it.", summary=summary)
@@ -91,10 +67,10 @@ def proposal(record: PlanRecord, plan: Plan, authorized_by: str | None, zone: tz
     return Result("needs_approval", message, data)
 
 
-def unwritable(steps: Sequence[Step], place: CalendarRef | None, zone: tzinfo) -> Result:
-    """`place` is the calendar that may not be written; None where no tool can write at all."""
-    if place:
-        message = say("“{name}” is read-only for you, so this is only a preview.", name=brief(place.name))
+def unwritable(steps: Sequence[Step], calendar: CalendarRef | None, zone: tzinfo) -> Result:
+    """Return `preview_only`, because the calendar is read-only or, if it is None, `confirm` is turned off."""
+    if calendar:
+        message = say("“{name}” is read-only for you, so this is only a preview.", name=brief(calendar.name))
     else:
         message = say("This server is set up without the confirm tool, so this is only a preview.")
     return Result("preview_only", message, {"changes": changes(steps, zone), "reason": "read_only"})
@@ -110,6 +86,7 @@ def _named(record: PlanRecord) -> Json:
 
 
 def unknown(record: PlanRecord) -> Result:
+    """Return `unknown` for a write whose outcome the server has not shown."""
     message = say(
         "The change may or may not have been made; the server has not shown which. "
         "Call confirm again with this plan_id to find out. Do not make a new plan for it."
@@ -120,7 +97,7 @@ def unknown(record: PlanRecord) -> Result:
 
 
 def untold(record: PlanRecord, cause: Failed | None) -> Result:
-    """For a plan that may have written, when a fault keeps the call from giving its result."""
+    """Return `unknown` for a plan that may have written, when a fault keeps the call from saying more."""
     message = say(
         "This plan was started, but its result cannot be given just now. "
         "Call confirm again with this plan_id to find out. Do not make a new plan for it."
@@ -129,7 +106,7 @@ def untold(record: PlanRecord, cause: Failed | None) -> Result:
 
 
 def unrecorded(plan_id: str, outage: Failed) -> Result:
-    """Without the ledger, nobody knows whether an earlier call wrote the plan."""
+    """Return `unknown` when the ledger is down, so nobody knows whether an earlier call wrote the plan."""
     message = say(
         "{cause} This call wrote nothing. Confirm the same plan again later, rather than making a new one: "
         "that also shows whether an earlier call wrote it.",
@@ -139,19 +116,20 @@ def unrecorded(plan_id: str, outage: Failed) -> Result:
 
 
 def unheard(record: PlanRecord) -> Result:
-    """For the audit trail, where the client gave up during the write."""
+    """Return the audit trail's result for a call that the client cancelled during the write."""
     status = cast(Status, record.state) if record.is_finished else "unknown"
     return Result(status, "", _named(record) | {"reason": "cancelled"})
 
 
 def settled(record: PlanRecord) -> Result:
-    """For the audit trail, where a later look found how the plan ended."""
+    """Return the audit trail's result for a plan whose outcome a later read has found."""
     return Result(cast(Status, record.state), "", _named(record))
 
 
 def changed(after: Aftermath, appeared: Sequence[PlanWarning], fresh: Json | None) -> Result:
+    """Return `changed` with the differences, and with the fields of the `fresh` plan if one is offered."""
     advice = say("Tell the user what changed. If they still want it, confirm the new plan_id.")
-    warnings = (Difference(caution.code, say("none"), caution.message) for caution in appeared)
+    warnings = (Difference(warning.code, say("none"), warning.message) for warning in appeared)
     data = _differences([*after.record.progress.differences, *warnings]) | (fresh or {})
     return Result(
         "changed", sentences(why_changed(after), advice if fresh else ""), data | sequel.links(after)
@@ -159,6 +137,7 @@ def changed(after: Aftermath, appeared: Sequence[PlanWarning], fresh: Json | Non
 
 
 def why_changed(after: Aftermath) -> str:
+    """Say why a plan is `changed`, and what became of the plan that replaced it."""
     if after.successor and after.successor.record.may_have_written:
         cause = say("The calendar had changed since the preview, so this plan was replaced.")
     else:
@@ -168,13 +147,16 @@ def why_changed(after: Aftermath) -> str:
 
 
 def why_failed(record: PlanRecord) -> str:
-    """What is not stored now may have been for a while, if someone has removed it since."""
+    """Say why a plan failed.
+
+    "Nothing was changed" is left out for `not_stored`: the change may have been made, and removed since.
+    """
     is_certain = record.progress.outcomes[-1].reason != "not_stored"
     return sentences(say("Nothing was changed.") if is_certain else "", why_stopped(record))
 
 
 def why_stopped(record: PlanRecord) -> str:
-    """What became of the last step that a plan came to."""
+    """Say what became of the last step that the plan came to."""
     last = record.progress.outcomes[-1]
     if last.state == "done":
         return say("A request arrived after the plan had been given up, so the later steps were not started.")
@@ -184,7 +166,7 @@ def why_stopped(record: PlanRecord) -> str:
 
 
 def late_request() -> PlanWarning:
-    """For an undo of a plan that has a request unanswered."""
+    """Return the warning for an undo of a plan that has a request unanswered."""
     message = say(
         "A request of the plan that this undoes went unanswered, and may yet arrive. "
         "If it does, that change can come back."
@@ -193,7 +175,7 @@ def late_request() -> PlanWarning:
 
 
 def ended(after: Aftermath, zone: tzinfo) -> Result:
-    """The result of a plan that was written, or tried."""
+    """Return the result of a plan that was written, or tried."""
     record = after.record
     assert record.state in ("done", "mismatch", "partial", "failed")
     data, since = _named(record) | sequel.links(after), sequel.told(after)

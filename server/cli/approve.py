@@ -1,4 +1,4 @@
-"""Approving and rejecting at a terminal. This needs no password: the next `confirm` does the writing."""
+"""`calwarden approve` and `calwarden reject`. They need no password: the next `confirm` does the writing."""
 
 import sys
 from dataclasses import dataclass
@@ -14,8 +14,8 @@ from guards.model.results import Blocked
 from guards.model.text import clean
 from guards.plans import lifecycle
 from guards.plans.lifecycle import PlanRecord
-from guards.query.access_limits import Limits
-from guards.render import as_text, sequel, tool_results
+from guards.plans.visibility import Visibility
+from guards.render import as_text, sequel
 from server.cli.interrupts import interruptible
 from server.cli.prompts import tell
 from server.config.settings import DATABASE_VARIABLE, Settings, database_url
@@ -28,13 +28,16 @@ from server.runtime.context import Service, now
 
 @dataclass(frozen=True)
 class _Found:
+    """A plan to decide, with the ledger that holds it."""
+
     ledger: Ledger
     record: PlanRecord
-    limits: Limits
+    visibility: Visibility
     is_own: bool = True
 
 
 async def approve_plan(settings: Settings, folder: Path, plan_id: str | None) -> None:
+    """Show the named plan, or each waiting one, and ask the person at the terminal."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise Blocked("unsupported", say("Approving needs a person at a terminal. Run this command in one."))
     plans = [await _named(settings, folder, plan_id)] if plan_id else await _waiting(settings, folder)
@@ -46,7 +49,7 @@ async def approve_plan(settings: Settings, folder: Path, plan_id: str | None) ->
         elif plan := found.record.plan:
             if not found.is_own:
                 tell(say("This plan belongs to {user}. You would decide for them.", user=found.record.user))
-            typer.echo(as_text.text(tool_results.as_seen(plan, found.limits.conceals, found.limits.hides)))
+            typer.echo(as_text.text(found.visibility.redact(plan)))
             with interruptible():
                 agreed = typer.confirm(say("Approve?"), default=False)
             await _decide(found, settings, approve=agreed)
@@ -57,33 +60,44 @@ async def reject_plan(settings: Settings, folder: Path, plan_id: str) -> None:
 
 
 def _ledgers(folder: Path) -> list[Ledger]:
-    """The demo keeps its plans apart from the user's own. A mistyped folder is not created."""
+    """Return the user's ledger and the demo's, where they exist. A mistyped folder is not created."""
     ledgers = Ledger(folder, database_url()), Ledger(demo_folder(folder))
     return [ledger for ledger in ledgers if ledger.database.exists]
 
 
 async def _own_users(settings: Settings, folder: Path, ledger: Ledger) -> list[str]:
-    """A client's entry may hold an account that this terminal's configuration lacks."""
+    """Return the users of the configured accounts, and every other local user with plans.
+
+    An MCP client's own settings may hold an account that this terminal's configuration lacks.
+    """
     async with task_group() as background:
         configured = await Service(settings, folder, background, ledger).users()
     return [*configured, *await ledger.local_users()]
+
+
+async def _visibility(settings: Settings, ledger: Ledger, users: list[str]) -> Visibility:
+    return Visibility.from_ledger(await recall_limits(ledger, settings.access, users), users, operator=True)
 
 
 async def _waiting(settings: Settings, folder: Path) -> list[_Found]:
     found = list[_Found]()
     for ledger in _ledgers(folder):
         users = await _own_users(settings, folder, ledger)
-        limits = await recall_limits(ledger, settings.access, users)
+        visibility = await _visibility(settings, ledger, users)
         found += (
-            _Found(ledger, record, limits)
+            _Found(ledger, record, visibility)
             for record in await ledger.waiting(users, now())
-            if record.plan and not any(map(limits.conceals, record.plan.places()))
+            if record.plan and visibility.allows(record)
         )
     return found
 
 
 async def _named(settings: Settings, folder: Path, plan_id: str) -> _Found:
-    """With an account, the terminal is that person's. With none it is the operator's, who may help anyone."""
+    """Return the plan with this id, if it can still be decided.
+
+    With an account configured, the terminal is that person's. With none it is the operator's, who may decide
+    for anyone. A plan that the list leaves out can be named: its id came from a process that may see it.
+    """
     is_personal = any(account.username for account in settings.accounts)
     for ledger in _ledgers(folder):
         own = await _own_users(settings, folder, ledger)
@@ -91,8 +105,8 @@ async def _named(settings: Settings, folder: Path, plan_id: str) -> _Found:
             lifecycle.check_not_abandoned(record, now())
             if record.state not in ("needs_approval", "approved"):
                 raise _too_late(await _sequel(settings, folder, ledger, record, own))
-            limits = await recall_limits(ledger, settings.access, [*own, record.user])
-            return _Found(ledger, record, limits, record.user in own)
+            visibility = await _visibility(settings, ledger, [*own, record.user])
+            return _Found(ledger, record, visibility, record.user in own)
     message = say(
         "You have no such plan in {folder}. Run the command exactly as your assistant gave it.",
         folder=DATABASE_VARIABLE if database_url() else folder,
@@ -103,10 +117,10 @@ async def _named(settings: Settings, folder: Path, plan_id: str) -> _Found:
 async def _sequel(
     settings: Settings, folder: Path, ledger: Ledger, record: PlanRecord, own: list[str]
 ) -> str:
-    """What has become of the plan, by the ledger alone."""
+    """Say what has become of the plan, by the ledger alone."""
     async with task_group() as background:
         call = Call(Service(settings, folder, background, ledger))
-        return sequel.told(await Hindsight(call, {record.user, *own}, seconds=0).of(record))
+        return sequel.told(await Hindsight.for_call(call, {record.user, *own}, seconds=0).of(record))
 
 
 async def _decide(found: _Found, settings: Settings, *, approve: bool) -> None:

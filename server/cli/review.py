@@ -16,7 +16,10 @@ from server.web.loopback import Loopback
 
 
 async def review(settings: Settings, folder: Path) -> None:
-    """Serves until it is interrupted. The link is never printed: an agent may be reading this output."""
+    """Open the page in a browser, and serve it until interrupted.
+
+    The URL is never printed, since an agent may be reading this output.
+    """
     log_as_text()
     async with anyio.create_task_group() as background:
         service = Service(settings, folder, background)

@@ -1,7 +1,7 @@
-"""Where authorization comes from: a standing grant, or a person. Every channel ends in `decide`."""
+"""Authorizes a plan, by a standing grant or a person's approval. Every channel ends in `decide`."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -17,6 +17,7 @@ from guards.model.results import Failed
 from guards.plans.lifecycle import PlanRecord
 from guards.plans.plan import Plan
 from guards.query.calendar_list import CalendarList
+from server.config.settings import Settings
 from server.flows.call import Call
 from server.runtime.context import now
 
@@ -28,61 +29,89 @@ _POLL_SECONDS = 0.2
 
 @dataclass(frozen=True)
 class Authority:
+    """What lets a plan be written."""
+
     basis: str  # the plan's `authorized_by`
-    quota: Quota | None = None
+    quota: Quota | None = None  # a grant's daily limit, which the ledger enforces as the plan begins
 
 
-async def authority(call: Call, directory: CalendarList, record: PlanRecord, plan: Plan) -> Authority | None:
-    """What lets the plan be written now, if anything does."""
-    if record.is_approved and record.authorized_by:
-        return Authority(record.authorized_by)
-    grant = await grant_for(call, plan, directory)
-    if grant is None:
-        return None
-    if grant.max_per_day is None:
-        return Authority(grants.basis(grant))
-    return Authority(
-        grants.basis(grant), Quota(await call.service.users(), _midnight(call), grant.max_per_day)
-    )
+class NeedsApproval:
+    """No person has approved the plan, and no grant covers it."""
 
 
-def check_standing(call: Call, directory: CalendarList, begun: PlanRecord, plan: Plan) -> None:
-    """A person's approval lasts for the whole plan. A grant does only while it is in the configuration."""
-    named = (grant for grant in call.settings.grants if grants.basis(grant) == begun.authorized_by)
-    if not begun.is_approved and not any(grants.covers(grant, plan, directory) for grant in named):
+class TooLate:
+    """The plan is gone, or its latest record no longer admits the change."""
+
+
+@dataclass(frozen=True)
+class Authorizer:
+    """Finds the approval or the grant under which a plan may be written at the time `at`."""
+
+    ledger: Ledger
+    settings: Settings
+    users: Collection[str]
+    calendars: CalendarList
+    at: datetime
+
+    async def authority(self, record: PlanRecord, plan: Plan) -> Authority | NeedsApproval:
+        """Return a person's approval of this very plan, or else a grant that covers it."""
+        if record.is_approved and record.authorized_by:
+            return Authority(record.authorized_by)
+        grant = await self.grant_for(plan)
+        if grant is None:
+            return NeedsApproval()
+        if grant.max_per_day is None:
+            return Authority(grants.basis(grant))
+        return Authority(grants.basis(grant), Quota(self.users, self._midnight, grant.max_per_day))
+
+    async def grant_for(self, plan: Plan) -> Grant | None:
+        """Return the grant that covers the plan and has steps left today, if there is one."""
+        if not self.settings.grants:
+            return None
+        today = await self.ledger.today(self.users, self._midnight)
+        return grants.covering(plan, self.settings, self.calendars, today)
+
+    @property
+    def _midnight(self) -> datetime:
+        zone = self.settings.zone
+        return instant(self.at.astimezone(zone).date(), zone)
+
+
+async def grant_for(call: Call, plan: Plan, calendars: CalendarList) -> Grant | None:
+    """Return the grant that would cover the plan if this call confirmed it, if there is one."""
+    service = call.service
+    authorizer = Authorizer(service.ledger, service.settings, await service.users(), calendars, call.now)
+    return await authorizer.grant_for(plan)
+
+
+def check_standing(settings: Settings, calendars: CalendarList, begun: PlanRecord, plan: Plan) -> None:
+    """Raise if a begun plan has lost its authority.
+
+    A person's approval lasts for the whole plan. A grant lasts only while it is in the configuration.
+    """
+    named = (grant for grant in settings.grants if grants.basis(grant) == begun.authorized_by)
+    if not begun.is_approved and not any(grants.covers(grant, plan, calendars) for grant in named):
         raise Failed("refused", say("The grant under which this plan began no longer covers it."))
-
-
-def _midnight(call: Call) -> datetime:
-    zone = call.settings.zone
-    return instant(call.now.astimezone(zone).date(), zone)
-
-
-async def grant_for(call: Call, plan: Plan, directory: CalendarList) -> Grant | None:
-    if not call.settings.grants:
-        return None
-    today = await call.service.ledger.today(await call.service.users(), _midnight(call))
-    return grants.covering(plan, call.settings, directory, today)
 
 
 async def _amend(
     ledger: Ledger, shown: PlanRecord, change: Callable[[PlanRecord], PlanRecord | None]
-) -> PlanRecord | None:
-    """Apply `change` to the plan's latest record, again if another process got in between."""
+) -> PlanRecord | TooLate:
+    """Apply `change` to the plan's latest record and store it, again if another process got in between."""
     while (record := await ledger.plan(shown.id, [shown.user])) and (changed := change(record)):
         if stored := await ledger.swap(changed):
             return stored
-    return None
+    return TooLate()
 
 
 async def decide(
     ledger: Ledger, shown: PlanRecord, channel: Channel, *, approve: bool, policy_version: str | None
 ) -> bool:
-    """Record a person's word on the very plan that they were shown. False if it is too late for that."""
+    """Store and audit a person's decision on the very plan that they were shown. False if it is too late."""
     decided = await _amend(
         ledger, shown, lambda record: consent.decide(record, channel, approve, shown.digest, now())
     )
-    if decided is None:
+    if isinstance(decided, TooLate):
         return False
     entry = AuditEntry(
         at=now(),
@@ -99,57 +128,63 @@ async def decide(
 
 
 async def ask_once(ledger: Ledger, shown: PlanRecord, whom: str) -> str | None:
-    """A one-time token for the answer, or None if `whom` has been asked about this plan before."""
+    """Record that `whom` is asked about the plan, and return a one-time token for the answer.
+
+    There is no token if `whom` has been asked before, or the plan no longer waits.
+    """
     token = secrets.token_urlsafe(24)
     asked = await _amend(ledger, shown, lambda record: consent.ask(record, whom, token, now()))
-    return token if asked else None
+    return None if isinstance(asked, TooLate) else token
 
 
 async def close_form(
     call: Call, shown: PlanRecord, token: str, answer: bool | None, *, declined: bool
 ) -> bool:
-    """Whether a person seems to have had the form before them. `answer` is the form's `approve`.
+    """Record the answer to an elicitation form, and return whether a person seems to have read the form.
 
-    An answer to no open form counts for nothing.
+    `answer` is the form's `approve` field. An answer without an open form's token is ignored.
     """
-    ledger = call.service.ledger
+    ledger, version = call.service.ledger, call.settings.version
     while (record := await ledger.plan(shown.id, [shown.user])) and (
         taken := consent.take_answer(record, token, call.now)
     ):
-        if await ledger.swap(taken[0]):
-            was_read = taken[1] >= _TOO_QUICK
+        closed, open_for = taken
+        if await ledger.swap(closed):
+            was_read = open_for >= _TOO_QUICK
             if declined and was_read:
                 answer = False
             if answer is not None:
-                await decide(
-                    ledger, shown, "elicitation", approve=answer, policy_version=call.settings.version
-                )
+                await decide(ledger, shown, "elicitation", approve=answer, policy_version=version)
             return was_read or answer is not None
     return False
 
 
 async def issue_card_secret(ledger: Ledger, shown: PlanRecord) -> str | None:
+    """Return a one-time secret with which a card can decide the plan, unless it is past deciding."""
     secret = secrets.token_urlsafe(24)
     issued = await _amend(ledger, shown, lambda record: consent.issue_card_secret(record, secret, now()))
-    return secret if issued else None
+    return None if isinstance(issued, TooLate) else secret
 
 
 async def take_card_secret(ledger: Ledger, shown: PlanRecord, secret: str) -> bool:
-    return bool(await _amend(ledger, shown, lambda record: consent.take_card_secret(record, secret, now())))
+    """Use up a card's secret, and return whether it was valid for this plan."""
+    taken = await _amend(ledger, shown, lambda record: consent.take_card_secret(record, secret, now()))
+    return not isinstance(taken, TooLate)
 
 
 async def until(ledger: Ledger, shown: PlanRecord, holds: Callable[[PlanRecord], object]) -> PlanRecord:
-    """Wait for a plan's record to change. Any process may change it, so the ledger is asked."""
+    """Return the plan's record once `holds` is true of it. Polls, since any process may change it."""
     while not holds(record := await ledger.plan(shown.id, [shown.user]) or shown):  # noqa: ASYNC110
         await anyio.sleep(_POLL_SECONDS)
     return record
 
 
 def is_decided(record: PlanRecord) -> bool:
+    """Whether the plan no longer waits for approval, which includes one that has expired."""
     return record.state_at(now()) != "needs_approval"
 
 
 def is_at_rest(record: PlanRecord) -> bool:
-    """Decided, and not being written at this moment."""
+    """Whether the plan is decided, and is not being written at this moment."""
     claim = record.progress.claim
     return is_decided(record) and not (claim and claim.answer is None and claim.until > now())

@@ -1,4 +1,4 @@
-"""What is kept of every call, whoever makes it: an entry in the audit trail, and a log of any fault."""
+"""Writes an audit entry for every call, from a tool, the page or the card, and logs any fault."""
 
 import logging
 import traceback
@@ -19,7 +19,10 @@ log = logging.getLogger(__name__)
 
 
 async def run(call: Call, tool: str, flow: Callable[[], Awaitable[Result | T]]) -> Result | T:
-    """What `flow` answers, or the result that stopped it. An answer that is no result awaits a person."""
+    """Run `flow`, audit it, and return its answer, or the result for the exception that stopped it.
+
+    An answer that is not a `Result` is a question to a person, and is audited as `needs_approval`.
+    """
     try:
         answer = await flow()
     except Exception as error:
@@ -29,11 +32,12 @@ async def run(call: Call, tool: str, flow: Callable[[], Awaitable[Result | T]]) 
 
 
 def result_of(error: Exception, service: Service) -> Result:
+    """Return the result that reports an exception. An unexpected one is logged too."""
     if isinstance(error, ToolStop):
         return error.result
-    # An exception's own words may quote an event, so the log gets only its kind and its place.
-    places = "".join(traceback.format_tb(error.__traceback__))
-    log.error("A call failed with %s\n%s", type(error).__name__, places)
+    # An exception's message may quote an event, so the log gets only its type and its traceback.
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    log.error("A call failed with %s\n%s", type(error).__name__, frames)
     if isinstance(error, OSError):
         message = say(
             "Calwarden cannot use its state folder, {folder}. Check that it can be written and has room.",
@@ -45,12 +49,14 @@ def result_of(error: Exception, service: Service) -> Result:
 
 
 async def note(call: Call, tool: str, result: Result) -> None:
+    """Write the call's audit entry, even if the call is being cancelled."""
+    service = call.service
     arguments = audit.arguments(call.request, result, call.real_ids)
     entry = audit.AuditEntry(
         at=call.now,
         tool=tool,
         status=result.status,
-        user=next((session.me.user for session in call.service.sessions.values()), None),
+        user=next((session.me.user for session in service.sessions.values()), None),
         reason=audit.reason(result),
         plan_id=(tool == "confirm" and arguments.get("plan_id")) or result.data.get("plan_id"),
         policy_version=call.settings.version,
@@ -60,6 +66,6 @@ async def note(call: Call, tool: str, result: Result) -> None:
     )
     try:
         with anyio.CancelScope(shield=True):
-            await call.service.ledger.note(entry)
+            await service.ledger.note(entry)
     except Failed as error:  # the result is true, and has to reach the user
         log.error("The audit trail could not be written: %s", type(error).__name__)

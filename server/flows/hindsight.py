@@ -1,9 +1,11 @@
-"""Plans as they stand now. Whatever reports on an earlier plan asks here first."""
+"""Works out how earlier plans stand now: undone, replaced, or written late. Every report starts here."""
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from datetime import datetime
 
 from adapters.ledger.database import Unavailable
+from adapters.ledger.store import Ledger
 from guards.plans import aftermath
 from guards.plans.aftermath import Aftermath
 from guards.plans.lifecycle import PlanRecord
@@ -14,22 +16,28 @@ _READ_SECONDS = 10
 
 
 class Hindsight:
-    """For one call. It reads calendars for `seconds` at most, and only where a request went unanswered."""
+    """Gives plans their `Aftermath` at the time `at`. It caches records, so it serves one call only."""
 
-    def __init__(self, call: Call, users: Collection[str], seconds: float = _READ_SECONDS) -> None:
-        self._call, self._users, self._ledger = call, users, call.service.ledger
-        self._look = SecondLook(call, seconds)
+    def __init__(self, ledger: Ledger, users: Collection[str], look: SecondLook, at: datetime) -> None:
+        self._ledger, self._users, self._look, self._at = ledger, users, look, at
         self._records: dict[str, PlanRecord] = {}
         self._looked_at: set[str] = set()
         self._undo_ids: list[str] | None = None
 
+    @classmethod
+    def for_call(cls, call: Call, users: Collection[str], seconds: float = _READ_SECONDS) -> "Hindsight":
+        """Return one that reads calendars for `seconds` at most, and only where a request went unanswered."""
+        service = call.service
+        return cls(service.ledger, users, SecondLook(service, service.ledger, call.now, seconds), call.now)
+
     def know(self, records: Iterable[PlanRecord]) -> None:
-        """Records that the caller has at hand, and that need not be fetched again."""
+        """Cache records that the caller has already, so that they are not fetched again."""
         self._records = {record.id: record for record in records} | self._records
 
     async def of(self, record: PlanRecord) -> Aftermath:
+        """Return what has become of the plan. A late request that this finds is stored in its record."""
         record = await self._current(record)
-        state = record.state_at(self._call.now)
+        state = record.state_at(self._at)
         if not record.may_have_written:
             return Aftermath(record, state, successor=await self._successor(record))
         thwarted = False
@@ -42,7 +50,7 @@ class Hindsight:
         return Aftermath(record, state, aftermath.reversal(record, undos), None, came_back, thwarted)
 
     async def _current(self, record: PlanRecord) -> PlanRecord:
-        """The record, once the late requests of this plan and of its undos have been looked for."""
+        """Return the record, once the late requests of this plan and of its undos have been looked for."""
         if record.id not in self._looked_at:
             self._looked_at.add(record.id)
             record = self._records[record.id] = await self._look.at_its_end(record)
@@ -55,9 +63,9 @@ class Hindsight:
         return self._records[record.id]
 
     async def _successor(self, record: PlanRecord) -> Aftermath | None:
-        """The last in the chain: a fresh plan may have been extended, or found outdated in its turn."""
+        """Return the last plan that replaced this one, if any did. A fresh plan can be replaced too."""
         last = record
-        with suppress(Unavailable):  # the plan's own end is known all the same
+        with suppress(Unavailable):  # the plan's own outcome is known, and has to be reported
             while last.progress.successor and (following := await self._record(last.progress.successor)):
                 last = await self._current(following)
         return None if last is record else await self.of(last)

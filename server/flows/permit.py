@@ -1,4 +1,4 @@
-"""The right to write, by the server's word and this process's policy. Asked at preview, and at each write."""
+"""Checks the right to write, by the server's privileges and this process's policy."""
 
 from collections.abc import Sequence
 
@@ -13,17 +13,20 @@ from server.config.settings import Settings
 
 
 def permit(
-    settings: Settings, directory: CalendarList, intents: Sequence[Intent], steps: Sequence[Step]
+    settings: Settings, calendars: CalendarList, intents: Sequence[Intent], steps: Sequence[Step]
 ) -> None:
-    """Raises unless every step may be written, whichever process planned them under whatever policy."""
+    """Raise unless every step may be written. Runs at the preview, at `confirm` and before each later step.
+
+    The plan may come from another process with a wider policy, so nothing is taken as checked.
+    """
     if any(not settings.may_propose(intent.kind) for intent in intents):
         raise Blocked("tool_unavailable", say("That kind of change is not available on this server."))
-    if directory.writes_stopped:
-        raise directory.writes_stopped
-    if place := permission.unwritable(steps, directory):
-        if directory.outages and directory.at(place.url) is None:
-            raise next(iter(directory.outages.values()))
-        raise ToolStop(tool_results.unwritable(steps, place, settings.zone))
+    if calendars.writes_stopped:
+        raise calendars.writes_stopped
+    if calendar := permission.unwritable(steps, calendars):
+        if calendars.outages and calendars.at(calendar.url) is None:
+            raise next(iter(calendars.outages.values()))
+        raise ToolStop(tool_results.unwritable(steps, calendar, settings.zone))
     for step in steps:
         permission.check_guests(newcomers(step), settings.access)
     if "confirm" not in settings.tools:

@@ -1,17 +1,12 @@
 """Reads what the server holds of a step. It asks the server itself, never the mirror."""
 
-from dataclasses import dataclass
 from datetime import tzinfo
 
 from guards.checks import verify
 from guards.model.results import Failed
 from guards.plans.plan import Step
+from server.flows.outcomes import Unreachable
 from server.runtime.context import Service
-
-
-@dataclass(frozen=True)
-class Unreachable:
-    """The server could not be read, so nothing is known of what it holds."""
 
 
 async def find(service: Service, step: Step, zone: tzinfo) -> verify.Finding | Unreachable:

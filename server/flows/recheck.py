@@ -1,4 +1,4 @@
-"""Just before a plan's first write: what has changed on the server since its preview."""
+"""Finds what has changed on the server since a plan's preview, just before its first write."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,23 +12,22 @@ from guards.plans.plan import Plan, PlanWarning, Step, addresses
 from guards.query.calendar_list import CalendarList
 from server.flows import preview
 from server.flows.call import Call
+from server.runtime.context import Service
 from server.runtime.snapshot import Snapshot, sync
 
 
 @dataclass(frozen=True)
-class Prospect:
+class RemainingSteps:
     """A plan's unwritten steps, in the calendar as it is now."""
 
     call: Call
     record: PlanRecord
     plan: Plan
     steps: Sequence[Step]
-    snapshot: (
-        Snapshot | None
-    )  # None where no other event matters, so that a retitle or a cancellation needs no sync
+    snapshot: Snapshot | None  # None where no other event matters: a retitle or a cancellation needs no sync
 
     async def warnings(self, ahead: Sequence[Step] = ()) -> tuple[PlanWarning, ...]:
-        """As they would be once the steps `ahead` are written."""
+        """Return the steps' warnings, as they would be once another plan's steps `ahead` are written."""
         if self.snapshot is None:
             return ()
         zone, previewed_at = ZoneInfo(self.plan.zone), self.record.created_at
@@ -42,25 +41,31 @@ class Prospect:
         return bool(plan_warnings.appeared(await self.warnings(other.steps), self.plan.cautions))
 
 
-async def prospect(call: Call, directory: CalendarList, record: PlanRecord, plan: Plan) -> Prospect:
+async def remaining_steps(
+    call: Call, calendars: CalendarList, record: PlanRecord, plan: Plan
+) -> RemainingSteps:
+    """Return the plan's unwritten steps, after a sync if their warnings depend on other events."""
     zone, steps = ZoneInfo(plan.zone), plan.steps[len(record.progress.outcomes) :]
     depends = await call.service.run_in_thread(
         lambda: plan_warnings.depend_on_others(steps, zone, record.created_at)
     )
-    return Prospect(call, record, plan, steps, await sync(call.service, directory) if depends else None)
+    return RemainingSteps(call, record, plan, steps, await sync(call.service, calendars) if depends else None)
 
 
-async def check_the_rest(call: Call, directory: CalendarList, record: PlanRecord, plan: Plan) -> None:
-    """Raises if the steps that an interrupted plan has left have a warning that nobody was shown."""
-    rest = await prospect(call, directory, record, plan)
+async def check_the_rest(call: Call, calendars: CalendarList, record: PlanRecord, plan: Plan) -> None:
+    """Raise if an interrupted plan's remaining steps have a warning that nobody was shown."""
+    rest = await remaining_steps(call, calendars, record, plan)
     if plan_warnings.appeared(await rest.warnings(), plan.cautions):
         message = say("The plan was interrupted, and its time may no longer be free. Preview the rest again.")
         raise Failed("refused", message)
 
 
-async def edited_objects(call: Call, plan: Plan) -> list[Difference]:
-    """From the server itself, never from the mirror. An undo creates at an address that others know."""
+async def edited_objects(service: Service, plan: Plan) -> list[Difference]:
+    """Fetch each step's object again and return how it differs. Reads the server, not the mirror.
+
+    A new object's URL is known only to its plan, so it is skipped, unless an undo restores it at its old URL.
+    """
     zone = ZoneInfo(plan.zone)
     exposed = [step for step in plan.steps if step.etag or (step.before is None and "undo" in step.actions)]
-    stored = await call.service.fetch([(step.calendar, step.url) for step in exposed])
+    stored = await service.fetch([(step.calendar, step.url) for step in exposed])
     return [found for step in exposed for found in recheck.staleness(step, stored[step.url], zone)]

@@ -13,7 +13,7 @@ from guards.plans.lifecycle import Claim, Outcome
 from server.config.settings import Settings
 from server.flows import approve
 from server.flows.call import Call
-from server.runtime.context import Service
+from server.runtime.context import Service, now
 from tests.guards.samples import APPROVED, EXPIRY, NOW, WAITING, ZONE, directory, event, plan, step
 from tests.server.flows.process import GRANT, TICK, Process
 from tests.support import databases
@@ -43,7 +43,8 @@ async def start(tmp_path, clock):
 
 
 async def authority(process, record=WAITING):
-    return await approve.authority(Call(process.service), directory(), record, PLAN)
+    authorizer = approve.Authorizer(process.ledger, process.service.settings, ["me"], directory(), now())
+    return await authorizer.authority(record, PLAN)
 
 
 @pytest.mark.parametrize(
@@ -164,7 +165,7 @@ async def test_authority_is_an_approval_of_this_very_plan_or_else_a_grant(start)
     assert await authority(granting, APPROVED) == approve.Authority("cli", None)
     assert await authority(granting) == approve.Authority("grant:all", None)
     for record in (WAITING, replace(APPROVED, body="{ }"), replace(APPROVED, authorized_by=None)):
-        assert await authority(plain, record) is None
+        assert isinstance(await authority(plain, record), approve.NeedsApproval)
 
 
 async def test_a_grants_day_is_the_users_own_and_begins_at_their_midnight(start, clock):
@@ -174,7 +175,7 @@ async def test_a_grants_day_is_the_users_own_and_begins_at_their_midnight(start,
         lifecycle.begin(replace(WAITING, id="p2"), "grant:all", Claim(until=NOW), evening)
     )
     clock.now = evening
-    assert await authority(process) is None
+    assert isinstance(await authority(process), approve.NeedsApproval)
     clock.now = midnight = datetime(2031, 3, 2, tzinfo=ZONE)
     theirs = replace(WAITING, id="p3", user="you")
     await process.ledger.add(lifecycle.begin(theirs, "grant:all", Claim(until=NOW), midnight))
@@ -198,7 +199,7 @@ async def test_a_begun_plan_goes_on_by_its_approval_or_while_its_own_grant_cover
     start, record, grants, stands
 ):
     try:
-        approve.check_standing(Call(start(grants=grants).service), directory(), record, PLAN)
+        approve.check_standing(start(grants=grants).service.settings, directory(), record, PLAN)
     except Failed as failure:
         assert (stands, failure.reason) == (False, "refused") and "no longer covers" in str(failure)
     else:

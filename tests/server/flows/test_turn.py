@@ -21,7 +21,7 @@ EVERYTHING = [GRANT | {"actions": [*GRANT["actions"], "reschedule"]}]
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(turn, "deadline", lambda call: anyio.current_time())
+    monkeypatch.setattr(turn, "deadline", lambda seconds_left: anyio.current_time())
 
 
 @pytest.mark.parametrize(
