@@ -9,7 +9,7 @@ from guards.model.results import ToolStop
 from guards.request.arguments import PreviewCancel, PreviewCreate, PreviewUpdate
 from server.flows import approve, preview
 from server.flows.call import Call
-from server.flows.confirm import confirm
+from server.flows.confirm import confirm, report_unknown_on_error
 from tests.support.stored import day, timed
 
 GRANT = {"name": "all", "actions": ["create", "update", "cancel"], "calendars": ["Work", "Home"]}
@@ -55,7 +55,7 @@ class Process:
         """Return the result, whether it was given or raised, or the plan that waits for a person."""
         self.call = Call(self.service)
         try:
-            return await confirm(self.call, plan_id)
+            return await report_unknown_on_error(self.call, plan_id, lambda: confirm(self.call, plan_id))
         except ToolStop as stop:
             return stop.result
 
