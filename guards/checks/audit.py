@@ -18,6 +18,8 @@ _MAX_CANDIDATES = 200
 
 @dataclass(frozen=True)
 class AuditEntry:
+    """One row of the audit trail."""
+
     at: datetime
     tool: str
     status: str
@@ -31,7 +33,10 @@ class AuditEntry:
 
 
 def arguments(request: Request | None, result: Result, real_ids: set[str]) -> dict[str, Any]:
-    """Any string may hold private words, so only a real id or an ISO time is kept as it came."""
+    """Return the arguments that are safe to keep, the names of all, and the times that they were read as.
+
+    Any string may hold private words, so only a real id or an ISO time is kept as it came.
+    """
     given = request.model_dump(exclude_unset=True) if request else {}
     kept = {
         name: value
@@ -48,7 +53,7 @@ def arguments(request: Request | None, result: Result, real_ids: set[str]) -> di
 
 
 def candidates(result: Result) -> list[str]:
-    """The events that the call listed, offered or would change."""
+    """Return the ids of the events that the call listed, offered or would change."""
     return list(dict.fromkeys(_ids(result.data)))[:_MAX_CANDIDATES]
 
 
@@ -61,5 +66,6 @@ def _ids(data: dict[str, Any]) -> Iterator[str]:
 
 
 def reason(result: Result) -> str | None:
+    """Return the result's reason, or else the reasons of its questions."""
     asked = sorted({question["reason"] for question in result.data.get("questions", [])})
     return result.data.get("reason") or ",".join(asked) or None

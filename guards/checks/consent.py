@@ -1,4 +1,7 @@
-"""A person's word on a plan. Nothing else approves one, and no tool argument leads here."""
+"""A person's decision on a plan, and the one-time tokens that tie a form or a card to it.
+
+Nothing else approves a plan, and no tool argument leads here. Each function returns the plan's next record.
+"""
 
 import hashlib
 from dataclasses import replace
@@ -15,7 +18,7 @@ _OPEN_CARDS = 16  # a chat shows a card for each confirm, and loads it again at 
 def decide(
     record: PlanRecord, channel: Channel, approve: bool, shown: str, now: datetime
 ) -> PlanRecord | None:
-    """A person's word on the plan whose digest is `shown`. None if there is nothing left to decide."""
+    """Approve or reject the plan whose digest is `shown`. None if there is nothing left to decide."""
     open_states = ("needs_approval",) if approve else ("needs_approval", "approved")
     if record.state_at(now) not in open_states or shown != record.digest:
         return None
@@ -25,7 +28,7 @@ def decide(
 
 
 def ask(record: PlanRecord, client: str, token: str, now: datetime) -> PlanRecord | None:
-    """None if this client has been asked already."""
+    """Record that `client` is sent a form. None if it has been asked already, or the plan does not wait."""
     if record.state_at(now) != "needs_approval" or client in record.progress.asks:
         return None
     return advance(
@@ -34,7 +37,7 @@ def ask(record: PlanRecord, client: str, token: str, now: datetime) -> PlanRecor
 
 
 def take_answer(record: PlanRecord, token: str, now: datetime) -> tuple[PlanRecord, timedelta] | None:
-    """Use up `token`, and tell how long its form was open. None if it is not an open form's."""
+    """Use up `token`, and also return how long its form was open. None if it is not an open form's."""
     for client, asked in record.progress.asks.items():
         if asked.token == _hash(token):
             asks = record.progress.asks | {client: Ask(token="", at=asked.at)}
@@ -43,7 +46,7 @@ def take_answer(record: PlanRecord, token: str, now: datetime) -> tuple[PlanReco
 
 
 def issue_card_secret(record: PlanRecord, secret: str, now: datetime) -> PlanRecord | None:
-    """None if there is nothing left to decide."""
+    """Record a secret with which a card may decide. None if there is nothing left to decide."""
     if record.state_at(now) not in ("needs_approval", "approved"):
         return None
     issued = (*record.progress.card_secrets, _hash(secret + record.digest))

@@ -1,4 +1,4 @@
-"""Whether the calendar is still as the preview found it."""
+"""Compares the calendar as it is now with what a plan's preview found."""
 
 from datetime import tzinfo
 
@@ -10,14 +10,14 @@ from guards.plans.plan import Plan, Step, item_in
 from guards.query.calendar_list import CalendarList
 
 
-def vanished(plan: Plan, directory: CalendarList) -> list[Difference]:
-    """The plan's calendars that the server no longer lists."""
-    names = dict.fromkeys(place.name for place in plan.places() if directory.at(place.url) is None)
+def vanished(plan: Plan, calendars: CalendarList) -> list[Difference]:
+    """Return a difference for each of the plan's calendars that the server no longer lists."""
+    names = dict.fromkeys(each.name for each in plan.places() if calendars.at(each.url) is None)
     return [Difference("calendar", name, say("absent")) for name in names]
 
 
 def staleness(step: Step, found: Resource | None, zone: tzinfo) -> list[Difference]:
-    """How the step's object differs from the one that was previewed."""
+    """Return how the step's object differs from the one that was previewed. Empty if it does not."""
     data = found.data if found else None
     if step.etag is None:
         return discreet(step, data, compare(step.before, data, zone, answers=False, strict=False))
@@ -27,7 +27,7 @@ def staleness(step: Step, found: Resource | None, zone: tzinfo) -> list[Differen
 
 
 def since_preview(step: Step, found: bytes | None, zone: tzinfo) -> list[Difference]:
-    """For an object that is known to have been saved again, so never empty."""
+    """Return the differences of an object that is known to have been saved again. Never empty."""
     differences = discreet(step, found, compare(step.before, found, zone, answers=True, strict=True))
     return differences or [Difference("version", say("as previewed"), say("saved again"))]
 
@@ -35,7 +35,10 @@ def since_preview(step: Step, found: bytes | None, zone: tzinfo) -> list[Differe
 def compare(
     expected: bytes | None, found: bytes | None, zone: tzinfo, *, answers: bool, strict: bool
 ) -> list[Difference]:
-    """None is no object. `answers` counts guests' replies, and `strict` a property that only `found` has."""
+    """Return how `found` differs from `expected`, where None is no object.
+
+    `answers` counts guests' replies too, and `strict` a property that only `found` has.
+    """
     if expected is None:
         return [Difference("event", say("absent"), say("present"))] if found else []
     if found is None:
@@ -44,7 +47,10 @@ def compare(
 
 
 def discreet(step: Step, found: bytes | None, differences: list[Difference]) -> list[Difference]:
-    """In a shared calendar, the new text of an event that was made private is not this user's to see."""
+    """Return the differences, or only the change of privacy if the event has been made private.
+
+    In a shared calendar, the new text of such an event is not this user's to see.
+    """
     if differences and _is_private(found) and not _is_private(step.before or step.after):
         return [Difference("privacy", say("public"), say("private"))]
     return differences

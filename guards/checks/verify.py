@@ -1,4 +1,4 @@
-"""What a read of the server says about a step that was sent, and what that makes of the write."""
+"""Decides how a step ended, from the server's answer to its request and a read of the object afterwards."""
 
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -22,20 +22,26 @@ Held = Literal[
 
 @dataclass(frozen=True)
 class Finding:
+    """What a read of the server shows of a step."""
+
     held: Held
-    source: bytes | None  # what the step's own address holds
-    stored: Resource | None  # what the planned object's address holds
+    source: bytes | None  # what the step's own URL holds
+    stored: Resource | None  # what the planned object's URL holds
     differences: tuple[Difference, ...]  # from the planned state
 
     @property
     def shows_the_step(self) -> bool:
+        """Whether the step's change is in the object, with or without someone's later edit."""
         return self.held in ("planned", "overlaid")
 
 
 def edits(
     step: Step, expected: bytes | None, found: bytes | None, zone: tzinfo, *, strict: bool = False
 ) -> list[Difference]:
-    """Guests answer when they like, and servers reset their answers. Only the user's own is ours."""
+    """Return how `found` differs from `expected`, ignoring guests' answers.
+
+    Guests answer when they like, and servers reset their answers. Only the user's own response counts.
+    """
     own = step.calendar.me.addresses if "respond" in step.actions else ()
     return [
         difference
@@ -45,7 +51,7 @@ def edits(
 
 
 def find(step: Step, source: Resource | None, destination: Resource | None, zone: tzinfo) -> Finding:
-    """`source` is what the step's address holds now, and `destination` what a move's does."""
+    """Classify what the server holds. `source` is at the step's URL, and `destination` at a move's."""
     stored = destination if step.method == "move" else source
     at_source, data = source.data if source else None, stored.data if stored else None
     differences = edits(step, step.after, data, zone)
@@ -73,18 +79,18 @@ def covers_up(later: Step, step: Step) -> bool:
 
 
 def as_found_by(later: Step, step: Step, zone: tzinfo) -> Finding:
-    """What the object that `later` was drawn up on says of the step."""
+    """Return the finding for `step` on the object as it was when `later` was previewed."""
     assert later.before
     held = Resource(later.url, later.etag or "", later.before)
     return find(step, held, None, zone) if later.url == step.url else find(step, None, held, zone)
 
 
 def _trace(step: Step, found: bytes | None, zone: tzinfo) -> Held:
-    """How much of the step shows in an object that is not the planned one."""
+    """Return how much of the step shows in an object that is not the planned one."""
     if not edits(step, step.before, found, zone):
         return "old"
     if step.method == "create":
-        return "overlaid"  # nobody else knows the new address
+        return "overlaid"  # nobody else knows the new URL
     if found is None:
         return "other"  # deleted or moved, and whether with the change in it nobody can say
     since = edits(step, step.before, found, zone, strict=True)
@@ -95,14 +101,17 @@ def _trace(step: Step, found: bytes | None, zone: tzinfo) -> Held:
 
 
 def _as_left(step: Step, stored: Resource | None, etag: str | None, zone: tzinfo) -> bytes | None:
-    """What an undo may take away. Servers add properties, but so may someone who came before the read."""
+    """Return the stored bytes if they are the step's own work, which an undo may then take back.
+
+    Servers add properties, but so may someone who edited the object between the write and the read.
+    """
     if stored and (etag in ("", stored.etag) or not edits(step, step.after, stored.data, zone, strict=True)):
         return stored.data
     return None
 
 
 def _as_altered(finding: Finding, etag: str | None) -> bytes | None:
-    """What the server made of the write, where its ETag shows that nobody came before the read."""
+    """Return what the server made of the write, if its ETag shows that nobody has edited it since."""
     stored, is_readable = finding.stored, all(each.field != "event" for each in finding.differences)
     return stored.data if stored and etag and stored.etag == etag and is_readable else None
 
@@ -117,17 +126,17 @@ def judge(
     *,
     repeated: bool = False,
 ) -> Outcome:
-    """The step's end, once its lease is over or its request answered. What is stored outranks what was said.
+    """Return the step's outcome, once its request is answered or its lease is over.
 
-    `etag` is that of an acceptance that came just before the read, and empty if it had none.
-    `repeated` says that one more copy of the request went unanswered.
+    What the server holds outranks what it answered. `etag` is that of an acceptance that came just before
+    the read, and empty if it had none. `repeated` says that one more copy of the request went unanswered.
     """
     unanswered = repeated + (answer == "lost" and not finding.shows_the_step)
     return _outcome(step, answer, finding, refusal, zone, etag).model_copy(update={"unanswered": unanswered})
 
 
 def judge_claim(step: Step, claim: Claim, finding: Finding, zone: tzinfo) -> Outcome:
-    """The end of a step that another call sent."""
+    """Return the outcome of a step that another call sent."""
     return judge(step, claim.answer or "lost", finding, None, zone, repeated=claim.repeated)
 
 

@@ -9,7 +9,7 @@ from guards.plans.plan import addresses
 
 @dataclass(frozen=True)
 class Reversal:
-    """The latest undo of a plan that still holds."""
+    """The latest undo of a plan that still holds, and whether it took back all of the plan."""
 
     by: PlanRecord
     whole: bool
@@ -17,6 +17,8 @@ class Reversal:
 
 @dataclass(frozen=True)
 class Aftermath:
+    """A plan's record, with what later plans and late requests have made of it."""
+
     record: PlanRecord
     state: State
     reversal: Reversal | None = None
@@ -34,7 +36,10 @@ class Aftermath:
 
 
 def reversal(record: PlanRecord, undos: Sequence[PlanRecord]) -> Reversal | None:
-    """`undos` are the begun plans that undo any other, oldest first. One that was itself undone is void."""
+    """Return the plan's latest undo that still holds, if there is one. One that was undone itself is void.
+
+    `undos` are all the begun plans that undo another, oldest first.
+    """
     own = [(undo, reversal(undo, undos)) for undo in undos_of(record, undos)]
     holding = [undo for undo, back in own if not (back and back.whole) and not _is_thwarted(undo, record)]
     if not holding:
@@ -46,23 +51,24 @@ def reversal(record: PlanRecord, undos: Sequence[PlanRecord]) -> Reversal | None
 
 
 def undos_of(record: PlanRecord, undos: Sequence[PlanRecord]) -> list[PlanRecord]:
-    """Those that took something of the plan back, or may have."""
+    """Return the undos that took something of the plan back, or may have."""
     named = (undo for undo in undos if record.id in undo.undoes)
     return [undo for undo in named if set(_states_of(undo, record)) - {"failed", "changed", "not_started"}]
 
 
 def arrived_after(undo: PlanRecord, record: PlanRecord) -> list[Outcome]:
-    """The plan's steps that a late request made once `undo` had been drawn up."""
+    """Return the outcomes of the plan's steps that a late request wrote after `undo` was previewed."""
     return [each for each in record.progress.outcomes if each.late and each.at and each.at > undo.created_at]
 
 
 def _is_thwarted(undo: PlanRecord, record: PlanRecord) -> bool:
+    """Whether late requests have written again all that `undo` took back."""
     written = [outcome for outcome in record.progress.outcomes if outcome.took_effect]
     return bool(written) and written == arrived_after(undo, record)
 
 
 def _states_of(undo: PlanRecord, record: PlanRecord) -> list[str]:
-    """Of the undo's steps that concern this plan. It may have been extended with others."""
+    """Return the states of the undo's steps that concern this plan. It may have been extended with others."""
     if undo.state == "done" or not (undo.plan and record.plan):
         return [undo.state]
     written = addresses(record.plan.steps)

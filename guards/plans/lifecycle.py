@@ -1,4 +1,9 @@
-"""A plan's life in the ledger. Each function gives the next record; the ledger swaps it in atomically."""
+"""The state machine of a stored plan.
+
+Each transition is a pure function that returns the plan's next record. The ledger stores that only if the
+record has not changed meanwhile. A state that `TRANSITIONS` has no entry for is final, except that `arrive`
+revises it when a request turns up late.
+"""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -17,7 +22,7 @@ from guards.plans.plan import Frozen, Plan, PlanWarning, Undo, item_in
 State = Literal[
     "needs_approval",
     "approved",
-    "unknown",  # a write is under way, or was when its process last spoke
+    "unknown",  # a write is under way, or was when its process stopped
     "done",
     "mismatch",
     "partial",
@@ -56,12 +61,15 @@ class Outcome(Frozen):
 
     @property
     def may_arrive(self) -> bool:
-        """0.2.0 did not count requests, so there any step that was not stored may have had one."""
+        """Whether a request of this step may still reach the server.
+
+        0.2.0 did not count requests, so in its records any step that was not stored may have one open.
+        """
         return self.unanswered > 0 or (self.at is None and self.reason == "not_stored")
 
 
 class Claim(Frozen):
-    """The journal entry for the step in hand: its request may be on its way until `until`."""
+    """The journal entry for the step being written. Its request may be on its way until `until`."""
 
     until: datetime
     answer: Answer | None = None  # the server's, where the read-back after it failed
@@ -69,13 +77,15 @@ class Claim(Frozen):
 
 
 class Ask(Frozen):
-    """A form that a client was sent. `token` is a hash, and is emptied by the answer."""
+    """An approval form that a client was sent. `token` is a hash, and is emptied by the answer."""
 
     token: str
     at: datetime
 
 
 class Progress(Frozen):
+    """What has happened to a plan since its preview. It is stored as JSON, outside the digest."""
+
     approved_digest: str | None = None
     asks: dict[str, Ask] = Field(default_factory=dict)  # by client
     card_secrets: tuple[str, ...] = ()  # hashes, one for each card that has shown the plan
@@ -90,6 +100,8 @@ class Progress(Frozen):
 
 @dataclass(frozen=True)
 class PlanRecord:
+    """A plan's row in the ledger. `revision` rises with each change, which is how a race is noticed."""
+
     id: str
     user: str
     body: str | None  # the plan as JSON, until it is erased
@@ -106,7 +118,7 @@ class PlanRecord:
 
     @cached_property
     def plan(self) -> Plan | None:
-        """None once it is erased, or if it holds an object that only an earlier version would read."""
+        """The parsed plan. None once it is erased, or if it holds an object that no longer parses."""
         plan = Plan.model_validate_json(self.body) if self.body else None
         try:
             for step in plan.steps if plan else ():
@@ -117,6 +129,7 @@ class PlanRecord:
 
     @property
     def digest(self) -> str:
+        """The hash that ties an approval to this user, this id and these exact bytes."""
         return hashlib.sha256(f"{self.user} {self.id} {self.body}".encode()).hexdigest()
 
     @property
@@ -140,6 +153,7 @@ class PlanRecord:
 
     @property
     def step_states(self) -> list[str]:
+        """The state of every step, including those that have no outcome yet."""
         states: list[str] = [outcome.state for outcome in self.progress.outcomes]
         states += ["unknown"] * (self.state == "unknown" and self.progress.claim is not None)
         return states + ["not_started"] * (self.step_count - len(states))
@@ -150,7 +164,7 @@ class PlanRecord:
         return any(outcome.state == "failed" and outcome.may_arrive for outcome in self.progress.outcomes)
 
     def writing_until(self, lease: timedelta) -> datetime:
-        """When a begun plan stops counting as being written, unless it moves on before."""
+        """Return when a begun plan stops counting as being written, unless it moves on before."""
         if self.ended_at:
             return self.ended_at
         if self.progress.claim:
@@ -159,6 +173,7 @@ class PlanRecord:
         return (between_steps or self.created_at) + lease
 
     def state_at(self, now: datetime) -> State:
+        """Return the state, with `expired` for a plan that has not begun in time."""
         return (
             "expired"
             if self.state in ("needs_approval", "approved") and now >= self.expires_at
@@ -167,6 +182,7 @@ class PlanRecord:
 
 
 def advance(record: PlanRecord, state: State, now: datetime, **progress: object) -> PlanRecord:
+    """Return the record in `state`, with the given fields of its progress. Raises if that is not allowed."""
     if state != record.state and state not in TRANSITIONS.get(record.state, ()):
         raise ValueError(f"a plan cannot go from {record.state} to {state}")
     ended_at = None if state in TRANSITIONS else record.ended_at or now
@@ -184,6 +200,7 @@ def expired() -> Blocked:
 
 
 def check_not_abandoned(record: PlanRecord, now: datetime) -> None:
+    """Raise if the plan has expired, or was rejected or superseded."""
     state = record.state_at(now)
     if state == "expired":
         raise expired()
@@ -195,38 +212,45 @@ def check_not_abandoned(record: PlanRecord, now: datetime) -> None:
 
 
 def supersede(record: PlanRecord, successor: str, now: datetime) -> PlanRecord:
+    """End a waiting plan that has been extended into `successor`."""
     return advance(record, "superseded", now, successor=successor)
 
 
 def outdate(
     record: PlanRecord, differences: Sequence[Difference], appeared: Sequence[PlanWarning], now: datetime
 ) -> PlanRecord:
+    """End a plan as `changed`, because the calendar is no longer as previewed. It loses its authority."""
     changed = advance(record, "changed", now, differences=tuple(differences), appeared=tuple(appeared))
     return replace(changed, authorized_by=None)
 
 
 def follow(record: PlanRecord, successor: str, now: datetime) -> PlanRecord:
-    """Name the fresh plan that stands in for a changed one."""
+    """Name the fresh plan that replaces a changed one."""
     return advance(record, "changed", now, successor=successor)
 
 
 def begin(record: PlanRecord, authorized_by: str, held: Claim, now: datetime) -> PlanRecord:
+    """Start writing a plan, by claiming its first step."""
     return replace(claim(record, held, now), authorized_by=authorized_by, started_at=now)
 
 
 def claim(record: PlanRecord, held: Claim, now: datetime) -> PlanRecord:
+    """Record that the next step's request may be sent."""
     return advance(record, "unknown", now, claim=held)
 
 
 def release(record: PlanRecord, now: datetime) -> PlanRecord:
-    """Nothing left this machine, so the plan waits as before. A grant is never kept as an approval."""
+    """Put a plan back to waiting, when its first request certainly had no effect.
+
+    A person's approval is kept. A grant is not, and has to cover the plan again.
+    """
     if record.is_approved:
         return replace(advance(record, "approved", now, claim=None), started_at=None)
     return replace(advance(record, "needs_approval", now, claim=None), authorized_by=None, started_at=None)
 
 
 def settle(record: PlanRecord, outcome: Outcome, now: datetime) -> PlanRecord:
-    """Record the step in hand. Anything but `done` stops the plan."""
+    """Record the outcome of the step being written. Anything but `done` stops the plan."""
     outcomes = (*record.progress.outcomes, outcome.model_copy(update={"at": now}))
     state = _state_after(outcomes, record.step_count)
     return advance(record, state, now, outcomes=outcomes, claim=None, differences=outcome.differences)
@@ -245,14 +269,14 @@ def arrive(record: PlanRecord, position: int, found: Outcome, now: datetime) -> 
 
 
 def overtake(record: PlanRecord, position: int, now: datetime) -> PlanRecord:
-    """Record that a step's unanswered requests can no longer meet their condition."""
+    """Record that a later write has changed the object, so a step's open requests cannot succeed."""
     earlier = record.progress.outcomes[position]
     closed = earlier.model_copy(update={"at": earlier.at or now, "unanswered": 0})
     return _with_outcome(record, position, closed)
 
 
 def erased(record: PlanRecord) -> Progress:
-    """What outlasts a plan's text: the ids that tie it to other plans."""
+    """Return the progress that outlasts a plan's text: the ids that tie it to other plans."""
     return Progress(successor=record.progress.successor, undoes=record.undoes)
 
 

@@ -1,4 +1,4 @@
-"""What has happened to a plan since it ended, in fields and in words. None of it holds calendar text."""
+"""Renders a plan's `Aftermath` as result fields and as a sentence. Neither holds calendar text."""
 
 from guards.model.i18n import say
 from guards.plans.aftermath import Aftermath
@@ -6,7 +6,7 @@ from guards.render.as_json import Json
 
 
 def links(after: Aftermath) -> Json:
-    """The fields that name the plans which came after."""
+    """Return the fields that name the plan's successor or its undo."""
     if after.successor:
         following = after.successor
         return {"successor": {"plan_id": following.record.id, "state": following.state} | links(following)}
@@ -16,7 +16,7 @@ def links(after: Aftermath) -> Json:
 
 
 def told(after: Aftermath) -> str:
-    """Empty where the plan's own end still says it all."""
+    """Say what has happened to the plan since it ended. Empty if nothing has."""
     if after.successor:
         return _about_the_successor(after.successor)
     if after.undone_by:
