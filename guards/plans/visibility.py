@@ -22,7 +22,7 @@ class Visibility:
     users: Collection[str]  # whose plans the reader may load
     conceals: Callable[[CalendarRef], bool]  # hidden or busy-only: its events give no text
     hides: Callable[[CalendarRef], bool]  # hidden: its events do not count as busy time either
-    operator: bool = False  # owns the ledger, and need not have configured each account that a plan spans
+    operator: bool  # owns the ledger, and need not have configured each account that a plan spans
 
     @classmethod
     def from_listing(cls, access: Access, calendars: CalendarList, users: Collection[str]) -> "Visibility":
@@ -33,9 +33,12 @@ class Visibility:
                 return True
             return calendar.url in calendars.concealed or access.conceals(calendar)
 
+        def hides(calendar: CalendarRef) -> bool:
+            return conceals(calendar) and not calendars.at(calendar.url)
+
         if is_locked_out(calendars):
             users = {calendar.me.user for calendar in calendars.calendars}
-        return cls(users, conceals, lambda calendar: conceals(calendar) and not calendars.at(calendar.url))
+        return cls(users, conceals, hides, operator=False)
 
     @classmethod
     def from_ledger(cls, limits: Limits, users: Collection[str], *, operator: bool) -> "Visibility":

@@ -34,6 +34,9 @@ SUITES = [
             "guards/model/policy.py",
             "guards/checks/permission.py",
             "guards/plans/lifecycle.py",
+            "guards/plans/aftermath.py",
+            "guards/plans/visibility.py",
+            "guards/query/access_limits.py",
             "guards/checks/recheck.py",
             "guards/checks/verify.py",
             "guards/checks/consent.py",
@@ -41,8 +44,13 @@ SUITES = [
         ],
         [
             "tests/guards/model/test_policy.py",
+            "tests/guards/model/test_policy_entries.py",
             "tests/guards/checks/test_permission.py",
             "tests/guards/plans/test_lifecycle.py",
+            "tests/guards/plans/test_late_arrivals.py",
+            "tests/guards/plans/test_aftermath.py",
+            "tests/guards/plans/test_visibility.py",
+            "tests/guards/query/test_access_limits.py",
             "tests/guards/checks/test_recheck.py",
             "tests/guards/checks/test_verify.py",
             "tests/guards/checks/test_consent.py",
@@ -53,7 +61,7 @@ SUITES = [
     (
         [
             f"server/flows/{name}.py"
-            for name in ("permit", "recheck", "approve", "confirm", "commit", "read_back")
+            for name in ("permit", "recheck", "approve", "confirm", "turn", "commit", "read_back")
         ],
         ["tests/server/flows"],
     ),

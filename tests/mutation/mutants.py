@@ -21,6 +21,7 @@ from mutmut.mutation.mutators import mutation_operators, operator_string
 
 _CONTEXT = 6  # tokens on each side of the change, in a mutant's name
 _STATEMENT = cst.SimpleStatementLine | cst.BaseCompoundStatement
+_DOCUMENTED = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 _TRUTH = m.Name("True") | m.Name("False")
 _SPEAKS = m.Name("say") | m.Name("ValueError") | m.Attribute(value=m.Name("log"))
 
@@ -32,7 +33,7 @@ class Mutant:
     tree: cst.Module = field(compare=False)
     lines: range  # of the statement that it changes
     function: str | None  # None where the statement runs at import
-    edition: str  # a hash of that function, or of the module
+    edition: str  # a hash of the code of that function, or of the module
 
     @property
     def scope(self):
@@ -148,11 +149,20 @@ def _walk(node, parents=()):
             yield from _walk(child, (node, *parents))
 
 
+def _edition(source):
+    """A hash that ignores comments, docstrings and layout, so that `--resume` outlasts a rewording."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node):
+            del node.body[0]
+    return hashlib.sha256(ast.dump(tree).encode()).hexdigest()[:12]
+
+
 def mutants_of(module):
     """The mutants of the file at this path, and how many of a sentence's wording were left out."""
     wrapper = MetadataWrapper(cst.parse_module(Path(module).read_text("utf-8")))
     tree, positions = wrapper.module, wrapper.resolve(PositionProvider)
-    code = cache(tree.code_for_node)
+    code, edition = cache(tree.code_for_node), cache(_edition)
     mutants, wording, names, seen = [], 0, Counter(), set()
     for node, parents in _walk(tree):
         for version in _versions(node):
@@ -174,7 +184,7 @@ def mutants_of(module):
                 tree=tree.visit(graft),
                 lines=range(positions[statement].start.line, positions[statement].end.line + 1),
                 function=scope if function else None,
-                edition=hashlib.sha256(code(function or tree).encode()).hexdigest()[:12],
+                edition=edition(code(function or tree)),
             )
             mutants.append(mutant)
     return mutants, wording

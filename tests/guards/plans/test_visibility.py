@@ -79,6 +79,7 @@ def test_an_account_keeps_its_plans_while_down_but_not_with_a_refused_password(o
     [
         ("in_the_past", [], [], ["Dentist"]),
         ("conflict", [HOME], [HOME], ["Dentist"]),
+        ("conflict", [calendar("Deleted")], [], ["Dentist"]),
         ("conflict", [HEALTH], [], ["Dentist"]),
         ("conflict", [HEALTH], [HEALTH], [UNQUOTED]),
         ("conflict", [HOME, DIARY], [HOME], [UNQUOTED]),

@@ -179,6 +179,7 @@ async def test_a_grants_day_is_the_users_own_and_begins_at_their_midnight(start,
     clock.now = midnight = datetime(2031, 3, 2, tzinfo=ZONE)
     theirs = replace(WAITING, id="p3", user="you")
     await process.ledger.add(lifecycle.begin(theirs, "grant:all", Claim(until=NOW), midnight))
+    assert (await approve.grant_for(Call(process.service), PLAN, directory())).name == "all"
     granted = await authority(process)
     assert (granted.basis, vars(granted.quota)) == (
         "grant:all",

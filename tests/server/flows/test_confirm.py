@@ -254,6 +254,7 @@ async def test_a_start_that_passes_while_the_person_decides_is_no_change(start, 
     ("policy", "expected", "words"),
     [
         ({"access": {"read_only": ["Work"]}}, ("preview_only", "read_only"), "“Work” is read-only"),
+        ({"access": {"read_only": ["Wrok"]}}, ("failed", "not_configured"), "“Wrok”"),
         ({"tools": ["preview_create"]}, ("preview_only", "read_only"), "without the confirm tool"),
         ({"tools": ["preview_update", "confirm"]}, ("blocked", "tool_unavailable"), "not available"),
         ({"access": {"attendee_domains": ["example.org"]}}, ("blocked", "attendee_not_allowed"), "kim@"),

@@ -7,6 +7,8 @@ import pytest
 
 from guards.request.arguments import PreviewReschedule, PreviewUpdate
 from server.flows import turn
+from server.flows.call import Call
+from server.flows.confirm import confirm
 from tests.server.flows.process import CANCEL, CREATE, GRANT, RETITLE, verdict
 from tests.support.stored import day, titles
 
@@ -112,4 +114,22 @@ async def test_a_plan_that_stopped_between_steps_keeps_its_time_for_a_lease_and_
     assert (await other.confirm(waiting)).status == "done"
     result = await one.confirm(stopped)
     assert result.status == "partial" and "no longer be free" in result.message
-    assert len(proxy.writes) == 2
+    assert ((await one.record(stopped)).progress.outcomes[-1].reason, len(proxy.writes)) == ("refused", 2)
+
+
+@pytest.mark.parametrize(("spent", "left"), [(1, None), (60, 5)])
+async def test_a_call_waits_for_what_is_left_of_its_time_but_at_least_a_moment(
+    start, clock, monkeypatch, spent, left
+):
+    process, deadline, waits = start(), turn.deadline, []
+
+    def noted(seconds_left):
+        waits.append(round(deadline(seconds_left) - anyio.current_time()))
+        return deadline(seconds_left)
+
+    monkeypatch.setattr(turn, "deadline", noted)
+    plan_id, call = await process.plan(CANCEL), Call(process.service)
+    clock.skip(timedelta(seconds=spent))
+    await process.decide(plan_id, True)
+    await confirm(call, plan_id)
+    assert waits == [left or process.service.sync_timeout - spent]
