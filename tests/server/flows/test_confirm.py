@@ -8,11 +8,13 @@ from datetime import timedelta
 import pytest
 
 from adapters.ledger.database import Unavailable
+from guards.plans import lifecycle
+from guards.plans.lifecycle import Claim
 from guards.render import tool_results
 from guards.request.arguments import PreviewCreate, PreviewReschedule, PreviewUndo
 from server.flows import recheck
 from server.flows.confirm import Waiting
-from tests.server.flows.process import CANCEL, CREATE, GRANT, RETITLE, review, verdict
+from tests.server.flows.process import CANCEL, CREATE, GRANT, RETITLE, TICK, review, verdict
 from tests.support.objects import event
 from tests.support.stored import day, timed, titles
 
@@ -149,7 +151,66 @@ async def test_a_call_that_another_overtook_reports_that_ones_write(start, proxy
     assert ((await slow.confirm(plan_id)).status, len(proxy.writes)) == ("done", 1)
 
 
+async def test_a_plan_begins_with_a_whole_lease(start, clock):
+    process, claims = start(), []
+    plan_id = await process.plan(CANCEL)
+
+    async def look():
+        claims.append((await process.record(plan_id)).progress.claim)
+
+    process.before_storing(look, skip=1)
+    await process.confirm(plan_id)
+    assert claims == [Claim(until=clock.now + process.lease)]
+
+
+async def test_a_plan_that_another_call_puts_back_unsent_is_taken_up_afresh(start, proxy, clock):
+    process, other = start(), start()
+    record = await process.record(await process.plan(CANCEL))
+    begun = await other.ledger.swap(lifecycle.begin(record, "grant:all", Claim(until=clock.now), clock.now))
+    process.before_storing(lambda: other.ledger.swap(lifecycle.release(begun, clock.now)))
+    assert ((await process.confirm(record.id)).status, len(proxy.writes)) == ("done", 1)
+
+
+@pytest.fixture
+def rechecks(monkeypatch):
+    """One entry for each time that a begun plan's remaining steps are checked again."""
+    calls, check = [], recheck.check_the_rest
+    monkeypatch.setattr(recheck, "check_the_rest", lambda *given: calls.append(given) or check(*given))
+    return calls
+
+
+@pytest.mark.parametrize(("short_of_a_lease", "count"), [(TICK, 0), (timedelta(0), 1)])
+async def test_an_interrupted_plan_is_rechecked_once_if_others_have_stopped_waiting_for_it(
+    start, proxy, clock, rechecks, short_of_a_lease, count
+):
+    process = start()
+    plan_id = await process.plan(CREATE, CANCEL, CREATE.model_copy(update={"start": f"{day(3)}T15:00"}))
+    async with process.confirming(plan_id, proxy.hold("PUT")):
+        process.group.cancel_scope.cancel()
+    clock.skip(process.lease - short_of_a_lease)
+    assert ((await process.confirm(plan_id)).status, len(rechecks)) == ("done", count)
+
+
+async def test_the_call_that_begins_a_plan_rechecks_it_only_before_the_first_step(start, clock, rechecks):
+    process = start()
+    plan_id = await process.plan(CREATE, CANCEL)
+
+    async def slow():
+        clock.skip(process.lease)
+
+    process.before_storing(slow)
+    assert ((await process.confirm(plan_id)).status, rechecks) == ("done", [])
+
+
 # A calendar that has changed
+
+
+async def test_a_rejection_outranks_a_change_that_is_found_at_the_same_moment(start, account):
+    process, other = start(), start()
+    plan_id = await process.plan(RETITLE)
+    account.put("Work", review(at="12:00"), "review.ics")
+    process.before_storing(lambda: other.decide(plan_id, False))
+    assert verdict(await process.confirm(plan_id)) == ("blocked", "rejected")
 
 
 async def test_an_edit_gives_a_fresh_plan_that_is_no_surer_and_that_no_grant_covers(
@@ -165,7 +226,9 @@ async def test_an_edit_gives_a_fresh_plan_that_is_no_surer_and_that_no_grant_cov
     assert (await process.record(plan_id)).ended_at == clock.now
     assert await process.confirm(plan_id) == result
     fresh = await process.confirm(result.data["plan_id"])
-    assert (fresh.plan.confidence, proxy.writes) == (0.9, [])
+    assert (fresh.plan.confidence, fresh.plan.follows_change, proxy.writes) == (0.9, True, [])
+    await process.decide(fresh.record.id, True)
+    assert (await process.confirm(plan_id)).data["plan_id"] == fresh.record.id
 
 
 async def test_an_edit_that_the_server_catches_gives_a_fresh_plan_too(start, account, proxy):
