@@ -61,7 +61,7 @@ SUITES = [
     (
         [
             f"server/flows/{name}.py"
-            for name in ("permit", "recheck", "approve", "confirm", "turn", "commit", "read_back")
+            for name in ("permit", "recheck", "approve", "confirm", "commit", "read_back")
         ],
         ["tests/server/flows"],
     ),

@@ -231,6 +231,20 @@ async def test_an_edit_gives_a_fresh_plan_that_is_no_surer_and_that_no_grant_cov
     assert (await process.confirm(plan_id)).data["plan_id"] == fresh.record.id
 
 
+async def test_a_fresh_plan_that_is_concealed_or_erased_is_not_offered(start, account, clock):
+    account.add_calendar("Home")
+    process = start()
+    plan_id = await process.plan(RETITLE)
+    account.put("Work", review(at="12:00"), "review.ics")
+    fresh = (await process.confirm(plan_id)).data["plan_id"]
+    wider = await process.plan(CREATE.model_copy(update={"calendar": "Home"}), extending=fresh)
+    assert "plan_id" not in (await start(access={"hidden": ["Home"]}).confirm(plan_id)).data
+    erased = replace(await process.record(wider), id="p2", body=None)
+    await process.ledger.add(erased, lifecycle.follow(await process.record(plan_id), "p2", clock.now))
+    result = await process.confirm(plan_id)
+    assert (result.status, "plan_id" in result.data) == ("changed", False)
+
+
 async def test_an_edit_that_the_server_catches_gives_a_fresh_plan_too(start, account, proxy):
     process = start()
     plan_id = await process.plan(RETITLE)
