@@ -79,7 +79,7 @@ class Index:
 
     def gaps(self, source: str, busy_rule: BusyRule = "every_event") -> list[UnreadableSource]:
         """Return the objects that could not be fetched or parsed."""
-        query = "SELECT key, problem, first, last, outline FROM objects WHERE problem IS NOT NULL"
+        query = "SELECT key, problem, first, last, estimate FROM objects WHERE problem IS NOT NULL"
         with self._reading() as db:
             found = sorted(db.execute(query))
         return [

@@ -33,7 +33,7 @@ class Row(NamedTuple):
     people: str | None = None  # one contact a line
     text: str = ""
     item: bytes | None = None
-    outline: bytes | None = None  # the estimated busy time of an object that cannot be parsed
+    estimate: bytes | None = None  # the estimated busy time of an object that cannot be parsed
     meeting: str | None = None
 
 
@@ -74,7 +74,7 @@ def event_row(calendar: Calendar, stored: Resource) -> Row:
         estimate = redacted_estimate(problem, calendar)
         first, last = seconds(estimate.bounds) if estimate else (None, None)
         dumped = estimate_codec().dump_json(estimate, exclude_defaults=True) if estimate else None
-        return nameless._replace(problem=problem.reason, first=first, last=last, outline=dumped)
+        return nameless._replace(problem=problem.reason, first=first, last=last, estimate=dumped)
     if item is None:
         return nameless
     if any(is_concealed(details, calendar) for details in item.versions):

@@ -21,7 +21,7 @@ _SCHEMA = (
     "CREATE TABLE state (file_id TEXT, revision INTEGER, version TEXT, token TEXT, listed_at REAL)",
     """CREATE TABLE objects (
         key TEXT UNIQUE, etag TEXT, url TEXT, first INTEGER, last INTEGER, problem TEXT,
-        people TEXT, text TEXT, item BLOB, outline BLOB, meeting TEXT, checksum INTEGER)""",
+        people TEXT, text TEXT, item BLOB, estimate BLOB, meeting TEXT, checksum INTEGER)""",
     "CREATE INDEX by_meeting ON objects (meeting) WHERE meeting IS NOT NULL",
     "CREATE INDEX by_time ON objects (last, first) WHERE item IS NOT NULL",
     "CREATE INDEX unread ON objects (problem) WHERE problem IS NOT NULL",

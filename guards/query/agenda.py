@@ -178,7 +178,7 @@ class UnreadableSource:
     reason: str
     ref: str = ""
     span: Span | None = None
-    outline: ical.BusyEstimate | None = None  # narrows `span` down
+    estimate: ical.BusyEstimate | None = None  # narrows `span` down
     busy_rule: BusyRule = "every_event"  # of its calendar
 
     def may_touch(self, span: Span, zone: tzinfo | None = None) -> bool:
@@ -193,8 +193,8 @@ class UnreadableSource:
                 yield span
 
     def _times(self, window: Span, zone: tzinfo | None) -> Iterator[tuple[Span, Details]]:
-        if self.outline:
-            yield from self.outline.spans(window, zone)
+        if self.estimate:
+            yield from self.estimate.spans(window, zone)
         elif self.span is None or self.span.overlaps(window):
             yield self.span or window, Details()
 
@@ -207,7 +207,7 @@ class Agenda:
     gaps: Sequence[UnreadableSource]
 
 
-def gap_for(entry: AgendaEntry, reason: str) -> UnreadableSource:
+def as_unreadable(entry: AgendaEntry, reason: str) -> UnreadableSource:
     """Report a parsed object as unreadable, because its occurrences are too many to list."""
     calendar = entry.calendar
     counts = not entry.defers and any(takes_time(details, calendar) for details in entry.item.versions)
@@ -226,7 +226,7 @@ def expand(
         try:
             events += [Event(entry, occurrence) for occurrence in entry.item.occurrences(window, zone)]
         except ical.InvalidObject as problem:
-            unread.append(gap_for(entry, problem.reason))
+            unread.append(as_unreadable(entry, problem.reason))
     # All that a concealed event tells is that the time is taken.
     shown = [event for event in events if event.busy or not event.concealed]
     return Agenda(sorted(shown, key=lambda event: event.position(zone)), unread)

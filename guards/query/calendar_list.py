@@ -82,7 +82,7 @@ def _which(
     return NeedsClarification(Question(field, reason, question, [Option(c.name, c.name) for c in calendars]))
 
 
-def places_in(listed: Listed) -> list[CalendarRef]:
+def calendar_refs(listed: Listed) -> list[CalendarRef]:
     """Return a reference to each listed calendar, under the name that its server gives it."""
     return [CalendarRef(collection.url, collection.name, collection.name, me) for me, collection in listed]
 
@@ -101,7 +101,7 @@ def calendar_list(
     """
     limits = Limits(access, known or {})
     found = replace(arranged(listed, limits, preferences or Preferences()), outages=outages)
-    stray = strictest(each for each in limits.stray(places_in(listed), outages) if access.unmatched(each))
+    stray = strictest(each for each in limits.stray(calendar_refs(listed), outages) if access.unmatched(each))
     if stray is None or not listed:
         return found
     cause = _why_stopped(stray, access, outages)
@@ -128,7 +128,7 @@ def _why_stopped(stray: Limit, access: Access, outages: Mapping[str, Failed]) ->
 def arranged(listed: Listed, limits: Limits, preferences: Preferences) -> CalendarList:
     """Give the listed calendars unique names, limits and busy rules. Unmatched entries are ignored."""
     collections = {collection.url: collection for _, collection in listed}
-    everything = places_in(listed)
+    everything = calendar_refs(listed)
     # An event calendar keeps its short name even if a task list has the same one.
     for_events = [calendar for calendar in everything if "events" in collections[calendar.url].holds]
     named = _named_apart(for_events, limits)

@@ -17,7 +17,7 @@ from guards.model.policy import Access, Limit, Preferences, bans, with_account
 from guards.model.results import Failed, NeedsClarification
 from guards.model.text import brief, fold
 from guards.query.access_limits import Limits
-from guards.query.calendar_list import CalendarList, Listed, arranged, places_in
+from guards.query.calendar_list import CalendarList, Listed, arranged, calendar_refs
 from server.cli.prompts import heading, tell
 from server.cli.setup_client import desktop_errors
 from server.config.settings import Account as AccountSettings
@@ -181,7 +181,7 @@ def _calendars(
     shown = {each.url: each for each in (*allowed.calendars, *allowed.task_lists)}
     for calendar in (*unlimited.calendars, *unlimited.task_lists):
         report.fact(_described(calendar, shown.get(calendar.url), limits.on(calendar)))
-    stray = limits.stray(places_in(listed), down)
+    stray = limits.stray(calendar_refs(listed), down)
     if down:
         for limit in stray:
             report.fact(_waits_for(down[0], limit))

@@ -22,6 +22,7 @@ from guards.plans import lifecycle
 from guards.plans.lifecycle import Answer, Claim, Outcome, PlanRecord
 from guards.plans.plan import Plan, Step
 from server.flows import read_back
+from server.flows.outcomes import Unreachable
 from server.runtime.context import Service, now
 from server.runtime.failures import explain
 
@@ -191,7 +192,7 @@ class Commit:
         while self.record.revision == claimed.revision and anyio.current_time() < deadline:
             over = now() >= claim.until  # before the read, which is then the last word
             finding = await self._find()
-            if isinstance(finding, read_back.Unreachable):
+            if isinstance(finding, Unreachable):
                 break
             if over or finding.held == "planned":
                 await self._settle(verify.judge_claim(self._step, claim, finding, ZoneInfo(self._plan.zone)))
@@ -203,5 +204,5 @@ class Commit:
     async def _send(self, etag: str) -> Sent:
         return await writer.write(self._service.account_of(self._step.calendar), self._step, etag)
 
-    async def _find(self) -> verify.Finding | read_back.Unreachable:
+    async def _find(self) -> verify.Finding | Unreachable:
         return await read_back.find(self._service, self._step, ZoneInfo(self._plan.zone))

@@ -6,4 +6,4 @@ class Retry:
 
 
 class Unreachable:
-    """The calendar server gave no answer in the time allowed."""
+    """The calendar server could not be read in the time allowed, so what it holds is not known."""

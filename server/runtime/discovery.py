@@ -5,7 +5,7 @@ from guards.model import calendars
 from guards.model.calendars import Identity
 from guards.model.i18n import say
 from guards.model.results import Failed
-from guards.query.calendar_list import CalendarList, calendar_list, places_in
+from guards.query.calendar_list import CalendarList, calendar_list, calendar_refs
 from server.config.settings import Account as AccountSettings
 from server.runtime.access_limits import bind_limits
 from server.runtime.context import Service
@@ -27,7 +27,7 @@ async def list_calendars(service: Service) -> CalendarList:
     answers = await side_by_side(ask, service.settings.accounts)
     outages = {account.name: answer for account, answer in answers if isinstance(answer, Failed)}
     listed = [found for _, answer in answers if not isinstance(answer, Failed) for found in answer]
-    limits = await bind_limits(service, places_in(listed))
+    limits = await bind_limits(service, calendar_refs(listed))
     found = calendar_list(listed, outages, limits.access, service.settings.preferences, limits.known)
     users = {name: account.me.user for name, account in service.sessions.items()}
     for user in set(users.values()) - {users.get(name) for name in found.outages}:

@@ -20,8 +20,8 @@ from guards.query.agenda import (
     AgendaEntry,
     Event,
     UnreadableSource,
+    as_unreadable,
     expand,
-    gap_for,
     meeting_key,
     organizes,
 )
@@ -71,7 +71,7 @@ class Snapshot:
             if entry.meeting in deferring and entry.calendar.busy_rule == "my_meetings":
                 entry = replace(entry, defers=True)
             if costly:
-                gaps.append(gap_for(entry, costly))
+                gaps.append(as_unreadable(entry, costly))
             else:
                 entries.append(entry)
         agenda = expand(entries, gaps, window, zone)

@@ -60,8 +60,9 @@ SUITES = [
     (["adapters/dav/writes.py"], ["tests/adapters/dav/test_write_replies.py"]),
     (
         [
-            f"server/flows/{name}.py"
-            for name in ("permit", "recheck", "approve", "confirm", "commit", "read_back")
+            *(f"server/flows/{name}.py" for name in ("permit", "recheck", "approve", "confirm", "commit")),
+            "server/flows/read_back.py",
+            "adapters/writer.py",
         ],
         ["tests/server/flows"],
     ),

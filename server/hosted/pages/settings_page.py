@@ -15,7 +15,7 @@ from guards.model.i18n import commas, say
 from guards.model.policy import Grant
 from guards.model.results import Failed
 from guards.query.access_limits import Known, Limits
-from guards.query.calendar_list import Listed, places_in
+from guards.query.calendar_list import Listed, calendar_refs
 from server.hosted.core import paths
 from server.hosted.core.deployment import AuthenticatedUser, Deployment
 from server.hosted.core.layout import form_page, outdated_form
@@ -56,7 +56,7 @@ class _Page:
         (account,) = service.settings.accounts
         found = await service.calendars(account)
         listed = [(service.sessions[account.name].me, collection) for collection in found]
-        return listed, await bind_limits(service, places_in(listed))
+        return listed, await bind_limits(service, calendar_refs(listed))
 
     async def submit(self, form: FormData) -> Response:
         sealed = self.deployment.sealer.open(_SEALED_FOR, str(form.get("shown", "")))
@@ -97,7 +97,7 @@ class _Page:
             chosen = known.after_choosing(
                 offered_calendars(listed, limits, deployment.settings), own_settings.access
             )
-            return chosen.after_listing(places_in(listed), settings.access)
+            return chosen.after_listing(calendar_refs(listed), settings.access)
 
         if not await deployment.update_settings(
             user_id, lambda held: own_settings if held == user.own_settings else None, rebound

@@ -9,7 +9,7 @@ from guards.model.calendars import BusyRule, CalendarRef
 from guards.model.policy import Grant, Limit, bans
 from guards.model.text import fold
 from guards.query.access_limits import Limits, strictest
-from guards.query.calendar_list import Listed, arranged, places_in
+from guards.query.calendar_list import Listed, arranged, calendar_refs
 from server.config.settings import Settings
 from server.hosted.core.deployment import AuthenticatedUser
 from server.hosted.core.user_settings import BUSY_KEYS, offer, taken
@@ -42,7 +42,7 @@ def key_of(name: str) -> str:
 def offered_calendars(listed: Listed, limits: Limits, operator: Settings) -> list[CalendarRef]:
     """Return the user's calendars, without those that the operator hides."""
     theirs = Limits(operator.access, limits.known)
-    refs = (ref for ref in places_in(listed) if not theirs.hides(ref))
+    refs = (ref for ref in calendar_refs(listed) if not theirs.hides(ref))
     return sorted(refs, key=lambda ref: (fold(ref.name), ref.url))
 
 

@@ -11,7 +11,7 @@ PLACE = CalendarRef("", "", "", Identity("", "", "", ("me@example.org",), False)
 WEEK = at("03-10 00:00", 7 * 1440).span(UTC)
 
 
-def gap_for(data):
+def as_unreadable(data):
     with pytest.raises(InvalidObject) as caught:
         read(data)
     estimate = redacted_estimate(caught.value, PLACE)
@@ -19,7 +19,7 @@ def gap_for(data):
 
 
 def may_take(data, window=WEEK):
-    spans = gap_for(data).may_take(window, BERLIN)
+    spans = as_unreadable(data).may_take(window, BERLIN)
     return [f"{s.start.astimezone(BERLIN):%d %H}-{s.end.astimezone(BERLIN):%d %H}" for s in spans]
 
 
@@ -43,7 +43,7 @@ def test_an_unreadable_object_takes_only_what_is_evident_of_its_times(lines, exp
 
 
 def test_a_rule_that_may_fire_at_any_hour_takes_all_time_from_its_start():
-    (span,) = gap_for(single(MONDAY, "RRULE:FREQ=MINUTELY")).may_take(WEEK, BERLIN)
+    (span,) = as_unreadable(single(MONDAY, "RRULE:FREQ=MINUTELY")).may_take(WEEK, BERLIN)
     assert span.start < WEEK.start < WEEK.end < span.end
 
 
@@ -52,8 +52,8 @@ def test_a_rule_that_may_fire_at_any_hour_takes_all_time_from_its_start():
 )
 def test_one_that_takes_no_time_is_reported_and_blocks_nothing(line):
     data = single(MONDAY, "RRULE:FREQ=MINUTELY SUMMARY:Secret", line)
-    assert may_take(data) == [] and gap_for(data).may_touch(WEEK)
-    assert "example.org" not in repr(gap_for(data)) and "Secret" not in repr(gap_for(data))
+    assert may_take(data) == [] and as_unreadable(data).may_touch(WEEK)
+    assert "example.org" not in repr(as_unreadable(data)) and "Secret" not in repr(as_unreadable(data))
 
 
 def test_a_lunar_birthday_from_outlook_touches_only_its_day():

@@ -8,7 +8,7 @@ from guards.model.calendars import Collection, Identity, Rights
 from guards.model.policy import Access
 from guards.model.results import Failed
 from guards.query.access_limits import Binding, Known, name_digest
-from guards.query.calendar_list import calendar_list, places_in
+from guards.query.calendar_list import calendar_list, calendar_refs
 
 HOME = Identity("home", "https://home.test/me/", "Me", (), False)
 OFFICE = Identity("office", "https://office.test/me/", "Me", (), False)
@@ -22,7 +22,7 @@ def listing(me=HOME, **names):
 
 
 def seen(listed, access):
-    return {listed[0][0].user: Known().after_listing(places_in(listed), access)}
+    return {listed[0][0].user: Known().after_listing(calendar_refs(listed), access)}
 
 
 def levels(found):
