@@ -9,10 +9,13 @@ import pytest
 from guards import ical
 from guards.checks import grants
 from guards.model.events import Person, When
+from guards.model.policy import Access
 from guards.plans.aftermath import Aftermath
 from guards.plans.changes import changes_in
 from guards.plans.plan import ObjectChange
-from guards.render import as_json, as_text, tool_results
+from guards.plans.visibility import Visibility
+from guards.query.access_limits import Limits
+from guards.render import as_json, as_text
 from guards.render.field_rows import further_rows
 from server.flows.review import PlanView
 from server.web.plan_view import sheet
@@ -91,7 +94,7 @@ def channels(made):
     """What the form, the terminal, the page and the card show."""
     view = sheet(PlanView(Aftermath(WAITING, "needs_approval"), made, (), None, True, True))
     page, card = (render("sheet.html", sheet=view, notice="", address=address) for address in (str, None))
-    terminal = as_text.text(tool_results.as_seen(made, lambda _: False, lambda _: False))
+    terminal = as_text.text(Visibility.from_ledger(Limits(Access()), (), operator=True).redact(made))
     return as_text.text(made), terminal, Sheet(page).text, Sheet(card).text
 
 
