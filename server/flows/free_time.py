@@ -39,17 +39,14 @@ async def _taken(
     destination: Calendar | None = None,
 ) -> Taken:
     """Return what takes the user's time and their guests' in `window`, apart from the `moving` event."""
-    zone, sessions = call.settings.zone, snapshot.service.sessions.values()
+    zone = call.settings.zone
     if moving:
         agenda = replace(agenda, events=[e for e in agenda.events if e.identity != moving.identity])
-    unchecked = {g.email: g for g in guests if not any(g.email in s.me.addresses for s in sessions)}
+    unchecked = {g.email: g for g in guests if not snapshot.is_own_address(g.email)}
     theirs = {guest: _in_shared_calendars(guest, snapshot, agenda, zone) for guest in unchecked.values()}
     own = moving.occurrence.when.span(zone) if moving else None  # the guests are busy with this very meeting
-    for session in sessions:
-        if unchecked:
-            told = await session.busy_times([*unchecked], window)
-            for email, busy in told.items():
-                theirs[unchecked.pop(email)] += [span for span in busy if span != own]
+    for email, busy in (await snapshot.busy_times([*unchecked], window)).items():
+        theirs[unchecked.pop(email)] += [span for span in busy if span != own]
     doubts = []
     if agenda.gaps:
         doubts = await run_in_thread(lambda: availability.in_doubt(agenda.gaps, window, zone))

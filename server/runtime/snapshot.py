@@ -170,6 +170,18 @@ class Snapshot:
                 self._people.append(await find_people(self.service, list(self.copies.values()), self.outages))
         return self._people[0]
 
+    def is_own_address(self, email: str) -> bool:
+        """Return whether `email` is the user's in any signed-in account."""
+        return any(email in account.me.addresses for account in self.service.sessions.values())
+
+    async def busy_times(self, emails: Sequence[str], window: Span) -> dict[str, list[Span]]:
+        """Return other people's busy times, each from the first account whose server answers for them."""
+        found: dict[str, list[Span]] = {}
+        for account in list(self.service.sessions.values()):  # a copy: another call may sign one in meanwhile
+            if unanswered := [email for email in emails if email not in found]:
+                found |= await account.busy_times(unanswered, window)
+        return found
+
 
 async def sync(
     service: Service, found: CalendarList, only: Calendar | None = None, *, sync_timeout: float | None = None
