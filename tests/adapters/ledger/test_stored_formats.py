@@ -14,7 +14,7 @@ from adapters.ledger.tables import HEAD
 from guards.model.fields import FIELDS, as_keywords
 from guards.model.policy import Limit
 from guards.plans.lifecycle import State
-from guards.plans.plan import Reschedule, Update
+from guards.plans.plan import Plan, Reschedule, Update
 from guards.query.access_limits import name_digest
 from guards.render import as_text
 from server.config.settings import DATABASE_VARIABLE, OperatorSettings
@@ -75,8 +75,12 @@ def never_filled(models):
     return set.intersection(*({name for name, value in vars(each).items() if not value} for each in models))
 
 
-def test_the_present_format_has_a_dump():
-    assert (FORMATS / f"{HEAD}.sql").exists()
+def test_the_present_format_has_a_dump_whose_plans_have_exactly_the_fields_stored_now(restored):
+    stored = restored(FORMATS / f"{HEAD}.sql", "SELECT body FROM plans WHERE body IS NOT NULL")
+    assert stored
+    for (body,) in stored:
+        then, now = json.loads(body), Plan.model_validate_json(body).model_dump(mode="json")
+        assert kept(then, now) and kept(now, then)
 
 
 each_dump = pytest.mark.parametrize("dump", DUMPS, ids=lambda path: path.stem)
