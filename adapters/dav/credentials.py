@@ -26,8 +26,10 @@ class Credentials(Protocol):
 
 
 class Password(Credentials):
-    """Basic authentication from the first request (Yahoo never challenges), or Digest where only that is
-    offered. `read_again` gets the password from wherever the user keeps it, and may block.
+    """Authenticates with Basic, or with Digest where the server offers only that.
+
+    Basic is sent from the first request, because Yahoo never challenges. `read_again` gets the password from
+    wherever the user keeps it, and may block.
     """
 
     def __init__(self, username: str, password: str, read_again: Callable[[], str] | None = None) -> None:

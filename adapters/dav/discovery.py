@@ -113,7 +113,10 @@ async def _search(connection: Connection) -> _Found:
 
 
 class _DeadEnd(Exception):
-    """This starting point led to something other than a DAV server. Another may do better."""
+    """A starting URL led to something other than a DAV server, so the next one should be tried.
+
+    `may_pass` says that the fault may be temporary, so that "nothing found" must not be remembered.
+    """
 
     def __init__(self, fault: AccountError, *, may_pass: bool = False) -> None:
         self.fault = fault

@@ -28,7 +28,7 @@ _turns: RunVar[defaultdict[str, anyio.Lock]] = RunVar("turns")
 
 
 class Checks:
-    """One user's checks. No call waits for one, and one serves all the calls that came before it."""
+    """Schedules one user's checks in the background. One check covers all the calls that came before it."""
 
     def __init__(self, background: TaskGroup, sync: Callable[[Source], Sync]) -> None:
         self._background = background
@@ -39,7 +39,7 @@ class Checks:
         self._lull_at = 0.0
 
     def owe(self, source: Source, called_at: float) -> None:
-        """See to it that the collection is listed after `called_at`, by this process or another."""
+        """Schedule a full listing of the collection, unless some process makes one after `called_at`."""
         self._lull_at = anyio.current_time() + LULL_SECONDS
         self._owed[source.path] = source, called_at
         if source.path not in self._running:

@@ -172,7 +172,10 @@ class Sync:
         return found
 
     def _store(self, writer: Writer, objects: Sequence[Resource]) -> None:
-        """Store one batch and clear the sync state: the server may return to the state that it stood for."""
+        """Store one batch, and clear the sync state.
+
+        The rows no longer match the old version, and a server whose version is a hash may show it again.
+        """
         writer.write(list(map(self.source.row, objects)), [], SyncState())
         self.progress.done += len(objects)
 

@@ -47,7 +47,7 @@ async def aftermath(call: Call, record: PlanRecord) -> Aftermath:
 
 
 async def list_changes(call: Call, request: arguments.ListChanges) -> Result:
-    """The `list_changes` tool: the newest plans, or one plan with its changes."""
+    """Return the newest plans, or one plan with its changes."""
     call.questions.ask()
     service, zone = call.service, call.settings.zone
     calendars, plans = await list_calendars(service), list[Json]()

@@ -28,7 +28,10 @@ class _UserContext:
 
 
 class UserContextPool:
-    """The users' contexts, by account and password, so that no sign-in works on another's password."""
+    """Keeps one context for each active user, and makes a `Service` from it for each request.
+
+    The key includes the password, so that a token with an outdated one cannot use a newer token's connection.
+    """
 
     def __init__(self, folder: Path, ledger: Ledger) -> None:
         self._folder, self._ledger = folder, ledger

@@ -90,7 +90,10 @@ async def _answer(handler: Handler, request: Request, user: AuthenticatedUser) -
 
 
 async def _if_own(handler: Handler, request: Request, user: AuthenticatedUser) -> Response:
-    """Refuses a form that was shown to someone else. A plan needs no such check: only its owner finds it."""
+    """Run `handler`, unless the posted form was shown to another user.
+
+    A plan's form needs no such check, because only its owner can load the plan.
+    """
     if request.method == "POST" and (await request.form()).get("owner") != owner_digest(user.credential):
         return outdated_form(user)
     return await handler(request, user)
