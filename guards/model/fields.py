@@ -32,6 +32,7 @@ class Field:
     listed: bool = False  # in every listed event, and not only in `get_event`
     shown: int = 1_000  # characters that the assistant gets to see
     copies: tuple[str, ...] = ()  # richer properties that apps prefer to it, and that go when it changes
+    dependents: tuple[str, ...] = ()  # properties that go when an existing value is replaced or cleared
 
     def of(self, details: Details) -> str:
         """Return this field's value in `details`; empty if it has none."""
@@ -45,6 +46,10 @@ _OF_THE_LOCATION = (
     *("X-MICROSOFT-LOCATIONS", "X-MICROSOFT-LOCATIONDISPLAYNAME", "X-MICROSOFT-LOCATIONSOURCE"),
     *("X-MICROSOFT-LOCATIONURI", "X-MICROSOFT-LATITUDE", "X-MICROSOFT-LONGITUDE"),
 )
+_TRAVEL = (
+    *("X-APPLE-TRAVEL-START", "X-APPLE-TRAVEL-DURATION"),
+    *("X-APPLE-TRAVEL-RETURN", "X-APPLE-TRAVEL-RETURN-DURATION"),
+)
 _ROWS = (
     Field("title", "SUMMARY", "text", lambda: say("Title"), searched="heading", listed=True),
     Field(
@@ -55,6 +60,7 @@ _ROWS = (
         searched="heading",
         listed=True,
         copies=_OF_THE_LOCATION,
+        dependents=_TRAVEL,
     ),
     Field(
         "description",

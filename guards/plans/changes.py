@@ -7,6 +7,7 @@ from datetime import tzinfo
 from guards import ical
 from guards.model.calendars import CalendarRef
 from guards.model.events import Person, Scope
+from guards.model.fields import field_name
 from guards.model.i18n import say, say_count
 from guards.model.policy import Action
 from guards.model.results import Source
@@ -79,6 +80,7 @@ def _change(
     were, are = _guests(before, wide), _guests(after, wide)
     people = list((were | are).values())
     fields = change_set_of(revision, effect, zone)
+    implied = _implied(fields, revision)
     told = scheduling.recipients(step, revision, effect, fields, people)
     anyway = scheduling.told_anyway(revision, step.calendar)
     reached = (p for p in told if (p.scheduled or p.email in anyway) and p.email not in unreached)
@@ -93,13 +95,14 @@ def _change(
         before=before,
         after=after,
         series=_series(revision, effect, zone),
-        fields=tuple(_not_yet_said(fields, step, revision, people, noted)),
+        fields=tuple(f for f in _not_yet_said(fields, step, revision, people, noted) if f not in implied),
         people=people,
         invited=[person for person in people if person.email in are and person.email not in had_it],
         notifies=notifies,
         notes=[
             *_about_the_series(revision, before, after, zone),
             *_about_moved_dates(revision, effect, zone),
+            *dict.fromkeys(implied.values()),
             *_about_the_move(step),
             *_about_mail(step, revision, told, notifies),
             *answers.notes(),
@@ -109,6 +112,24 @@ def _change(
         undoes="undo" in revision.actions,
         moves=bool(step.moves_from or step.moves_to),
     )
+
+
+def _implied(fields: ical.ChangeSet, revision: ObjectChange) -> dict[ical.FieldChange, str]:
+    """Return the raw changes that follow from a changed field, each with the sentence that stands for it.
+
+    A place's map pin or a description's HTML goes with the old value, and an undo brings it back.
+    """
+    changed = {field.name for field in fields if not field.raw}
+    implied = {}
+    for field in fields:
+        if not (field.owner and field.owner.name in changed):
+            continue
+        name = field_name(field.owner.name)
+        if not field.new:
+            implied[field] = say("What calendar apps kept with the old {field} is removed.", field=name)
+        elif not field.old and "undo" in revision.actions:
+            implied[field] = say("What calendar apps kept with the earlier {field} comes back.", field=name)
+    return implied
 
 
 def _not_yet_said(

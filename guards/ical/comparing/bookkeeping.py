@@ -12,8 +12,8 @@ BOOKKEEPING = {
     *("ACKNOWLEDGED", "X-MOZ-LASTACK", MOZILLA_SNOOZE),
     # The wrapping. What a zone's definition does to an event shows in the event's time.
     *("VERSION", "PRODID", "CALSCALE", "METHOD", "VTIMEZONE"),
-    # Parameters: the state of an invitation's delivery, and the type in which a value is spelled.
-    *("SCHEDULE-STATUS", "RSVP", "X-DTSTAMP", "X-SEQUENCE", "VALUE"),
+    # Parameters: the state of an invitation's delivery, and a value's type and language.
+    *("SCHEDULE-STATUS", "RSVP", "X-DTSTAMP", "X-SEQUENCE", "VALUE", "LANGUAGE"),
 }
 
 

@@ -17,7 +17,7 @@ from guards.ical.comparing.versions import Version, master_version, version_at
 from guards.ical.limits import DAWN, Budget, InvalidObject
 from guards.ical.reading.document import Document, open_document
 from guards.ical.reading.item import CalendarObject
-from guards.ical.reading.series import slot_of
+from guards.ical.reading.series import key_of, slot_of
 from guards.ical.syntax.lines import Component
 from guards.ical.syntax.rules import read_rule
 from guards.model.events import Details, Scope, When
@@ -101,7 +101,7 @@ class _Diff:
         return bool(self.focus.split_key) or not all(self.chosen)
 
     def _takes_the_users_zone(self, change: FieldChange) -> bool:
-        """An event in UTC that begins to repeat does so, to keep the hour that the preview shows."""
+        """Whether an event in UTC takes the user's zone as it begins to repeat, which keeps its hour."""
         is_home = change.name == "TZID" and {change.old, change.new} == {("UTC",), (str(self.zone),)}
         return is_home and self.old.item.recurring != self.new.item.recurring
 
@@ -138,11 +138,13 @@ class _Diff:
             yield from self._moved_overrides(was, now)
         else:
             yield from (each for slot in self._unusual_slots() for each in self._on_date(slot))
+        if was and now and old.recurring and (moved or was.timing.length != now.timing.length):
+            yield from self._own_time_changes()
         if moved or not old.recurring or (not self.cuts and old.uid == new.uid and _retimed(old, new)):
             yield from _exceptions(old, new, self.low, self.zone)
 
     def _series_time_change(self, was: Version, now: Version) -> Iterator[FieldChange]:
-        """The master's time, unless the chosen occurrence shows that the series moves."""
+        """Yield the change to the master's time, unless the chosen occurrence already shows it."""
         one, other = self.chosen
         if one and other and one.when != other.when and self.focus.scope != "this":
             return
@@ -153,7 +155,10 @@ class _Diff:
             yield from _time_change(was, now)
 
     def _moved_overrides(self, was: Version, now: Version) -> Iterator[FieldChange]:
-        """Recurrence ids move with a series, so the overrides that say something are paired in order."""
+        """Yield the changes to the overrides of a series that moves, apart from their times.
+
+        Their recurrence ids move too, so those that differ from their master are paired in order.
+        """
 
         def own(document: Document, master: Version, low: datetime) -> Iterator[Version]:
             for version in _overrides(document, low, self.zone):
@@ -164,6 +169,13 @@ class _Diff:
 
         for one, other in zip_longest(own(self.old, was, self.low), own(self.new, now, DAWN)):
             yield from event_changes(one or was, other or now)
+
+    def _own_time_changes(self) -> Iterator[FieldChange]:
+        """Yield the overrides that neither keep their time nor follow a series whose time changes."""
+        old, new, focus = self.old.item, self.new.item, self.focus
+        were = _own_times(old, new, self.low, focus.key_before, self.zone)
+        are = _own_times(new, old, DAWN, focus.key_after, self.zone)
+        yield from (FieldChange("when", *pair) for pair in zip_longest(were, are))
 
     def _unusual_slots(self) -> list[datetime]:
         """The recurrence ids at which the two versions may differ otherwise than their masters do."""
@@ -212,6 +224,25 @@ def _retimed(old: CalendarObject, new: CalendarObject) -> bool:
 def _overrides(document: Document, low: datetime, zone: tzinfo) -> Iterator[Version]:
     slots = (each.slot for each in document.item.overrides if each.slot >= low)
     return filter(None, (version_at(document, slot, zone) for slot in slots))
+
+
+def _own_times(
+    item: CalendarObject, other: CalendarObject, low: datetime, chosen: str | None, zone: tzinfo
+) -> Iterator[When]:
+    """Yield the times that overrides from `low` on have of their own, and that `other` does not keep.
+
+    An override that has only a length of its own keeps that length, and starts with its series.
+    """
+    kept = {each.timing.when(zone) for each in other.overrides}
+    lengths = {each.timing.length.roughly for each in other.overrides}
+    series = item.series
+    for each in item.overrides:
+        if not (series and other.series) or each.cancelled or each.slot < low or key_of(each.slot) == chosen:
+            continue
+        when, usual = each.timing.when(zone), series.timing_at(each.slot).when(zone, series.wall(each.slot))
+        keeps_length = each.timing.length.roughly in lengths or usual.all_day != other.series.timing.all_day
+        if when != usual and when not in kept and not (when.start == usual.start and keeps_length):
+            yield when
 
 
 def _exceptions(

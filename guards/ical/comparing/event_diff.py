@@ -6,7 +6,7 @@ property or parameter that this program has never heard of cannot change unseen.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from guards.ical.comparing.bookkeeping import is_bookkeeping
@@ -15,11 +15,15 @@ from guards.ical.comparing.versions import Version
 from guards.ical.reading.details import address, person, trigger
 from guards.ical.reading.whole_days import ALL_DAY_FLAGS
 from guards.ical.syntax.lines import Component, Line
-from guards.model.fields import FIELDS, fields_of
+from guards.model.fields import FIELDS, Field, fields_of
 
 _TIMES = ("DTSTART", "DTEND", "DURATION")
 _COMPARED_ELSEWHERE = {*SERIES_PROPERTIES, *ALL_DAY_FLAGS, "ORGANIZER", "ATTENDEE", "VALARM", "VEVENT", "UID"}
 _DEFAULT_PARAMETERS = DEFAULT_PARAMETERS | {"PARTSTAT": "NEEDS-ACTION", "SCHEDULE-AGENT": "SERVER"}
+_IN_A_PLAIN_ALARM = {
+    *("ACTION", "DESCRIPTION", "UID", "X-WR-ALARMUID", "X-EVOLUTION-ALARM-UID"),
+    *("X-APPLE-DEFAULT-ALARM", "X-APPLE-LOCAL-DEFAULT-ALARM"),
+}
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class FieldChange:
     repeat          an RRULE value
     left_out, added a `When` for each date that a series cancels, or adds to its rule
     attendees       all guests, with their answers
-    answer          one `Person` who stays invited
+    answer          one `Person`; a new guest has not answered on the old side
     reminders       a pair: minutes before the start, and fixed times
     any `raw` one   a tuple of texts, named as the object spells it: GEO, or ATTENDEE;ROLE
     """
@@ -43,11 +47,16 @@ class FieldChange:
     elsewhere: bool = False  # on other dates of the series than the chosen one
 
     @property
+    def owner(self) -> Field | None:
+        """The plain field that a raw change is about: a parameter of it, a copy of it, or a dependent."""
+        name = self.name.partition(";")[0] if self.raw else None
+        return next((f for f in FIELDS.values() if name in (f.property, *f.copies, *f.dependents)), None)
+
+    @property
     def is_told(self) -> bool:
         """Whether a server may mail the guests about it. Alarms are the user's own."""
         if self.raw:
-            owners = (f for f in FIELDS.values() if self.name.partition(";")[0] in (f.property, *f.copies))
-            return self.name != "VALARM" and all(field.told for field in owners)
+            return self.owner.told if self.owner else self.name != "VALARM"
         return FIELDS[self.name].told if self.name in FIELDS else self.name != "reminders"
 
 
@@ -80,7 +89,7 @@ def property_changes(old: Component, new: Component) -> Iterator[FieldChange]:
 
 
 def _unread(component: Component) -> defaultdict[str, set[str]]:
-    """The texts that reading a component leaves out, by property."""
+    """Return the texts of the properties and parameters that no field stands for, by name."""
     read = [*(field.property for field in fields_of(component.name)), *_TIMES]
     first_lines = {component.line(name) for name in read}
     found = defaultdict[str, set[str]](set)
@@ -95,7 +104,7 @@ def _unread(component: Component) -> defaultdict[str, set[str]]:
 
 
 def _meaningful(component: Component) -> Iterator[Line | Component]:
-    """Leaves out bookkeeping, empty properties and lines that are no property."""
+    """Yield a component's children, without bookkeeping, empty properties and malformed lines."""
     for child in component.children:
         has_content = isinstance(child, Component) or child.value.strip()
         if child.name and has_content and not is_bookkeeping(child.name):
@@ -120,14 +129,14 @@ def _parameters(line: Line) -> dict[str, str]:
 
 
 def _zones(event: Component) -> tuple[str, ...]:
-    """The clocks of the start and the end, as they are written. A floating time has none."""
+    """Return the time zones of the start and the end, as they are written. A floating time has none."""
     lines = filter(None, (event.line("DTSTART") or event.line("RECURRENCE-ID"), event.line("DTEND")))
     zones = ("UTC" if line.value.strip().upper().endswith("Z") else line.parameter("TZID") for line in lines)
     return tuple(filter(None, dict.fromkeys(zones)))
 
 
 def _people_changes(old: Component, new: Component) -> Iterator[FieldChange]:
-    """The organizer, each guest's answer, and the parameters that a list of names does not show."""
+    """Yield the changes to the organizer, to each guest's answer, and to their other parameters."""
     yield from raw_change("ORGANIZER", *(tuple(_by_address(event, "ORGANIZER")) for event in (old, new)))
     for kind in ("ORGANIZER", "ATTENDEE"):
         earlier = _by_address(old, kind)
@@ -144,11 +153,12 @@ def _by_address(event: Component, kind: str) -> dict[str, list[Line]]:
 
 
 def _person_changes(who: str, old: list[Line], new: list[Line]) -> Iterator[FieldChange]:
-    # Of someone new, the list of guests has the name, the address and the answer.
-    stated = set() if old else {"CN", "EMAIL", "PARTSTAT"}
-    if old and new[0].name == "ATTENDEE" and person(old[0]).response != person(new[0]).response:
+    stated = set() if old else {"CN", "EMAIL"}  # the list of guests has these of someone new
+    now = person(new[0])
+    was = person(old[0]) if old else replace(now, response="needs_action")
+    if new[0].name == "ATTENDEE" and was.response != now.response:
         stated.add("PARTSTAT")
-        yield FieldChange("answer", person(old[0]), person(new[0]))
+        yield FieldChange("answer", was, now)
     were, are = ({each for line in lines for each in _parameters(line).items()} for lines in (old, new))
     for name in sorted({name for name, _ in were ^ are} - stated):
         texts = (tuple(sorted(f"{who}: {v}" for kind, v in side if kind == name)) for side in (were, are))
@@ -156,7 +166,7 @@ def _person_changes(who: str, old: list[Line], new: list[Line]) -> Iterator[Fiel
 
 
 def _alarm_changes(old: Version, new: Version) -> Iterator[FieldChange]:
-    """What alarms do. When they ring is in `reminders`, which is all there is to say of a plain one."""
+    """Yield a raw change for what alarms do. A plain one that comes or goes shows in `reminders` alone."""
     were, are = _alarms(old), _alarms(new)
     old_times, new_times = ({when for when, *_ in side} | {None} for side in (were, are))
     known = {text for _, text, _ in were}
@@ -171,7 +181,7 @@ def _alarm_changes(old: Version, new: Version) -> Iterator[FieldChange]:
 
 
 def _alarms(version: Version) -> Counter[tuple[str | None, str, bool]]:
-    """Each alarm's time (None if it never rings), its other lines, and whether it only shows a message."""
+    """Count the alarms by time (None if it never rings), other lines, and whether it only reminds."""
     found = Counter[tuple[str | None, str, bool]]()
     for alarm in version.event.components("VALARM"):
         when = None if alarm.word("ACTION") == "NONE" else trigger(alarm, version.timing)
@@ -180,7 +190,13 @@ def _alarms(version: Version) -> Counter[tuple[str | None, str, bool]]:
         skipped = {line for line in titles if line.text == version.details.title}
         skipped |= set() if when is None else {*alarm.lines("TRIGGER")}
         lines = [child for child in _meaningful(alarm) if child not in skipped]
-        is_plain = alarm.word("ACTION") == "DISPLAY" and {c.name for c in lines} <= {"ACTION", "DESCRIPTION"}
+        is_plain = alarm.word("ACTION") in ("DISPLAY", "AUDIO") and all(map(_is_plain, lines))
         time = f"{-when} min" if isinstance(when, int) else when.isoformat() if when else None
         found[time, _joined(lines), is_plain] += 1
     return found
+
+
+def _is_plain(child: Line | Component) -> bool:
+    """Whether any app's ordinary alarm may hold this. Apple attaches a sound by its bare name."""
+    is_sound = isinstance(child, Line) and child.name == "ATTACH" and child.value.isalpha()
+    return is_sound or child.name in _IN_A_PLAIN_ALARM

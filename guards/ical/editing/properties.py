@@ -15,11 +15,6 @@ from guards.model.events import Details, Person
 from guards.model.fields import FIELDS, Field, fields_of, values_in
 from guards.model.text import clean
 
-_TRAVEL = (
-    *("X-APPLE-TRAVEL-START", "X-APPLE-TRAVEL-DURATION"),
-    *("X-APPLE-TRAVEL-RETURN", "X-APPLE-TRAVEL-RETURN-DURATION"),
-)
-
 
 def amend(editor: ObjectEditor, event: Component, edit: Edit) -> None:
     """Apply all of `edit` but its time and its rule to one VEVENT."""
@@ -53,8 +48,8 @@ def _set_field(event: Component, field: Field, value: str) -> None:
         return
     name, old = field.property, event.line(field.property)
     event.remove(*field.copies)
-    if old and name == "LOCATION":  # travel time that was set without a location is for whichever comes
-        event.remove(*_TRAVEL)
+    if old:  # travel time that was set without a location is for whichever comes
+        event.remove(*field.dependents)
     if not value:
         event.remove(name)
         return

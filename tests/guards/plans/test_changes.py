@@ -150,7 +150,7 @@ def test_a_private_event_that_becomes_public_is_seen_by_the_model_the_guests_and
 def test_a_dropped_position_is_shown_but_does_not_make_two_places_the_same_change():
     before = samples.event("LOCATION:Hall", "GEO:1.5;2.5")
     attic, cellar = (plan(step(before, samples.event(f"LOCATION:{name}"))) for name in ("Attic", "Cellar"))
-    assert "GEO: 1.50000;2.50000 → (none)" in as_text.text(attic)
+    assert "kept with the old place is removed" in as_text.text(attic)
     assert grants.fingerprints(attic).isdisjoint(grants.fingerprints(cellar))
 
 
