@@ -7,6 +7,7 @@ from guards.ical.editing.editor import ObjectEditor, refusing_the_unreadable
 from guards.ical.editing.edits import Author, Edit, Rewrite
 from guards.ical.editing.errors import InvalidRule, InvalidScope, UnsupportedEdit
 from guards.ical.editing.properties import amend, inherited
+from guards.ical.editing.reapplying import reapply
 from guards.ical.editing.scheduling_quirks import deliverable
 from guards.ical.editing.scopes import chosen_occurrence, one_by_one, real_scope
 from guards.ical.editing.set_rrule import is_current_rule, replace_rule, start_repeating, stop_repeating
@@ -52,7 +53,7 @@ def change(data: bytes, key: str, scope: Scope | None, edit: Edit, author: Autho
         editor = ObjectEditor(data, author)
         now = chosen_occurrence(editor.item, key, author.zone).when
         if edit.when and edit.retiming:
-            edit = replace(edit, when=edit.retiming.applied(edit.when, now, author.zone))
+            edit = replace(edit, when=reapply(edit.retiming, edit.when, now, author.zone))
         recurrence_id = slot_of(key)
         if recurrence_id is None:
             written, key = _change_single(editor, now, edit)

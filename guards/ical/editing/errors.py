@@ -48,6 +48,10 @@ class OccurrenceNotFound(EditError):
     """The chosen occurrence is cancelled, or is not in the object."""
 
 
+class OutdatedMove(EditError):
+    """The event's time has changed since the request, and the requested move makes no sense from there."""
+
+
 class MissingScope(EditError):
     """The event recurs, and the edit does not say which occurrences it is for."""
 

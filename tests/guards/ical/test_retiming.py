@@ -6,6 +6,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from guards.ical import Edit, change, read
+from guards.ical.editing.reapplying import reapply
 from guards.model.results import Blocked, NeedsClarification
 from guards.render.edit_errors import explain_edit_errors
 from guards.times import read_timing
@@ -132,7 +133,7 @@ def test_hours_that_pass_midnight_take_every_weekday_along():
 def afresh(now, *words):
     """The words were said of Monday from 10:00 to 11:00, and the event is at `now`."""
     asked = timing(at("03-03 10:00"), *words)
-    return asked.retiming.applied(asked.when, now, BERLIN)
+    return reapply(asked.retiming, asked.when, now, BERLIN)
 
 
 @pytest.mark.parametrize(
@@ -169,7 +170,7 @@ def test_what_was_not_said_comes_from_the_event_as_it_is_now(words, expected):
     ],
 )
 def test_a_move_that_no_longer_fits_the_event_is_not_made_up(now, words):
-    with pytest.raises(Blocked, match="no longer fits"):
+    with pytest.raises(Blocked, match="no longer fits"), explain_edit_errors(BERLIN):
         afresh(now, *words)
 
 

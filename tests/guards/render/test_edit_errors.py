@@ -16,6 +16,7 @@ ERRORS = [
     *(errors.InvalidRule(reason) for reason in get_args(errors.RuleReason)),
     errors.NotInvited(),
     errors.OccurrenceNotFound(),
+    errors.OutdatedMove(),
     errors.MissingScope(),
     errors.AmbiguousShift(""),
     errors.MisplacedRulePart("BYWEEKNO"),
