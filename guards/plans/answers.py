@@ -76,7 +76,7 @@ def _of_an_undo(step: Step, revision: ObjectChange, zone: tzinfo) -> Answers:
 
 
 def _moved_by_split(item: ical.CalendarObject, revision: ObjectChange, zone: tzinfo) -> tuple[Person, ...]:
-    """The guests of the later dates, if `item` has them and the other half of a split has other times."""
+    """Return the guests of the dates in `item` that a split gave to a new series at other times."""
     if not (revision.remainder and "reschedule" in revision.actions):
         return ()
     occurrence = item.occurrence(revision.key_after, zone)
@@ -84,7 +84,7 @@ def _moved_by_split(item: ical.CalendarObject, revision: ObjectChange, zone: tzi
 
 
 def _lost(were: Iterable[Person], are: Iterable[Person], step: Step) -> Guests:
-    """Those who had answered, and now have not."""
+    """Return the guests who have an answer in `were` and none in `are`."""
     unanswered = _guests(are, step, answered=False)
     return _guests((guest for guest in were if guest.email in unanswered), step, answered=True)
 

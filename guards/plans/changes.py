@@ -135,7 +135,10 @@ def _implied(fields: ical.ChangeSet, revision: ObjectChange) -> dict[ical.FieldC
 def _not_yet_said(
     fields: ical.ChangeSet, step: Step, revision: ObjectChange, people: list[Person], noted: set[str]
 ) -> Iterator[ical.FieldChange]:
-    """Leave out the changes that a preview states in another way. The step's notes name `noted`."""
+    """Yield the changes that a preview does not state in another way.
+
+    `noted` are the addresses of the guests whose answers a note already speaks of.
+    """
     if revision.before is None and "undo" in revision.actions:
         return  # "Restore" brings back the very object that the user had
     mine = step.calendar.me.addresses

@@ -17,7 +17,7 @@ _cached_change_set = lru_cache(maxsize=128)(ical.change_set)
 
 @dataclass(frozen=True)
 class Effect:
-    """The chosen occurrence before and after. A side is None where it does not take calendar."""
+    """The chosen occurrence before and after. A side is None where it does not take place."""
 
     before: PlannedEvent | None
     after: PlannedEvent | None
@@ -57,7 +57,7 @@ def _event(
 
 
 def people_in(data: bytes | None, calendar: CalendarRef) -> dict[str, Person]:
-    """Everyone but the user, in any occurrence of an object."""
+    """Return everyone but the user who is in any occurrence of an object, by address."""
     item = item_in(data)
     versions = [details for details in item.versions if details.attendees] if item else []
     return {person.email: person for details in versions for person in others(details, calendar)}
@@ -70,6 +70,6 @@ def is_meeting(step: Step) -> bool:
 
 
 def newcomers(step: Step) -> list[Person]:
-    """Those whom the step adds to any occurrence."""
+    """Return the people whom the step adds to any occurrence."""
     earlier = people_in(step.revisions[0].before, step.moves_from or step.calendar)
     return [person for email, person in people_in(step.after, step.calendar).items() if email not in earlier]

@@ -62,5 +62,8 @@ def _seen_by(guest: Person, event: PlannedEvent) -> object:
 
 
 def _dates(event: PlannedEvent) -> ical.CalendarObject:
-    """The object's dates and overrides. Xandikos mails a new override, though only its alarms differ."""
+    """Return the object's dates and overrides, without their text.
+
+    Xandikos mails the guests about a new override even if only its alarms differ.
+    """
     return event.entry.item.redacted(lambda _: Details())

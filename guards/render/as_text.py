@@ -88,7 +88,7 @@ def step_rows(step: Step, change: Change, zone: tzinfo) -> list[Row]:
 
 
 def overview(changes: Sequence[Change]) -> list[Row]:
-    """What a plan of many changes comes to, for a person who will not read each."""
+    """Return a plan's totals: the number of changes of each kind, and everyone who will be told."""
     names = {
         "create": say("To create"),
         "reschedule": say("To reschedule"),

@@ -1,4 +1,4 @@
-"""What takes the time in which a free slot is looked for, and the sentences that say so."""
+"""Collects the busy time in a search for free slots, and explains why slots are missing or unsure."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

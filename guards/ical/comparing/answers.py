@@ -21,7 +21,7 @@ def schedule(series: Series | None) -> object:
 def answers_apart(
     one: CalendarObject, other: CalendarObject, zone: tzinfo, from_key: str = ""
 ) -> list[Person]:
-    """The guests of `one`, with each answer that `other` does not have from them for the same time.
+    """Return the guests of `one` whose answer for some time is not the one that `other` has for it.
 
     Occurrences before that of `from_key` are left out.
     """
@@ -35,7 +35,10 @@ def answers_apart(
 def _at_the_same_times(
     one: CalendarObject, other: CalendarObject, zone: tzinfo, low: datetime
 ) -> Iterator[tuple[Details, Details]]:
-    """The series, and each date that is an exception in either, beside what `other` says for that time."""
+    """Yield pairs of details for the same time: for the series, and for each date that either overrides.
+
+    The second of a pair is empty where `other` has nothing at that time.
+    """
     if one.series:
         is_same = schedule(one.series) == schedule(other.series)
         yield one.series.details, other.series.details if other.series and is_same else Details()

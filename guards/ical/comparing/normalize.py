@@ -64,7 +64,7 @@ def times(when: When, zone: tzinfo, *, floating: bool = False) -> tuple[str, str
 
 
 def other_facts(event: Component) -> dict[str, set[str]]:
-    """The values of every other property and sub-component. A line that is no property says nothing."""
+    """Return the values of the properties and sub-components that `main_facts` leaves out, by name."""
     understood = _UNDERSTOOD | {field.property for field in fields_of(event.name)}
     facts: dict[str, set[str]] = defaultdict(set)
     for child in event.children:
