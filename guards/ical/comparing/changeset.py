@@ -141,7 +141,8 @@ class _Diff:
         if was and now and old.recurring and (moved or was.timing.length != now.timing.length):
             yield from self._own_time_changes()
         if moved or not old.recurring or (not self.cuts and old.uid == new.uid and _retimed(old, new)):
-            yield from _exceptions(old, new, self.low, self.zone)
+            # Only the second half of a split lacks the earlier dates.
+            yield from _exceptions(old, new, DAWN if old.uid == new.uid else self.low, self.zone)
 
     def _series_time_change(self, was: Version, now: Version) -> Iterator[FieldChange]:
         """Yield the change to the master's time, unless the chosen occurrence already shows it."""

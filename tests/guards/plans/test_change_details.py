@@ -72,3 +72,11 @@ def test_a_series_that_is_retimed_hides_no_date_with_a_time_of_its_own(wanted):
     assert shown(before, done.data, "reschedule", **where)[0] == []
     ((name, old, new),), _ = shown(before, done.data.replace(b"0310T14", b"0310T13"), "reschedule", **where)
     assert (name, old[-11:], new[-11:]) == ("When, on other dates", "14:00–15:00", "13:00–15:00")
+
+
+def test_moving_all_that_is_left_of_a_series_leaves_out_no_new_date():
+    before = single(MONDAY, "RRULE:FREQ=WEEKLY;COUNT=8 EXDATE:20310303T090000Z")
+    key = key_at(before, 0)
+    done = ical.change(before, key, "following", ical.Edit(when=at("03-10 11:00")), ME, "")
+    where = {"key_before": key, "key_after": done.key, "scope": "following"}
+    assert shown(before, done.data, "reschedule", **where) == ([], [])
