@@ -8,7 +8,7 @@ from guards.checks import grants
 from guards.checks.grants import Today
 from guards.model.policy import Policy
 from guards.plans.plan import PlanWarning
-from tests.guards.samples import HOME, ME, WORK, calendar, directory, event, move, people, plan, step
+from tests.guards.samples import HOME, ME, WORK, calendar, directory, event, move, people, plan, series, step
 
 GRANT = {"name": "focus", "actions": ["create", "update"], "calendars": ["Work"]}
 CREATE = step(None, event())
@@ -158,3 +158,29 @@ def test_the_marks_that_a_release_stored_still_name_the_same_changes():
     stored = {"02cf90265559b0d0", "03b5a1b46c67f4bf", "0b18edbe88ced050"}
     stored |= {"445c30b50b555cd4", "c48a3fab5e9f3135", "fe7c5006c7eebf90"}
     assert grants.fingerprints(plan(CREATE, step(event(), None), changed, move(event()))) == stored
+
+
+def marks(before, after):
+    return grants.fingerprints(plan(step(before, after)))
+
+
+def test_a_property_without_a_name_is_marked_unless_it_only_goes_with_a_field():
+    placed, moved = event("LOCATION:Here", "X-TAG:old"), event("LOCATION:There")
+    assert marks(placed, moved) == marks(event("LOCATION:Here"), moved)
+    assert marks(placed, event("LOCATION:There", "X-TAG:new")) > marks(placed, moved)
+    assert len(marks(event("X-TAG:old"), event())) == len(marks(event(), event("X-TAG:new"))) == 1
+
+
+def test_reminders_keep_the_marks_that_a_release_stored():
+    def alarmed(trigger, **times):
+        return event("BEGIN:VALARM", "ACTION:DISPLAY", "DESCRIPTION:Review", trigger, "END:VALARM", **times)
+
+    floating = {"start": "20310304T170000", "end": "20310304T180000"}
+    fixed = alarmed("TRIGGER;VALUE=DATE-TIME:20310304T010000Z", **floating)
+    assert marks(event(), alarmed("TRIGGER:-PT10M")) == {"9db9c3cd7f48cc56"}
+    assert marks(event(**floating), fixed) == {"224397408a3f2f5e"}
+
+
+def test_a_date_that_changes_apart_from_the_chosen_one_is_marked():
+    before = series()
+    assert len(marks(before, before.replace(b"DTSTART:20310305T09", b"DTSTART:20310305T08"))) == 1

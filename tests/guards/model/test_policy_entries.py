@@ -1,11 +1,22 @@
 """The entries of a policy that name calendars, and what is remembered of the calendars that they named."""
 
 from dataclasses import replace
+from typing import get_args
 
 import pytest
 from pydantic import ValidationError
 
-from guards.model.policy import LEVELS, Access, Grant, Limit, Policy, Preferences, with_folder
+from guards.model.policy import (
+    LEVELS,
+    Access,
+    Action,
+    Grant,
+    Limit,
+    Policy,
+    Preferences,
+    ToolName,
+    with_folder,
+)
 from guards.query.access_limits import Binding, Known, Limits, name_digest, strictest
 from tests.guards.samples import HOME, ME, WORK
 
@@ -66,3 +77,41 @@ def test_an_entry_is_stray_unless_its_calendar_was_seen_on_an_account_that_is_do
     access = Access(hidden=["Home"])
     known = {user: Known().after_listing([replace(HOME, me=replace(ME, user=user))], access)}
     assert Limits(access, known).stray([WORK], down) == access.limits() * is_stray
+
+
+@pytest.mark.parametrize("action", get_args(Action))
+def test_an_action_may_be_proposed_only_with_its_own_tool(action):
+    tool = f"preview_{action}"
+    assert Policy(tools=[tool]).may_propose(action) is True
+    assert Policy(tools=set(get_args(ToolName)) - {tool}).may_propose(action) is False
+
+
+def test_a_hosted_users_limits_are_added_to_the_operators_and_keep_their_origin():
+    both = Access(hidden=["HR"], read_only=["Rooms"]).narrowed_by(Access(hidden=["Diary"]), [])
+    assert (both.hidden, both.read_only, both.busy_only) == (("HR", "Diary"), ("Rooms",), ())
+    assert both.limits() == [
+        Limit("read_only", "Rooms"),
+        Limit("hidden", "HR"),
+        Limit("hidden", "Diary", "settings"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("operators", "own", "allowed"),
+    [
+        (None, None, None),
+        (["a.cn"], None, ("a.cn",)),
+        (None, ["b.cn"], ("b.cn",)),
+        (["a.cn", "b.cn"], ["b.cn", "c.cn"], ("b.cn",)),
+    ],
+)
+def test_a_hosted_user_can_only_narrow_the_guests_domains(operators, own, allowed):
+    both = Access(attendee_domains=operators).narrowed_by(Access(attendee_domains=own), [])
+    assert both.attendee_domains == allowed
+
+
+def test_a_hosted_entry_that_matches_nothing_names_whoever_can_mend_it():
+    both = Access(hidden=["HR", "Board"]).narrowed_by(Access(hidden=["Diary"]), ["BOARD"])
+    operators, optional, own = map(both.unmatched, both.limits())
+    assert "access.hidden names “HR”" in operators and "Its operator" in operators
+    assert "Your settings limit the calendar “Diary”" in own and optional is None
