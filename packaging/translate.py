@@ -1,7 +1,8 @@
 """Updates the gettext catalogues from the source, and compiles them: `python3 dev.py translate`."""
 
 import sys
-from io import BytesIO
+from contextlib import redirect_stderr
+from io import BytesIO, StringIO
 from pathlib import Path
 
 from babel.messages.catalog import Catalog
@@ -30,9 +31,11 @@ def compiled(catalogue: Catalog) -> bytes:
 def _template() -> Catalog:
     """Extract every sentence of the source."""
     template = Catalog()
-    for package in ("adapters", "guards", "server"):
-        for _, _, message, *_ in extract_from_dir(ROOT / package, _SOURCES, keywords=_KEYWORDS):
-            template.add(message)
+    # Babel also warns of an f-string among a sentence's values. A test checks that sentences are literals.
+    with redirect_stderr(StringIO()):
+        for package in ("adapters", "guards", "server"):
+            for _, _, message, *_ in extract_from_dir(ROOT / package, _SOURCES, keywords=_KEYWORDS):
+                template.add(message)
     return template
 
 
