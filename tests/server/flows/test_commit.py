@@ -242,6 +242,28 @@ async def test_what_the_read_back_finds_is_told_in_the_plans_zone(start, account
     assert any("12:00" in difference["found"] for difference in result.data["differences"])
 
 
+async def test_what_a_later_call_finds_is_told_in_the_plans_zone_too(start, account, proxy):
+    process = start()
+    plan_id = await interrupted(process, proxy, RETITLE)
+    account.put("Work", review(at="12:00"), "review.ics")
+    result = await process.confirm(plan_id)
+    assert any("12:00" in difference["found"] for difference in result.data["differences"])
+
+
+@pytest.mark.parametrize("lost", ["its reply", "its read-back"])
+async def test_a_first_request_stays_unanswered_whatever_is_lost_of_the_second(start, proxy, lost):
+    process = start()
+    plan_id = await process.plan(CREATE)
+    proxy.drop("PUT")
+    if lost == "its reply":
+        proxy.lose_reply("PUT")
+    else:
+        blind_after_the_write(proxy)
+        assert (await process.confirm(plan_id)).status == "unknown"
+    assert (await process.confirm(plan_id)).status == "done"
+    assert ((await last_outcome(process, plan_id)).unanswered, len(proxy.writes)) == (1, 2)
+
+
 # Another call's claim
 
 
