@@ -188,6 +188,8 @@ class _Attempt:
                 return await _rebase(call, self.ledger, await list_calendars(call.service), record)
             if record.state == "changed" or not record.is_finished:
                 return Retry()
+            if not holding:  # since the request left, other plans may have written over what it did
+                return await _report_finished(call, self.calendars, record)
             return tool_results.ended(Aftermath(record, record.state), self.settings.zone)
         except anyio.get_cancelled_exc_class():  # the call will have no result to be audited by
             await audit.note(call, "confirm", tool_results.unheard(commit.record))

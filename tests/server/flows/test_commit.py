@@ -5,6 +5,8 @@ from datetime import timedelta
 import anyio
 import pytest
 
+from adapters import writer
+from adapters.account.errors import ReadOnlyAccount
 from guards.checks import verify
 from guards.plans.lifecycle import Claim
 from guards.request.arguments import PreviewUpdate
@@ -382,3 +384,10 @@ async def test_a_plan_that_was_erased_unsettled_stays_unknown(start, proxy, cloc
     await process.ledger.erase(clock.now + timedelta(days=1))
     result = await process.confirm(plan_id)
     assert result.status == "unknown" and "erased" in result.message
+
+
+async def test_a_kind_of_account_that_has_no_writer_is_sent_nothing(start, proxy):
+    process = start()
+    (step,) = (await process.record(await process.plan(CREATE))).plan.steps
+    sent = await writer.write(object(), step, "")
+    assert (sent.outcome, type(sent.error), proxy.writes) == ("not_sent", ReadOnlyAccount, [])

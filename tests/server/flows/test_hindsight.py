@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from guards.model.results import Blocked, NeedsClarification
-from guards.request.arguments import ListChanges, PreviewUndo, PreviewUpdate
+from guards.request.arguments import ListChanges, PreviewCancel, PreviewUndo, PreviewUpdate
 from server.flows import history
 from server.flows.call import Call
 from server.flows.review import PlanReview
@@ -278,4 +278,14 @@ async def test_a_last_step_that_lands_after_the_undo_of_the_others_stands(proces
     held[0]()
     assert (await process.confirm(plan_id)).data["partly_undone_by"] == back
     await written(process, undo(plan_id))
+    assert titles(account, "Work") == ["Review"]
+
+
+async def test_the_confirm_that_settles_a_plan_counts_what_a_later_plan_found(process, account, proxy, clock):
+    plan_id = await process.plan(CREATE)
+    proxy.rule(lambda request, forward: forward(request) and proxy.answer(502, "GET"), WRITES)
+    assert (await process.confirm(plan_id)).status == "unknown"
+    clock.skip(2 * process.lease)
+    await written(process, PreviewCancel(match_text="Focus"))
+    assert (await process.confirm(plan_id)).status == "done"
     assert titles(account, "Work") == ["Review"]
