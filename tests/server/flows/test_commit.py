@@ -244,11 +244,15 @@ async def test_what_the_read_back_finds_is_told_in_the_plans_zone(start, account
     assert any("12:00" in difference["found"] for difference in result.data["differences"])
 
 
-async def test_what_a_later_call_finds_is_told_in_the_plans_zone_too(start, account, proxy):
+async def test_what_a_later_call_finds_is_told_in_the_plans_zone_too(start, account, proxy, clock):
     process = start()
-    plan_id = await interrupted(process, proxy, RETITLE)
+    plan_id = await process.plan(RETITLE)
+    proxy.rule(lambda request, forward: proxy.answer(502, "GET"), "PUT")  # neither arrives
+    assert (await process.confirm(plan_id)).status == "unknown"
     account.put("Work", review(at="12:00"), "review.ics")
+    clock.skip(process.lease)
     result = await process.confirm(plan_id)
+    assert result.status == "changed"
     assert any("12:00" in difference["found"] for difference in result.data["differences"])
 
 
