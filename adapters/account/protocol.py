@@ -62,6 +62,11 @@ class Account(Protocol):
         """How the account's server behaves."""
         return BY_NAME.get(self.me.profile, UNKNOWN)
 
+    @property
+    def is_distant(self) -> bool:
+        """Whether a round trip takes so long that it pays to send a request that may not be needed."""
+        return False
+
     async def calendars(self) -> list[Collection]:
         """List the calendars and task lists, with the rights and the version that each has now."""
 

@@ -11,6 +11,8 @@ from adapters.dav.homes import Homes
 from guards.model.calendars import Collection, Identity, PassedOver, Resource, Subscription
 from guards.model.events import Span
 
+DISTANT_SECONDS = 0.03
+
 
 @dataclass(eq=False)
 class CalDavAccount(Account):
@@ -25,6 +27,10 @@ class CalDavAccount(Account):
     def passed_over(self) -> list[PassedOver]:
         """The collections that the last call of `calendars` did not use."""
         return self.connection.learnt.passed_over
+
+    @property
+    def is_distant(self) -> bool:
+        return self.connection.learnt.quickest_reply > DISTANT_SECONDS
 
     async def calendars(self) -> list[Collection]:
         """List the calendars. Refused credentials are renewed, and tried again only if they have changed."""

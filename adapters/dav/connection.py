@@ -1,8 +1,9 @@
 """An account's connection to its server: where requests may go, and how slow or large a reply may be."""
 
 import time
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
@@ -30,10 +31,23 @@ if TYPE_CHECKING:
 REPLY_BYTES = 10_000_000
 BULK_BYTES = 64_000_000  # a listing takes about 300 bytes an object
 BULK_TIMEOUTS = 15  # Radicale parses every object that it has not cached before it lists any
+BULK_AT_ONCE = 4  # of an account's six connections, so that other requests find one
 MAX_REDIRECTS = 5
 PATIENCE = 8.0  # seconds, in all, for which one read waits when it is throttled
 MAX_WAITS = 3
 MAX_CLOCK_LEAD = 300.0  # seconds, of a proxy over the server behind it
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """How large and how slow a reply may be."""
+
+    size: int
+    is_slow: bool
+
+
+USUAL = Allowance(REPLY_BYTES, is_slow=False)
+BULK = Allowance(BULK_BYTES, is_slow=True)
 
 
 class Connection:
@@ -60,7 +74,9 @@ class Connection:
         self._timeout = timeout
         self._via = via
         self._transports: dict[str, Transport] = {}
+        self._bulk_turns = anyio.Semaphore(BULK_AT_ONCE)
         self.exchanges: list[Exchange] | None = None  # set to a list to have them recorded
+        self.on_reply: Callable[[], None] | None = None
         # What has been learnt about the server so far.
         self.learnt = Learnt()
         self.list_after = 0.0  # by time.monotonic; an earlier listing may lack edits that its version covers
@@ -98,9 +114,9 @@ class Connection:
             raise ForeignLink(urls.origin(url))
 
     async def send(
-        self, method: str, url: str, body: bytes, headers: Mapping[str, str], *, bulk: int = 0
+        self, method: str, url: str, body: bytes, headers: Mapping[str, str], *, allowed: Allowance = USUAL
     ) -> Reply:
-        """Send exactly one request, whatever comes back. A `bulk` reply may be slow, and that many bytes."""
+        """Send exactly one request, whatever comes back."""
         from adapters.dav.transport import Transport
 
         self.permit(url)
@@ -110,13 +126,20 @@ class Connection:
         origin = urls.origin(target)
         if origin not in self._transports:
             self._transports[origin] = Transport(origin, self.credentials, self._ca_file)
-        seconds, limit = (self._timeout * BULK_TIMEOUTS, bulk) if bulk else (self._timeout, REPLY_BYTES)
+        transport, seconds = (
+            self._transports[origin],
+            self._timeout * (BULK_TIMEOUTS if allowed.is_slow else 1),
+        )
         began, reply = time.monotonic(), None
         try:
-            reply = await self._transports[origin].send(method, target, body, headers, seconds, limit)
+            async with self._bulk_turns if allowed.is_slow else nullcontext():
+                reply = await transport.send(method, target, body, headers, seconds, allowed.size)
         finally:
             if self.exchanges is not None:
                 self.exchanges.append(Exchange(method, url, headers, body, reply, began, time.monotonic()))
+        self.learnt.quickest_reply = min(self.learnt.quickest_reply, time.monotonic() - began)
+        if self.on_reply:
+            self.on_reply()
         # A quota's 403 would pass for a missing right, or for a report that the server does not have.
         throttled = throttling(reply)
         return replace(reply, url=url, status=throttled.status if throttled else reply.status)
@@ -125,32 +148,32 @@ class Connection:
         return urls.origin(self._via) + url.removeprefix(urls.origin(url)) if self._via else url
 
     async def read(
-        self, method: str, url: str, body: bytes, headers: Mapping[str, str], *, bulk: int = 0
+        self, method: str, url: str, body: bytes, headers: Mapping[str, str], *, allowed: Allowance = USUAL
     ) -> Reply:
         """Send a request that changes nothing. A short Retry-After is waited out."""
         patience = PATIENCE
         for _ in range(MAX_WAITS):
-            reply = await self._follow(method, url, body, headers, bulk=bulk)
+            reply = await self._follow(method, url, body, headers, allowed=allowed)
             throttled = throttling(reply)
             if throttled is None or throttled.wait is None or throttled.wait > patience:
                 return reply
             patience -= throttled.wait
             await anyio.sleep(throttled.wait)
-        return await self._follow(method, url, body, headers, bulk=bulk)
+        return await self._follow(method, url, body, headers, allowed=allowed)
 
     async def _follow(
-        self, method: str, url: str, body: bytes, headers: Mapping[str, str], *, bulk: int
+        self, method: str, url: str, body: bytes, headers: Mapping[str, str], *, allowed: Allowance
     ) -> Reply:
         """Send a request that changes nothing, repeating it and following redirects as needed."""
         for _ in range(1 + MAX_REDIRECTS):
             try:
-                reply = await self.send(method, url, body, headers, bulk=bulk)
+                reply = await self.send(method, url, body, headers, allowed=allowed)
             except Dropped:
                 continue
             except TokenRefused:
-                reply = await self.send(method, url, body, headers, bulk=bulk)
+                reply = await self.send(method, url, body, headers, allowed=allowed)
             if asks_for_digest(reply.status, reply.headers):
-                reply = await self.send(method, url, body, headers, bulk=bulk)
+                reply = await self.send(method, url, body, headers, allowed=allowed)
             if not reply.redirect:
                 return reply
             url = self.resolve(url, reply.redirect)

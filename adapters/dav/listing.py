@@ -6,17 +6,25 @@ import uuid
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import anyio
-from anyio import to_thread
 from caldav.elements import cdav, dav
 
 from adapters.account.errors import Garbled, InvalidReply, PartialListing, StrayMember
 from adapters.account.protocol import Listing
 from adapters.dav import contents, urls
-from adapters.dav.connection import BULK_BYTES, Connection
+from adapters.dav.connection import BULK, BULK_BYTES, Connection
 from adapters.dav.etags import ETAG, LAST_MODIFIED, VERSION_PROPERTIES, strong, version_of
-from adapters.dav.multistatus import DavResponse, Multistatus, document, list_members, propfind, report
+from adapters.dav.multistatus import (
+    DavResponse,
+    Multistatus,
+    document,
+    list_members,
+    parsed,
+    propfind,
+    report,
+)
 from adapters.dav.replies import GONE, OUTAGES, Reply, error_for
 from adapters.tasks import all_of
 from guards.model.calendars import Resource
@@ -94,8 +102,8 @@ async def _are_gone(connection: Connection, removed: Collection[str]) -> bool:
 
 async def members(connection: Connection, collection_url: str, asked: Sequence[str] = (ETAG,)) -> Listing:
     """List everything with PROPFIND, the one request that every server answers."""
-    reply = await list_members(connection, collection_url, asked, VERSION_PROPERTIES, bulk=BULK_BYTES)
-    page = await to_thread.run_sync(_read_page, reply, collection_url)
+    reply = await list_members(connection, collection_url, asked, VERSION_PROPERTIES, allowed=BULK)
+    page = await parsed(reply, partial(_read_page, reply, collection_url))
     if page.is_cut:
         raise PartialListing
     if not (page.etags or page.itself):  # even an empty collection lists itself
@@ -117,10 +125,10 @@ async def _sync(
             dav.SyncCollection.tag, asked, before=[(dav.SyncToken.tag, token), (dav.SyncLevel.tag, "1")]
         )
         limit = _SMALL_CHANGE_BYTES if _CONTENTS in asked else BULK_BYTES
-        reply = await report(connection, collection_url, request, limit)
+        reply = await report(connection, collection_url, request, of_few=bool(since), limit=limit)
         if reply.status >= 400 and reply.status not in OUTAGES:
             return None
-        page = await to_thread.run_sync(_read_page, reply, collection_url)
+        page = await parsed(reply, partial(_read_page, reply, collection_url))
         if not page.token or (page.is_cut and page.token == token):
             return None
         if _UNRELIABLE_TOKEN.fullmatch(page.token):

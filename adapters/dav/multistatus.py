@@ -1,25 +1,31 @@
 """WebDAV's XML: asking for properties and reading the answer (RFC 4918, 9.1 and 13)."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
+from typing import TypeVar
 from urllib.parse import urljoin
 from xml.etree.ElementTree import Element, SubElement, register_namespace, tostring
 
+from anyio import to_thread
 from caldav.elements import dav
 from lxml import etree
 
-from adapters.account.errors import Garbled, WebPage
+from adapters.account.errors import Garbled, TimedOut, WebPage
 from adapters.dav import urls
-from adapters.dav.connection import BULK_BYTES, Connection
+from adapters.dav.connection import BULK_BYTES, USUAL, Allowance, Connection
 from adapters.dav.replies import Reply, error_for, is_fault
+
+T = TypeVar("T")
 
 DAV = "{DAV:}"
 CALDAV = "{urn:ietf:params:xml:ns:caldav}"
 CARDDAV = "{urn:ietf:params:xml:ns:carddav}"
 APPLE = "{http://calendarserver.org/ns/}"
 
+_SHORT_REPLY_BYTES = 30_000
 _STATUS_CODE = re.compile(r"\b[1-5]\d\d\b", re.ASCII)
 
 # The prefixes of the RFCs' examples: some small servers look for them by name.
@@ -169,25 +175,43 @@ def document(
 
 
 async def propfind(
-    connection: Connection, url: str, props: Iterable[str], *, depth: int = 0, bulk: int = 0
+    connection: Connection, url: str, props: Iterable[str], *, depth: int = 0, allowed: Allowance = USUAL
 ) -> Reply:
     headers = {"Content-Type": "application/xml; charset=utf-8", "Depth": str(depth)}
-    return await connection.read("PROPFIND", url, document(dav.Propfind.tag, props), headers, bulk=bulk)
+    return await connection.read("PROPFIND", url, document(dav.Propfind.tag, props), headers, allowed=allowed)
 
 
 async def list_members(
-    connection: Connection, url: str, props: Sequence[str], versions: Sequence[str], *, bulk: int = 0
+    connection: Connection,
+    url: str,
+    props: Sequence[str],
+    versions: Sequence[str],
+    *,
+    allowed: Allowance = USUAL,
 ) -> Reply:
     """Ask for `props` of a collection and its members, and for `versions` unless the server refuses those."""
     if not connection.learnt.refuses_versions:
-        reply = await propfind(connection, url, [*props, *versions], depth=1, bulk=bulk)
+        reply = await propfind(connection, url, [*props, *versions], depth=1, allowed=allowed)
         if reply.status != 400:  # WeCom's answer to getctag
             return reply
-    reply = await propfind(connection, url, props, depth=1, bulk=bulk)
+    reply = await propfind(connection, url, props, depth=1, allowed=allowed)
     connection.learnt.refuses_versions |= reply.status == 207
     return reply
 
 
-async def report(connection: Connection, url: str, request: bytes, limit: int = BULK_BYTES) -> Reply:
+async def report(
+    connection: Connection, url: str, request: bytes, *, of_few: bool, limit: int = BULK_BYTES
+) -> Reply:
+    """Send a report. One `of_few` objects first gets the usual time, so that a lost one is soon repeated."""
     headers = {"Content-Type": "application/xml; charset=utf-8", "Depth": "0"}
-    return await connection.read("REPORT", url, request, headers, bulk=limit)
+    if of_few:
+        with suppress(TimedOut):
+            return await connection.read(
+                "REPORT", url, request, headers, allowed=Allowance(limit, is_slow=False)
+            )
+    return await connection.read("REPORT", url, request, headers, allowed=Allowance(limit, is_slow=True))
+
+
+async def parsed(reply: Reply, parse: Callable[[], T]) -> T:
+    """Return what `parse` makes of a reply. A long one is parsed off the event loop."""
+    return await to_thread.run_sync(parse) if len(reply.body) > _SHORT_REPLY_BYTES else parse()

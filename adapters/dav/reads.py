@@ -1,6 +1,6 @@
 """Fetches calendar objects and vCards, one at a time or in batches."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,11 +13,12 @@ from adapters.account.protocol import Forbidden
 from adapters.dav import contents, listing, urls
 from adapters.dav.connection import Connection
 from adapters.dav.etags import ETAG, strong
-from adapters.dav.multistatus import CARDDAV, Multistatus, document, propfind, report
+from adapters.dav.multistatus import CARDDAV, Multistatus, document, parsed, propfind, report
 from adapters.dav.replies import GONE, OUTAGES, Reply, error_for
 from adapters.tasks import all_of
 from guards.model.calendars import Resource
 
+_FEW = 100
 _GETS_AT_ONCE = 4
 _UNSUPPORTED = (403, 405, 501)
 
@@ -152,22 +153,26 @@ async def _batch(
     content = CARDDAV + "address-data" if cards else cdav.CalendarData.tag
     by_path = {urls.path(url): url for url in wanted}
     request = document(root, [ETAG, content], after=[(dav.Href.tag, path) for path in by_path])
-    found = _Report(is_useless=True)
     try:
-        reply = await report(connection, collection_url, request)
+        reply = await report(connection, collection_url, request, of_few=len(wanted) <= _FEW)
         if reply.status >= 400 and reply.status not in OUTAGES:
             return _Report(is_useless=reply.status in _UNSUPPORTED)
-        for entry in Multistatus(reply):
-            if not (url := by_path.get(entry.path)):
-                continue
-            found.is_useless, text = False, entry.text(content)
-            if text and entry.status not in GONE:
-                if data := contents.from_xml(text):
-                    found.delivered[url] = Resource(url, strong(entry.text(ETAG)), data)
-            elif entry.status in GONE and not text:
-                found.gone.append(url)
-            elif 403 in (entry.status, entry.denied.get(content)):
-                found.forbidden.append(url)
+        return await parsed(reply, partial(_read_batch, reply, by_path, content))
     except InvalidReply:
         return _Report()
+
+
+def _read_batch(reply: Reply, by_path: Mapping[str, str], content: str) -> _Report:
+    found = _Report(is_useless=True)
+    for entry in Multistatus(reply):
+        if not (url := by_path.get(entry.path)):
+            continue
+        found.is_useless, text = False, entry.text(content)
+        if text and entry.status not in GONE:
+            if data := contents.from_xml(text):
+                found.delivered[url] = Resource(url, strong(entry.text(ETAG)), data)
+        elif entry.status in GONE and not text:
+            found.gone.append(url)
+        elif 403 in (entry.status, entry.denied.get(content)):
+            found.forbidden.append(url)
     return found

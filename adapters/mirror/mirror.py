@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from anyio.abc import TaskGroup
 
 from adapters.account.protocol import Account
 from adapters.mirror import files, store
+from adapters.mirror.changes_ahead import ChangesAhead
 from adapters.mirror.checks import Checks
 from adapters.mirror.fingerprint import cache_fingerprint
 from adapters.mirror.index import Index
@@ -53,12 +55,13 @@ class Mirror:
         self._folder = folder.resolve() / files.FOLDER
         self._background = background
         self._threads = anyio.CapacityLimiter(1)  # parsing holds the interpreter's lock anyway
-        self._room = anyio.Semaphore(3)
+        self._room = defaultdict[str, anyio.Semaphore](lambda: anyio.Semaphore(3))  # by account
         self._jobs: dict[Path, _Job] = {}
         self._retry_after: dict[Path, float] = {}
         self._stalled_at: dict[Path, int] = {}  # the objects that a sync had copied by then
         self._kept: dict[tuple[str, str], set[Path]] = {}
         self._checks = Checks(background, self._sync)
+        self.changes_ahead = ChangesAhead(background)
 
     def calendar(self, account: Account, calendar: Calendar) -> Source:
         """Describe the copy of a calendar, for `current`."""
@@ -89,6 +92,11 @@ class Mirror:
         index = await self.caught_up(source)
         self._checks.owe(source, called_at)
         return index
+
+    def as_stored(self, source: Source) -> Index | None:
+        """Return the copy without a sync. It may be outdated or incomplete, so no answer may rest on it."""
+        state = store.state(source.path)
+        return Index(source.path, state.file_id) if isinstance(state, store.State) else None
 
     def progress(self, source: Source) -> Progress | None:
         """Return how far the sync of `source` has come, if one is under way."""
@@ -149,7 +157,8 @@ class Mirror:
         return time.monotonic() >= self._retry_after.get(source.path, 0)
 
     def _sync(self, source: Source) -> Sync:
-        return Sync(source, self._threads, self._room, self._may_retry(source))
+        room = self._room[source.user]
+        return Sync(source, self._threads, room, self._may_retry(source), self.changes_ahead.take)
 
     def _start(self, source: Source) -> _Job:
         job = self._jobs[source.path] = _Job(self._sync(source))
@@ -166,6 +175,8 @@ class Mirror:
                 async with files.lock(path, ".lock"):
                     job.outcome = Index(path, await job.sync.run())
                 self._stalled_at.pop(path, None)
+                if job.sync.found_edits:
+                    self.changes_ahead.note_edit(job.sync.source)
                 if job.sync.retried:
                     self._retry_after[path] = time.monotonic() + RETRY_SECONDS
         except Exception as error:  # it is the waiting calls' to report, and must not end the server

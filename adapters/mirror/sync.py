@@ -1,7 +1,7 @@
 """Brings the copy of one collection up to date, by difference."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -20,7 +20,9 @@ from guards.model.calendars import Resource
 
 T = TypeVar("T")
 
+FIRST_BATCH = 100  # objects, whose size then tells how many fit the next
 BATCH = 500
+_BATCH_BYTES = 2_000_000
 _FEW = 50
 # A restored backup can leave the version alone, and Nextcloud accepts a token whose changes it has pruned.
 TRUST_MARKS_SECONDS = 24 * 3600
@@ -33,6 +35,12 @@ def is_current(marks: SyncState, version: str) -> bool:
 
 def _is_recent(marks: SyncState) -> bool:
     return 0 <= time.time() - marks.listed_at < TRUST_MARKS_SECONDS
+
+
+def _batch_after(fetched: Sequence[Resource]) -> int:
+    """Return how many objects to fetch next, going by the size of those just `fetched`."""
+    size = sum(len(each.data) for each in fetched)
+    return min(BATCH, 1 + _BATCH_BYTES * len(fetched) // size if size else FIRST_BATCH)
 
 
 class _GivenUp(Resource):
@@ -69,8 +77,10 @@ class Sync:
     threads: anyio.CapacityLimiter
     room: anyio.Semaphore  # for full batches in memory; a few changes never wait for it
     retry: bool  # ask again for the objects that the server did not hand over
+    ahead: Callable[[Source, str], Awaitable[Listing | None]]  # the changes since a token, if they have come
     progress: Progress = field(default_factory=Progress)
     retried: bool = False
+    found_edits: bool = False  # in a list of changes
     _began: float = field(default_factory=time.time)
     _overtaken: bool = False  # an object changed again after the listing
     _vanished: bool = False  # one was listed, and then said to be gone
@@ -112,7 +122,8 @@ class Sync:
 
     async def _follow(self, writer: Writer, listing: Listing, missing: Sequence[Row]) -> None:
         """Fetch and store what differs from `listing`, and the objects that are `missing`."""
-        stale, gone = await self._in_thread(lambda: self._compare(writer, listing, missing))
+        compare = partial(self._compare, writer, listing, missing)
+        stale, gone = await self._in_thread(compare) if listing.whole else compare()
         self.progress.total = len(listing.etags)
         self.progress.done = len(listing.etags) - len(stale)
         reached = self._marks_after(listing, writer.state.marks)
@@ -124,10 +135,10 @@ class Sync:
             # The version has missed a change, so no call may go by it even if fetching fails.
             await self._in_thread(lambda: writer.write([], [], SyncState()))
         async with self.room if len(stale) > _FEW else nullcontext():
-            rows = await self._copy(writer, listing, stale)
+            last = await self._copy(writer, listing, stale)
             marks = SyncState() if self._overtaken else reached
-            if rows or gone or marks != writer.state.marks:
-                await self._in_thread(lambda: writer.write(rows, gone, marks))
+            if last or gone or marks != writer.state.marks:
+                await self._in_thread(lambda: writer.write(self._rows(last), gone, marks))
         self.progress.done = self.progress.total
 
     def _marks_after(self, listing: Listing, before: SyncState) -> SyncState:
@@ -144,10 +155,13 @@ class Sync:
             return await source.account.changes(source.url, "")
         if is_current(marks, source.version):
             listing = Listing({}, whole=False, token=marks.token, version=marks.version)
+        elif _is_recent(marks) and (early := await self.ahead(source, marks.token)):
+            listing = early
         else:
             listing = await source.account.changes(source.url, marks.token, whole=not _is_recent(marks))
         if listing.whole:
             return listing
+        self.found_edits = bool(listing.etags or listing.removed)
         again = {row.url: row.etag for row in missing if row.url not in listing.removed}
         return object_marks.added_to(listing, again)
 
@@ -167,18 +181,19 @@ class Sync:
         stale = [url for key, url in listed.items() if not object_marks.fits(held.get(key), listing, url)]
         return stale, list(held.keys() - listed.keys())
 
-    async def _copy(self, writer: Writer, listing: Listing, stale: Sequence[str]) -> list[Row]:
+    async def _copy(self, writer: Writer, listing: Listing, stale: Sequence[str]) -> list[Resource]:
         """Store all batches but the last. That is returned, to go in with the removals and the new token.
 
         The server works on one batch while the one before is parsed and stored.
         """
-        fetched: list[Resource] = []
-        for offset in range(0, len(stale), BATCH):
+        fetched, offset = list[Resource](), 0
+        while urls := stale[offset : offset + _batch_after(fetched)]:
             async with task_group() as group:
                 if fetched:
                     group.start_soon(self._in_thread, partial(self._store, writer, fetched))
-                fetched = await self._fetch(listing, stale[offset : offset + BATCH])
-        return await self._in_thread(lambda: self._rows(fetched))
+                fetched = await self._fetch(listing, urls)
+            offset += len(urls)
+        return fetched
 
     async def _fetch(self, listing: Listing, urls: Sequence[str]) -> list[Resource]:
         """Fetch objects, each with the mark by which a later listing shows whether it has changed.

@@ -17,6 +17,7 @@ from guards.resolve import tasks
 from guards.resolve.repeat_words import needs_the_rule
 from guards.resolve.repeating import Repetition
 from server.flows.resolving import Resolving
+from server.runtime.discovery import check_none_overdue
 from server.runtime.task_lists import Tasks, read_tasks
 
 
@@ -85,6 +86,8 @@ async def _target(
                 tasks.chosen, among, request.match_text, action, resolving.zone, complete=not lists_down
             )
         )
+    if all(each.id != request.task_id for each in found.entries):
+        check_none_overdue(resolving.snapshot.directory)
     if entry := questions.attempt(tasks.by_id, found.entries, request.task_id, "task_id"):
         call.real_ids.add(entry.id)
         if named and entry.calendar != named:

@@ -9,6 +9,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from enum import Enum, auto
+from functools import partial
 
 import anyio
 
@@ -25,6 +26,7 @@ from server.flows import read_back
 from server.flows.claims import CarryOver, Claims, Overtaken
 from server.flows.outcomes import Unreachable
 from server.flows.sending import NotApplied, Sender
+from server.flows.threads import on_steps
 from server.runtime.context import Service, now
 from server.runtime.failures import explain
 
@@ -130,7 +132,8 @@ class Commit:
             stop = explain(error) if isinstance(error, AccountError) else error
             reason = stop.reason if isinstance(stop, Failed) else "refused"
             return await self._give_up(Outcome(state="failed", reason=reason, message=stop.result.message))
-        if differences := recheck.obstacles(step, found, claims.zone):
+        compare = partial(recheck.obstacles, step, found, claims.zone)
+        if differences := await on_steps(self._service, [step], compare, found.values()):
             return await self._give_up(Outcome(state="changed", differences=tuple(differences)))
         source = found.get(step.url)
         await self._write(source.etag if source else "", is_repeat=is_repeat)

@@ -37,6 +37,7 @@ from server.flows.commit import Commit
 from server.flows.outcomes import Retry
 from server.flows.permit import permit
 from server.flows.read_ahead import ReadAhead, list_and_read_ahead
+from server.flows.threads import on_plan
 from server.flows.turn import Claimed, Turn
 from server.runtime.context import now
 from server.runtime.discovery import list_calendars
@@ -159,7 +160,9 @@ class _Attempt:
             raise lifecycle.expired()
         if not calendars.outages and (gone := vanished(plan, calendars)):
             return await self._outdate(record, gone, ())
-        await _whole_plan(call, record, partial(permit, self.settings, calendars, plan.intents, plan.steps))
+        await on_plan(
+            call.service, record, partial(permit, self.settings, calendars, plan.intents, plan.steps)
+        )
 
         remaining = await recheck.remaining_steps(call, calendars, record, plan)
         warnings = await remaining.warnings()
@@ -212,7 +215,7 @@ class _Attempt:
             nonlocal is_checked
             await approve.check_saved_standing(call, self.calendars, record, plan)
             if not is_checked:  # the settings and the listing are the call's, so once serves for all steps
-                await _whole_plan(call, record, lambda: check_rights(plan))
+                await on_plan(call.service, record, lambda: check_rights(plan))
                 if has_lapsed:  # other plans have stopped waiting for this one
                     await recheck.check_the_rest(call, self.calendars, so_far, plan)
                 is_checked = True
@@ -261,10 +264,5 @@ class _Attempt:
         return tool_results.changed(after, visibility.redact_warnings(record.progress.appeared), offer)
 
 
-async def _whole_plan(call: Call, record: PlanRecord, work: Callable[[], T]) -> T:
-    """Return the result of `work` on all of a plan's steps, which for a long plan runs off the event loop."""
-    return await call.service.run_in_thread(work) if record.is_long else work()
-
-
 async def _ended(call: Call, after: Aftermath) -> Result:
-    return await _whole_plan(call, after.record, lambda: tool_results.ended(after, call.settings.zone))
+    return await on_plan(call.service, after.record, lambda: tool_results.ended(after, call.settings.zone))

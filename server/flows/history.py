@@ -18,6 +18,7 @@ from guards.render.as_json import Json
 from guards.request import arguments
 from server.flows.call import Call
 from server.flows.hindsight import Hindsight
+from server.flows.threads import on_plan
 from server.runtime.context import Service
 from server.runtime.discovery import list_calendars, reachable
 
@@ -40,7 +41,7 @@ async def load(
     service = call.service
     visible = visible or await visibility(service, calendars)
     record = await service.ledger.plan(plan_id, visible.users)
-    if record is None or not await service.run_in_thread(partial(visible.allows, record)):
+    if record is None or not await on_plan(service, record, partial(visible.allows, record)):
         reachable(calendars)  # an outage is the likelier cause
         raise lifecycle.unknown_plan()
     call.real_ids.add(plan_id)

@@ -53,10 +53,14 @@ async def list_events(call: Call, request: ListEvents) -> Result:
     snapshot = await sync(call.service, calendars, None if request.conflicts else calendar)
     query = _Query(snapshot, request, zone, call.now, calendar, since)
     await query.look_up_person()
-    matches = await call.service.run_in_thread(lambda: query.run(window, cursor))
-    if matches.is_empty and query.perhaps:
-        raise NeedsClarification(query.perhaps)
-    message, data = await call.service.run_in_thread(lambda: _answer(query, matches, window, cursor))
+
+    def answer() -> tuple[_Matches, str, as_json.Json]:
+        matches = query.run(window, cursor)
+        if matches.is_empty and query.perhaps:
+            raise NeedsClarification(query.perhaps)
+        return matches, *_answer(query, matches, window, cursor)
+
+    matches, message, data = await call.service.run_in_thread(answer)
     # A search through years that nobody named is about the events alone.
     if not cursor and (request.start or request.end or window.end - window.start <= _REACHES[0]):
         data |= days_off.listed(work, window, zone)

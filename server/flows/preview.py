@@ -27,6 +27,7 @@ from guards.resolve import people
 from guards.resolve.guesses import Guesses
 from server.flows import approve, history
 from server.flows.call import Call
+from server.flows.likely_target import LikelyTarget
 from server.flows.objects import read_objects
 from server.flows.permit import permit
 from server.flows.read import zone_of
@@ -38,6 +39,7 @@ from server.runtime.snapshot import Snapshot, sync
 async def preview(call: Call, request: arguments.Preview) -> Result:
     """Run a preview tool: store a plan for `request` in the ledger, and return what it would change."""
     service = call.service
+    likely = LikelyTarget.of(service, request)
     calendars = await list_calendars(service)
     needs_events = request.extend_plan or not isinstance(request, PreviewTask)
     snapshot = await sync(service, calendars) if needs_events else Snapshot(service, calendars, {}, [])
@@ -53,7 +55,7 @@ async def preview(call: Call, request: arguments.Preview) -> Result:
     confidences = [request.confidence, earlier.confidence if earlier else None]
     confidence = min((value for value in confidences if value is not None), default=None)
     # The earlier steps keep the versions that they were previewed on, which confirm checks in any case.
-    known = previewed(earlier.steps) if earlier else {}
+    known = previewed(earlier.steps) if earlier else await likely.among(resolved.intents)
     drafted = await draft_on(
         call, snapshot.directory, resolved.intents, known, call.now, resolved.skipped, earlier
     )

@@ -1,6 +1,7 @@
 """Reads what the server holds of a step. It asks the server itself, never the mirror."""
 
 from datetime import tzinfo
+from functools import partial
 
 import anyio
 
@@ -11,6 +12,7 @@ from guards.model.results import Failed
 from guards.plans import placement
 from guards.plans.plan import Step
 from server.flows.outcomes import Unreachable
+from server.flows.threads import on_steps
 from server.runtime.context import Service
 
 _PAUSES = (0.2, 0.4, 0.8, 1.6, 2.0)  # seconds between the reads that wait for an accepted write to show
@@ -25,12 +27,14 @@ async def find(
     """
     try:
         if step.method == "create":
-            return verify.find(step, await _arrived(service, step, location), None, zone)
-        source = await service.fetch_one(step.calendar, step.url)
+            source = await _arrived(service, step, location)
+        else:
+            source = await service.fetch_one(step.calendar, step.url)
         destination = await _arrived(service, step, location) if step.destination else None
     except Failed:
         return Unreachable()
-    return verify.find(step, source, destination, zone)
+    compare = partial(verify.find, step, source, destination, zone)
+    return await on_steps(service, [step], compare, [source, destination])
 
 
 async def find_written(

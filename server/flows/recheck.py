@@ -16,7 +16,8 @@ from guards.query.calendar_list import CalendarList
 from server.flows import preview
 from server.flows.call import Call
 from server.flows.objects import SINGLY, read_objects
-from server.flows.read_ahead import ReadAhead
+from server.flows.read_ahead import ReadAhead, depends_on_others
+from server.flows.threads import on_steps
 from server.runtime.context import Service
 from server.runtime.snapshot import Snapshot, sync
 
@@ -50,10 +51,8 @@ async def remaining_steps(
     call: Call, calendars: CalendarList, record: PlanRecord, plan: Plan
 ) -> RemainingSteps:
     """Return the plan's unwritten steps, after a sync if their warnings depend on other events."""
-    zone, steps = ZoneInfo(plan.zone), plan.steps[len(record.progress.outcomes) :]
-    depends = await call.service.run_in_thread(
-        lambda: plan_warnings.depend_on_others(steps, zone, record.created_at)
-    )
+    steps = plan.steps[len(record.progress.outcomes) :]
+    depends = await depends_on_others(call.service, record, plan, steps)
     return RemainingSteps(call, record, plan, steps, await sync(call.service, calendars) if depends else None)
 
 
@@ -102,4 +101,4 @@ async def edited_objects(service: Service, plan: Plan, ahead: ReadAhead) -> Obst
                 obstacles.found[position] = None if is_taken else stored.get(step.url)
         return obstacles
 
-    return await service.run_in_thread(compare) if len(objects) > SINGLY else compare()
+    return await on_steps(service, plan.steps, compare, stored.values())

@@ -18,6 +18,7 @@ from server.flows import target
 from server.flows.call import Call
 from server.flows.event_search import EventSearch, as_planned, begin_search
 from server.flows.threads import RunInThread
+from server.runtime.discovery import check_none_overdue
 from server.runtime.snapshot import Snapshot
 
 
@@ -47,6 +48,7 @@ def _by_ids(call: Call, snapshot: Snapshot, request: Target, zone: ZoneInfo) -> 
     unreadable = [gap for gap in gaps if gap.ref in found and not found[gap.ref]]
     known = {gap.ref for gap in unreadable}
     if unknown := [each for each, event in found.items() if not event and each not in known]:
+        check_none_overdue(snapshot.directory)
         question = say(
             "These ids name no event: {ids}. Take the ids from list_events.",
             ids=commas(say("“{text}”", text=brief(each, 40)) for each in unknown[:CITED]),

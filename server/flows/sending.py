@@ -6,6 +6,7 @@ a condition lets at most one through, or if it was refused and a read shows that
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from adapters.account.errors import AccountError, HttpError, PreconditionFailed, Throttled, Unauthorized
 from adapters.account.protocol import Sent
@@ -19,6 +20,7 @@ from guards.plans.progress import Answer
 from server.flows import read_back
 from server.flows.claims import Claims
 from server.flows.outcomes import Unreachable
+from server.flows.threads import on_steps
 from server.runtime.context import Service
 from server.runtime.discovery import list_calendars
 from server.runtime.failures import explain, explained
@@ -204,7 +206,8 @@ class Sender:
         if isinstance(finding, verify.Finding) and (answer != "lost" or finding.held == "planned"):
             etag = sent.etag if answer == "accepted" else None
             refusal = refusal or (explain(sent.error) if sent.error else None)
-            outcome = verify.judge(
+            judge = partial(
+                verify.judge,
                 step,
                 answer,
                 finding,
@@ -214,7 +217,7 @@ class Sender:
                 repeated=attempt.repeated,
                 placement=claim.placement,
             )
-            await claims.settle(outcome)
+            await claims.settle(await on_steps(self._service, [step], judge))
         elif answer != "lost":
             await claims.answered(answer, placement.at(sent.location, step, claim.placement))
 

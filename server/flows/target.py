@@ -17,6 +17,7 @@ from guards.resolve.several import about_exceptions
 from server.flows.call import Call
 from server.flows.event_search import begin_search
 from server.flows.threads import RunInThread
+from server.runtime.discovery import check_none_overdue
 from server.runtime.snapshot import Snapshot
 
 
@@ -67,6 +68,7 @@ def by_id(call: Call, snapshot: Snapshot, event_id: str, zone: ZoneInfo) -> Even
         return event
     if any(source.ref == event_id for source in snapshot.gaps()):
         raise Blocked("unsupported", say("That object cannot be read. Open it in your calendar app."))
+    check_none_overdue(snapshot.directory)
     question = say("No event has that id. Take one from list_events.")
     raise NeedsClarification(
         Question("event_id", "not_found", incomplete(question) if snapshot.outages else question)

@@ -1,5 +1,6 @@
 """Signs in to configured accounts. This is the only part of the runtime that knows what kind each is."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
@@ -42,6 +43,7 @@ class SignedInAccounts:
 
     def __init__(self, ledger: Ledger) -> None:
         self.by_name: dict[str, Account] = {}
+        self.heard_at: dict[str, float] = {}  # by name, when the server last answered a request to sign in
         self._ledger = ledger
         self._latest: dict[str, _SignIn] = {}
 
@@ -59,9 +61,12 @@ class SignedInAccounts:
         return self.by_name[name]
 
     async def _sign_in(self, attempt: _SignIn, configured: AccountSettings, timeout_seconds: float) -> None:
+        def heard() -> None:
+            self.heard_at[configured.name] = anyio.current_time()
+
         account = None
         try:
-            account = await sign_in(configured, timeout_seconds)
+            account = await sign_in(configured, timeout_seconds, heard)
             await self._ledger.remember_login(_login_key(configured), account.me.user)
             self.by_name.setdefault(configured.name, account)
         except Failed as failure:
@@ -85,8 +90,13 @@ class SignedInAccounts:
             await account.aclose()
 
 
-async def sign_in(configured: AccountSettings, timeout_seconds: float) -> CalDavAccount:
-    """Connect to an account and find out who the user is there. The caller closes the account."""
+async def sign_in(
+    configured: AccountSettings, timeout_seconds: float, on_reply: Callable[[], None] | None = None
+) -> CalDavAccount:
+    """Connect to an account and find out who the user is there. The caller closes the account.
+
+    `on_reply` is called for each reply until then.
+    """
     password = await to_thread.run_sync(password_of, configured)
     connection = Connection(
         configured.url,
@@ -96,6 +106,7 @@ async def sign_in(configured: AccountSettings, timeout_seconds: float) -> CalDav
         timeout=timeout_seconds,
         via=configured.via if isinstance(configured, AccountWithPassword) else None,
     )
+    connection.on_reply = on_reply
     try:
         with explained():
             principal = await discover(connection)
@@ -105,6 +116,7 @@ async def sign_in(configured: AccountSettings, timeout_seconds: float) -> CalDav
         if isinstance(error, Failed):
             raise with_likely_cause(error, password) from None
         raise
+    connection.on_reply = None
     return CalDavAccount(connection, principal, _identity(configured, principal))
 
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-import anyio
-
 from adapters.account.protocol import Account
 from adapters.mirror.index import Index, contacts
 from adapters.mirror.sync import Source
@@ -56,11 +54,17 @@ async def _address_books(service: Service, account: Account) -> list[Index]:
         with explained():
             return await service.mirror.current(source)
 
-    with explained():
-        found = await account.address_books()
-    sources = [service.mirror.address_book(account, book) for book in found if book.rights.read]
-    service.mirror.keep_address_books(account.me.user, sources)
+    sources: list[Source] = []
     # The call may have waited for its calendars already.
-    with anyio.move_on_after(service.sync_timeout / 2):
+    with service.stalls.waiting(
+        account.me.user,
+        "address_books",
+        service.sync_timeout / 2,
+        lambda: sum(map(service.mirror.copied, sources)),
+    ):
+        with explained():
+            found = await account.address_books()
+        sources += [service.mirror.address_book(account, book) for book in found if book.rights.read]
+        service.mirror.keep_address_books(account.me.user, sources)
         return list((await all_of(sync, sources)).values())
     raise still_syncing()

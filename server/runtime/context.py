@@ -25,7 +25,7 @@ from guards.model.calendars import CalendarRef, Collection, Resource, is_mail
 from guards.model.i18n import say
 from guards.model.results import Failed
 from guards.plans.lifecycle import KEEP_BODIES
-from guards.query.calendar_list import Listed
+from guards.query.calendar_list import CalendarList, Listed
 from server.config.settings import Account as AccountSettings
 from server.config.settings import Settings, database_url
 from server.runtime import retention
@@ -33,6 +33,7 @@ from server.runtime.accounts import SignedInAccounts
 from server.runtime.failures import explained
 from server.runtime.feeds import OpenFeeds
 from server.runtime.listings import Listings
+from server.runtime.stalls import Stalls
 
 T = TypeVar("T")
 
@@ -50,6 +51,7 @@ class UserParts:
     mirror: Mirror
     erasing: retention.Schedule | None  # None where old text is erased for all users at once, not in calls
     feeds: OpenFeeds = field(default_factory=OpenFeeds)
+    stalls: Stalls = field(default_factory=Stalls)
     thread: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(1))
 
 
@@ -57,7 +59,7 @@ class Service:
     """One user's accounts, mirror and ledger, under one set of settings.
 
     Without `ledger` and `parts` it makes its own, as a process that serves a single user needs. A
-    `patient` one waits for every account however slow it is, as suits a command at a terminal.
+    `patient` one waits for every account however slow it is, and sends no request on a guess.
     """
 
     def __init__(
@@ -79,10 +81,12 @@ class Service:
         )
         self.mirror = self._parts.mirror
         self.feeds = self._parts.feeds
+        self.stalls = self._parts.stalls
         self.sessions: Mapping[str, Account] = self._parts.accounts.by_name  # the signed-in accounts
         self.refused = False  # a server has refused the credentials when this service asked for calendars
         self.is_patient = patient
-        self.listings = Listings(background)
+        self.listings = Listings(background, self._parts.accounts.heard_at)
+        self.last_listed: CalendarList | None = None  # for guessing what a call will need
         self.written: anyio.Event | None = None  # set after a write, where something waits for one
 
     @property

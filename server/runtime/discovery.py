@@ -30,9 +30,12 @@ async def list_calendars(service: Service, *, thorough: bool = False) -> Calenda
             "and CALDAV_PASSWORD in this server's environment, and restart it."
         )
         raise Failed("not_configured", message)
+    if not service.is_patient:
+        service.mirror.changes_ahead.ask()
     found = await _list(service, "all" if _insisting.get() else "all_but_silent" if thorough else "prompt")
     if not (found.calendars or found.task_lists) and _is_any_overdue(found):  # there is nothing to go on with
-        return await _list(service, "all")
+        found = await _list(service, "all")
+    service.last_listed = found
     return found
 
 
@@ -86,3 +89,9 @@ def reachable(found: CalendarList) -> CalendarList:
     if found.outages and not found.calendars:
         raise next(iter(found.outages.values()))
     return found
+
+
+def check_none_overdue(found: CalendarList) -> None:
+    """Raise the failure of an overdue account, so that `insisting_if_needed` waits for it."""
+    if _is_any_overdue(found):
+        raise next(iter(found.outages.values()))

@@ -3,8 +3,9 @@
 A request that a call stops waiting for goes on, and its answer shows that the account is back.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -18,7 +19,7 @@ from server.config.settings import Account as AccountSettings
 
 # Seconds for which a call waits for an account once another has answered.
 PATIENCE = 2.0  # or twice as long as the account took last time
-FIRST_PATIENCE = 3.0  # signing in takes several requests
+FIRST_PATIENCE = 3.0  # the password has to be read, and a connection made
 PATIENCE_WITH_SILENT = 0.1
 
 WaitsFor = Literal["prompt", "all_but_silent", "all"]  # the accounts that a call does not give up on
@@ -61,8 +62,9 @@ class _Record:
 class Listings:
     """One user's requests for calendars. Every call sends its own, so that no answer is older than it."""
 
-    def __init__(self, background: TaskGroup) -> None:
-        self._background = background
+    def __init__(self, background: TaskGroup, heard_at: Mapping[str, float]) -> None:
+        """`heard_at` tells, by account, when its server last answered a request to sign in."""
+        self._background, self._heard_at = background, heard_at
         self._records: defaultdict[str, _Record] = defaultdict(_Record)
 
     def is_silent(self, name: str) -> bool:
@@ -82,8 +84,7 @@ class Listings:
                 record = self._records[request.account.name]
                 patience = PATIENCE_WITH_SILENT if record.is_silent else record.patience
                 is_needed = waits_for == "all" or (waits_for == "all_but_silent" and not record.is_silent)
-                with anyio.move_on_after(None if is_needed else since + patience - anyio.current_time()):
-                    await request.ended.wait()
+                await self._wait(request, math.inf if is_needed else since + patience)
         except anyio.get_cancelled_exc_class():
             for request in requests:
                 request.scope.cancel()
@@ -94,6 +95,17 @@ class Listings:
         """Cancel the requests that no call waits for."""
         for record in self._records.values():
             record.cancel()
+
+    async def _wait(self, request: _Request, deadline: float) -> None:
+        """Wait for `request` until `deadline`, and beyond it while a sign-in goes on getting replies."""
+        name = request.account.name
+        while not request.ended.is_set():
+            if not self.is_silent(name):
+                deadline = max(deadline, self._heard_at.get(name, -math.inf) + PATIENCE)
+            if anyio.current_time() >= deadline:
+                return
+            with anyio.CancelScope(deadline=deadline):
+                await request.ended.wait()
 
     async def _run(
         self, request: _Request, ask: Ask, together: Sequence[_Request], settled: anyio.Event

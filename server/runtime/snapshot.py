@@ -187,7 +187,10 @@ class Snapshot:
         found: dict[str, list[Span]] = {}
         for account in self.service.answering():
             if unanswered := [email for email in emails if email not in found]:
-                found |= await account.busy_times(unanswered, window)
+                with self.service.stalls.waiting(
+                    account.me.user, "busy_times", self.service.sync_timeout / 2
+                ):
+                    found |= await account.busy_times(unanswered, window)
         return found
 
 
@@ -222,6 +225,15 @@ async def sync(
         for c, failure in failures.items()
     ]
     return Snapshot(service, found, copies, outages if only else outages + unreadable_accounts(found))
+
+
+def unsynced(service: Service) -> Snapshot | None:
+    """Return the calendars as an earlier call left them. This serves for a guess, and never for an answer."""
+    if not (found := service.last_listed):
+        return None
+    mirror = service.mirror
+    stored = {c: mirror.as_stored(mirror.calendar(service.account_of(c), c)) for c in found.calendars}
+    return Snapshot(service, found, {calendar: index for calendar, index in stored.items() if index}, [])
 
 
 def unreadable_accounts(found: CalendarList) -> list[UnreadableSource]:

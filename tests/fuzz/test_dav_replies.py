@@ -57,7 +57,7 @@ class Replayed(Connection):
         super().__init__(world.account.url, Password("", ""))
         self.world, self.alter, self.asked = world, alter, []
 
-    async def send(self, method, url, body, headers, *, bulk=False):
+    async def send(self, method, url, body, headers, *, allowed=None):
         self.permit(url)
         self.asked.append(url)
         assert len(self.asked) < MAX_REQUESTS
