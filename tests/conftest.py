@@ -1,5 +1,6 @@
 """Servers last for the session, and every test gets a new account on them."""
 
+import math
 import signal
 from contextlib import closing
 
@@ -21,8 +22,9 @@ def pytest_configure():
 
 
 @pytest.fixture(autouse=True)
-def _no_catching_up(monkeypatch):
-    """A request between calls would take a fault that is meant for a call. Real processes still make them."""
+def _only_needed_requests(monkeypatch):
+    """A request between calls or on a guess would take another's fault. Real processes still make them."""
+    monkeypatch.setattr("adapters.dav.account.DISTANT_SECONDS", math.inf)
     monkeypatch.setattr("server.runtime.catch_up.PAUSES", ())
 
 

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 EXPECTED_SECONDS = 600.0  # after an edit, for which more are expected
 QUIET_SECONDS = 1.0  # after a listing, in which an edit is unlikely
-_PATIENCE_SECONDS = 2.0
+PATIENCE_SECONDS = 2.0
 
 
 @dataclass
@@ -63,7 +63,7 @@ class ChangesAhead:
 
     async def _run(self, source: Source, request: _Request) -> None:
         try:
-            with anyio.fail_after(_PATIENCE_SECONDS):
+            with anyio.fail_after(PATIENCE_SECONDS):
                 state = await to_thread.run_sync(store.state, source.path)
                 if isinstance(state, store.State) and state.marks.token:
                     request.since = state.marks.token

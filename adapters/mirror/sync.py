@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 FIRST_BATCH = 100  # objects, whose size then tells how many fit the next
 BATCH = 500
-_BATCH_BYTES = 2_000_000
+BATCH_BYTES = 2_000_000
 _FEW = 50
 # A restored backup can leave the version alone, and Nextcloud accepts a token whose changes it has pruned.
 TRUST_MARKS_SECONDS = 24 * 3600
@@ -40,7 +40,7 @@ def _is_recent(marks: SyncState) -> bool:
 def _batch_after(fetched: Sequence[Resource]) -> int:
     """Return how many objects to fetch next, going by the size of those just `fetched`."""
     size = sum(len(each.data) for each in fetched)
-    return min(BATCH, 1 + _BATCH_BYTES * len(fetched) // size if size else FIRST_BATCH)
+    return min(BATCH, 1 + BATCH_BYTES * len(fetched) // size if size else FIRST_BATCH)
 
 
 class _GivenUp(Resource):

@@ -57,7 +57,7 @@ async def hourly(settings: Settings, folder: Path) -> AsyncIterator[None]:
 
 
 async def _keep_erasing(settings: Settings, folder: Path) -> None:
-    await preload(_START_UP_SECONDS)
+    await preload(delay=_START_UP_SECONDS)
     from adapters.ledger.store import Ledger
 
     ledger = Ledger(folder, database_url())

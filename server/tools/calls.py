@@ -1,11 +1,13 @@
 """One tool call from end to end: allowlist, validation, the handler, the audit trail and the reply."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC
 from functools import partial
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from mcp_types import CallToolRequestParams, CallToolResult, InputRequiredResult, TextContent
 
@@ -21,16 +23,14 @@ from server.runtime.context import Service
 from server.runtime.discovery import insisting_if_needed
 from server.tools import apps
 from server.tools.catalogue import CATALOGUE, admit
-from server.tools.channels import Approval
 from server.tools.client import CARD, Client
 
-# `preload` imports this module in a thread, so the flows are loaded there and not in the first call.
-for _tool in CATALOGUE.values():
-    _tool.load_handler()
+if TYPE_CHECKING:
+    from server.tools.channels import Approval
 
 
 async def call_tool(
-    service: Service, client: Client, approval: Approval, params: CallToolRequestParams
+    service: Service, client: Client, approval: Callable[[], "Approval"], params: CallToolRequestParams
 ) -> CallToolResult | InputRequiredResult:
     """Answer `tools/call`. Whatever goes wrong comes back as a result."""
     call, name = Call(service), params.name
@@ -49,7 +49,7 @@ async def call_tool(
         names_a_plan = any(getattr(call.request, each, None) for each in ("plan_id", "extend_plan"))
         with memory.job(goes_on=tool.asks_approval or names_a_plan):
             if tool.asks_approval:
-                return await handler(call, call.request, client, approval)
+                return await handler(call, call.request, client, approval())
             return await handler(call, call.request)
 
     # An unknown name is kept out of the audit trail: it may be any text that the model has read.

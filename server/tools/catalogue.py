@@ -59,6 +59,11 @@ class ToolSpec:
         """Whether its result may be a plan."""
         return self.asks_approval or self.name.startswith("preview_")
 
+    @property
+    def module(self) -> str:
+        """The name of the module that has the handler."""
+        return self.handler.partition(":")[0]
+
     def load_handler(self) -> Callable[..., Awaitable[Result | InputRequiredResult]]:
         handler: Callable[..., Awaitable[Result | InputRequiredResult]] = resolve_name(self.handler)
         return handler

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -29,9 +30,9 @@ from mcp_types import (
 from guards.model.i18n import language
 from guards.model.results import Failed
 from server.config.settings import Settings
-from server.runtime.preload import preload
+from server.runtime.preload import EVERYTHING, preload
 from server.tools import apps, prompts
-from server.tools.catalogue import INSTRUCTIONS
+from server.tools.catalogue import CATALOGUE, INSTRUCTIONS
 from server.tools.client import Client, Context
 from server.tools.local import LocalHost
 
@@ -95,7 +96,9 @@ class McpServer:
 
     async def _get_ready(self, context: Context) -> None:
         """Use the time before the first call: load what it needs and, for a local user, sync."""
-        await preload(0.25)  # the delay lets the tool list leave first
+        await anyio.sleep(0.25)  # lets the tool list leave first
+        if not self._has_begun:  # a call that has come by now loads just what it needs
+            await preload()
         if isinstance(self._host, LocalHost) and not self._has_begun:
             from server.runtime import catch_up
 
@@ -125,7 +128,8 @@ class McpServer:
     ) -> CallToolResult | InputRequiredResult:
         # Clients wait for start-up, so all that a call needs is loaded after it.
         self._has_begun = True
-        await preload()
+        tool = CATALOGUE.get(params.name)
+        await preload([tool.module] if tool else EVERYTHING)
         from server.flows.call import Call
         from server.tools import calls
 
@@ -138,7 +142,7 @@ class McpServer:
             input_responses=params.input_responses or {},
             request_state=params.request_state,
         )
-        return await calls.call_tool(service, client, self._host.approval(context), params)
+        return await calls.call_tool(service, client, partial(self._host.approval, context), params)
 
 
 @asynccontextmanager

@@ -2,9 +2,11 @@
 
 Four things are added to a process before its command runs. Its requests name the call that they belong to.
 It can kill itself on either side of a change to a plan's record. Its lease is a minute though its time-out
-is short, and it waits for another's write only briefly.
+is short, and it waits for another's write only briefly. One of the two that write also takes the server for
+a distant one, and so sends requests ahead.
 """
 
+import math
 import multiprocessing
 import os
 import pty
@@ -19,8 +21,10 @@ from mcp.client.stdio import stdio_client
 from mcp.shared.exceptions import MCPError
 from mcp_types import CONNECTION_CLOSED
 
+from adapters.dav import account
 from adapters.dav.connection import Connection
 from adapters.ledger.store import Ledger
+from adapters.mirror import changes_ahead
 from server.cli.main import app
 from server.flows import commit, read_back, turn
 from server.runtime.context import Service
@@ -46,7 +50,8 @@ class Process:
             pipe.unlink(missing_ok=True)
             os.mkfifo(pipe)
         self._process = _forks.Process(
-            target=_serve, args=(installation.env, *pipes, installation.log, self.call_number, self.fuse)
+            target=_serve,
+            args=(name, installation.env, *pipes, installation.log, self.call_number, self.fuse),
         )
         self._process.start()
         relay = StdioServerParameters(
@@ -104,7 +109,7 @@ def at_terminal(installation, *words, typed=""):
     return process.exitcode == 0, shown.decode()
 
 
-def _serve(env, stdin, stdout, stderr, call_number, fuse):
+def _serve(name, env, stdin, stdout, stderr, call_number, fuse):
     send, swap = Connection.send, Ledger.swap
 
     def labelled(self, method, url, body, headers, **options):
@@ -123,6 +128,7 @@ def _serve(env, stdin, stdout, stderr, call_number, fuse):
 
     Connection.send, Ledger.swap, Service.lease, commit._WATCH_SECONDS = labelled, fused, LEASE, 0.2
     read_back._PAUSES = (0,)
+    account.DISTANT_SECONDS, changes_ahead.QUIET_SECONDS = 0 if name == 1 else math.inf, 0
     turn.deadline = lambda call: anyio.current_time() + 0.5
     _run(env, ["serve"], stdin, stdout, stderr)
 

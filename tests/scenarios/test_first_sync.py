@@ -118,12 +118,12 @@ async def test_a_copy_that_is_deleted_in_mid_sync_is_begun_again(any_account, fi
 
 async def test_a_process_that_is_killed_in_mid_sync_leaves_its_work_to_the_next(account, proxy, calwarden):
     work = account.add_calendar("Work")
-    for _ in range(sync.BATCH + 1):
+    for _ in range(sync.FIRST_BATCH + 1):
         account.plant(work, event())
     held = proxy.hold(containing=MULTIGET, skip=1)
 
     async def kill_after_one_batch(done, *_):
-        if done == sync.BATCH:
+        if done == sync.FIRST_BATCH:
             os.kill(calwarden.pid, signal.SIGKILL)
 
     async with calwarden.connect(process=True) as assistant:
@@ -133,9 +133,7 @@ async def test_a_process_that_is_killed_in_mid_sync_leaves_its_work_to_the_next(
     proxy.clear()
     async with calwarden.connect() as assistant:
         result = await assistant.list_events(**WEEK, limit=200)
-        for _ in range(2):
-            result = await assistant.list_events(cursor=result["next_cursor"], limit=200)
-    assert len(result["events"]) == sync.BATCH + 1 - 400
+    assert len(result["events"]) == sync.FIRST_BATCH + 1
     assert len(fetched(proxy)) == 1
 
 
@@ -150,3 +148,16 @@ async def test_a_terminal_gets_a_bar_and_waits_for_the_whole_sync(
     async with calwarden.connect() as assistant:
         assert await titles(assistant) == FIVE
     assert fetched(proxy) == []
+
+
+async def test_objects_come_in_smaller_batches_once_they_have_proved_large(
+    account, proxy, calwarden, monkeypatch
+):
+    monkeypatch.setattr("adapters.mirror.sync.FIRST_BATCH", 2)
+    monkeypatch.setattr("adapters.mirror.sync.BATCH_BYTES", 25_000)
+    account.add_calendar("Work")
+    for _ in range(9):
+        account.plant("Work", event("Notes", "DESCRIPTION:" + "x" * 10_000))
+    async with calwarden.connect() as assistant:
+        assert await titles(assistant) == ["Notes"] * 9
+    assert [each.body.count(b"</D:href>") for each in proxy.requests if MULTIGET in each.body] == [2, 3, 3, 1]

@@ -9,9 +9,10 @@ import pytest
 from server.runtime.context import Service
 from tests.support.approving import meanwhile
 from tests.support.client import Installation
-from tests.support.mirrored import SYNC, WEEK
+from tests.support.mirrored import MULTIGET, SYNC, WEEK, titles
 from tests.support.objects import event
 from tests.support.proxy import Proxy
+from tests.support.tasks import task
 
 pytestmark = pytest.mark.anyio
 
@@ -22,12 +23,17 @@ def access():
 
 
 @pytest.fixture
-def calwarden(radicale, account, proxy, tmp_path, monkeypatch, access):
+def work(radicale):
+    work = radicale.new_account()
+    work.put(work.add_calendar("Work"), event("Standup"))
+    return work
+
+
+@pytest.fixture
+def calwarden(work, account, proxy, tmp_path, monkeypatch, access):
     """With "Work", and with "Home" behind the proxy. A call that waits for a timeout outlasts the test."""
     for name in ("PATIENCE", "FIRST_PATIENCE"):
         monkeypatch.setattr(f"server.runtime.listings.{name}", 0.5)
-    work = radicale.new_account()
-    work.put(work.add_calendar("Work"), event("Standup"))
     account.put(account.add_calendar("Home"), event("Dentist"))
     installation = Installation(tmp_path, work)
     installation.env["HOME_PASSWORD"] = account.password
@@ -133,3 +139,56 @@ async def test_calls_that_come_together_share_one_sign_in(account, tmp_path):
                 held.release()
     assert first["reason"] == second["reason"] == "auth_failed"
     assert len(proxy.requests) == 1
+
+
+async def test_an_id_in_a_slow_account_is_waited_for(calwarden, account, proxy):
+    account.put(account.add_calendar("Chores", ("VTODO",)), task("Taxes"))
+    async with calwarden.connect() as assistant:
+        await until_complete(assistant)
+        dentist = await assistant.id_of("Dentist", calendar="Home", **WEEK)
+        (taxes,) = (await assistant.list_tasks(calendar="Chores"))["tasks"]
+        for tool, named in (
+            ("preview_cancel", {"event_id": dentist}),
+            ("preview_cancel", {"event_ids": [dentist]}),
+            ("preview_task", {"action": "complete", "task_id": taxes["id"]}),
+        ):
+            held = proxy.hold("PROPFIND")
+            assert (await assistant.call(tool, named))["status"] == "needs_approval"
+            held.release()
+
+
+async def test_a_sign_in_is_waited_for_while_it_gets_replies(calwarden, proxy, monkeypatch):
+    for name in ("PATIENCE", "FIRST_PATIENCE"):
+        monkeypatch.setattr(f"server.runtime.listings.{name}", 2)
+    proxy.delay(0.9, "PROPFIND", times=3)
+    async with calwarden.connect() as assistant:
+        assert await titles(assistant) == ["Dentist", "Standup"]
+
+
+@pytest.mark.parametrize("title", ["Standup", "Dentist"])
+async def test_a_new_title_waits_only_for_its_own_account(calwarden, proxy, title):
+    async with calwarden.connect() as assistant:
+        await until_complete(assistant)
+        calendar = "Work" if title == "Standup" else "Home"
+        event_id = await assistant.id_of(title, calendar=calendar, **WEEK)
+        plan = await assistant.plan("preview_update", event_id=event_id, title="Renamed")
+        proxy.hold(("PROPFIND", "GET"), times=None if calendar == "Work" else 2)
+        with anyio.fail_after(20):
+            assert (await assistant.confirm(plan_id=plan["plan_id"]))["status"] == "done"
+
+
+async def test_its_hanging_syncs_leave_room_for_the_other_accounts(
+    calwarden, work, account, proxy, monkeypatch
+):
+    monkeypatch.setattr("adapters.mirror.sync._FEW", 0)
+    for name in "AB":
+        account.put(account.add_calendar(name), event(name))
+    proxy.hold(containing=MULTIGET, times=None)
+    async with calwarden.connect() as assistant:
+        await assistant.client.list_tools()
+        with anyio.fail_after(24):
+            while sum(MULTIGET in request.body for request in proxy.requests) < 3:  # noqa: ASYNC110
+                await anyio.sleep(0.05)
+            work.put("Work", event("Lunch"))
+            listed = await assistant.list_events(calendar="Work", **WEEK)
+    assert sorted(each["title"] for each in listed["events"]) == ["Lunch", "Standup"]

@@ -1,25 +1,35 @@
 """Which objects `confirm` reads beside the listing of the calendars, and how long that read counts."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
+import anyio
 import pytest
 
 from guards.model.results import Failed
-from server.flows.read_ahead import ReadAhead, list_and_read_ahead
+from guards.query.calendar_list import CalendarList
+from server.flows.read_ahead import list_and_read_ahead
+from server.runtime.listings import Overdue
 from tests.guards.samples import ME, WAITING, WORK, calendar, event, move, plan, step, stored
 
 pytestmark = pytest.mark.anyio
 
 EDIT, DELETE = step(event(), event(title="Retro")), step(event(), None, name="b.ics")
 ON_SOGO = calendar("Work", me=replace(ME, profile="sogo"))
+ALL = CalendarList([WORK], frozenset(), {})
+SLOW = {"home": Overdue("unreachable", "It is slow.")}
 
 
 class Holding:
     """A service whose ledger has one plan, and whose server has every object or else the `fault`."""
 
-    def __init__(self, *steps, fault=None, **record):
+    def __init__(self, *steps, fault=None, accounts=1, listed=ALL, **record):
         usual = {"body": plan(*steps).model_dump_json(), "step_count": len(steps)}
         self.record, self.fault, self.ledger = replace(WAITING, **usual | record), fault, self
+        self.settings, self.listed = SimpleNamespace(accounts=range(accounts)), listed
+
+    async def run_in_thread(self, work):
+        return work()
 
     async def users(self):
         return [WAITING.user]
@@ -31,14 +41,25 @@ class Holding:
         return user == ME.user
 
     async def fetch(self, objects):
+        if self.listed.outages:
+            await anyio.sleep_forever()
         if self.fault:
             raise self.fault
         return {url: stored(event()) for place, url in objects if url.startswith(place.url)}
 
 
+@pytest.fixture(autouse=True)
+def _listing(monkeypatch):
+    async def listing(service, *, thorough):
+        service.was_thorough = thorough
+        return service.listed
+
+    monkeypatch.setattr("server.flows.read_ahead.list_calendars", listing)
+
+
 async def read(service):
-    ahead = ReadAhead()
-    await ahead.read(service, WAITING.id)
+    listed, ahead = await list_and_read_ahead(service, WAITING.id)
+    assert listed is service.listed
     return ahead
 
 
@@ -55,7 +76,7 @@ def seconds(monkeypatch):
         (Holding(EDIT, DELETE), [EDIT.url, DELETE.url]),
         (Holding(*[EDIT] * 5, state="approved"), [EDIT.url]),
         (Holding(step(event(), event(), at=ON_SOGO)), [EDIT.url]),
-        (Holding(EDIT, body=None), []),
+        (Holding(EDIT, body=None), None),
         (Holding(*[EDIT] * 6), None),
         (Holding(EDIT, state="unknown"), None),
         (Holding(EDIT, user="someone else"), None),
@@ -85,10 +106,24 @@ async def test_a_read_counts_once_for_a_tenth_of_a_second_and_only_if_it_has_all
     assert (await read(Holding(EDIT))).take([EDIT.url])
 
 
-async def test_the_listing_is_thorough_and_comes_with_the_read(seconds, monkeypatch):
-    async def listing(asked, *, thorough=False):
-        return asked, thorough
+@pytest.mark.parametrize(
+    ("service", "is_thorough"),
+    [
+        (Holding(EDIT, DELETE, accounts=2), False),
+        (Holding(EDIT, step(None, event()), accounts=2), True),
+        (Holding(step(None, event())), False),
+        (Holding(EDIT, state="unknown"), True),
+    ],
+)
+async def test_other_accounts_are_waited_for_unless_the_plan_is_known_not_to_depend_on_them(
+    service, is_thorough
+):
+    await read(service)
+    assert service.was_thorough is is_thorough
 
-    monkeypatch.setattr("server.flows.read_ahead.list_calendars", listing)
-    listed, ahead = await list_and_read_ahead(service := Holding(EDIT), WAITING.id)
-    assert listed == (service, True) and ahead.take([EDIT.url])
+
+async def test_beside_an_outage_the_read_is_given_up_and_only_the_plans_own_account_is_insisted_on():
+    with anyio.fail_after(5):
+        assert (await read(Holding(EDIT, listed=replace(ALL, outages=SLOW)))).take([]) is None
+        with pytest.raises(Overdue):
+            await read(Holding(EDIT, listed=CalendarList([], frozenset(), SLOW)))

@@ -9,6 +9,7 @@ from guards.request.arguments import PreviewUpdate
 from server.flows import recheck
 from server.flows.objects import SINGLY
 from server.flows.read_ahead import ReadAhead
+from server.flows.threads import SMALL_BYTES
 from tests.guards.samples import ETAG, HOME, WORK, event, move, plan, step
 from tests.server.flows.process import CREATE, RETITLE, verdict
 from tests.support.stored import day, edit_elsewhere, timed
@@ -64,7 +65,6 @@ async def test_after_a_long_read_the_first_steps_object_is_read_again(count, mon
     service = Serving({each.url: OLD for each in (*steps, EDIT_A)})
     whole = plan(steps[0], move(OLD), *steps[1:])
     assert (await recheck.edited_objects(service, whole, ReadAhead())).differences == []
-    assert service.has_used_a_thread == (count > SINGLY)
     assert service.reads[1:] == [[steps[0].url]] * (count > SINGLY)
 
 
@@ -105,3 +105,11 @@ async def test_a_carried_plan_is_audited_and_a_rejection_in_between_stops_it(sta
     assert (row.at, row.status, row.reason, row.plan_id) == (clock.now, "approved", "bookkeeping", plan_id)
     assert (row.user, row.authorized_by) == ((await process.record(plan_id)).user, "cli")
     assert (row.policy_version, row.arguments) == (process.service.settings.version, {"steps": [0, 1]})
+
+
+@pytest.mark.parametrize("large", [None, "planned", "found"])
+async def test_only_large_objects_are_compared_off_the_event_loop(large):
+    long = OLD.replace(b"END:VEVENT", b"DESCRIPTION:" + b"x" * SMALL_BYTES + b"\r\nEND:VEVENT")
+    service = Serving({A: long if large == "found" else OLD})
+    await recheck.edited_objects(service, plan(step(OLD, long if large == "planned" else NEW)), ReadAhead())
+    assert service.has_used_a_thread is bool(large)
