@@ -13,6 +13,7 @@ from guards.times.steps import Amount, Around, Beside, Either, Offset, Stretch, 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 _STEPS = {"last": -1, "previous": -1, "past": -1, "this": 0, "current": 0, "next": 1, "coming": 1}
+_LENGTHS = {"week": Amount(days=7, in_weeks=True), "month": Amount(months=1), "year": Amount(months=12)}
 _AROUND_A_NAME: dict[str, Unit] = {"week": "week", "weekend": "weekend", "long weekend": "weekend"}
 
 _MONTH_NAME = (
@@ -88,10 +89,7 @@ def _this_time(found: re.Match[str]) -> Phrase:
 
 def _today_then(found: re.Match[str]) -> Phrase:
     """Read "this day last year"."""
-    unit = {"week": Amount(days=7, in_weeks=True), "month": Amount(months=1), "year": Amount(months=12)}[
-        found[2]
-    ]
-    return TODAY.then(Offset(unit * _STEPS[found[1]]))
+    return TODAY.then(Offset(_LENGTHS[found[2]] * _STEPS[found[1]]))
 
 
 def _named(found: re.Match[str]) -> Phrase:
