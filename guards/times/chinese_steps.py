@@ -59,15 +59,30 @@ def _recent(found: re.Match[str]) -> Phrase:
     return TODAY.then(Either((Stretch(amount * -1), Stretch(amount))))
 
 
+def _flank_alone(amount: Amount) -> Phrase:
+    """Return what 前三天 or 后一天 means with no days before it."""
+    if amount in (Amount(days=1), Amount(days=-1)):
+        return ITS_DAY.then(Beside("day", amount.days))
+    return stretching(amount, with_today=False)
+
+
+def _run_of_days(found: re.Match[str]) -> Operator | Phrase:
+    """Read 之后的两天, the days that follow others. Without 的 or 内 it may be only the second one."""
+    earlier = found["way"] == "前"
+    amount = _amount(found, earlier=earlier)
+    alone = stretching(amount) if found["then"] and not earlier else _flank_alone(amount)
+    if amount.exact:
+        return alone
+    run = Stretch(amount, with_base=False, or_offset=not found["within"])
+    is_run = found["of"] or found["within"]
+    return Operator(run if is_run else Either((Offset(amount), run)), "left", otherwise=(alone,))
+
+
 def _flank(found: re.Match[str]) -> Operator | Phrase:
     """Read 前三天 or 后两周. With no days before it, it is counted from today, or 前一天 from the event."""
     earlier = found["way"] == "前"
     amount = _amount(found, earlier=earlier)
-    alone = (
-        ITS_DAY.then(Beside("day", amount.days))
-        if amount in (Amount(days=1), Amount(days=-1))
-        else stretching(amount, with_today=False)
-    )
+    alone = _flank_alone(amount)
     if amount.workdays and abs(amount.workdays) == 1:
         return Operator(Beside("workday", amount.workdays), "left", default=Phrase(anchored="maybe"))
     if amount.workdays or amount.months:
@@ -102,6 +117,12 @@ def _slice(found: re.Match[str]) -> Operator:
 
 
 RULES: list[Rule] = [
+    # Lengths that begin or end at the words before them.
+    (
+        rf"(?<=.)(?:结束)?(?:(?P<then>[之以]|往(?=后))|(?=.的))(?P<way>[前后])(?P<of>的)?{_AMOUNT}"
+        rf"(?P<within>{_WITHIN})",
+        _run_of_days,
+    ),
     # Lengths that begin or end now.
     (rf"(?:未来|接下来|今后|往后|之后|以后)的?{_AMOUNT}{_WITHIN}", lambda found: stretching(_amount(found))),
     (rf"过去的?{_AMOUNT}{_WITHIN}", lambda found: stretching(_amount(found, earlier=True))),

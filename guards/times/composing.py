@@ -3,9 +3,11 @@
 What a piece says of the time of day belongs to the whole phrase, wherever it stands.
 """
 
+from datetime import timedelta
+
 from guards.times.named_days import with_its_break
 from guards.times.phrase import OF_THE_TIME, Bound, InvalidPhrase, Operator, Phrase, Piece
-from guards.times.steps import Around, Beside, Nth, Offset, Slice
+from guards.times.steps import Around, Beside, Either, Nth, Offset, Slice, Step, Stretch
 
 _MOST_STEPS = 4  # each may double the readings
 
@@ -97,7 +99,16 @@ def _applied(operator: Operator, base: Phrase) -> Phrase:
         if operator.default is None:
             raise InvalidPhrase("vague" if isinstance(step, Slice) else "words")
         base = operator.default
-    return (with_its_break(base) if isinstance(step, Beside) and step.nth > 0 else base).then(step)
+    return (with_its_break(base) if _follows(step) else base).then(step)
+
+
+def _follows(step: Step) -> bool:
+    """Return whether `step` finds days that come once its base is over."""
+    if isinstance(step, Either):
+        return any(map(_follows, step.steps))
+    if isinstance(step, Stretch):
+        return not step.with_base and step.amount.roughly > timedelta()
+    return isinstance(step, Beside) and step.nth > 0
 
 
 def _merged(first: Phrase, last: Phrase) -> Phrase:

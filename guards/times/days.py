@@ -8,7 +8,7 @@ from guards.times.dates import by_date, same_days_around
 from guards.times.named_days import ANY_HOLIDAY, home_of
 from guards.times.phrase import TODAY, Derived, Doubt, InvalidPhrase, Phrase
 from guards.times.stepping import take
-from guards.times.steps import Offset
+from guards.times.steps import Offset, Stretch
 from guards.times.viewpoint import DAY, WEEK, Days, Viewpoint, monday_of, weekday_from
 
 _HALF_A_YEAR = 183 * DAY
@@ -25,6 +25,9 @@ def find_days(phrase: Phrase, viewpoint: Viewpoint, doubts: set[Doubt]) -> list[
         return _by_weekday(phrase, viewpoint)
     if phrase.weekend and (len(claims) > 1 or phrase.weeks is None or phrase.weekday is not None):
         raise InvalidPhrase
+    derived = phrase.derived
+    if len(claims) > 1 and derived and derived.base == TODAY and isinstance(derived.step, Stretch):
+        raise InvalidPhrase  # "the next two weeks from tomorrow" is more than that day
     narrowest, *others = sorted(claims, key=lambda claim: claim[0].count)
     if narrowest[0].count > 1 and (others or phrase.weekday is not None):
         raise InvalidPhrase

@@ -28,6 +28,7 @@ _PORTIONS: dict[str, Portion] = {
     "earlier": "earlier",
     "later": "later",
 }
+_EARLIER = ("ago", "before", "preceding", "prior to", "ahead of", "leading up to", "earlier", "sooner")
 
 _AMOUNT = rf"(?P<amount>{LENGTH})"
 _UNIT = rf"(?P<unit>{WORKDAY}|{WEEKDAY}|weekend|day|week|month|quarter(?! (?:to|past)))"
@@ -53,7 +54,7 @@ def _unit(text: str) -> Unit:
 
 
 def _signed(found: re.Match[str]) -> Amount:
-    earlier = found.groupdict().get("way") in ("ago", "before", "prior to", "ahead of", "earlier", "sooner")
+    earlier = found.groupdict().get("way") in _EARLIER
     return amount_of(found["amount"]) * (-1 if earlier else 1)
 
 
@@ -73,6 +74,15 @@ def _stretch(found: re.Match[str]) -> Phrase:
     amount = amount_of(text if re.fullmatch(LENGTH, text) else f"a {text}")
     back = way in ("last", "past", "previous")
     return stretching(amount * (-1 if back else 1), with_today=way != "previous")
+
+
+def _run_of_days(found: re.Match[str]) -> Operator:
+    """Read "the two days after", which is both days, where a bare "two days after" is the second."""
+    amount = _signed(found)
+    with_base = found["way"] == "from"
+    if amount.exact or (amount.workdays and with_base):  # working days may or may not begin with the base
+        raise InvalidPhrase
+    return Operator(Stretch(amount, with_base, or_offset=found["lead"] == "for"))
 
 
 def _beside(found: re.Match[str]) -> Beside:
@@ -114,6 +124,13 @@ def _end_of(found: re.Match[str]) -> Phrase:
 RULES: list[Rule] = [
     (r"day after (?:tomorrow|tmrw?)", Phrase(days=2)),
     (r"day before yesterday", Phrase(days=-2)),
+    # Lengths that begin or end at the words that follow.
+    (
+        rf"(?P<lead>(?:(?:for|over|within) )?(?:the|those)|for|over|during|within) {_AMOUNT}"
+        r" (?P<way>after|following|from(?! now)|before|preceding|prior to|ahead of|leading up to)"
+        rf"(?!{_NOTHING_FOLLOWS})",
+        _run_of_days,
+    ),
     # Lengths that begin or end now.
     (
         r"(?:within |over )?(?:the )?(?P<way>next|(?:up)?coming|last|past|previous)"

@@ -36,7 +36,10 @@ def take(step: Step, base: Days, viewpoint: Viewpoint, doubts: set[Doubt]) -> li
         case Offset():
             return [_offset(step.amount, _pinned(base), viewpoint, doubts)]
         case Stretch():
-            return [_stretch(step, _pinned(base), viewpoint, doubts)]
+            days = [_stretch(step, _pinned(base), viewpoint, doubts)]
+            if step.or_offset and viewpoint.purpose not in ("read", "match"):
+                days.append(_offset(step.amount, _pinned(base), viewpoint, doubts))
+            return list(dict.fromkeys(days))
         case Beside():
             return _beside(step, _pinned(base), viewpoint, doubts)
         case Nth():
@@ -79,10 +82,11 @@ def _offset(amount: Amount, base: Days, viewpoint: Viewpoint, doubts: set[Doubt]
 
 def _stretch(step: Stretch, base: Days, viewpoint: Viewpoint, doubts: set[Doubt]) -> Days:
     amount = step.amount
-    if base.count > 1 or not amount.roughly:
+    if (base.count > 1 and step.with_base) or not amount.roughly:
         raise InvalidPhrase
-    later, far = amount.roughly > timedelta(), _moved(base.first, amount, viewpoint, doubts)
-    near = base.first
+    later = amount.roughly > timedelta()
+    near = base.last if later else base.first
+    far = _moved(near, amount, viewpoint, doubts)
     if amount.workdays or not step.with_base:
         near = _moved(
             near,

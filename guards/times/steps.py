@@ -44,10 +44,14 @@ class Offset:
 
 @dataclass(frozen=True)
 class Stretch:
-    """The days from the base on or, for a negative amount, up to it: "the next 3 days"."""
+    """The days from the base on or, for a negative amount, up to it: "the next 3 days".
+
+    With `or_offset`, words that set a time may also mean one day: "book it for two days after Easter".
+    """
 
     amount: Amount
     with_base: bool = True
+    or_offset: bool = False
 
 
 @dataclass(frozen=True)

@@ -119,7 +119,11 @@ def composed_period(writer, day):
     thirds = (month[:10], month[10:20], month[20:])[third]
     year, week, _ = day.isocalendar()
     in_quarter = [date(day.year, 3 * quarter - 2, 1), month_of(date(day.year, 3 * quarter, 1))[-1]]
+    run = [day + DAY * n for n in range(writer.dice.randint(2, 9))]
+    count, eve, morrow = len(run), day - DAY, run[-1] + DAY
     forms = [
+        (f"the {COUNTS[count]} days after {eve}", f"{eve}之后的{han(count)}天内", run),
+        (f"in the {count} days before {morrow}", f"{morrow}前的{han(count)}天内", run),
         (f"{('early ', 'mid-', 'late ')[third]}{name}", f"{name}{'上中下'[third]}旬", thirds),
         (f"the {('start', 'middle', 'end')[third]} of {name}", f"{name}{'初中底'[third]}", thirds),
         (

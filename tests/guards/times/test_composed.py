@@ -11,7 +11,7 @@ import pytest
 from guards.model.events import When
 from guards.model.results import NeedsClarification
 from guards.model.working_time import WorkingTime
-from guards.times import UnreadQuestion, read_range, read_timing, yearly_dates
+from guards.times import UnreadQuestion, read_due, read_range, read_timing, yearly_dates
 
 ZONE = ZoneInfo("Asia/Shanghai")
 NOW = datetime(2031, 3, 5, 2, tzinfo=UTC)
@@ -66,6 +66,17 @@ def timing(start, end=None, now=NOW, **how):
         "10-01 to 10-02": "中秋|Mid-Autumn Festival|國慶節|农历八月十五",
         "2032-02-10 to 2032-02-11": "明年除夕|2032年大年三十|Chinese New Year's Eve 2032",
         "03-06 to 03-08": "Thursday and Friday|tomorrow & Friday|March 6 and 7|周四周五|明天和后天",
+        "03-07 to 03-09": "the two days after tomorrow|for two days after tomorrow"
+        "|for the 2 days after tomorrow"
+        "|the two days following tomorrow|during the two days before Sunday|the two days from Friday"
+        "|明天之后的两天|明天以后的两天|明天后的两天|明天之后两天内|周日前的两天",
+        "03-08 to 03-09": "two days after tomorrow|in two days from tomorrow|for a day after Friday",
+        "03-29 to 04-01": "the 3 days before April|the three days leading up to April 1"
+        "|4月之前的三天|4月前的三天",
+        "03-21 to 04-04": "the two weeks after March 20|within 2 weeks after March 20|3月20日之后的两周",
+        "03-21 to 03-26": "the three working days after March 20|3月20日之后的三个工作日",
+        "03-17 to 03-19": "the two days after next week|下周之后的两天",
+        "03-05 to 03-07": "the next two days|之后的两天|在之后的两天",
         "03-03 to 03-17": "this week and next week|这周和下周",
         "03-18 to 04-01": "the last two weeks of March|本月最后两周",
         "03-01 to 06-01": "March to May|三到五月|3-5月",
@@ -98,12 +109,32 @@ def test_a_read_covers_what_the_words_compose(expected, phrases):
         ("tomorrow pm", ["03-06 12:00 to 03-06 18:00", "03-06 12:00 to 03-07"]),
         ("tomorrow late evening", ["03-06 21:00 to 03-07", "03-06 19:00 to 03-06 21:00"]),
         ("Friday and Monday", []),
+        ("明天后两天", ["03-08 to 03-09", "03-07 to 03-09"]),
+        ("明天之后两天", ["03-08 to 03-09", "03-07 to 03-09"]),
+        ("下周之前三天", ["03-07 to 03-08", "03-07 to 03-10"]),
+        ("the two hours after 3pm tomorrow", []),
+        ("the next two weeks from tomorrow", []),
+        ("明天接下来的两天", []),
         ("the next day", ["03-06 to 03-07"]),
         ("from 9 for 2 hours", ["03-05 09:00 to 03-05 11:00", "03-05 21:00 to 03-05 23:00"]),
     ],
 )
 def test_what_people_count_in_different_ways_is_asked(text, options):
     assert covers(text) == options
+
+
+@pytest.mark.parametrize("text", ["for two days before Sunday", "周日之前的两天"])
+def test_a_run_of_days_that_may_be_one_day_is_asked_where_it_sets_a_time(text):
+    (question,) = timing(text, all_day=True).questions
+    assert [option.value for option in question.options] == ["2031-03-07/2031-03-08", "2031-03-07"]
+    assert timing(f"{text} 15:00").when is None
+    with pytest.raises(NeedsClarification):
+        read_due(text, zone=ZONE, now=NOW)
+
+
+def test_the_days_after_a_chinese_holiday_follow_its_break():
+    now, work = datetime(2025, 9, 1, tzinfo=UTC), WorkingTime(None, "CN")
+    assert covers("国庆节后的三天", now, work=work) == "2025-10-09 to 2025-10-12"
 
 
 def test_only_weeks_give_way_to_another_weekday():
