@@ -97,9 +97,13 @@ class Tour:
             {"match_text": "all hands", "confidence": 0.98},
         )
         await self.request(
-            say("I'm off for two days after tomorrow. Cancel everything except the dentist."),
+            say("I'm off the two days after tomorrow. Cancel everything except the dentist."),
             "preview_cancel",
-            {"which": "all", "match_date": "后天到大后天", "except_text": ["the dentist"]},
+            {
+                "which": "all",
+                "match_date": say("the two days after tomorrow"),
+                "except_text": ["the dentist"],
+            },
         )
         await self.show_tomorrow()
 

@@ -34,6 +34,18 @@ async def test_without_a_terminal_the_demo_plays_the_person_and_leaves_the_users
     assert proxy.requests == [] and not calwarden.state_dir.exists()
 
 
+@pytest.mark.parametrize(("language", "readme"), [("en", "README.md"), ("zh", "README.zh.md")])
+async def test_the_readmes_request_is_the_demos_and_its_days_go_in_the_users_words(
+    calwarden, language, readme
+):
+    calwarden.env["CALWARDEN_LANGUAGE"] = language
+    shown = (await calwarden.command("demo")).stdout.decode()
+    request = re.search(r"```text\n\S+ +(.+)", EXAMPLE.with_name(readme).read_text("utf-8"))[1]
+    days = re.search(r'"which": "all", "match_date": "(.+?)"', " ".join(shown.split()))[1]
+    assert request in " ".join(shown.split()) and days in request
+    assert outcomes(shown)[-1] == "done" and re.search(r"3\. \S+ ?“Design workshop”", shown)
+
+
 async def test_a_server_that_cannot_start_ends_the_demo_with_its_reason_alone(calwarden):
     calwarden.env["CALWARDEN_TIMEZONE"] = "Atlantis"
     ran = await calwarden.command("demo")

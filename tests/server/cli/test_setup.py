@@ -2,12 +2,14 @@
 
 import json
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
 
+from server.cli import setup_client
 from server.cli.providers import located, providers
 from tests.support.client import CALWARDEN, Assistant, Person
 from tests.support.stored import only
@@ -172,7 +174,7 @@ def test_with_no_keyring_it_names_a_variable_and_prints_the_lines_for_other_clie
         terminal.answer("A command that prints the password", "")
         finish(terminal, "")
 
-    assert "password in the variable CALDAV_PASSWORD" in terminal.shown
+    assert "password in place of YOUR_PASSWORD" in terminal.shown
     assert not home.holds(account.password) and not home.desktop.exists()
     lines = terminal.shown.splitlines()
     cursor, code = (json.loads(line) for line in lines if line.startswith("{"))
@@ -181,8 +183,50 @@ def test_with_no_keyring_it_names_a_variable_and_prints_the_lines_for_other_clie
     (command,) = (shlex.split(line) for line in lines if line.startswith("claude mcp add"))
     assert command[command.index("--") + 1 :] == [CALWARDEN, *entry["args"]]
     assert str(home.folder / "mine.toml") in entry["args"]
-    home.env["CALDAV_PASSWORD"] = account.password
-    assert home.run("doctor", *entry["args"][1:])[0] == 0
+    assert entry["env"]["CALDAV_PASSWORD"] == "YOUR_PASSWORD" and "CALDAV_PASSWORD=YOUR_PASSWORD" in command
+    assert "password in the variable CALDAV_PASSWORD" in terminal.shown
+    (doctor,) = (line for line in lines if " doctor " in line)
+    env = home.env | {"CALDAV_PASSWORD": account.password, "PATH": "/usr/bin:/bin"}
+    assert subprocess.run(["sh", "-c", doctor], env=env, cwd="/", capture_output=True).returncode == 0
+
+
+@pytest.mark.anyio
+async def test_with_no_keyring_the_line_for_the_password_comes_before_the_restart_and_works(home, account):
+    home.env["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+
+    def set_up(*answers):
+        with home.setup() as terminal:
+            sign_in(terminal, *answers, account.password)
+            prefer(terminal)
+            terminal.answer("A command that prints the password", "")
+            finish(terminal, "y")
+        return terminal.shown
+
+    shown = set_up(account.url, account.username)
+    (line,) = (line for line in shown.splitlines() if line.startswith('"CALDAV_PASSWORD"'))
+    assert shown.index(line) < shown.index("Quit Claude Desktop") and not home.holds(account.password)
+
+    line = line.replace("YOUR_PASSWORD", account.password)
+    home.write(home.desktop, home.desktop.read_text().replace('"env": {', '"env": {' + line))
+    entry = json.loads(home.desktop.read_text())["mcpServers"]["calwarden"]
+    env = entry["env"] | {"HOME": home.env["HOME"]}
+    async with Client(StdioServerParameters(command=entry["command"], args=entry["args"], env=env)) as client:
+        assert (await Assistant(client, None).list_calendars())["status"] == "ok"
+    again = set_up("", "")
+    assert "YOUR_PASSWORD" not in again and "win over what was saved" not in again
+
+
+def test_an_entry_without_variables_is_given_a_whole_env_for_the_password(tmp_path, monkeypatch, capsys):
+    desktop = tmp_path / "desktop.json"
+    monkeypatch.setattr(setup_client.claude_desktop, "config_file", lambda: desktop)
+    monkeypatch.setattr(setup_client, "agree", lambda *_, **__: True)
+    for name in (*setup_client._FOR_THE_KEYRING, *setup_client._FOR_THE_PAGE):
+        monkeypatch.delenv(name, raising=False)
+    setup_client.connect(tmp_path / "config.toml", tmp_path, "MINE")
+
+    (line,) = (line for line in capsys.readouterr().out.splitlines() if line.startswith('"env"'))
+    edited = json.loads(desktop.read_text().replace('"command"', line + '"command"'))
+    assert edited["mcpServers"]["calwarden"]["env"] == {"MINE": "YOUR_PASSWORD"}
 
 
 def test_a_keyring_that_is_a_plain_file_is_not_used_and_a_command_is_tried_first(home, account, tmp_path):
