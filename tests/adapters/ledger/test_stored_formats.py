@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from base64 import urlsafe_b64decode
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import get_args
 
 import alembic.command
 import alembic.config
+import icalendar
 import pytest
 from sqlalchemy import MetaData, create_engine
 
@@ -169,6 +171,17 @@ async def test_a_long_plan_has_the_steps_of_its_journal(restored, tmp_path):
 
     assert record.step_states[:4] == ["done", "done", "unknown", "not_started"]
     assert record.progress.claim.answer == "throttled"
+
+
+async def test_the_versions_of_a_large_series_are_whole_again(restored, tmp_path):
+    ((plan_id, body),) = restored(FORMATS / "0005-spliced.sql", "SELECT id, body FROM plans")
+    (step,), (stored,) = (await Ledger(tmp_path).plan(plan_id, None)).plan.steps, json.loads(body)["steps"]
+    befores, afters = ([getattr(each, side) for each in step.revisions] for side in ("before", "after"))
+
+    assert [urlsafe_b64decode(each["before"])[:6] for each in stored["revisions"][1:]] == [b"splice"] * 2
+    assert [*befores, step.after] == [step.before, *afters]
+    assert [each.count("LOCATION:会议室 B".encode()) for each in afters] == [1, 2, 3]
+    assert [len(icalendar.Calendar.from_ical(each).events) for each in afters] == [3, 4, 5]
 
 
 async def test_a_stored_plan_says_what_it_said(restored, tmp_path):
