@@ -23,6 +23,11 @@ def test_the_registrys_entry_has_this_version_and_documented_variables():
     assert [each for each in package["environmentVariables"] if each["name"] not in documented] == []
 
 
+def test_the_packages_readme_names_the_registrys_entry():
+    readme = read(tomllib.loads(read("pyproject.toml"))["project"]["readme"])
+    assert f"<!-- mcp-name: {json.loads(read('server.json'))['name']} -->" in readme
+
+
 def test_the_manifest_lists_every_tool_in_both_languages():
     for name in ("manifest.json", "mcpb-resources/zh-Hans.json"):
         assert [tool["name"] for tool in json.loads(read(f"packaging/{name}"))["tools"]] == list(CATALOGUE)
