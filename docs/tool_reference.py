@@ -41,6 +41,7 @@ def _tools() -> str:
             f"[{group.__name__}](#{group.__name__.lower()})" for group in _groups(entry.request)
         )
         summary = _first_sentence(entry.description) + (f". Takes {groups}." if groups else ".")
+        summary += " Needs a client with cards." if entry.needs_card else ""
         blocks += [f"### `{name}`", summary, _arguments(entry.request)]
     return "\n\n".join(filter(None, blocks))
 
