@@ -34,9 +34,12 @@ async def side_by_side(work: Callable[[T], Awaitable[U]], items: Iterable[T]) ->
         except Failed as failure:
             results[position] = failure
 
-    async with task_group() as group:
-        for position in range(len(listed)):
-            group.start_soon(run, position)
+    if len(listed) == 1:  # the usual case, where a task would cost more than much of the work
+        await run(0)
+    else:
+        async with task_group() as group:
+            for position in range(len(listed)):
+                group.start_soon(run, position)
     return [(item, results[position]) for position, item in enumerate(listed)]
 
 

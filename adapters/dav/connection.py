@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
@@ -86,7 +87,7 @@ class Connection:
         while self._transports:
             await self._transports.popitem()[1].aclose()
 
-    @property
+    @cached_property
     def url(self) -> str:
         """The configured URL in canonical form. Raises if it may not be used."""
         try:

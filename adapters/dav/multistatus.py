@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from io import BytesIO
 from typing import TypeVar
 from urllib.parse import urljoin
@@ -174,11 +175,16 @@ def document(
     return b'<?xml version="1.0" encoding="utf-8"?>' + tostring(request, encoding="unicode").encode()
 
 
+@cache
+def _propfind_body(*props: str) -> bytes:
+    return document(dav.Propfind.tag, props)
+
+
 async def propfind(
     connection: Connection, url: str, props: Iterable[str], *, depth: int = 0, allowed: Allowance = USUAL
 ) -> Reply:
     headers = {"Content-Type": "application/xml; charset=utf-8", "Depth": str(depth)}
-    return await connection.read("PROPFIND", url, document(dav.Propfind.tag, props), headers, allowed=allowed)
+    return await connection.read("PROPFIND", url, _propfind_body(*props), headers, allowed=allowed)
 
 
 async def list_members(

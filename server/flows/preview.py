@@ -32,6 +32,7 @@ from server.flows.objects import read_objects
 from server.flows.permit import permit
 from server.flows.read import zone_of
 from server.flows.resolve import Resolved, resolve
+from server.flows.threads import on_steps
 from server.runtime.discovery import list_calendars
 from server.runtime.snapshot import Snapshot, sync
 
@@ -62,7 +63,7 @@ async def preview(call: Call, request: arguments.Preview) -> Result:
     plan = await checked(
         call, snapshot, drafted, confidence, follows_change=bool(earlier and earlier.follows_change)
     )
-    record = await service.run_in_thread(lambda: new_record(call, plan))
+    record = await on_steps(service, plan.steps, lambda: new_record(call, plan))
     await _store(call, record, extended)
     grant = await approve.grant_for(call, plan, snapshot.directory)
     basis, home = grants.basis(grant) if grant else None, call.settings.zone
@@ -140,7 +141,9 @@ async def checked(
 ) -> Plan:
     """Check the right to write the drafted steps, and return them as a plan with its warnings."""
     run_in_thread, zone, steps = call.service.run_in_thread, call.settings.zone, drafted.steps
-    await run_in_thread(lambda: permit(call.settings, snapshot.directory, drafted.intents, steps))
+    await on_steps(
+        call.service, steps, lambda: permit(call.settings, snapshot.directory, drafted.intents, steps)
+    )
     around = await surroundings(call, snapshot, steps, zone, call.now)
     noted, warnings = await run_in_thread(
         lambda: (plan_warnings.with_notes(steps, around), plan_warnings.warnings_for(steps, around))
@@ -236,8 +239,8 @@ async def surroundings(
 
     `ahead` are the steps of another plan, which is written first.
     """
-    invites, afterwards = await call.service.run_in_thread(
-        lambda: (any(map(newcomers, steps)), snapshot.after([*ahead, *steps]))
+    invites, afterwards = await on_steps(
+        call.service, [*ahead, *steps], lambda: (any(map(newcomers, steps)), snapshot.after([*ahead, *steps]))
     )
     contacts = (await snapshot.people()).contacts if invites else []
     return plan_warnings.Surroundings(
