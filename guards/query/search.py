@@ -10,6 +10,7 @@ from guards.model.events import Details
 from guards.model.text import fold
 from guards.query.agenda import Event, others
 from guards.query.index_terms import HYPHEN, heading, searchable
+from guards.query.stemming import english_stem
 
 K = TypeVar("K")
 
@@ -175,9 +176,7 @@ def _has_stem(text: str, run: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
-    from snowballstemmer.english_stemmer import EnglishStemmer
-
-    return str(EnglishStemmer().stemWord(word)) if _ENGLISH.fullmatch(word) and len(word) < 40 else word
+    return english_stem(word) if _ENGLISH.fullmatch(word) and len(word) < 40 else word
 
 
 def _common_start(words: Sequence[str]) -> str:

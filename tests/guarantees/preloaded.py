@@ -25,7 +25,6 @@ for name in (
     "server.cli.stdio",
     "alembic.command",
     "icalendar",
-    "snowballstemmer",
 ):
     import_module(name)
 for model in _subclasses(Request):
