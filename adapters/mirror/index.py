@@ -3,6 +3,7 @@
 import hashlib
 import json
 import sqlite3
+from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -62,8 +63,11 @@ class Index:
             query += " AND EXISTS (SELECT 1 FROM json_each(:any) WHERE instr(text, value))"
         values = _ends(window) | {"all": json.dumps(list(all_of)), "any": json.dumps(list(any_of))}
         with self._reading() as db:
-            found = [row for row in db.execute(query, values) if only is None or only(span_of(*row[-2:]))]
-        return [(_entry(calendar, *row), reason) for *row, reason, _, _ in found]
+            found = deque(
+                row for row in db.execute(query, values) if only is None or only(span_of(*row[-2:]))
+            )
+        rows = (found.popleft() for _ in range(len(found)))  # so that each is freed as it is loaded
+        return [(_entry(calendar, *row), reason) for *row, reason, _, _ in rows]
 
     def remember_costly(self, entry: AgendaEntry, window: Span, reason: str) -> None:
         """Note that expanding `entry` over `window` was given up, so that no window as long is tried."""

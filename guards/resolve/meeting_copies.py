@@ -90,9 +90,9 @@ def merged(events: Sequence[Event]) -> list[tuple[Event, Sequence[Calendar]]]:
 
     A concealed copy stays apart, since joining it would tell what it is.
     """
-    groups: dict[object, list[Event]] = {}
+    groups, copied = dict[object, list[Event]](), _in_several_objects(events)
     for event in events:
-        if event.entry.meeting and not event.concealed:
+        if event.entry.meeting in copied and not event.concealed:
             groups.setdefault((event.identity, event.occurrence.when), []).append(event)
     also_in, left_out = dict[str, Sequence[Calendar]](), set[str]()
     for copies in groups.values():
@@ -101,6 +101,13 @@ def merged(events: Sequence[Event]) -> list[tuple[Event, Sequence[Calendar]]]:
             also_in[first.id] = [event.entry.calendar for event in rest]
             left_out |= {event.id for event in rest} - {first.id}
     return [(event, also_in.get(event.id, ())) for event in events if event.id not in left_out]
+
+
+def _in_several_objects(events: Sequence[Event]) -> set[str]:
+    """Return the meetings that `events` has from more than one object. Most have only one."""
+    first: dict[str, AgendaEntry] = {}
+    entries = (event.entry for event in events if event.entry.meeting)
+    return {entry.meeting for entry in entries if first.setdefault(entry.meeting, entry) is not entry}
 
 
 def _showing_order(event: Event) -> tuple[bool, ...]:

@@ -96,7 +96,7 @@ def _parsed(data: bytes) -> Document | None:
 
 
 # A plan reads, edits and compares the same two versions.
-_remembered = Memo(_parsed, 2_200_000, at_least=2)
+_remembered = Memo(_parsed, 400_000, at_least=2)
 
 
 def _events_in(root: Component) -> list[Component]:
@@ -172,11 +172,11 @@ def _override(event: Component, line: Line, series: Series | None, zones: Zones,
     event_time = read_timing(event, start, zones, usual)
     event_time = as_flagged(event, event_time, by_default=bool(series and series.midnights))
     private = bool(series and series.details.private)
-    details = _remembered_details(bytes(event), event_time, event_time.end_zone, private, event=event)
+    details, settled = _remembered_parts(bytes(event), event_time, event_time.end_zone, private, event=event)
     status = event.word("STATUS")
     cancelled = status == "CANCELLED" or bool(series and series.cancelled and not status)
     if not series or line.parameter("RANGE").upper() != "THISANDFUTURE":
-        return Override(recurrence_id, event_time.settled(), details, cancelled)
+        return Override(recurrence_id, settled, details, cancelled)
     if event_time.zone and series.timing.zone:  # later occurrences keep to the series' clock
         event_time = replace(event_time, start=series.wall(start.utc), zone=series.timing.zone)
     return Override(
@@ -188,12 +188,14 @@ def _override(event: Component, line: Line, series: Series | None, zones: Zones,
     )
 
 
-def _details(_raw: bytes, timing: EventTime, _end_zone: str, private: bool, *, event: Component) -> Details:
-    return read_details(event, timing, private=private)
+def _parts(
+    _raw: bytes, timing: EventTime, _end_zone: str, private: bool, *, event: Component
+) -> tuple[Details, EventTime]:
+    return read_details(event, timing, private=private), timing.settled()
 
 
 # The versions of a series share most of their overrides. `end_zone` is no part of a time's equality.
-_remembered_details = Memo(_details, 700_000)
+_remembered_parts = Memo(_parts, 700_000)
 
 
 def _bounds(series: Series | None, overrides: tuple[Override, ...]) -> Span:
