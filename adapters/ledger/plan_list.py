@@ -1,13 +1,13 @@
 """Lists the plans of the last days without loading their bodies, for the review page."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from adapters.ledger.database import Database
-from adapters.ledger.store import record_in
+from adapters.ledger.store import first_records
 from adapters.ledger.tables import plans
 from adapters.ledger.transactions import autocommit
 from guards.plans.lifecycle import KEEP_BODIES, PlanRecord
@@ -29,10 +29,9 @@ class PlanLister:
         return {row[0]: bool(row[1]) for row in db.execute(query.order_by(plans.c.created_at.desc()))}
 
     @autocommit
-    def records(self, db: Connection, ids: Collection[str]) -> list[PlanRecord]:
-        """Return the records with these ids, newest first."""
-        query = select(plans).where(plans.c.id.in_(ids), plans.c.user.in_(self.users))
-        return [record_in(db, row) for row in db.execute(query.order_by(plans.c.created_at.desc()))]
+    def records(self, db: Connection, ids: Sequence[str], enough: int) -> list[PlanRecord]:
+        """Return the records with these ids, in order. It ends early once their bodies add up to `enough`."""
+        return first_records(db, ids, self.users, enough)
 
     @autocommit
     def version(self, db: Connection) -> str:

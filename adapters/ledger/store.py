@@ -1,13 +1,13 @@
 """Reads and writes the ledger. Its transactions run off the event loop."""
 
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, func, or_, select
 
 from adapters.ledger import clock, journal, saved_grants, statements, tables
 from adapters.ledger.credential_tables import people, sign_ins
@@ -17,11 +17,15 @@ from adapters.ledger.tables import audit, logins, plans
 from adapters.ledger.transactions import autocommit, transaction, upsert
 from guards.checks.audit import AuditEntry
 from guards.checks.grants import Today
+from guards.model.memo import Memo
 from guards.plans.lifecycle import KEEP_BODIES, PlanRecord, erased
 from guards.plans.progress import Entry, Progress
 
 _PLAIN = [column.name for column in plans.columns if column.name not in ("marks", "progress")]
 _AT_ONCE = 1000  # rows, so that no transaction holds the ledger for long
+
+# Each stage of a call reads its plan again, and all the records then hold one copy of the body.
+_shared_body = Memo[str](lambda body: body, 0, at_least=2)
 
 
 @dataclass(frozen=True)
@@ -111,26 +115,19 @@ class Ledger:
 
     @autocommit
     def plan(self, db: Connection, plan_id: str, users: Collection[str] | None) -> PlanRecord | None:
-        query = statements.ANYONES_PLAN if users is None else statements.PLAN
-        row = db.execute(query, {"id": plan_id, "users": list(users or ())}).first()
-        return record_in(db, row) if row else None
+        return _record(db, plan_id, users)
 
     @autocommit
     def newest(
         self, db: Connection, users: Collection[str] | None, limit: int, offset: int = 0, enough: int = 0
     ) -> list[PlanRecord]:
         """Return up to `limit` plans, newest first. It ends early once their bodies add up to `enough`."""
-        query = (
-            select(plans).where(*_of(users)).order_by(plans.c.created_at.desc()).limit(limit).offset(offset)
-        )
-        records, size = list[PlanRecord](), 0
-        with db.execute(query) as rows:
-            for row in rows:
-                records.append(record_in(db, row))
-                size += len(row.body or "")
-                if enough and size >= enough:
-                    break
-        return records
+        return first_records(db, db.scalars(_newest_ids(users, limit).offset(offset)).all(), users, enough)
+
+    @autocommit
+    def made_after(self, db: Connection, users: Collection[str], moment: datetime, limit: int) -> list[str]:
+        """Return the ids of up to `limit` plans that were made after `moment`, newest first."""
+        return list(db.scalars(_newest_ids(users, limit).where(plans.c.created_at > moment)))
 
     @autocommit
     def waiting(self, db: Connection, users: Collection[str] | None, now: datetime) -> list[PlanRecord]:
@@ -255,6 +252,32 @@ def _of(users: Collection[str] | None) -> list[ColumnElement[bool]]:
     return [] if users is None else [plans.c.user.in_(users)]
 
 
+def _newest_ids(users: Collection[str] | None, limit: int) -> Select[tuple[str]]:
+    return select(plans.c.id).where(*_of(users)).order_by(plans.c.created_at.desc()).limit(limit)
+
+
+def _record(db: Connection, plan_id: str, users: Collection[str] | None) -> PlanRecord | None:
+    query = statements.ANYONES_PLAN if users is None else statements.PLAN
+    row = db.execute(query, {"id": plan_id, "users": list(users or ())}).first()
+    return record_in(db, row) if row else None
+
+
+def first_records(
+    db: Connection, ids: Iterable[str], users: Collection[str] | None, enough: int
+) -> list[PlanRecord]:
+    """Return the records with these ids, in order, until their bodies add up to `enough`, if that is given.
+
+    Each has its own query, since a database holds the rows that it sorts, and its driver reads ahead.
+    """
+    records, size = list[PlanRecord](), 0
+    for record in filter(None, (_record(db, plan_id, users) for plan_id in ids)):
+        records.append(record)
+        size += len(record.body or "")
+        if enough and size >= enough:
+            break
+    return records
+
+
 def _ahead(queue: Queue) -> dict[str, object]:
     """Return the parameters of the statements that look for plans ahead in `queue`."""
     return {
@@ -296,7 +319,7 @@ def _values(record: PlanRecord) -> dict[str, Any]:
 
 
 def record_in(db: Connection, row: Row[Any]) -> PlanRecord:
-    plain = {name: getattr(row, name) for name in _PLAIN}
+    plain = {name: getattr(row, name) for name in _PLAIN} | {"body": row.body and _shared_body(row.body)}
     record = PlanRecord(
         **plain, marks=frozenset(row.marks), progress=Progress.model_validate_json(row.progress)
     )

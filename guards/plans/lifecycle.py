@@ -5,7 +5,6 @@ record has not changed meanwhile. A state that `TRANSITIONS` has no entry for is
 revises it when a request turns up late.
 """
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -13,6 +12,7 @@ from functools import cached_property
 from typing import Literal
 
 from guards.ical import InvalidObject
+from guards.model.digests import sha256_of
 from guards.model.i18n import say
 from guards.model.memo import Memo
 from guards.model.results import Blocked, Difference
@@ -84,7 +84,7 @@ class PlanRecord:
     @property
     def digest(self) -> str:
         """The hash that ties an approval to this user, this id and these exact bytes."""
-        return hashlib.sha256(f"{self.user} {self.id} {self.body}".encode()).hexdigest()
+        return sha256_of(f"{self.user} {self.id} ", str(self.body))
 
     @property
     def is_approved(self) -> bool:

@@ -21,6 +21,7 @@ from guards.plans import splices
 
 _remembered = Memo(read, 8_000_000, at_least=2)
 _remembered_task = Memo(read_task, 2_000_000, at_least=2)
+_NO_FIELDS: set[str] = set()
 
 
 def item_in(data: bytes | None) -> CalendarObject | None:
@@ -46,6 +47,10 @@ class Frozen(BaseModel):
     """The base of what the ledger stores as JSON: immutable, with bytes in base64."""
 
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+    def model_post_init(self, _context: object, /) -> None:
+        """Forget which fields were given. Nothing asks, and that set is half of a model's memory."""
+        object.__setattr__(self, "__pydantic_fields_set__", _NO_FIELDS)
 
 
 def _shared(calendar: CalendarRef, info: ValidationInfo) -> CalendarRef:
@@ -248,6 +253,18 @@ class ObjectChange(Frozen):
     parent: Parent | None = Field(None, exclude_if=not_)
 
 
+def _on_the_steps_bytes(changes: tuple[ObjectChange, ...], info: ValidationInfo) -> tuple[ObjectChange, ...]:
+    """Return a stored step's changes with the step's own bytes in place of their copies of those."""
+    if info.mode != "json":
+        return changes
+    own = {data: data for data in map(info.data.get, ("before", "after"))}
+    for change in (*changes[:1], *changes[-1:]):  # which nobody else holds yet
+        vars(change).update(
+            before=own.get(change.before, change.before), after=own.get(change.after, change.after)
+        )
+    return changes
+
+
 class Step(Frozen):
     """One conditional write."""
 
@@ -259,6 +276,7 @@ class Step(Frozen):
     after: bytes | None
     revisions: Annotated[
         tuple[ObjectChange, ...],
+        AfterValidator(_on_the_steps_bytes),
         AfterValidator(splices.whole),
         WrapSerializer(lambda changes, dump: dump(splices.spliced(changes)), when_used="json"),
     ]

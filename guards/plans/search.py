@@ -16,11 +16,11 @@ class PlanTerms:
     """What a search needs of a plan. Its warnings are left out, since they may quote a concealed event."""
 
     places: frozenset[CalendarRef]
-    steps: tuple[str, ...]  # the folded words of each
+    steps: tuple[str, ...]  # the folded words of each, or empty until a search needs them
 
     @classmethod
-    def of(cls, plan: Plan) -> "PlanTerms":
-        words = (" ".join(dict.fromkeys(_words(step))) for step in plan.steps)
+    def of(cls, plan: Plan, *, with_words: bool) -> "PlanTerms":
+        words = (" ".join(dict.fromkeys(_words(step))) for step in plan.steps if with_words)
         return cls(frozenset(plan.places()), tuple(words))
 
 

@@ -23,6 +23,7 @@ class Hindsight:
         self._records: dict[str, PlanRecord] = {}
         self._looked_at: set[str] = set()
         self._undo_ids: list[str] | None = None
+        self._stand_ins: dict[str, str] = {}  # by a superseded plan's id, that of the last to replace it
 
     @classmethod
     def for_call(cls, call: Call, users: Collection[str], seconds: float = _READ_SECONDS) -> "Hindsight":
@@ -34,14 +35,15 @@ class Hindsight:
         """Cache records that the caller has already, so that they are not fetched again."""
         self._records = {record.id: record for record in records} | self._records
 
-    def forget_unwritten(self) -> None:
-        """Drop the records of plans that wrote nothing, so that a long list does not hold all of them."""
-        kept = {
-            *(self._undo_ids or ()),
-            *(key for key, each in self._records.items() if each.started_at or each.may_have_written),
-        }
-        self._records = {key: each for key, each in self._records.items() if key in kept}
-        self._looked_at &= kept
+    def forget_settled(self) -> None:
+        """Drop all records but those of undos and of plans with a request open, so that a list holds few."""
+        awaited = (key for key, each in self._records.items() if _awaits_a_request(each))
+        for plan_id in self._records.keys() - {*awaited, *(self._undo_ids or ())}:
+            self._forget(plan_id)
+
+    def _forget(self, plan_id: str) -> None:
+        self._records.pop(plan_id, None)
+        self._looked_at.discard(plan_id)
 
     async def of(self, record: PlanRecord) -> Aftermath:
         """Return what has become of the plan. A late request that this finds is stored in its record."""
@@ -76,11 +78,22 @@ class Hindsight:
         """Return the last plan that replaced this one, if any did. A fresh plan can be replaced too."""
         last = record
         with suppress(Unavailable):  # the plan's own outcome is known, and has to be reported
-            while last.progress.successor and (following := await self._record(last.progress.successor)):
+            while following := await self._following(last):
+                if last.state == "superseded":  # a plan that was built in many calls has a long line of them
+                    self._forget(last.id)
                 last = await self._current(following)
                 if last.may_have_written:  # what follows this one is its rest, and does not replace it
                     break
-        return None if last is record else await self.of(last)
+        if last is record:
+            return None
+        if record.state == "superseded":
+            self._stand_ins[record.id] = last.id
+        return await self.of(last)
+
+    async def _following(self, record: PlanRecord) -> PlanRecord | None:
+        """Return the plan's successor or, where that is known to be superseded, the last in its place."""
+        plan_id = record.progress.successor
+        return await self._record(self._stand_ins.get(plan_id, plan_id)) if plan_id else None
 
     async def _record(self, plan_id: str) -> PlanRecord | None:
         if plan_id not in self._records and (record := await self._ledger.plan(plan_id, self._users)):
@@ -92,3 +105,7 @@ class Hindsight:
             self.know(undos := await self._ledger.undos(self._users))
             self._undo_ids = [undo.id for undo in undos]
         return [self._records[plan_id] for plan_id in self._undo_ids]
+
+
+def _awaits_a_request(record: PlanRecord) -> bool:
+    return bool(record.progress.claim) or any(each.may_arrive for each in record.progress.outcomes)

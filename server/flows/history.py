@@ -1,9 +1,10 @@
 """Loads and lists earlier plans, as far as this process's policy lets it see them."""
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Iterable
 from datetime import timedelta, tzinfo
 from functools import partial
+from typing import NamedTuple, TypeVar
 
 from guards import times
 from guards.model.i18n import say, say_count, sentences
@@ -18,11 +19,15 @@ from guards.render.as_json import Json
 from guards.request import arguments
 from server.flows.call import Call
 from server.flows.hindsight import Hindsight
+from server.runtime import memory
 from server.runtime.context import Service
 from server.runtime.discovery import list_calendars, reachable
 
+T = TypeVar("T")
+
+AT_ONCE = 500_000  # characters of plans that a list loads together, since one may take megabytes
+
 _PAGE = 5  # plans
-_PAGE_SIZE = 500_000  # characters, since one plan may take megabytes
 _OFFERED = 10
 _JUST_NOW = timedelta(minutes=10)
 _CURSOR = re.compile(r"(?P<plan_id>\w+)-(?P<first>[0-9]{1,6})")
@@ -65,8 +70,8 @@ async def list_changes(call: Call, request: arguments.ListChanges) -> Result:
         plan_id, first = _resumed(request)
         after = await aftermath(call, await load(call, calendars, plan_id))
         return await service.run_in_thread(lambda: _in_full(after, first, visible, zone))
-    async for after in _newest(service, visible, Hindsight.for_call(call, visible.users)):
-        plans.append(await service.run_in_thread(partial(_listed, after, zone)))
+    async for listed in _newest(call, visible, partial(_listed, zone=zone)):
+        plans.append(listed)
         if len(plans) == request.limit:
             break
     shown = size.first_page(plans)
@@ -106,36 +111,59 @@ def _in_full(after: Aftermath, first: int, visible: Visibility, zone: tzinfo) ->
     return Result("ok", say_count("{count} plan.", "{count} plans.", 1), {"plans": [listed]} | more)
 
 
+class _Candidate(NamedTuple):
+    """What the choice of a plan to undo depends on."""
+
+    was_just_written: bool
+    option: Option | None  # None if it cannot be undone
+
+
 async def to_undo(call: Call, calendars: CalendarList) -> str | None:
     """Return the id of the one plan that was written just now. Otherwise ask which, and return None."""
-    service, options, recent = call.service, list[Option](), list[Aftermath]()
-    visible = await visibility(service, calendars)
-    async for after in _newest(service, visible, Hindsight.for_call(call, visible.users)):
-        record = after.record
-        if record.plan is None or len(options) == _OFFERED:
+    options, recent = list[Option](), list[Option | None]()
+    async for found in _newest(call, await visibility(call.service, calendars), partial(_candidate, call)):
+        if found is None or len(options) == _OFFERED:
             break
-        if record.may_have_written and (record.ended_at or call.now) >= call.now - _JUST_NOW:
-            recent.append(after)
-        if after.can_be_undone:
-            summary = await service.run_in_thread(partial(_summary, record, call.settings.zone))
-            options.append(Option(summary, record.id))
+        if found.was_just_written:
+            recent.append(found.option)
+        if found.option:
+            options.append(found.option)
     # While an account is down, its plans may be withheld.
-    if len(recent) == 1 and recent[0].can_be_undone and not calendars.outages:
-        return recent[0].record.id
+    if len(recent) == 1 and recent[0] and not calendars.outages:
+        return str(recent[0].value)
     call.questions.add(Question("plan_id", "missing", say("Which change should be undone?"), options))
     return None
 
 
-async def _newest(service: Service, visible: Visibility, hindsight: Hindsight) -> AsyncIterator[Aftermath]:
-    """Yield the visible plans, newest first."""
-    offset = 0
-    while page := await service.ledger.newest(visible.users, _PAGE, offset, _PAGE_SIZE):
-        offset += len(page)
-        hindsight.forget_unwritten()
+def _candidate(call: Call, after: Aftermath) -> _Candidate | None:
+    """Return None for a plan that has been erased."""
+    record = after.record
+    if record.plan is None:
+        return None
+    return _Candidate(
+        record.may_have_written and (record.ended_at or call.now) >= call.now - _JUST_NOW,
+        Option(_summary(record, call.settings.zone), record.id) if after.can_be_undone else None,
+    )
+
+
+async def _newest(call: Call, visible: Visibility, brief: Callable[[Aftermath], T]) -> AsyncIterator[T]:
+    """Yield what `brief` makes of each visible plan, newest first. Only a few plans are held at a time."""
+    service, hindsight, offset = call.service, Hindsight.for_call(call, visible.users), 0
+    while page := await service.ledger.newest(visible.users, _PAGE, offset, AT_ONCE):
+        offset, is_large = offset + len(page), fills_a_load(page)
         hindsight.know(page)
-        for record in page:
-            if await service.run_in_thread(partial(visible.allows, record)):  # which parses the plan
-                yield await hindsight.of(record)
+        while page:
+            if await service.run_in_thread(partial(visible.allows, page[0])):  # which parses the plan
+                yield await service.run_in_thread(partial(brief, await hindsight.of(page[0])))
+            del page[0]
+        hindsight.forget_settled()
+        if is_large:
+            memory.next_part()
+
+
+def fills_a_load(records: Iterable[PlanRecord]) -> bool:
+    """Whether these plans are as much as a list loads together."""
+    return sum(len(record.body or "") for record in records) >= AT_ONCE
 
 
 def _summary(record: PlanRecord, zone: tzinfo) -> str:

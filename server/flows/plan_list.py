@@ -1,9 +1,10 @@
 """Lists and searches a person's plans of the last seven days, for the review page."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import islice
+from typing import Generic, TypeVar
 
 from adapters.ledger.plan_list import PlanLister
 from guards.plans.aftermath import Aftermath
@@ -13,8 +14,12 @@ from guards.plans.visibility import Visibility
 from server.flows import saved_grants
 from server.flows.call import Call
 from server.flows.hindsight import Hindsight
+from server.flows.history import AT_ONCE, fills_a_load
 from server.flows.review import PlanReview
+from server.runtime import memory
 from server.runtime.context import now
+
+T = TypeVar("T")
 
 PAGE = 40  # plans
 
@@ -31,11 +36,11 @@ class ListedPlan:
 
 
 @dataclass(frozen=True)
-class Listing:
+class Listing(Generic[T]):
     """The waiting plans, whatever was searched for, and one page of the others."""
 
-    waiting: Sequence[ListedPlan]
-    earlier: Sequence[ListedPlan]
+    waiting: Sequence[T]
+    earlier: Sequence[T]
     has_older: bool
 
 
@@ -61,8 +66,11 @@ class PlanList:
         service, visible = self.review.service, await self.review.visibility()
         await saved_grants.revoke(service.ledger, service.settings, visible.users, name, self.review.channel)
 
-    async def page(self, query: str = "", number: int = 0) -> Listing:
-        """Return the listing for a search, or without one for all plans. Pages count from 0."""
+    async def page(self, show: Callable[[ListedPlan], T], query: str = "", number: int = 0) -> Listing[T]:
+        """Return the listing for a search, or without one for all plans. Pages count from 0.
+
+        It has what `show` makes of each plan, so that only a few plans are held at a time.
+        """
         service, visible = self.review.service, await self.review.visibility()
         lister = self._lister(visible)
         waits = await lister.ids()
@@ -70,15 +78,21 @@ class PlanList:
             del self.index[gone]
         waiting = await self._allowed(lister, visible, [key for key in waits if waits[key]], PAGE)
         others, end = [key for key in waits if key not in waiting], (number + 1) * PAGE
-        allowed = await self._allowed(lister, visible, others, len(others) if query else end + 1)
+        allowed = await self._allowed(
+            lister, visible, others, len(others) if query else end + 1, with_words=bool(query)
+        )
         matches = await service.run_in_thread(partial(matching_steps, allowed, query)) if query else {}
         found = [key for key in allowed if not query or key in matches]
-
-        records = await lister.records([*waiting, *found[end - PAGE : end]])
-        records = await service.run_in_thread(lambda: [record for record in records if record.plan])
         hindsight = Hindsight.for_call(Call(service), visible.users, _LOOK_SECONDS)
-        hindsight.know(records)
-        listed = {each.id: ListedPlan(await hindsight.of(each), matches.get(each.id, ())) for each in records}
+
+        async def shown(records: Sequence[PlanRecord]) -> dict[str, T]:
+            records = await service.run_in_thread(lambda: [record for record in records if record.plan])
+            hindsight.know(records)
+            plans = {r.id: ListedPlan(await hindsight.of(r), matches.get(r.id, ())) for r in records}
+            hindsight.forget_settled()
+            return await service.run_in_thread(lambda: {key: show(each) for key, each in plans.items()})
+
+        listed = await _few_at_a_time(lister, [*waiting, *found[end - PAGE : end]], shown)
         return Listing(
             waiting=[each for key, each in listed.items() if key in waiting],
             earlier=[each for key, each in listed.items() if key not in waiting],
@@ -89,16 +103,30 @@ class PlanList:
         return PlanLister(self.review.service.ledger.database, visible.users, now())
 
     async def _allowed(
-        self, lister: PlanLister, visible: Visibility, ids: Sequence[str], most: int
+        self,
+        lister: PlanLister,
+        visible: Visibility,
+        ids: Sequence[str],
+        most: int,
+        *,
+        with_words: bool = False,
     ) -> dict[str, PlanTerms]:
         """Return the first `most` of these plans that the reader may see. Only those are loaded."""
         allowed: dict[str, PlanTerms] = {}
         allows = cache(visible.allows_places)
+
+        def is_indexed(key: str) -> bool:
+            terms = self.index.get(key)
+            return key in self.index and not (with_words and terms and not terms.steps)
+
+        async def indexed(records: Sequence[PlanRecord]) -> SearchIndex:
+            return await self.review.service.run_in_thread(
+                lambda: {r.id: r.plan and PlanTerms.of(r.plan, with_words=with_words) for r in records}
+            )
+
         for start in range(0, len(ids), _BATCH):
             batch = ids[start : start + _BATCH]
-            if unread := [key for key in batch if key not in self.index]:
-                records = await lister.records(unread)
-                self.index.update(await self.review.service.run_in_thread(partial(_indexed, records)))
+            self.index.update(await _few_at_a_time(lister, [k for k in batch if not is_indexed(k)], indexed))
             allowed |= {
                 key: terms for key in batch if (terms := self.index.get(key)) and allows(terms.places)
             }
@@ -107,5 +135,15 @@ class PlanList:
         return dict(islice(allowed.items(), most))
 
 
-def _indexed(records: Sequence[PlanRecord]) -> SearchIndex:
-    return {record.id: PlanTerms.of(record.plan) if record.plan else None for record in records}
+async def _few_at_a_time(
+    lister: PlanLister, ids: Sequence[str], read: Callable[[Sequence[PlanRecord]], Awaitable[dict[str, T]]]
+) -> dict[str, T]:
+    """Load the plans with these ids in turn, and return all that `read` makes of them."""
+    made: dict[str, T] = {}
+    while ids and (records := await lister.records(ids, AT_ONCE)):
+        made |= await read(records)
+        ids, is_large = ids[ids.index(records[-1].id) + 1 :], fills_a_load(records)
+        records.clear()  # before the next are loaded
+        if is_large:
+            memory.next_part()
+    return made

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from adapters.allocator import trim_heap
 from guards.checks import grants, permission, plan_warnings
 from guards.model.calendars import CalendarRef, Resource
 from guards.model.i18n import say
@@ -60,6 +61,8 @@ async def preview(call: Call, request: arguments.Preview) -> Result:
     plan = await checked(
         call, snapshot, drafted, confidence, follows_change=bool(earlier and earlier.follows_change)
     )
+    if len(plan.steps) > lifecycle.SHORT_PLAN:
+        trim_heap()  # storing a plan takes three times its size, which cannot use the holes in the heap
     record = await service.run_in_thread(lambda: new_record(call, plan))
     await _store(call, record, extended)
     grant = await approve.grant_for(call, plan, snapshot.directory)

@@ -22,3 +22,10 @@ def job(*, goes_on: bool) -> Iterator[None]:
         yield
     finally:
         _under_way -= 1
+
+
+def next_part() -> None:
+    """Free what one large part of a job has left behind, unless another call may need the caches."""
+    if _under_way <= 1:
+        memo.shrink_all()
+        trim_heap()

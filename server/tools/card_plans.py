@@ -1,6 +1,7 @@
 """Draws a plan on the card: as a sheet that can decide it, or as a line where another card has the say."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from guards.model.i18n import say, sentences
@@ -86,16 +87,19 @@ class PlanCards:
             return phase + _OVERTAKEN * has_taken_over
         if after.state != "needs_approval" or not (plan := record.plan):
             return phase
-        latest = await self._service.ledger.newest([record.user], _LATEST)
-        newer = [each for each in latest if each.created_at > record.created_at]
+        ledger, users = self._service.ledger, [record.user]
 
-        def corrects(later: PlanRecord) -> bool:
+        def corrects(later: PlanRecord | None) -> bool:
+            if not (later and later.plan):
+                return False
             # Before the user can have replied, the same title on another day is a second request.
             is_same_turn = later.created_at < record.created_at + USER_REPLIES_AFTER
-            return bool(later.plan and share_a_subject(plan, later.plan, on_one_day=is_same_turn))
+            return share_a_subject(plan, later.plan, on_one_day=is_same_turn)
 
-        is_overtaken = bool(newer) and await self._service.run_in_thread(lambda: any(map(corrects, newer)))
-        return phase + _OVERTAKEN * is_overtaken
+        for plan_id in await ledger.made_after(users, record.created_at, _LATEST):
+            if await self._service.run_in_thread(partial(corrects, await ledger.plan(plan_id, users))):
+                return phase + _OVERTAKEN
+        return phase
 
 
 def _is_superseded(after: Aftermath, phase: str) -> bool:

@@ -65,5 +65,4 @@ def _drawn(html: str, **more: object) -> CardReply:
 
 async def _has_moved_on(call: Call, asked: _Outline) -> bool:
     """Whether a plan has been made since the question, which an answer in the chat leads to."""
-    latest = await call.service.ledger.newest(await call.service.users(), 1)
-    return any(record.created_at - asked.now > _SAME_TURN for record in latest)
+    return bool(await call.service.ledger.made_after(await call.service.users(), asked.now + _SAME_TURN, 1))

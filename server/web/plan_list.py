@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, tzinfo
+from functools import partial
 from itertools import groupby
 from urllib.parse import urlencode
 
@@ -14,6 +15,7 @@ from guards.model.i18n import say, sentences
 from guards.plans.lifecycle import PlanRecord
 from guards.times.formatting import name_day
 from server.flows.plan_list import ListedPlan, PlanList
+from server.runtime import memory
 from server.runtime.context import now
 from server.web.grant_view import grant_lines
 from server.web.list_lines import FirstLines, first_lines
@@ -49,7 +51,8 @@ class ListPage:
     async def answer(self, request: Request) -> Response:
         """Show the list, or revoke the saved grant that a form names."""
         if request.method != "POST":
-            return await self._show(request)
+            with memory.job(goes_on=False):
+                return await self._show(request)
         if name := (await request.form(max_files=0, max_fields=2)).get("revoke"):
             await self.plans.revoke(str(name))
         return RedirectResponse(str(URL(path=request.url.path, query=request.url.query)), 303)
@@ -61,16 +64,16 @@ class ListPage:
         asked = request.query_params.get("page", "")[:6]
         number, zone = int(asked) if asked.isdecimal() else 0, service.settings.zone
         version = await self.plans.version()  # first, so that a plan which arrives meanwhile is not missed
-        listing = await self.plans.page(query, number)
+        listing = await self.plans.page(partial(self._entry, zone=zone), query, number)
         grants = grant_lines(await self.plans.grants(), zone)
         today = now().astimezone(zone).date()
 
         def rendered() -> Response:
-            earlier = (self._entry(each, zone) for each in listing.earlier)
+            days = groupby(listing.earlier, lambda entry: entry.day)
             return document(
                 "plans.html",
-                waiting=[self._entry(each, zone) for each in listing.waiting],
-                days=[(_heading(day, today), list(each)) for day, each in groupby(earlier, lambda e: e.day)],
+                waiting=listing.waiting,
+                days=[(_heading(day, today), list(each)) for day, each in days],
                 grants=grants,
                 query=query,
                 longest_query=_LONGEST_QUERY,

@@ -246,8 +246,8 @@ async def test_a_plan_left_unknown_is_settled_by_the_list_of_a_process_that_has_
     await written(process, CREATE, status="unknown")
     held[0]()
     clock.skip(process.lease)
-    listing = await PlanList(PlanReview(start().service, "page")).page()
-    assert [standing(each.after).label for each in listing.earlier] == ["Done"]
+    listing = await PlanList(PlanReview(start().service, "page")).page(lambda plan: standing(plan.after))
+    assert [each.label for each in listing.earlier] == ["Done"]
 
 
 @pytest.mark.parametrize(("fault", "codes"), [("drop", ["request_may_arrive"]), ("lose_reply", [])])

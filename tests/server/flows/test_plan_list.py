@@ -19,8 +19,8 @@ def plans_of(process, **more):
     return PlanList(PlanReview(process.service, "page"), **more)
 
 
-def ids(listed):
-    return [each.after.record.id for each in listed]
+def id_of(listed):
+    return listed.after.record.id
 
 
 async def written(process, **fields):
@@ -49,8 +49,8 @@ async def test_a_search_finds_only_what_the_reader_may_see(start, account):
         ("dentist", [], []),
         ("%", [], []),
     ]:
-        assert [ids((await each.page(query)).earlier) for each in (everything, limited)] == [found, seen]
-    assert ids((await limited.page("therapy")).waiting) == [undo]
+        assert [(await each.page(id_of, query)).earlier for each in (everything, limited)] == [found, seen]
+    assert (await limited.page(id_of, "therapy")).waiting == [undo]
 
 
 async def test_a_week_is_listed_in_pages_and_a_plan_is_indexed_once(start, monkeypatch):
@@ -60,15 +60,17 @@ async def test_a_week_is_listed_in_pages_and_a_plan_is_indexed_once(start, monke
         then = first.created_at - timedelta(hours=hours, minutes=-30)
         await process.ledger.add(replace(first, id=f"old-{hours}", created_at=then, expires_at=then))
     loaded, records, plans = [], PlanLister.records, plans_of(process)
-    monkeypatch.setattr(PlanLister, "records", lambda self, ids: loaded.extend(ids) or records(self, ids))
+    monkeypatch.setattr(
+        PlanLister, "records", lambda self, ids, enough: loaded.extend(ids) or records(self, ids, enough)
+    )
 
-    newest = await plans.page()
-    assert (ids(newest.waiting), ids(newest.earlier)[0], newest.has_older) == ([first.id], "old-1", True)
+    newest = await plans.page(id_of)
+    assert (newest.waiting, newest.earlier[0], newest.has_older) == ([first.id], "old-1", True)
     assert len(set(loaded)) == PAGE + 2
-    oldest = await plans.page("focus", 168 // PAGE)
-    assert (ids(oldest.earlier)[-1], oldest.has_older) == ("old-168", False)
+    oldest = await plans.page(id_of, "focus", 168 // PAGE)
+    assert (oldest.earlier[-1], oldest.has_older) == ("old-168", False)
     loaded.clear()
-    assert ids((await plans.page("lunch")).earlier) == [] and loaded == [first.id]
+    assert (await plans.page(id_of, "lunch")).earlier == [] and loaded == [first.id]
 
     versions = [await plans.version(), await plans.version()]
     extended = await process.plan(CREATE.model_copy(update={"title": "More"}), extending=first.id)
