@@ -252,7 +252,7 @@ def _of(users: Collection[str] | None) -> list[ColumnElement[bool]]:
     return [] if users is None else [plans.c.user.in_(users)]
 
 
-def _newest_ids(users: Collection[str] | None, limit: int) -> Select[tuple[str]]:
+def _newest_ids(users: Collection[str] | None, limit: int) -> Select[str]:
     return select(plans.c.id).where(*_of(users)).order_by(plans.c.created_at.desc()).limit(limit)
 
 
@@ -319,7 +319,8 @@ def _values(record: PlanRecord) -> dict[str, Any]:
 
 
 def record_in(db: Connection, row: Row[Any]) -> PlanRecord:
-    plain = {name: getattr(row, name) for name in _PLAIN} | {"body": row.body and _shared_body(row.body)}
+    plain = {name: getattr(row, name) for name in _PLAIN}
+    plain["body"] = row.body and _shared_body(row.body)
     record = PlanRecord(
         **plain, marks=frozenset(row.marks), progress=Progress.model_validate_json(row.progress)
     )

@@ -120,9 +120,7 @@ class PlanList:
             return key in self.index and not (with_words and terms and not terms.steps)
 
         async def indexed(records: Sequence[PlanRecord]) -> SearchIndex:
-            return await self.review.service.run_in_thread(
-                lambda: {r.id: r.plan and PlanTerms.of(r.plan, with_words=with_words) for r in records}
-            )
+            return await self.review.service.run_in_thread(partial(_indexed, records, with_words))
 
         for start in range(0, len(ids), _BATCH):
             batch = ids[start : start + _BATCH]
@@ -133,6 +131,10 @@ class PlanList:
             if len(allowed) >= most:
                 break
         return dict(islice(allowed.items(), most))
+
+
+def _indexed(records: Sequence[PlanRecord], with_words: bool) -> SearchIndex:
+    return {r.id: PlanTerms.of(r.plan, with_words=with_words) if r.plan else None for r in records}
 
 
 async def _few_at_a_time(
