@@ -10,6 +10,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 
 from guards.model.i18n import say
 from server.flows.review import Action, PlanReview
+from server.runtime import memory
 from server.web.plan_view import phase, sheet
 from server.web.render import content_policy, render
 
@@ -59,17 +60,18 @@ class Page:
         self._review, self._plan_path, self._home, self._menu = review, plan_path, home, menu
 
     async def plan(self, plan_id: str, notice: str = "") -> Response:
-        shown = await self._review.show(plan_id)
-        return await self._review.service.run_in_thread(
-            lambda: document(
-                "plan.html",
-                sheet=sheet(shown),
-                notice=notice,
-                address=self._plan_path,
-                home=self._home,
-                menu=self._menu,
+        with memory.job(goes_on=True):
+            shown = await self._review.show(plan_id)
+            return await self._review.service.run_in_thread(
+                lambda: document(
+                    "plan.html",
+                    sheet=sheet(shown),
+                    notice=notice,
+                    address=self._plan_path,
+                    home=self._home,
+                    menu=self._menu,
+                )
             )
-        )
 
     async def state(self, plan_id: str) -> Response:
         """Return the plan's phase, which the open page polls to learn when to reload."""
