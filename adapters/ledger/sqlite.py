@@ -14,7 +14,9 @@ FILE = "ledger.sqlite3"
 def engine_for(folder: Path) -> Engine:
     """Create an engine for the ledger in `folder`. Every transaction takes the write lock as it begins."""
     url = URL.create("sqlite", database=str(private_file(folder, FILE)))
-    engine = create_engine(url, connect_args={"timeout": 20, "isolation_level": None}, hide_parameters=True)
+    # A cached statement would keep what was last bound to it, which may be a plan of megabytes.
+    arguments = {"timeout": 20, "isolation_level": None, "cached_statements": 0}
+    engine = create_engine(url, connect_args=arguments, hide_parameters=True)
 
     @event.listens_for(engine, "connect")
     def configure(connection: Sqlite, _: object) -> None:
@@ -23,6 +25,7 @@ def engine_for(folder: Path) -> Engine:
         connection.executescript(
             "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA journal_mode=TRUNCATE"
         )
+        connection.execute("PRAGMA cache_size=-256")  # KiB; the system caches the file too
 
     @event.listens_for(engine, "begin")
     def lock(connection: Connection) -> None:

@@ -1,14 +1,16 @@
 """How much one plan may hold."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from guards.model.calendars import Resource
 from guards.model.i18n import say
 from guards.model.results import Blocked
+from guards.plans.plan import MAX_DATES
 
 MAX_STEPS = 500
 MAX_CHANGES = 1_000  # several dates of a series are several changes in one step
-MAX_DATES = 125  # of one series
+MAX_VERSION_BYTES = 64_000_000  # of all the further versions that single dates make of their series
 
 
 def check_size(urls: Sequence[str]) -> None:
@@ -25,6 +27,17 @@ def check_size(urls: Sequence[str]) -> None:
             "A plan changes at most {limit} single dates of one series, and fewer of several. "
             "Take a shorter range, or scope “following”.",
             limit=MAX_DATES,
+        )
+        raise Blocked("too_large", message)
+
+
+def check_versions(urls: Sequence[str], stored: Mapping[str, Resource | None]) -> None:
+    """Raise Blocked if the changes at `urls`, as for `check_size`, would copy large objects too often."""
+    sizes = {url: len(each.data) for url, each in stored.items() if each}
+    if sum((count - 1) * sizes.get(url, 0) for url, count in Counter(urls).items()) > MAX_VERSION_BYTES:
+        message = say(
+            "That series is too large, with its attachments or guests, to change so many single dates in one "
+            "plan. Take a shorter range, or scope “following”."
         )
         raise Blocked("too_large", message)
 

@@ -7,11 +7,11 @@ from guards import ical
 from guards.model.calendars import CalendarRef
 from guards.model.events import Person, Scope
 from guards.model.memo import Memo
-from guards.plans.plan import ObjectChange, Step, item_in, versions_in
+from guards.plans.plan import VERSIONS_KEPT, ObjectChange, Step, item_in, versions_in
 from guards.query.agenda import object_ref, others
 from guards.query.planned_event import PlannedEntry, PlannedEvent
 
-_cached_change_set = Memo(ical.change_set, 16_000_000)
+_cached_change_set = Memo(ical.change_set, 16_000_000, at_least=VERSIONS_KEPT)
 
 
 @dataclass(frozen=True)

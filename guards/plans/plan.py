@@ -19,9 +19,12 @@ from guards.model.policy import Action, WarningCode
 from guards.model.results import Source
 from guards.plans import splices
 
-_remembered = Memo(read, 8_000_000, at_least=2)
+MAX_DATES = 125  # of one series, that a plan may change singly
+# Each of those makes a version of the object. The plan holds their bytes in any case, however large they are.
+VERSIONS_KEPT = MAX_DATES + 5
+
+_remembered = Memo(read, 8_000_000, at_least=VERSIONS_KEPT)
 _remembered_task = Memo(read_task, 2_000_000, at_least=2)
-_NO_FIELDS: set[str] = set()
 
 
 def item_in(data: bytes | None) -> CalendarObject | None:
@@ -47,10 +50,6 @@ class Frozen(BaseModel):
     """The base of what the ledger stores as JSON: immutable, with bytes in base64."""
 
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
-
-    def model_post_init(self, _context: object, /) -> None:
-        """Forget which fields were given. Nothing asks, and that set is half of a model's memory."""
-        object.__setattr__(self, "__pydantic_fields_set__", _NO_FIELDS)
 
 
 def _shared(calendar: CalendarRef, info: ValidationInfo) -> CalendarRef:

@@ -55,15 +55,13 @@ class NameIndex:
         return self.holding(f" {word} " for word in words)
 
     def near(self, words: Words) -> set[Contact]:
-        """Return those who share a word with a typed name, or whose name holds it or is held in it."""
+        """Return those who have every word of a typed name or what it addresses, or whose name it holds."""
         joined, stem = "".join(words), title_of(words)[1]
         wholes, owners = self._wholes
-        inside = [max(words, key=len), *[stem] * (stem != joined)]
-        return (
-            self.holding(inside)
-            | self.called(words)
-            | set(compress(owners, map(joined.__contains__, wholes)))
-        )
+        found = set(compress(owners, map(joined.__contains__, wholes))) | self.holding({stem} - {joined})
+        has_longest = map(contains, self.spellings, repeat(max(words, key=len)))
+        likely = compress(zip(self.people, self.spellings, strict=True), has_longest)
+        return found.union(person for person, own in likely if all(word in own for word in words))
 
     def mistyped(self, text: str) -> set[Contact]:
         """Return those of whose names, or of one of whose words, `text` may be a typo."""

@@ -149,9 +149,9 @@ def _candidate(call: Call, after: Aftermath) -> _Candidate | None:
 
 async def _newest(call: Call, visible: Visibility, brief: Callable[[Aftermath], T]) -> AsyncIterator[T]:
     """Yield what `brief` makes of each visible plan, newest first. Only a few plans are held at a time."""
-    service, hindsight, offset = call.service, Hindsight.for_call(call, visible.users), 0
-    while page := await service.ledger.newest(visible.users, _PAGE, offset, AT_ONCE):
-        offset, is_large = offset + len(page), fills_a_load(page)
+    service, hindsight, last = call.service, Hindsight.for_call(call, visible.users), None
+    while page := await service.ledger.newest(visible.users, _PAGE, last, AT_ONCE):
+        last, is_large = (page[-1].created_at, page[-1].id), fills_a_load(page)
         hindsight.know(page)
         while page:
             if await service.run_in_thread(partial(visible.allows, page[0])):  # which parses the plan

@@ -14,7 +14,7 @@ from guards.model.results import Blocked, NeedsClarification, Question, Question
 from guards.planner import moves, undo
 from guards.planner.builder import PlanBuilder, previewed
 from guards.planner.draft import Draft, draft
-from guards.planner.limits import check_size
+from guards.planner.limits import check_size, check_versions
 from guards.plans import lifecycle
 from guards.plans.effects import newcomers
 from guards.plans.lifecycle import PlanRecord
@@ -193,14 +193,16 @@ async def draft_on(
     """
     service, earlier = call.service, extends.intents if extends else ()
     intents = [*earlier, *added]
-    check_size([intent.url for intent in intents if isinstance(intent, OnEvent)])
+    changed = [intent.url for intent in intents if isinstance(intent, OnEvent)]
+    check_size(changed)
     undone = {i.plan_id: await _to_undo(call, directory, i) for i in intents if isinstance(i, Undo)}
     added = [undo.with_objects(i, undone[i.plan_id]) if isinstance(i, Undo) else i for i in added]
     stored = dict(known)
     unknown = [(ref, url) for ref, url in _objects(intents, directory, undone) if url not in stored]
-    held = {intent.url for intent in intents if isinstance(intent, OnEvent)}
+    held = set(changed)
     held |= {step.final_url for record in undone.values() for step, left in undo.written(record) if left}
     stored |= await read_objects(service, unknown, absent={url for _, url in unknown} - held)
+    check_versions(changed, stored)
     by_uid = list(moves.names_by_uid(intents, directory, stored))
     stored |= await read_objects(service, by_uid, absent={url for _, url in by_uid})
     builder = PlanBuilder(directory, stored, at)

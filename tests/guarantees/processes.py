@@ -26,7 +26,7 @@ from adapters.dav.connection import Connection
 from adapters.ledger.store import Ledger
 from adapters.mirror import changes_ahead
 from server.cli.main import app
-from server.flows import commit, read_back, turn
+from server.flows import commit, long_plans, read_back, turn
 from server.runtime.context import Service
 from tests.support.approving import Card
 from tests.support.client import Assistant, Person
@@ -128,6 +128,7 @@ def _serve(name, env, stdin, stdout, stderr, call_number, fuse):
 
     Connection.send, Ledger.swap, Service.lease, commit._WATCH_SECONDS = labelled, fused, LEASE, 0.2
     read_back._PAUSES = (0,)
+    long_plans._ANSWER_SECONDS = math.inf  # or the referee would put its later writes down to the next call
     account.DISTANT_SECONDS, changes_ahead.QUIET_SECONDS = 0 if name == 1 else math.inf, 0
     turn.deadline = lambda call: anyio.current_time() + 0.5
     _run(env, ["serve"], stdin, stdout, stderr)

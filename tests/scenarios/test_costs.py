@@ -6,6 +6,7 @@ from unittest import mock
 import pytest
 
 from guards.ical.reading import item
+from guards.plans import plan
 from tests.support.stored import day, series, timed
 
 pytestmark = pytest.mark.anyio
@@ -61,3 +62,30 @@ async def test_a_plan_of_several_series_is_checked_at_their_own_times_only(calwa
     (warning,) = plan["warnings"]
     assert "Course 3" in warning["message"] and "Standup" in warning["message"]
     assert made.call_count < 365
+
+
+@pytest.fixture
+def five_dates(account):
+    """The words for five dates of a series of 20 KB."""
+    account.add_calendar("Work")
+    data = series("Standup", day(1, "09:00"), "FREQ=DAILY")
+    account.put("Work", data.replace(b"END:VEVENT", b"DESCRIPTION:" + b"x" * 20_000 + b"\r\nEND:VEVENT"))
+    dates = f"{day(2, '09:00'):%F} to {day(6, '09:00'):%F}"
+    return {"match_text": "Standup", "match_date": dates, "which": "all", "scope": "this"}
+
+
+async def test_a_plan_keeps_each_version_of_a_series_parsed_however_large(calwarden, five_dates, monkeypatch):
+    monkeypatch.setattr(plan._remembered, "_limit", 0)
+    with mock.patch.object(plan._remembered, "_function", wraps=plan.read) as read:
+        async with calwarden.connect() as assistant:
+            assert (await assistant.plan("preview_cancel", **five_dates))["change_count"] == 5
+    assert read.call_count == 6
+
+
+@pytest.mark.parametrize(("limit", "reason"), [(75_000, "too_large"), (95_000, None)])
+async def test_too_many_versions_of_a_large_series_are_refused(
+    calwarden, five_dates, monkeypatch, limit, reason
+):
+    monkeypatch.setattr("guards.planner.limits.MAX_VERSION_BYTES", limit)
+    async with calwarden.connect() as assistant:
+        assert (await assistant.preview_cancel(**five_dates)).get("reason") == reason

@@ -22,6 +22,8 @@ from server.tools.client import capabilities_of
 
 _POLL_SECONDS = 0.25
 
+_awaited: dict[str, anyio.Event] = {}  # the answers that this process waits for, by their key in the ledger
+
 
 def session_id(initialize: Mapping[str, Any]) -> str:
     """Return a new session id that carries the capabilities from an `initialize` request.
@@ -62,9 +64,14 @@ class ElicitationRelay:
         key, expiring = self._key(request_id), self.deployment.expiring
         await expiring.put(key, "", now() + timedelta(minutes=minutes))
         asked = params.model_dump(mode="json", by_alias=True, exclude_none=True)
-        await self._send({"id": request_id, "method": "elicitation/create", "params": asked})
-        while (sealed := await expiring.get(key, now())) == "":  # noqa: ASYNC110
-            await anyio.sleep(_POLL_SECONDS)
+        answered = _awaited[key] = anyio.Event()
+        try:
+            await self._send({"id": request_id, "method": "elicitation/create", "params": asked})
+            while (sealed := await expiring.get(key, now())) == "":
+                with anyio.move_on_after(_POLL_SECONDS):  # the answer may come to another replica
+                    await answered.wait()
+        finally:
+            del _awaited[key]
         answer = self.deployment.sealer.open("answer", sealed or "")
         return ElicitResult.model_validate_json(answer) if answer else ElicitResult(action="cancel")
 
@@ -75,9 +82,10 @@ class ElicitationRelay:
             answer = ElicitResult.model_validate(response.get("result"))
         approve = (answer.content or {}).get("approve")
         kept = {"action": answer.action, "content": {"approve": approve} if isinstance(approve, bool) else {}}
-        await self.deployment.expiring.fill(
-            self._key(response["id"]), self.deployment.sealer.seal("answer", json.dumps(kept))
-        )
+        key = self._key(response["id"])
+        await self.deployment.expiring.fill(key, self.deployment.sealer.seal("answer", json.dumps(kept)))
+        if answered := _awaited.get(key):
+            answered.set()
 
     async def _send(self, message: Mapping[str, Any]) -> None:
         await self.write(
