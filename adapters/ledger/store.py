@@ -24,8 +24,6 @@ from guards.plans.progress import Entry, Progress
 _PLAIN = [column.name for column in plans.columns if column.name not in ("marks", "progress")]
 _AT_ONCE = 1000  # rows, so that no transaction holds the ledger for long
 
-Position = tuple[datetime, str]  # a plan's `created_at` and `id`
-
 # Each stage of a call reads its plan again, and all the records then hold one copy of the body.
 _shared_body = Memo[str](lambda body: body, 0, at_least=2)
 
@@ -121,22 +119,10 @@ class Ledger:
 
     @autocommit
     def newest(
-        self,
-        db: Connection,
-        users: Collection[str] | None,
-        limit: int,
-        below: Position | None = None,
-        enough: int = 0,
+        self, db: Connection, users: Collection[str] | None, limit: int, offset: int = 0, enough: int = 0
     ) -> list[PlanRecord]:
-        """Return up to `limit` plans, newest first. It ends early once their bodies add up to `enough`.
-
-        `below` is the last plan of the page before, so that a new plan shifts no page.
-        """
-        query = _newest_ids(users, limit)
-        if below:
-            made, at, plan_id = plans.c.created_at, *below
-            query = query.where(made <= at, (made < at) | (plans.c.id < plan_id))
-        return first_records(db, db.scalars(query).all(), users, enough)
+        """Return up to `limit` plans, newest first. It ends early once their bodies add up to `enough`."""
+        return first_records(db, db.scalars(_newest_ids(users, limit).offset(offset)).all(), users, enough)
 
     @autocommit
     def made_after(self, db: Connection, users: Collection[str], moment: datetime, limit: int) -> list[str]:
@@ -267,12 +253,7 @@ def _of(users: Collection[str] | None) -> list[ColumnElement[bool]]:
 
 
 def _newest_ids(users: Collection[str] | None, limit: int) -> Select[str]:
-    return (
-        select(plans.c.id)
-        .where(*_of(users))
-        .order_by(plans.c.created_at.desc(), plans.c.id.desc())
-        .limit(limit)
-    )
+    return select(plans.c.id).where(*_of(users)).order_by(plans.c.created_at.desc()).limit(limit)
 
 
 def _record(db: Connection, plan_id: str, users: Collection[str] | None) -> PlanRecord | None:

@@ -49,7 +49,7 @@ class User:
         while result.get("reason") == "syncing":
             address = f"{replica or self.random.choice(self.replicas)}/mcp"
             text = (await self.http.post(address, json=message, headers=headers)).raise_for_status().text
-            reply = text.rpartition("\ndata: ")[2].partition("\n")[0]  # a stream may have pings too
+            reply = text.rpartition("\ndata: ")[2].partition("\n")[0]  # of a stream, or else all of it
             result = json.loads(reply)["result"]["structuredContent"]
         self.timings[tool.partition("_")[0]].append(time.perf_counter() - began)
         if result["status"] != expected or set(_USERNAME.findall(text)) - {self.account.username}:

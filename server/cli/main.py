@@ -95,7 +95,9 @@ def serve(
 
         with plain_errors():
             address = (host or "127.0.0.1", 8000 if port is None else port)
-            anyio.run(serve_http, load_for_operator(config), settings.state_dir(state_dir), address)
+            operator, folder = load_for_operator(config), settings.state_dir(state_dir)
+            loop = {"use_uvloop": sys.platform != "win32"}
+            anyio.run(serve_http, operator, folder, address, backend_options=loop)
         return
     if host or port is not None:
         raise typer.BadParameter(say("--host and --port need --http."))

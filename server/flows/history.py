@@ -149,9 +149,12 @@ def _candidate(call: Call, after: Aftermath) -> _Candidate | None:
 
 async def _newest(call: Call, visible: Visibility, brief: Callable[[Aftermath], T]) -> AsyncIterator[T]:
     """Yield what `brief` makes of each visible plan, newest first. Only a few plans are held at a time."""
-    service, hindsight, last = call.service, Hindsight.for_call(call, visible.users), None
-    while page := await service.ledger.newest(visible.users, _PAGE, last, AT_ONCE):
-        last, is_large = (page[-1].created_at, page[-1].id), fills_a_load(page)
+    service, hindsight, offset = call.service, Hindsight.for_call(call, visible.users), 0
+    seen = set[str]()  # a plan that is made meanwhile pushes others onto the next page
+    while page := await service.ledger.newest(visible.users, _PAGE, offset, AT_ONCE):
+        offset, is_large = offset + len(page), fills_a_load(page)
+        page = [record for record in page if record.id not in seen]
+        seen.update(record.id for record in page)
         hindsight.know(page)
         while page:
             if await service.run_in_thread(partial(visible.allows, page[0])):  # which parses the plan

@@ -1,7 +1,8 @@
 """Streamable HTTP at /mcp, for requests with a bearer token. Any replica can answer any request."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from typing import Any
 
 import anyio
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -17,6 +18,7 @@ from server.hosted.core.parsing import bearer_token, message_in
 from server.hosted.mcp import error_responses, stateless_sessions
 from server.hosted.mcp.host import HttpHost
 from server.hosted.mcp.metrics import Monitor
+from server.tools.catalogue import CATALOGUE
 from server.tools.mcp_server import McpServer
 
 
@@ -31,8 +33,9 @@ class Endpoint:
         async with anyio.create_task_group() as background:
             server = McpServer(HttpHost(), background).build()
             server.middleware.append(self._monitor.calls)
-            self._transport = StreamableHTTPSessionManager(server, stateless=True)
-            async with self._transport.run():
+            self._streaming = StreamableHTTPSessionManager(server, stateless=True)
+            self._plain = StreamableHTTPSessionManager(server, stateless=True, json_response=True)
+            async with self._streaming.run(), self._plain.run():
                 yield
             background.cancel_scope.cancel()
 
@@ -75,7 +78,19 @@ class Endpoint:
         async def receive() -> Message:
             return unread.pop() if unread else await request.receive()
 
-        await self._transport.handle_request(request.scope, receive, reply.send)
+        transport = self._plain if _is_quiet(message) else self._streaming
+        await transport.handle_request(request.scope, receive, reply.send)
+
+
+def _is_quiet(message: Mapping[str, Any]) -> bool:
+    """Whether `message` is a tool call that sends nothing before its result, and so needs no event stream.
+
+    A stream costs a tenth of a call's time. Progress is asked for in `_meta`.
+    """
+    match message:
+        case {"method": "tools/call", "params": {"name": str(name)} as params} if "_meta" not in params:
+            return name in CATALOGUE and not CATALOGUE[name].asks_approval
+    return False
 
 
 class _Reply:

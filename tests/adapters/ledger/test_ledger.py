@@ -146,13 +146,3 @@ async def test_a_backlog_is_erased_whole_though_in_short_transactions(opened, mo
 
     assert [record.body for record in await ledger.newest(["me"], 9)] == [None] * 5
     assert (await ledger.plan("later", None)).body == "{}"
-
-
-async def test_a_new_plan_shifts_no_page_of_the_newest(opened):
-    ledger = opened()
-    for name, minutes in (("p1", 0), ("p3", 1), ("p2", 1), ("p4", 2)):
-        await ledger.add(replace(RECORD, id=name, created_at=NOW + timedelta(minutes=minutes)))
-    first = await ledger.newest(["me"], 2)
-    await ledger.add(replace(RECORD, id="p0", created_at=NOW + timedelta(minutes=3)))
-    second = await ledger.newest(["me"], 9, (first[-1].created_at, first[-1].id))
-    assert [record.id for record in first + second] == ["p4", "p3", "p2", "p1"]

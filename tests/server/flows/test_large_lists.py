@@ -61,3 +61,19 @@ async def test_each_plan_of_a_long_line_names_the_last_as_its_successor(start):
 
     assert [plan["plan_id"] for plan in (last, *earlier)] == line[::-1]
     assert {plan["successor"]["plan_id"] for plan in earlier} == {first.successor.record.id} == {line[-1]}
+
+
+async def test_a_plan_that_is_made_during_a_listing_doubles_no_other(start, monkeypatch):
+    monkeypatch.setattr(history, "_PAGE", 2)
+    process = start(grants=[])
+    made, newest = [await process.plan(CREATE) for _ in range(4)], process.service.ledger.newest
+
+    async def with_one_more(*arguments):
+        page = await newest(*arguments)
+        if len(made) == 4:
+            made.append(await process.plan(CREATE))
+        return page
+
+    monkeypatch.setattr(process.service.ledger, "newest", with_one_more)
+    listed = (await history.list_changes(Call(process.service), ListChanges(limit=20))).data["plans"]
+    assert sorted(plan["plan_id"] for plan in listed) == sorted(made[:4])
