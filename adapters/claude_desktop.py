@@ -47,8 +47,9 @@ def add(path: Path, new: Entry) -> Path | None:
     config = _read(path)
     old = config["mcpServers"].get(NAME, {})
     merged = old | new
-    if "env" in merged:
-        merged["env"] = old.get("env", {}) | new.get("env", {})
+    merged.pop("env", None)  # an empty one would hide the one that set-up asks people to add
+    if env := old.get("env", {}) | new.get("env", {}):
+        merged["env"] = env
     if merged == old:
         return None
     backup = _back_up(path) if path.exists() else None

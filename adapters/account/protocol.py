@@ -31,7 +31,11 @@ class Listing:
         An HTTP date never comes back. A hash of the contents can, and the collection may have changed since
         it was seen, so the listing itself has to name it.
         """
-        return version.endswith(" GMT") or f" {self.version} " in f" {version} "
+        return version.endswith(" GMT") or self.names(version)
+
+    def names(self, version: str) -> bool:
+        """Return whether the listing itself says that it is of `version`."""
+        return f" {self.version} " in f" {version} "
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 REPLY_BYTES = 10_000_000
 BULK_BYTES = 64_000_000  # a listing takes about 300 bytes an object
 BULK_TIMEOUTS = 15  # Radicale parses every object that it has not cached before it lists any
-BULK_AT_ONCE = 4  # of an account's six connections, so that other requests find one
+BULK_AT_ONCE = 4  # requests that may take minutes, of an account's six connections
 MAX_REDIRECTS = 5
 PATIENCE = 8.0  # seconds, in all, for which one read waits when it is throttled
 MAX_WAITS = 3

@@ -59,7 +59,7 @@ class ChangesAhead:
             return None
         await request.ended.wait()
         listing = request.listing
-        return listing if listing and request.since == since and listing.stands_for(source.version) else None
+        return listing if listing and request.since == since and listing.names(source.version) else None
 
     async def _run(self, source: Source, request: _Request) -> None:
         try:

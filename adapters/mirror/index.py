@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakValueDictionary
 
+from adapters.mirror import object_marks
 from adapters.mirror.rows import (
     contact_codec,
     estimate_codec,
@@ -88,6 +89,12 @@ class Index:
         with self._reading() as db:
             found = db.execute(query, {"ref": ref}).fetchone()
         return _entry(calendar, *found) if found and len(ref) == REF_LENGTH else None
+
+    def etag(self, ref: str) -> str | None:
+        """Return the ETag with which the object at `ref` was copied."""
+        with self._reading() as db:
+            found = db.execute(f"SELECT etag FROM objects WHERE {_HAS_REF}", {"ref": ref}).fetchone()
+        return object_marks.etag_in(found[0]) if found else None
 
     def copies(self, calendar: Calendar, meeting: str) -> list[AgendaEntry]:
         """Return the objects that have this `meeting_key`."""

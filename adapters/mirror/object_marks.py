@@ -14,6 +14,10 @@ def of(listing: Listing, url: str, etag: str = "") -> str:
     return f"{etag or listing.etags[url]}\n{listing.stamps.get(url, '')}"
 
 
+def etag_in(mark: str) -> str:
+    return mark.partition("\n")[0]
+
+
 def for_today(mark: str) -> str:
     """Return the mark of a forbidden object. It lapses daily, since a new right changes no ETag."""
     return f"{mark}\n{date.today()}"

@@ -119,7 +119,8 @@ def _by_name(text: str, book: Book) -> dict[Contact, _Fit]:
     words = words_of(text)
     if not words:
         return {}
-    fits, indexes = {}, [book.written, *([book.in_pinyin] if pinyin.may_be(words) else [])]
+    may_be_pinyin = any(pinyin.may_be([word]) for word in words)  # "Alex Wang" for Alex 王
+    fits, indexes = {}, [book.written, *([book.in_pinyin] if may_be_pinyin else [])]
     people = book.written.holding([text]).union(*(index.near(words) for index in indexes))
     for person in people:
         fit = _Fit.KNOWN_AS if text == person.email.partition("@")[0] else None

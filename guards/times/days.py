@@ -27,7 +27,9 @@ def find_days(phrase: Phrase, viewpoint: Viewpoint, doubts: set[Doubt]) -> list[
         raise InvalidPhrase
     derived = phrase.derived
     if len(claims) > 1 and derived and derived.base == TODAY and isinstance(derived.step, Stretch):
-        raise InvalidPhrase  # "the next two weeks from tomorrow" is more than that day
+        claims = [claim for claim in claims if claim != [Days(viewpoint.today)]] or claims[:1]
+        if len(claims) > 1:
+            raise InvalidPhrase  # "the next two weeks from tomorrow" is more than that day
     narrowest, *others = sorted(claims, key=lambda claim: claim[0].count)
     if narrowest[0].count > 1 and (others or phrase.weekday is not None):
         raise InvalidPhrase

@@ -124,11 +124,11 @@ def _end_of(found: re.Match[str]) -> Phrase:
 RULES: list[Rule] = [
     (r"day after (?:tomorrow|tmrw?)", Phrase(days=2)),
     (r"day before yesterday", Phrase(days=-2)),
-    # Lengths that begin or end at the words that follow.
+    # Lengths that begin or end at the words that follow. "For two weeks from" is a length and its start.
     (
-        rf"(?P<lead>(?:(?:for|over|within) )?(?:the|those)|for|over|during|within) {_AMOUNT}"
-        r" (?P<way>after|following|from(?! now)|before|preceding|prior to|ahead of|leading up to)"
-        rf"(?!{_NOTHING_FOLLOWS})",
+        rf"(?P<lead>(?:(?:for|over|within) )?(?:the|those)|over|during|(?P<plain>for|within)) {_AMOUNT}"
+        r" (?P<way>after|following|(?(plain)(?!)|from(?! now))"
+        rf"|before|preceding|prior to|ahead of|leading up to)(?!{_NOTHING_FOLLOWS})",
         _run_of_days,
     ),
     # Lengths that begin or end now.

@@ -19,7 +19,7 @@ from server.flows import target
 from server.flows.call import Call
 from server.flows.selection import is_of_several
 from server.runtime.context import Service
-from server.runtime.snapshot import unsynced
+from server.runtime.snapshot import Snapshot, unsynced
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ FRESH_SECONDS = 1.0  # a plan that is built on an older read would be outdated m
 class LikelyTarget:
     """One early read, in the background. Nothing waits for it unless the guess was right."""
 
-    _url: str = ""
+    _entry: AgendaEntry | None = None
     _outcome: Resource | Failed | None = None
     _ended_at: float = 0
     _ended: anyio.Event = field(default_factory=anyio.Event)
@@ -48,21 +48,25 @@ class LikelyTarget:
             service.background.start_soon(likely._read, service, request)
         return likely
 
-    async def among(self, intents: Sequence[Intent]) -> dict[str, Resource | None]:
-        """Return the object by its URL, if one of `intents` changes it. Raises if it could not be read."""
-        if not any(isinstance(intent, OnEvent) and intent.url == self._url for intent in intents):
+    async def among(self, intents: Sequence[Intent], synced: Snapshot) -> dict[str, Resource | None]:
+        """Return the object by its URL, if one of `intents` changes it and it is the version in `synced`.
+
+        Raises if it could not be read.
+        """
+        entry = self._entry
+        if not (entry and any(isinstance(each, OnEvent) and each.url == entry.url for each in intents)):
             return {}
         await self._ended.wait()
         if self._outcome is None or anyio.current_time() - self._ended_at > FRESH_SECONDS:
             return {}
         if isinstance(self._outcome, Failed):
             raise self._outcome
-        return {self._url: self._outcome}
+        return {entry.url: self._outcome} if self._outcome.etag == synced.etag_of(entry) else {}
 
     async def _read(self, service: Service, request: Target) -> None:
         try:
             if entry := await _guess(service, request):
-                self._url = entry.url
+                self._entry = entry
                 self._outcome = await service.fetch_one(entry.calendar, entry.url)
         except Failed as failure:
             if failure.reason != "auth_failed":  # the listing may have renewed the password

@@ -150,7 +150,9 @@ class _Reader(Generic[T]):
                 memory.next_part()
 
     async def _add_to_index(self, with_words: bool, records: Sequence[PlanRecord]) -> None:
-        self._index.update(await self._service.run_in_thread(partial(_indexed, records, with_words)))
+        found = await self._service.run_in_thread(partial(_indexed, records, with_words))
+        # A search may have stored fuller terms meanwhile.
+        self._index.update({key: each for key, each in found.items() if with_words or key not in self._index})
         if self._is_front:
             await self._add_to_shown({}, [each for each in records if self._terms_if_allowed(each.id)])
 

@@ -57,7 +57,7 @@ async def preview(call: Call, request: arguments.Preview) -> Result:
     confidences = [request.confidence, earlier.confidence if earlier else None]
     confidence = min((value for value in confidences if value is not None), default=None)
     # The earlier steps keep the versions that they were previewed on, which confirm checks in any case.
-    known = previewed(earlier.steps) if earlier else await likely.among(resolved.intents)
+    known = previewed(earlier.steps) if earlier else await likely.among(resolved.intents, snapshot)
     drafted = await draft_on(
         call, snapshot.directory, resolved.intents, known, call.now, resolved.skipped, earlier
     )

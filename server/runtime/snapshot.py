@@ -152,6 +152,12 @@ class Snapshot:
             return None
         return Event(entry, occurrence) if entry and occurrence else None
 
+    @explained()
+    def etag_of(self, entry: AgendaEntry) -> str | None:
+        """Return the ETag that `entry`, which may come from an older snapshot, has in this one."""
+        held = (index.etag(entry.ref) for c, index in self.copies.items() if c.url == entry.calendar.url)
+        return next(held, None)
+
     def before(self) -> "Snapshot":
         """Return this snapshot without the steps that `after` has laid over it."""
         return replace(self, pending={}, changing=frozenset(), steps=())
@@ -185,11 +191,10 @@ class Snapshot:
     async def busy_times(self, emails: Sequence[str], window: Span) -> dict[str, list[Span]]:
         """Return other people's busy times, each from the first account whose server answers for them."""
         found: dict[str, list[Span]] = {}
+        seconds = 0.75 * self.service.settings.timeout_seconds  # the request's own timeout would go unnoticed
         for account in self.service.answering():
             if unanswered := [email for email in emails if email not in found]:
-                with self.service.stalls.waiting(
-                    account.me.user, "busy_times", self.service.sync_timeout / 2
-                ):
+                with self.service.stalls.waiting(account.me.user, "busy_times", seconds):
                     found |= await account.busy_times(unanswered, window)
         return found
 

@@ -17,17 +17,19 @@ class Stalls:
 
     def __init__(self) -> None:
         self._until: dict[tuple[str, Subject], float] = {}
+        self._reached: dict[tuple[str, Subject], int] = {}  # the progress when time last ran out
 
     @contextmanager
     def waiting(
         self, user: str, subject: Subject, seconds: float, progress: Callable[[], int] = lambda: 0
     ) -> Iterator[None]:
         """Leave the block after `seconds`, or sooner if it has lately run out of time without `progress`."""
-        key, before = (user, subject), progress()
+        key = user, subject
         is_stalled = anyio.current_time() < self._until.get(key, 0)
         with anyio.move_on_after(min(seconds, PATIENCE_WITH_STALLED) if is_stalled else seconds) as scope:
             yield
-        if not scope.cancelled_caught or progress() > before:
+        before, self._reached[key] = self._reached.get(key, 0), progress()
+        if not scope.cancelled_caught or self._reached[key] > before:
             self._until.pop(key, None)
         elif not is_stalled:
             self._until[key] = anyio.current_time() + _REMEMBERED_SECONDS

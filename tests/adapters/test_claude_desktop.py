@@ -47,3 +47,10 @@ def test_a_packaged_windows_install_is_given_the_file_that_it_really_reads(tmp_p
     monkeypatch.setattr(platformdirs, "user_data_path", lambda: tmp_path)
 
     assert claude_desktop.config_file().parent == private
+
+
+def test_an_empty_env_is_dropped(tmp_path):
+    path = tmp_path / "config.json"
+    path.write_text(json.dumps({"mcpServers": {"calwarden": {"command": "old", "env": {}}}}))
+    claude_desktop.add(path, {"command": "new"})
+    assert claude_desktop.entry(path) == {"command": "new"}

@@ -1,5 +1,6 @@
 """Requests that go to a distant server before it is known that they are needed."""
 
+import re
 import threading
 
 import anyio
@@ -63,7 +64,13 @@ async def test_an_edit_comes_together_with_the_list_of_calendars(account, proxy,
 
 
 @pytest.mark.usefixtures("_sends_changes_ahead")
-async def test_changes_that_are_older_than_the_list_of_calendars_are_not_used(account, proxy, assistant):
+@pytest.mark.parametrize("ctag", [None, b"Tue, 04 Mar 2031 09:00:00 GMT"])
+async def test_changes_older_than_the_list_of_calendars_are_not_used(account, proxy, assistant, ctag):
+    def dated(reply):
+        reply.body = re.sub(rb"(getctag[^>/]*(?:http://[^>]*)?>)[^<]+<", rb"\g<1>" + ctag + b"<", reply.body)
+
+    if ctag:
+        proxy.edit(dated, "PROPFIND")
     account.put("Work", event("Doctor", uid="a"), "a.ics")
     let_rest(account)
     reported = threading.Event()
@@ -128,7 +135,7 @@ async def test_a_wrong_guess_is_neither_used_nor_waited_for(account, proxy, assi
     assert await titles(assistant) == ["Doctor", "Piano"]
 
 
-async def test_an_edit_just_after_the_early_read_is_not_overwritten(account, proxy, assistant):
+async def test_an_edit_just_after_the_early_read_is_in_the_preview(account, proxy, assistant):
     held = proxy.hold("PROPFIND")
     was_read = threading.Event()
     proxy.after(was_read.set, "GET")
@@ -136,8 +143,8 @@ async def test_an_edit_just_after_the_early_read_is_not_overwritten(account, pro
         await anyio.to_thread.run_sync(was_read.wait, 30)
         account.put("Work", event("Dentist", "DESCRIPTION:Bring the card", uid="a"), "a.ics")
         held.release()
-    assert (await assistant.confirm(plan_id=plan["plan_id"]))["status"] == "changed"
-    assert not proxy.writes
+    assert (await assistant.confirm(plan_id=plan["plan_id"]))["status"] == "done"
+    assert b"Bring the card" in account.must("GET", account.calendar("Work").url + "a.ics").content
 
 
 async def test_an_early_read_that_fails_is_the_previews_failure(proxy, assistant):

@@ -1,5 +1,6 @@
 """One request hangs, while its server answers all others."""
 
+import threading
 from contextlib import closing
 
 import anyio
@@ -66,19 +67,21 @@ async def test_an_address_book_holds_up_one_call(account, proxy, calwarden, monk
 
 
 async def test_a_request_for_a_guests_busy_times_holds_up_one_call(xandikos, tmp_path, monkeypatch):
-    work = xandikos.new_account()
+    monkeypatch.setattr("server.runtime.stalls.PATIENCE_WITH_STALLED", 0.05)
+    work, answered = xandikos.new_account(), threading.Event()
     work.add_calendar("Work")
     search = {"start": "2031-03-04", "duration_minutes": 30, "attendees": [work.guest.email]}
     with closing(Proxy(work.url, tmp_path)) as proxy:
         calwarden = Installation(tmp_path, work)
         calwarden.through(proxy)
+        calwarden.configure(timeout_seconds=3)
         async with calwarden.connect() as assistant:
             await assistant.list_calendars()
             proxy.hold("POST", times=None)
-            with monkeypatch.context() as impatient:
-                impatient.setattr(Service, "sync_timeout", 2)
-                first = await assistant.find_free_slots(**search)
-            with anyio.fail_after(12):
-                second = await assistant.find_free_slots(**search)
+            first = await assistant.find_free_slots(**search)
+            proxy.clear()
+            proxy.delay(1.5, "POST")  # longer than a call now waits
+            proxy.after(answered.set, "POST")
+            second = await assistant.find_free_slots(**search)
+            assert not answered.is_set()
     assert work.guest.email in first["message"] == second["message"]
-    assert sum(request.method == "POST" for request in proxy.requests) == 2

@@ -17,8 +17,10 @@ def everyone(index, _):
 
 def test_a_name_finds_the_same_as_when_it_is_compared_with_everyone():
     chance, contacts = Random(3), [*BOOK, Contact("", "kim.lee@example.org", "invitation")]
+    contacts += book("Alex 王", "王伟 David", "Alex J Wang", "Amy Li (李娜)")
     seeds = [contact.name or "kim lee" for contact in contacts]
     seeds += ["lin wanzhou", "wang zhiming", "高晓峰", "李娜", "林晚州", "lao wang", "bob", "r.hale"]
+    seeds += ["Alex Wang", "David Wang", "Wei David", "Amy Li Na", "王 Alex"]
 
     def mangled(name):
         cut, words = chance.randrange(len(name)), name.split()
@@ -28,7 +30,7 @@ def test_a_name_finds_the_same_as_when_it_is_compared_with_everyone():
 
     queries = [query for seed in seeds for query in mangled(seed)]
     narrowed = list(map(names.Book(contacts).match, queries))
-    with mock.patch.multiple(NameIndex, holding=everyone, mistyped=everyone):
+    with mock.patch.multiple(NameIndex, holding=everyone, near=everyone, mistyped=everyone):
         assert narrowed == list(map(names.Book(contacts).match, queries))
 
 

@@ -76,7 +76,8 @@ def timing(start, end=None, now=NOW, **how):
         "03-21 to 04-04": "the two weeks after March 20|within 2 weeks after March 20|3月20日之后的两周",
         "03-21 to 03-26": "the three working days after March 20|3月20日之后的三个工作日",
         "03-17 to 03-19": "the two days after next week|下周之后的两天",
-        "03-05 to 03-07": "the next two days|之后的两天|在之后的两天",
+        "03-05 to 03-07": "the next two days|之后的两天|在之后的两天"
+        "|the next two days from today|从今天开始接下来两天",
         "03-03 to 03-17": "this week and next week|这周和下周",
         "03-18 to 04-01": "the last two weeks of March|本月最后两周",
         "03-01 to 06-01": "March to May|三到五月|3-5月",
@@ -294,3 +295,10 @@ def test_a_movable_day_has_a_date_in_each_year(text, expected):
 @pytest.mark.parametrize("text", ["Christmas", "12月25日", "tomorrow", "no such day"])
 def test_other_days_have_no_yearly_dates(text):
     assert yearly_dates(text, date(2031, 12, 25), 3) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "day"), [("within 3 working days from today", 10), ("for two weeks from today at 3pm", 19)]
+)
+def test_a_length_from_today_is_due_at_its_end(text, day):
+    assert f"2031-03-{day}" in str(read_due(text, zone=ZONE, now=NOW))
