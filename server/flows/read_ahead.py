@@ -48,6 +48,10 @@ class ReadAhead:
             self._at = anyio.current_time()
 
 
+def _is_due(record: PlanRecord) -> bool:
+    return record.state in ("needs_approval", "approved") and record.step_count <= _MOST_STEPS
+
+
 def _is_conditional(step: Step) -> bool:
     """Whether the server refuses the step after an edit. Some ignore the condition on a delete or a move."""
     return step.method == "replace" or (step.method == "delete" and step.calendar.profile.honours_conditions)
@@ -56,8 +60,7 @@ def _is_conditional(step: Step) -> bool:
 async def list_and_read_ahead(service: Service, plan_id: str) -> tuple[CalendarList, ReadAhead]:
     """List the calendars for `confirm`, and meanwhile read the objects of a short plan that has not begun."""
     ahead, record = ReadAhead(), await service.ledger.plan(plan_id, await service.users())
-    is_due = record and record.state in ("needs_approval", "approved") and record.step_count <= _MOST_STEPS
-    if not (record and is_due and (plan := await on_plan(service, record, lambda: record.plan))):
+    if not (record and _is_due(record) and (plan := await on_plan(service, record, lambda: record.plan))):
         return await list_calendars(service, thorough=True), ahead
     # Without a slow account's events, a new time would get a warning that nobody was shown.
     thorough = len(service.settings.accounts) > 1 and await depends_on_others(

@@ -1,6 +1,7 @@
 """What `confirm` checks before the first write, and what it says when something gets in between."""
 
 import asyncio
+import threading
 import time
 from dataclasses import replace
 from datetime import timedelta
@@ -10,7 +11,7 @@ import pytest
 from guards.plans import lifecycle
 from guards.plans.progress import Claim
 from guards.request.arguments import PreviewCreate, PreviewReschedule, PreviewUndo
-from server.flows import recheck
+from server.flows import commit, confirm, recheck
 from server.flows.confirm import Waiting
 from tests.server.flows.process import CANCEL, CREATE, GRANT, RETITLE, TICK, down, review, verdict
 from tests.support.objects import event
@@ -41,6 +42,20 @@ async def test_a_plan_waits_with_its_warnings_until_a_person_approves(start, acc
     assert (done.status, done.data["authorized_by"]) == ("done", "cli")
     assert done.data["changes"][0]["after"]["start"] == day(2, "15:00").isoformat()
     assert (await process.confirm(plan_id), len(proxy.writes)) == (done, 1)
+
+
+async def test_a_large_plan_is_checked_and_reported_off_the_event_loop(start, monkeypatch):
+    monkeypatch.setattr("server.flows.threads.SMALL_BYTES", 0)
+    process, threads = start(), set()
+    plan_id = await process.plan(CREATE, RETITLE)
+
+    def watched(work):
+        return lambda *arguments: (threads.add(threading.current_thread()), work(*arguments))[1]
+
+    for module, name in ((confirm, "permit"), (confirm.tool_results, "ended"), (commit.recheck, "obstacles")):
+        monkeypatch.setattr(module, name, watched(getattr(module, name)))
+    assert (await process.confirm(plan_id)).status == "done"
+    assert threads and threading.current_thread() not in threads
 
 
 async def test_a_waiting_plans_warning_quotes_nothing_that_this_process_conceals(start, account):

@@ -10,7 +10,7 @@ from guards.model.results import Failed
 from guards.query.calendar_list import CalendarList
 from server.flows.read_ahead import list_and_read_ahead
 from server.runtime.listings import Overdue
-from tests.guards.samples import ME, WAITING, WORK, calendar, event, move, plan, step, stored
+from tests.guards.samples import ME, WAITING, WORK, calendar, event, move, plan, series, step, stored
 
 pytestmark = pytest.mark.anyio
 
@@ -111,6 +111,8 @@ async def test_a_read_counts_once_for_a_tenth_of_a_second_and_only_if_it_has_all
     [
         (Holding(EDIT, DELETE, accounts=2), False),
         (Holding(EDIT, step(None, event()), accounts=2), True),
+        (Holding(step(None, series()), accounts=2), True),
+        (Holding(step(event(start="20310304T170000", end="20310304T180000"), event()), accounts=2), False),
         (Holding(step(None, event())), False),
         (Holding(EDIT, state="unknown"), True),
     ],
@@ -127,3 +129,8 @@ async def test_beside_an_outage_the_read_is_given_up_and_only_the_plans_own_acco
         assert (await read(Holding(EDIT, listed=replace(ALL, outages=SLOW)))).take([]) is None
         with pytest.raises(Overdue):
             await read(Holding(EDIT, listed=CalendarList([], frozenset(), SLOW)))
+
+
+async def test_a_large_plan_is_read_ahead_too(seconds, monkeypatch):
+    monkeypatch.setattr("server.flows.threads.SMALL_BYTES", 0)
+    assert (await read(Holding(EDIT))).take([EDIT.url])

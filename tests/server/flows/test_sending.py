@@ -1,5 +1,7 @@
 """Which requests one step makes, and what is concluded from their answers and the reads after them."""
 
+from unittest import mock
+
 import pytest
 
 from adapters.account.errors import BrokenOff, ConnectFailed, HttpError, Unauthorized
@@ -41,6 +43,13 @@ async def test_a_step_is_one_request_and_one_read_of_each_of_its_urls(memory, on
     assert (memory.methods, memory.held, memory.pauses) == ([one.method], held, [])
     assert memory.reads == [HERE, THERE][: 1 + (one is MOVE)]
     assert (memory.outcome.unanswered, memory.outcome.placement) == (0, None)
+
+
+async def test_a_large_object_is_compared_and_judged_off_the_event_loop(memory, monkeypatch):
+    monkeypatch.setattr("server.flows.threads.SMALL_BYTES", 0)
+    with mock.patch.object(memory, "run_in_thread", wraps=memory.run_in_thread) as threaded:
+        assert (await memory.write(EDIT)).state == "done"
+    assert threaded.call_count == 2
 
 
 @pytest.mark.parametrize(("reply", "reason"), [(UNSENT, "unreachable"), (NO_ENTRY, "auth_failed")])
