@@ -7,6 +7,7 @@ to its model, not even one that lets the model call these tools.
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+import anyio
 from pydantic import BaseModel, Field, Json, ValidationError
 
 from guards.model.i18n import say
@@ -21,6 +22,7 @@ from server.tools.drawings import CardReply
 _Arguments = TypeVar("_Arguments", bound=BaseModel)
 
 _DECIDE_NOTHING = ("retry", "undo")  # every other action takes the secret
+_DECIDING_SECONDS = 1.5  # for which a first click may have used up the secret, and not yet decided the plan
 
 
 class _Showing(BaseModel, str_strip_whitespace=True):  # the card takes the id as the model passed it
@@ -85,7 +87,8 @@ async def _apply(review: PlanReview, click: _Click) -> ActionResult:
     if click.action not in _DECIDE_NOTHING and not await approve.take_card_secret(
         review.service.ledger, record, click.secret
     ):
-        if approve.is_decided(await review.record(record.id)):
+        with anyio.move_on_after(_DECIDING_SECONDS):
+            await approve.until(review.service.ledger, record, approve.is_decided)
             return ActionResult(record.id)  # a second click, or a late one
         raise Blocked("unsupported", say("Only the user can decide, on a card that shows the plan."))
     return await review.act(record, click.action, None if click.action in _DECIDE_NOTHING else click.keep)

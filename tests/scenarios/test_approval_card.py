@@ -3,10 +3,12 @@
 import json
 import re
 
+import anyio
 import pytest
 from mcp.shared.exceptions import MCPError
 
 from guards.model.policy import PREVIEW_TOOLS
+from server.flows import approve
 from tests.support.approving import DRAWS_CARDS, Card, lunch, meanwhile
 from tests.support.stored import day, edit_elsewhere, only, timed
 
@@ -38,6 +40,24 @@ async def test_a_click_on_the_card_applies_the_plan_and_no_form_asks_beside_it(a
 
 
 LUNCH = {"title": "Lunch", "start": "tomorrow 12:00", "duration_minutes": 60}
+
+
+async def test_a_second_click_before_the_first_has_decided_is_no_refusal(account, calwarden, monkeypatch):
+    decide, has_clicked = approve.decide, anyio.Event()
+
+    async def slowly(*arguments, **named):
+        has_clicked.set()
+        await anyio.sleep(0.3)
+        return await decide(*arguments, **named)
+
+    monkeypatch.setattr(approve, "decide", slowly)
+    async with calwarden.connect(**DRAWS_CARDS) as assistant:
+        card = await Card.with_call(assistant, "preview_create", **LUNCH)
+        async with anyio.create_task_group() as first:
+            first.start_soon(card.click, "approve")
+            await has_clicked.wait()
+            assert "approve" not in (await card.click("approve")).buttons
+    assert only(account, "Work")["SUMMARY"] == "Lunch"
 
 
 async def test_the_card_comes_with_the_preview_and_only_one_card_is_live(account, calwarden):

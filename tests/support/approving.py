@@ -134,6 +134,7 @@ class Card(Sheet):
     """Makes the calls that the card's script makes."""
 
     def __init__(self, assistant, reply):
+        assert "calwarden/card" in reply.meta, reply.structured_content
         drawn = reply.meta["calwarden/card"]
         super().__init__(drawn["html"])
         self.assistant, self.reply = assistant, reply
