@@ -29,15 +29,15 @@ def _either_order(found: re.Match[str]) -> Phrase:
     """Read a date such as 03/04, which is `swappable` if either number could be the month."""
     month, day = sorted((int(found[1]), int(found["second"])))
     year = found.groupdict().get("year")
-    swappable = month != day and day <= 12
+    swappable, separator = month != day and day <= 12, found.string[found.end(1) : found.start("second")]
     if swappable:
         month, day = int(found[1]), int(found["second"])
     return Phrase(
         year=int(year) + (2000 if len(year) == 2 else 0) if year else None,
         month=month,
         day=day,
-        swappable=swappable or None,
-        day_first=int(found[1]) > 12 if day > 12 else None,
+        swappable=separator if swappable else None,
+        notation=(separator, int(found[1]) > 12) if day > 12 else None,
         doubt="order" if year and len(year) == 2 and int(found[1]) > 12 else None,  # the year may come first
     )
 

@@ -18,7 +18,7 @@ from guards.times.phrase import MAX_LENGTH, OF_THE_TIME, PRESENT, InvalidPhrase,
 from guards.times.scanner import scan, tidy
 from guards.times.viewpoint import DAY
 
-_PARTIAL = {"weekday", "day", "month", "swappable", "day_first"}
+_PARTIAL = {"weekday", "day", "month", "swappable", "notation"}
 _WEEKLY = r"(?<=[a-z]{3}day)s\b|\bevery (?=mon|tue|wed|thu|fri|sat|sun)|每个?(?=周|星期|礼拜)"
 _MOVE_TO = r"^(?:(?:move|reschedule|change|shift|switch|push)(?: it)?(?: back| forward)? )?to "
 _DIRECTION = r"(?P<later>postpone|delay|推[迟后]|延|顺延)|bring|提[前早]"

@@ -101,8 +101,9 @@ class Phrase:
     year: int | None = None
     month: int | None = None  # negative for a lunar leap month
     day: int | None = None
-    swappable: bool | None = None  # 03/04
-    day_first: bool | None = None  # 15/03, which settles the order of the other date in a range
+    swappable: str | None = None  # 03/04; its separator
+    # 15/03; its separator, and whether the day is first. That settles a range's other date, if written alike.
+    notation: tuple[str, bool] | None = None
     lunar: bool | None = None  # 农历 or 公历, for the calendar that `month` and `day` are in
     sounds_lunar: Literal["maybe", "surely"] | None = None  # 八月十五, 正月初八
     named: str | None = None  # Christmas, 中秋

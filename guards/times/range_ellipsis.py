@@ -107,9 +107,10 @@ def _is_number(clock: Clock) -> bool:
 
 def _in_order_of(phrase: Phrase, other: Phrase) -> Phrase:
     """Settle which number of a date is the month by the other end's, as in "3/1-3/15"."""
-    if not phrase.swappable or other.day_first is None:
+    separator, is_day_first = other.notation or (None, False)
+    if not phrase.swappable or phrase.swappable != separator:
         return phrase
-    month, day = (phrase.day, phrase.month) if other.day_first else (phrase.month, phrase.day)
+    month, day = (phrase.day, phrase.month) if is_day_first else (phrase.month, phrase.day)
     return replace(phrase, month=month, day=day, swappable=None)
 
 

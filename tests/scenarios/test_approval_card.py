@@ -192,8 +192,11 @@ async def test_without_confirm_in_the_allowlist_there_is_no_card(calwarden):
         assert (await assistant.card_show(plan_id=plan_id))["reason"] == "tool_unavailable"
 
 
-async def test_nothing_that_a_model_is_given_approves_unticks_or_saves_a_grant(account, calwarden):
+async def test_nothing_that_a_model_is_given_approves_unticks_or_saves_a_grant(
+    account, calwarden, monkeypatch
+):
     """The model can call the card's tools here, as under some frameworks, and tries all that it has seen."""
+    monkeypatch.setattr("server.tools.card._DECIDING_SECONDS", 0.05)
     async with calwarden.connect(None, **DRAWS_CARDS) as assistant:
         dinner = LUNCH | {"title": "Dinner", "start": "tomorrow 18:00", "extend_plan": await lunch(assistant)}
         card = await Card.with_call(assistant, "preview_create", **dinner)

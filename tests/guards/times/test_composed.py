@@ -302,3 +302,9 @@ def test_other_days_have_no_yearly_dates(text):
 )
 def test_a_length_from_today_is_due_at_its_end(text, day):
     assert f"2031-03-{day}" in str(read_due(text, zone=ZONE, now=NOW))
+
+
+def test_a_date_settles_the_order_of_the_other_only_if_both_are_written_alike():
+    assert str(timing("31/12/2031 to 1/4", all_day=True).when.end) == "2032-04-02"
+    (question,) = timing("31.12.2031 到1/4", all_day=True).questions
+    assert [option.value for option in question.options] == ["2031-12-31/2032-01-04", "2031-12-31/2032-04-01"]
