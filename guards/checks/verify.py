@@ -146,8 +146,8 @@ def may_resume(record: PlanRecord, step: Step, finding: Finding) -> bool:
 
 def covers_up(later: Step, step: Step) -> bool:
     """Whether the server can no longer show, once `later` is written, if the step's request had arrived."""
-    if later.before is None:
-        return False
+    if later.before is None:  # an event that is restored twice gets the same URL
+        return step.method == "create" and later.url == step.url
     # An edit cannot pass for a removal, and some servers let a removal through whatever its ETag.
     is_mere_edit = later.method == "replace" and step.method in ("delete", "move")
     return later.url == step.destination or (later.url == step.url and not is_mere_edit)
@@ -155,8 +155,7 @@ def covers_up(later: Step, step: Step) -> bool:
 
 def as_found_by(later: Step, step: Step, zone: tzinfo) -> Finding:
     """Return the finding for `step` on the object as it was when `later` was previewed."""
-    assert later.before
-    held = Resource(later.url, later.etag or "", later.before)
+    held = Resource(later.url, later.etag or "", later.before) if later.before else None
     return find(step, held, None, zone) if later.url == step.url else find(step, None, held, zone)
 
 

@@ -106,12 +106,15 @@ class SecondLook:
     ) -> _LaterWrite | None:
         """Return the first later step whose write could be mistaken for this one's, if there is one.
 
-        With an `undo`, only plans that began after it count, and other undos do not.
+        With an `undo`, only plans that began after it count, and not those that undo this plan or its undos.
         """
         since, users = undo or record, {record.user, *await self._service.users()}
         begun = await self._ledger.begun_at(addresses([step]), users, since.started_at or now())
+        chain = {record.id, undo.id} if undo else set()
         for later in begun:
-            if later.plan and later.id != record.id and not (undo and later.undoes):
+            if chain.intersection(later.undoes):
+                chain.add(later.id)
+            elif later.plan and later.id != record.id:
                 for other, state in zip(later.steps, later.step_states, strict=True):
                     if state in ("done", "mismatch", "unknown") and verify.covers_up(other, step):
                         return _LaterWrite(other, state)

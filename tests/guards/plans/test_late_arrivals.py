@@ -121,6 +121,8 @@ def test_another_calls_step_is_reported_in_the_users_zone():
     ("later", "earlier", "covers_up"),
     [
         (CREATE, DELETE, False),
+        (CREATE, CREATE, True),
+        (step(None, NEW, name="b.ics"), CREATE, False),
         (RETITLE, RETITLE, True),
         (RETITLE, DELETE, False),
         (RETITLE, MOVE, False),
@@ -145,3 +147,7 @@ def test_what_a_later_plan_found_stands_in_for_a_read(earlier, at):
 def test_a_later_step_without_an_etag_tells_by_its_content():
     finding = verify.as_found_by(step(NEW, None, etag=None), CREATE, ZONE)
     assert (finding.held, finding.stored.etag) == ("planned", "")
+
+
+def test_a_later_creation_shows_that_the_url_was_free():
+    assert verify.as_found_by(CREATE, CREATE, ZONE).held == "old"

@@ -274,6 +274,16 @@ async def test_a_copy_that_lands_after_the_undo_makes_the_plan_stand_again(proce
     assert (titles(account, "Work"), titles(account, "Home")) == (["Review"], [])
 
 
+async def test_a_second_restoring_does_not_pass_for_a_late_copy_of_the_first(process, proxy):
+    deleted = await written(process, CANCEL)
+    hold_back(proxy)
+    restored = await written(process, undo(deleted))
+    deleted_again = await written(process, undo(restored))
+    await written(process, undo(deleted))
+    assert (await listed(process, restored))["undone_by"] == deleted_again
+    assert "delayed request" not in (await process.confirm(restored)).message
+
+
 async def test_a_last_step_that_lands_after_the_undo_of_the_others_stands(process, account, proxy, clock):
     plan_id, held = await given_up(process, proxy, clock, RETITLE, CREATE, skip=1)
     back = await written(process, undo(plan_id))
