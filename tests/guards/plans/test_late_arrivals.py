@@ -150,4 +150,4 @@ def test_a_later_step_without_an_etag_tells_by_its_content():
 
 
 def test_a_later_creation_shows_that_the_url_was_free():
-    assert verify.as_found_by(CREATE, CREATE, ZONE).held == "old"
+    assert verify.as_found_by(CREATE, CREATE, ZONE) == verify.find(CREATE, None, None, ZONE)
