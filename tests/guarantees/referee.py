@@ -99,8 +99,7 @@ class Referee:
         )
         assert plan.age < EXPIRY + LEASE, f"1: expired: {plan}"
         assert not (plan.ended and plan.ended.get("reason") in ("rejected", "superseded")), f"1: {plan.ended}"
-        if not plan.approved_by:
-            plan.granted |= grants
+        plan.granted |= grants  # also beside a person's yes, which a kill may have kept from the ledger
         plan.sent[method, paths, condition] += 1
         assert plan.sent[method, paths, condition] <= 2, f"3: sent a third time: {plan}"
 
