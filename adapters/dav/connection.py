@@ -127,10 +127,8 @@ class Connection:
         origin = urls.origin(target)
         if origin not in self._transports:
             self._transports[origin] = Transport(origin, self.credentials, self._ca_file)
-        transport, seconds = (
-            self._transports[origin],
-            self._timeout * (BULK_TIMEOUTS if allowed.is_slow else 1),
-        )
+        transport = self._transports[origin]
+        seconds = self._timeout * (BULK_TIMEOUTS if allowed.is_slow else 1)
         began, reply = time.monotonic(), None
         try:
             async with self._bulk_turns if allowed.is_slow else nullcontext():

@@ -21,7 +21,7 @@ class RunInThread(Protocol):
 
 async def on_plan(service: Service, record: PlanRecord, work: Callable[[], T]) -> T:
     """Return the result of `work` on a plan. Unless the plan is small, it runs in the user's thread."""
-    return await service.run_in_thread(work) if len(record.body or "") > SMALL_BYTES else work()
+    return await _by_size(service, len(record.body or ""), work)
 
 
 async def on_steps(
@@ -31,6 +31,8 @@ async def on_steps(
     changes = [change for step in steps for change in step.revisions]
     versions = [data for change in changes for data in (change.before, change.after)]
     versions += [each.data for each in found if each]
-    return (
-        await service.run_in_thread(work) if sum(map(len, filter(None, versions))) > SMALL_BYTES else work()
-    )
+    return await _by_size(service, sum(len(data) for data in versions if data), work)
+
+
+async def _by_size(service: Service, size: int, work: Callable[[], T]) -> T:
+    return await service.run_in_thread(work) if size > SMALL_BYTES else work()

@@ -1,4 +1,4 @@
-"""Remembers which side requests have just hung, so that only one call waits long for each."""
+"""Remembers which side requests have just hung, so that later calls hardly wait for them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

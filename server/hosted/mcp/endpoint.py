@@ -85,7 +85,7 @@ class Endpoint:
 def _is_quiet(message: Mapping[str, Any]) -> bool:
     """Whether `message` is a tool call that sends nothing before its result, and so needs no event stream.
 
-    A stream costs a tenth of a call's time. Progress is asked for in `_meta`.
+    A stream takes several more tasks for each call. Progress is asked for in `_meta`.
     """
     match message:
         case {"method": "tools/call", "params": {"name": str(name)} as params} if "_meta" not in params:
